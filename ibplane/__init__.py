@@ -1,0 +1,45 @@
+"""Information planes for text compression schemes. Every quantity is in bits."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from ibplane._version import __version__
+
+if TYPE_CHECKING:
+    from ibplane.analysis import Result, analyze, ipar, load_result
+    from ibplane.boundary import ib_boundary
+    from ibplane.reporting import plot_plane
+
+__all__ = ["Result", "__version__", "analyze", "ib_boundary", "ipar", "load_result", "plot_plane"]
+
+# Loaded on first use, so that `import ibplane` and `ibplane --help` start neither numba nor matplotlib.
+_HOMES = {
+    "Result": "analysis",
+    "analyze": "analysis",
+    "ipar": "analysis",
+    "load_result": "analysis",
+    "ib_boundary": "boundary",
+    "plot_plane": "reporting",
+}
+_PACKAGES = (
+    "analysis",
+    "boundary",
+    "classifiers",
+    "datasets",
+    "estimators",
+    "reporting",
+    "reproduction",
+    "schemes",
+)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _PACKAGES:
+        return import_module(f"ibplane.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"ibplane.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'ibplane' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*__all__, *_PACKAGES])

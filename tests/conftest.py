@@ -1,0 +1,48 @@
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import matplotlib
+import pytest
+from hypothesis import HealthCheck, settings
+
+from ibplane.cli import main
+
+matplotlib.use("Agg")
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("quick")
+
+DATA = Path(os.environ.get("IBPLANE_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of the papers' datasets, as NAME.csv.gz."""
+    if not (DATA / "sms-spam.csv.gz").exists():
+        pytest.skip("the papers' datasets are absent; set IBPLANE_DATA to their folder")
+    return DATA
+
+
+class Run(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run the command line in this process."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return Run(stop.value.code or 0, *capsys.readouterr())
+
+    return run
