@@ -1,0 +1,7 @@
+"""Corpora: from files, folders and Python objects, or by name."""
+
+from ibplane.datasets._corpus import Corpus, as_corpus
+from ibplane.datasets._describe import describe
+from ibplane.datasets._load import load_corpus, load_texts
+
+__all__ = ["Corpus", "as_corpus", "describe", "load_corpus", "load_texts"]

@@ -1,0 +1,105 @@
+"""The reader's options, declared once for every command that takes DATA."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, fields
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ibplane.cli._console import note, warn
+
+if TYPE_CHECKING:
+    from ibplane.datasets import Corpus
+
+
+def _option(*flags: str, help: str, metavar: str | None = None) -> Any:
+    panel = "Reading DATA (found from the data unless given)"
+    return typer.Option(*flags, help=help, metavar=metavar, show_default=False, rich_help_panel=panel)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reader:
+    """The reader's options as given on the command line; None leaves a choice to the reader."""
+
+    text_column: Annotated[
+        list[str] | None,
+        _option(metavar="COLUMN", help="Name, or number from 1, of the text column. Repeat to join several."),
+    ] = None
+    label_column: Annotated[
+        str | None, _option(metavar="COLUMN", help="Name or number of the label column.")
+    ] = None
+    split_column: Annotated[
+        str | None, _option(metavar="COLUMN", help="Column of train, dev and test; 'none' ignores any split.")
+    ] = None
+    test: Annotated[str | None, _option(metavar="PATH", help="A separate file or folder of test rows.")] = (
+        None
+    )
+    format: Annotated[
+        str | None, _option(metavar="NAME", help="csv, json, parquet, xlsx, labelled-lines or lines.")
+    ] = None
+    encoding: Annotated[str | None, _option(metavar="NAME", help="Such as utf-8 or cp1250.")] = None
+    separator: Annotated[str | None, _option(metavar="CHAR", help="One character, or 'tab'.")] = None
+    header: Annotated[
+        bool | None, _option("--header/--no-header", help="Whether the first row names the columns.")
+    ] = None
+    quotes: Annotated[
+        bool | None, _option("--quotes/--no-quotes", help='Whether " encloses a cell or is plain text.')
+    ] = None
+    skip_rows: Annotated[int | None, _option(metavar="N", help="Rows above the table to pass over.")] = None
+    sheet: Annotated[str | None, _option(metavar="NAME", help="The sheet of a workbook.")] = None
+
+    def corpus(self, data: str, quiet: bool = False) -> "Corpus":
+        """Read labelled texts, and print the reader's notes and warnings."""
+        from ibplane.datasets import load_corpus
+
+        corpus = load_corpus(data, **self._given())
+        _report(corpus.notes, corpus.warnings, quiet)
+        return corpus
+
+    def texts(self, data: str, quiet: bool = False) -> list[str]:
+        """Read one text for each row, and print the reader's notes and warnings."""
+        from ibplane.datasets import load_texts
+
+        texts, notes, warnings = load_texts(data, **self._given())
+        _report(notes, warnings, quiet)
+        return texts
+
+    def arguments(self) -> list[str]:
+        """The given options as command-line words."""
+        words = []
+        for name, given in self._given().items():
+            flag = name.replace("_", "-")
+            if isinstance(given, bool):
+                words.append(f"--{flag}" if given else f"--no-{flag}")
+            else:
+                for value in given if isinstance(given, list) else [given]:
+                    words += [f"--{flag}", str(value)]
+        return words
+
+    def _given(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value not in (None, [])}
+
+
+def _report(notes: list[str], warnings: list[str], quiet: bool) -> None:
+    for line in notes:
+        note(line, quiet=quiet)
+    for line in warnings:
+        warn(line)
+
+
+def with_reader_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Replace a command's `reader` parameter by one Typer option for each field of `Reader`."""
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    own = [p for p in inspect.signature(command, eval_str=True).parameters.values() if p.name != "reader"]
+    added = [inspect.Parameter(f.name, keyword, default=None, annotation=f.type) for f in fields(Reader)]
+
+    @functools.wraps(command)
+    def run(**given: Any) -> None:
+        reader = Reader(**{parameter.name: given.pop(parameter.name, None) for parameter in added})
+        command(reader=reader, **given)
+
+    run.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in own + added}
+    return run
