@@ -1,0 +1,120 @@
+"""Texts as integer symbols, and the ways of reading them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain, count
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+T = TypeVar("T")
+
+# "char" and "word" are the paper's: no cleaning, and words end at white space.
+# The folded views ignore case, and "folded-word" also parts words from punctuation.
+View = Literal["char", "word", "folded-char", "folded-word"]
+
+# Thai, Lao, Burmese, Khmer, kana and Han use no spaces, so each of their characters is a word.
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+)
+# Combining accents and vowel signs belong to their word, though \w leaves them out.
+_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+_LETTER = rf"[^\W{_UNSPACED}]"
+_FOLDED_WORD = re.compile(rf"{_LETTER}+(?:[{_MARKS}]+{_LETTER}*|['’]{_LETTER}+)*|\S")
+_WORD = re.compile(r"\S+")
+
+
+def fold_case(text: str) -> str:
+    """Lower case of the same length, so that positions still point into the original."""
+    return text.replace("İ", "I").lower()  # the one letter whose lower case is longer
+
+
+def by_word(view: View) -> bool:
+    return view.endswith("word")
+
+
+def words_of(text: str, view: View) -> list[str]:
+    return text.split() if view == "word" else _FOLDED_WORD.findall(fold_case(text))
+
+
+def word_spans(text: str, view: View) -> list[tuple[int, int]]:
+    """Where each of `words_of(text, view)` starts and ends."""
+    found = _WORD.finditer(text) if view == "word" else _FOLDED_WORD.finditer(fold_case(text))
+    return [match.span() for match in found]
+
+
+@dataclass(frozen=True, eq=False)
+class Symbols:
+    """Documents end to end: document i is `values[offsets[i]:offsets[i + 1]]`."""
+
+    values: NDArray[np.int32]  # code points, or indices into `words`
+    offsets: NDArray[np.int64]
+    words: list[str] | None
+
+    def spell(self, starts: NDArray[np.integer], lengths: NDArray[np.integer]) -> list[str]:
+        """The text of each stretch of symbols; words are joined by one space."""
+        ends = np.cumsum(lengths)
+        picked = self.values[np.arange(lengths.sum()) + np.repeat(starts - ends + lengths, lengths)]
+        spans = zip((ends - lengths).tolist(), ends.tolist(), strict=True)
+        if self.words is None:
+            text = picked.astype("<i4").tobytes().decode("utf-32-le", "surrogatepass")
+            return [text[start:end] for start, end in spans]
+        words = [self.words[index] for index in picked.tolist()]
+        return [" ".join(words[start:end]) for start, end in spans]
+
+
+def _offsets(documents: Sequence[Sequence[str]]) -> NDArray[np.int64]:
+    return np.cumsum([0, *map(len, documents)], dtype=np.int64)
+
+
+def char_symbols(texts: Sequence[str]) -> Symbols:
+    points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), dtype="<i4")
+    return Symbols(points.astype(np.int32), _offsets(texts), None)
+
+
+def word_symbols(documents: Iterable[list[str]]) -> Symbols:
+    index: defaultdict[str, int] = defaultdict(count().__next__)
+    lengths = [0]
+
+    def measured(words: list[str]) -> list[str]:
+        lengths.append(len(words))
+        return words
+
+    values = np.fromiter(map(index.__getitem__, chain.from_iterable(map(measured, documents))), np.int32)
+    return Symbols(values, np.cumsum(lengths, dtype=np.int64), list(index))
+
+
+class Texts(tuple[str, ...]):
+    """Checked texts that remember work done on them, so that several users do it once."""
+
+    def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
+        done: dict[Hashable, Any] = self.__dict__
+        if key not in done:
+            done[key] = compute()
+        return done[key]
+
+    def symbols(self, view: View) -> Symbols:
+        def read() -> Symbols:
+            if by_word(view):
+                return word_symbols(words_of(text, view) for text in self)
+            return char_symbols(self if view == "char" else [fold_case(text) for text in self])
+
+        return self.shared(view, read)
+
+
+def as_texts(texts: Iterable[str]) -> Texts:
+    """Check a caller's texts: a list, an array or a column of strings."""
+    if isinstance(texts, Texts):
+        return texts
+    if isinstance(texts, str | bytes):
+        raise ValueError("expected a list of texts but got a single string; pass [text]")
+    if len(shape := getattr(texts, "shape", (0,))) != 1:
+        raise ValueError(f"expected one column of texts but got shape {shape}; pass the text column alone")
+    checked = Texts(texts)
+    for row, text in enumerate(checked):
+        if not isinstance(text, str):
+            raise ValueError(f"text {row} is {text!r:.40}, not a string; drop missing texts or make them ''")
+    return checked
