@@ -1,0 +1,70 @@
+"""Why a classifier gave a text its label."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Evidence(NamedTuple):
+    """One atom's part in a decision.
+
+    Attributes
+    ----------
+    atom : str
+    weight : float
+        What it adds to the log odds of the label against its rival, in bits.
+    spans : list of (start, end)
+        Where it was found: `text[start:end]`.
+    """
+
+    atom: str
+    weight: float
+    spans: list[tuple[int, int]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explanation:
+    """A prediction, taken apart: `baseline` and all the weights add up to log2 P(label) / P(rival).
+
+    Attributes
+    ----------
+    label, rival
+        The likeliest class and the next.
+    probability : float
+        Of `label`.
+    baseline : float
+        The log odds that no atom of the text accounts for, in bits.
+    evidence : list of Evidence
+        From the most in favour of `label` to the most against it.
+    """
+
+    label: Any
+    rival: Any
+    probability: float
+    baseline: float
+    evidence: list[Evidence]
+
+
+def best_two(scores: NDArray[np.float64]) -> tuple[int, int]:
+    first, second = np.argsort(-scores, kind="stable")[:2].tolist()
+    return first, second
+
+
+def explanation_of(classes: NDArray[Any], scores: NDArray[np.float64], found: list[Evidence]) -> Explanation:
+    """`scores` are one text's log probabilities, in nats, up to a constant."""
+    best, rival = best_two(scores)
+    label, rival_label = classes[[best, rival]].tolist()
+    return Explanation(
+        label=label,
+        rival=rival_label,
+        probability=float(1 / np.exp(scores - scores[best]).sum()),
+        baseline=float((scores[best] - scores[rival]) / np.log(2) - sum(part.weight for part in found)),
+        evidence=sorted(found, key=lambda part: -part.weight),
+    )
+
+
+def check_one_text(text: object) -> None:
+    if not isinstance(text, str):
+        raise TypeError(f"explain takes one text as a string, not {type(text).__name__}")

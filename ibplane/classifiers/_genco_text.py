@@ -1,0 +1,39 @@
+"""GenCo's preprocessing: lower case, no special characters or stop words, and stems."""
+
+import re
+from functools import cache
+
+import snowballstemmer
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+from ibplane.classifiers._texts import fold_case
+
+_TOKEN = re.compile(r"[^\W_]{2,}")
+
+
+class Preprocessor:
+    """Turns a text into its stems, and stems each distinct word once.
+
+    With `english=False` it keeps stop words and leaves words whole.
+    """
+
+    def __init__(self, *, english: bool = True) -> None:
+        self._stop_words = ENGLISH_STOP_WORDS if english else frozenset()
+        self._stem = cache(snowballstemmer.stemmer("english").stemWord) if english else str
+
+    def __call__(self, text: str) -> list[str]:
+        return [self._stem(word) for word in _TOKEN.findall(fold_case(text)) if word not in self._stop_words]
+
+    def located(self, text: str) -> list[tuple[str, tuple[int, int]]]:
+        """Each stem, with where its word starts and ends."""
+        words = _TOKEN.finditer(fold_case(text))
+        return [(self._stem(word[0]), word.span()) for word in words if word[0] not in self._stop_words]
+
+
+def preprocess(text: str) -> list[str]:
+    """The stems of one text. For many texts, one `Preprocessor` is much faster.
+
+    >>> preprocess("The flights were DELAYED, again!")
+    ['flight', 'delay']
+    """
+    return Preprocessor()(text)
