@@ -1,0 +1,93 @@
+"""How much better than a given encoder any encoder can be. Nats.
+
+Let k(x, r) = exp(-beta KL(p_x || r)), let Z be any positive function of x, and let
+c(r) = sum_x p(x) k(x, r) / Z(x). For an encoder with centres r_t = p(y|t), Jensen's inequality gives
+
+    I(X;T) + beta E KL(p_X || r_T) + E ln Z(X) = -E ln [p(T) k(X, r_T) / (p(T|X) Z(X))]
+                                              >= -ln sum_t p(t) c(r_t) >= -ln max_r c(r),
+
+and E KL(p_X || r_T) = I(X;Y) - I(Y;T). So every encoder lies under one line of slope 1 / beta.
+Nothing is assumed of Z, so the line holds however early the solver stopped; with the Z of an
+optimal encoder, max c = 1 and the line touches the curve. Where c exceeds 1, a cluster is missing.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import entr, expit
+
+from ibplane.boundary import _kernels
+from ibplane.boundary._blocks import Blocks
+from ibplane.boundary._cells import arcsine_grid
+from ibplane.boundary._source import Floats
+
+_GRID = 384
+_EDGE = 1e-12
+_ROUNDING = 1e-9  # times beta; far above the error of the sums and of the kernels' exp
+_SEEDS = 32
+_CLIMBS = 6
+
+
+class Peaks(NamedTuple):
+    ceiling: float  # ln max c
+    log_c: Floats
+    centres: Floats  # proportional to r
+
+
+class LineSearch:
+    """For two classes: a proven upper bound on c.
+
+    With u = logit r and p = p(y=1|x), each term of c is a constant times exp(beta p u) (1 - r)^beta.
+    So ln c = f(u) + beta ln(1 - r), where f, a log-sum-exp of linear functions, is convex and lies
+    under its chord between two grid points. The chord plus beta ln(1 - r) is concave in u, and
+    peaks where r is the chord's slope over beta. Every term falls as r leaves the range of the
+    posteriors, so the grid need only span that range; on the last _EDGE before 0 or 1, no term
+    grows by more than a factor (1 - _EDGE)^-beta, which _ROUNDING covers.
+    """
+
+    def __init__(self, blocks: Blocks) -> None:
+        self._blocks = blocks
+        p = blocks.source.posterior[:, 1].clip(_EDGE, 1 - _EDGE)
+        r = arcsine_grid(p.min(), p.max(), _GRID if len(p) > 2 else _GRID // 3)
+        self._logit = np.unique(np.log(r) - np.log1p(-r))
+        self._r = expit(self._logit)
+        self._log_r = blocks.widen(-np.logaddexp(0, np.column_stack([self._logit, -self._logit])))
+
+    def __call__(self, log_z: Floats, beta: float, tilt: Floats) -> Peaks:
+        blocks, u = self._blocks, self._logit
+        log_c, centres = _kernels.demand(blocks.rows, blocks.log_mass - log_z, beta * self._log_r)
+        f = log_c - beta * self._log_r[:, 0]
+        slope = np.diff(f) / np.diff(u)
+        r = (slope / beta).clip(self._r[:-1], self._r[1:])
+        best = (np.log(r) - np.log1p(-r)).clip(u[:-1], u[1:])
+        between = f[:-1] + slope * (best - u[:-1]) - beta * np.logaddexp(0, best)
+        fenced = np.concatenate([[-np.inf], log_c, [-np.inf]])
+        is_peak = (log_c > fenced[:-2]) & (log_c >= fenced[2:])
+        ceiling = between.max(initial=log_c.max()) + beta * _ROUNDING
+        return Peaks(float(ceiling), log_c[is_peak], centres[is_peak])
+
+
+class HillClimb:
+    """For more classes: the highest c that ascent from a few seeds finds, which may not be the maximum."""
+
+    def __init__(self, blocks: Blocks) -> None:
+        self._blocks = blocks
+        source = blocks.source
+        self._row_entropy = entr(source.posterior).sum(axis=1)
+        # Off the faces of the simplex, which the ascent could not leave.
+        self._seeds = blocks.widen(0.98 * source.posterior + 0.02 * source.prior)
+
+    def __call__(self, log_z: Floats, beta: float, tilt: Floats) -> Peaks:
+        blocks, n = self._blocks, len(self._seeds)
+        log_price = blocks.log_mass - log_z
+        centres = self._seeds
+        if n > _SEEDS:
+            # The rows are sorted by posterior, so the worst served of each run are far apart.
+            neglect = np.full(-(-n // _SEEDS) * _SEEDS, -np.inf)
+            neglect[:n] = log_price.ravel()[:n] - beta * self._row_entropy
+            runs = neglect.reshape(_SEEDS, -1)
+            chosen = runs.argmax(axis=1) + runs.shape[1] * np.arange(_SEEDS)
+            centres = centres[chosen[chosen < n]]
+        for _ in range(_CLIMBS):
+            log_c, centres = _kernels.demand(blocks.rows, log_price, _kernels.parameters(centres, beta)[1])
+        return Peaks(max(0.0, float(log_c.max())), log_c, centres)

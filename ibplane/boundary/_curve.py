@@ -1,0 +1,118 @@
+"""The geometry of a concave curve that is known through its tangents. Nats."""
+
+from bisect import bisect_left, insort
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+
+from ibplane.boundary._encoders import Constant, Encoder, Identity
+from ibplane.boundary._source import Source
+
+_MAX_POINTS = 2000
+
+
+class Point(NamedTuple):
+    """What one encoder attains."""
+
+    complexity: float
+    relevance: float
+    entropy: float
+    beta: float
+    encoder: Encoder
+
+    def cost(self, alpha: float) -> float:
+        """H(T) - alpha H(T|X)."""
+        return alpha * self.complexity + (1 - alpha) * self.entropy
+
+    def lagrangian(self, alpha: float) -> float:
+        return self.cost(alpha) - self.beta * self.relevance
+
+
+class Line(NamedTuple):
+    """relevance <= intercept + slope * complexity, for every encoder."""
+
+    slope: float
+    intercept: float
+
+
+class Solution(NamedTuple):
+    """What a solver returns."""
+
+    points: list[Point]
+    cell_loss: float
+    bound: float | None = None
+    rigorous: bool = False
+
+
+ORIGIN = Point(0.0, 0.0, 0.0, 0.0, Constant())
+
+
+def upper_hull(x: Sequence[float], y: Sequence[float]) -> list[int]:
+    """Indices of the vertices of the least concave majorant, from left to right."""
+    hull: list[int] = []
+    for c in sorted(range(len(x)), key=lambda i: (x[i], -y[i])):
+        if hull and x[c] == x[hull[-1]]:
+            continue
+        while len(hull) > 1:
+            a, b = hull[-2:]
+            if (y[b] - y[a]) * (x[c] - x[b]) > (y[c] - y[b]) * (x[b] - x[a]):
+                break
+            hull.pop()
+        hull.append(c)
+    return hull
+
+
+def _frontier(points: list[Point], alpha: float) -> list[Point]:
+    hull = upper_hull([point.cost(alpha) for point in points], [point.relevance for point in points])
+    return [points[i] for i in hull]
+
+
+def trace(
+    source: Source, solve: Callable[[float], Point | None], alpha: float, tolerance: float
+) -> list[Point]:
+    """The vertices of a concave polyline from the origin to I(X;Y).
+
+    The optimum at beta is where the curve has slope 1 / beta. So the curve lies in the triangle
+    that each chord forms with the tangents at its ends, and the chord with the tallest triangle is
+    split at its own slope until no triangle is taller than `tolerance`. `solve` may return None.
+    """
+    end = Point(source.entropy, source.information, source.entropy, inf, Identity(len(source)))
+    points, tried = [ORIGIN, end], [0.0, 1.0]  # relevance <= I(X;Y), and relevance <= complexity
+    margin = 1e-9 * source.entropy  # a point this close to an end is that end, rounded differently
+    for _ in range(_MAX_POINTS):
+        height, slope = max(_triangle(left, right, tried, alpha) for left, right in pairwise(points))
+        if height <= tolerance:
+            break
+        insort(tried, slope)
+        point = solve(1 / slope)
+        if point and margin < point.complexity < end.complexity - margin and point.relevance < end.relevance:
+            points = _frontier([*points, point], alpha)
+    return _frontier(points, 1.0)
+
+
+def _triangle(left: Point, right: Point, tried: list[float], alpha: float) -> tuple[float, float]:
+    """The height of the triangle over a chord, and the chord's slope."""
+    width = right.cost(alpha) - left.cost(alpha)
+    slope = (right.relevance - left.relevance) / width
+    if not 0 < slope < 1:
+        return 0.0, slope
+    above = bisect_left(tried, slope)
+    flatter, steeper = tried[above - 1], tried[above]
+    return width * (steeper - slope) * (slope - flatter) / (steeper - flatter), slope
+
+
+def largest_gap(points: list[Point], lines: list[Line]) -> float:
+    """How far the lowest of the lines rises above the polyline, which is level after its end.
+
+    The difference is convex between two corners of the lines' envelope, so it peaks at a corner.
+    """
+    lines = [*lines, Line(0.0, points[-1].relevance), Line(1.0, 0.0)]
+    active = upper_hull([line.slope for line in lines], [-line.intercept for line in lines])
+    slopes, intercepts = np.array([lines[i] for i in active]).T
+    corners = np.append(-np.diff(intercepts) / np.diff(slopes), 0.0).clip(0.0, points[-1].complexity)
+    ceiling = (intercepts + slopes * corners[:, None]).min(axis=1)
+    floor = np.interp(corners, [p.complexity for p in points], [p.relevance for p in points])
+    return max(0.0, float((ceiling - floor).max()))

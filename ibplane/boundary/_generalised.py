@@ -1,0 +1,101 @@
+"""The native solver for alpha < 1: the deterministic and generalised bottleneck. Nats.
+
+It minimises H(T) - alpha H(T|X) - beta I(Y;T). That is not convex in the clusters' weights, so the
+fixed-point updates stall in local minima, and merging pairs of clusters gets them out.
+"""
+
+from math import inf
+
+import numpy as np
+from scipy.special import entr, softmax
+
+from ibplane.boundary._cells import partition
+from ibplane.boundary._curve import Point, Solution, trace
+from ibplane.boundary._encoders import ByCell
+from ibplane.boundary._ladder import Ladder
+from ibplane.boundary._settings import Settings
+from ibplane.boundary._source import Floats, Source
+
+_PARTNERS = 8
+
+
+def solve(source: Source, settings: Settings) -> Solution:
+    labels = partition(source, settings.cells_for(source, work=4_000_000, most=256))
+    cells = source.pooled(labels)
+    cell_loss = max(0.0, source.information - cells.information) if len(cells) < len(source) else 0.0
+    tolerance = settings.tolerance_for(source, cell_loss, bits=5e-4)
+
+    def relax(table: Floats, beta: float) -> Floats:
+        return _descend(cells, table, beta, settings, tolerance)
+
+    def point_at(beta: float) -> Point:
+        table = relax(ladder.start(beta), beta)
+        ladder.keep(beta, table)
+        return Point(*_measure(cells, table), beta, ByCell(labels, table))
+
+    ladder = Ladder(np.eye(len(cells)), 0.5 / tolerance, relax)
+    return Solution(trace(source, point_at, settings.alpha, tolerance), cell_loss)
+
+
+def _clusters(cells: Source, table: Floats) -> Floats:
+    """p(t, y) of the encoder p(t|x)."""
+    return np.einsum("xt,xy->ty", table, cells.joint)
+
+
+def _measure(cells: Source, table: Floats) -> tuple[float, float, float]:
+    """I(X;T), I(Y;T) and H(T)."""
+    clusters = Source.from_joint(_clusters(cells, table))
+    noise = float((cells.mass * entr(table).sum(axis=1)).sum())
+    return clusters.entropy - noise, clusters.information, clusters.entropy
+
+
+def _descend(cells: Source, table: Floats, beta: float, settings: Settings, tolerance: float) -> Floats:
+    """Merge and update in turn until neither lowers the objective."""
+    alpha, lowest = settings.alpha, inf
+    for _ in range(settings.max_iter):
+        table = _update(cells, _merge(cells, table, beta, alpha), beta, alpha)
+        complexity, relevance, entropy = _measure(cells, table)
+        objective = alpha * complexity + (1 - alpha) * entropy - beta * relevance
+        if lowest - objective < beta * tolerance / 100:
+            break
+        lowest = objective
+    return table
+
+
+def _update(cells: Source, table: Floats, beta: float, alpha: float) -> Floats:
+    """p(t|x) proportional to [q_t exp(-beta KL(p_x || r_t))] ** (1 / alpha), without unused codes."""
+    clusters = Source.from_joint(_clusters(cells, table))
+    tilt = beta * np.log(np.maximum(clusters.posterior, 1e-300))
+    scores = np.log(clusters.mass) + np.einsum("xy,ty->xt", cells.posterior, tilt)
+    if alpha > 1e-100:
+        table = softmax(scores / alpha, axis=1)
+    else:
+        table = np.eye(len(clusters))[scores.argmax(axis=1)]
+    return table[:, table.max(axis=0) > 1e-14]
+
+
+def _merge(cells: Source, table: Floats, beta: float, alpha: float) -> Floats:
+    """Merge the pairs of clusters that gain from it and are each other's best partner."""
+    clusters = _clusters(cells, table)
+    weight, own = clusters.sum(axis=1), np.arange(len(clusters))
+    roots = np.sqrt(clusters / weight[:, None])
+    near = np.argsort(-np.einsum("sy,ty->st", roots, roots), axis=1, kind="stable")[:, : _PARTNERS + 1]
+
+    def fall(masses: Floats) -> Floats:
+        """How much the entropy of a table over (t, anything) falls when t and its partner merge."""
+        apart = entr(masses).sum(axis=1)
+        return apart[:, None] + apart[near] - entr(masses[:, None] + masses[near]).sum(axis=2)
+
+    # The objective is (1 - beta) H(T) + beta H(T,Y) - alpha H(T,X), plus a constant.
+    gain = (1 - beta) * fall(weight[:, None]) + beta * fall(clusters)
+    if alpha > 0:
+        gain -= alpha * fall(table.T * cells.mass)
+    gains = np.zeros((len(own), len(own)))
+    gains[own[:, None], near] = gain
+    np.fill_diagonal(gains, 0.0)
+    gains = np.maximum(gains, gains.T)
+    partner = gains.argmax(axis=1)
+    leaving = own[(gains[own, partner] > 0) & (partner[partner] == own) & (partner < own)]
+    merged = table.copy()
+    merged[:, partner[leaving]] += table[:, leaving]
+    return np.delete(merged, leaving, axis=1)

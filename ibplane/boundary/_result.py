@@ -1,0 +1,85 @@
+"""The result of a boundary solver."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ibplane.boundary._encoders import Encoder
+from ibplane.boundary._source import MAX_ENTRIES, Indices, Source
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Boundary:
+    """An information-bottleneck curve: a concave polyline from the origin to I(X;Y).
+
+    An encoder attains each point, so the true curve is nowhere below the polyline. Beyond the last
+    point the curve is level. If X and Y are independent, the origin is the only point.
+
+    Attributes
+    ----------
+    complexity, relevance : ndarray of shape (n_points,)
+        I(X;T) and I(Y;T) in bits, both increasing.
+    beta : ndarray of shape (n_points,)
+        The beta of ``H(T) - alpha H(T|X) - beta I(Y;T)`` at which each point was found: 0 for the
+        origin and infinity for the last point.
+    entropy : ndarray of shape (n_points,)
+        H(T) in bits.
+    information : float
+        I(X;Y) in bits.
+    bound : float or None
+        How far the true curve can lie above the polyline, in bits, the effect of cells included.
+        None for embo and for ``alpha < 1``.
+    rigorous : bool
+        Whether `bound` is proven, as it is for two classes, or an estimate.
+    cell_loss : float
+        How much I(X;Y) changed, in bits, when many rows were reduced to cells for the search.
+    solver : {"native", "embo"}
+    alpha : float
+    """
+
+    complexity: NDArray[np.float64]
+    relevance: NDArray[np.float64]
+    beta: NDArray[np.float64]
+    entropy: NDArray[np.float64]
+    information: float
+    bound: float | None
+    rigorous: bool
+    cell_loss: float
+    solver: Literal["native", "embo"]
+    alpha: float
+    _source: Source = field(repr=False)
+    _row_labels: Indices = field(repr=False)
+    _encoders: tuple[Encoder, ...] = field(repr=False)
+
+    def encoder(self, index: int) -> NDArray[np.float64]:
+        """The encoder p(t|x) that attains one point.
+
+        Parameters
+        ----------
+        index : int
+            Position of the point in `complexity`; negative values count from the end.
+
+        Returns
+        -------
+        ndarray of shape (n_x, n_t)
+            One distribution for each row of the joint. A row of zeros gets the marginal p(t).
+
+        Raises
+        ------
+        ValueError
+            If the table would take more than 1 GiB. The last point has a code for each distinct row.
+        """
+        if not -len(self._encoders) <= index < len(self._encoders):
+            raise IndexError(f"index {index} is out of range for a curve of {len(self._encoders)} points")
+        encoder = self._encoders[index]
+        if len(self._row_labels) * encoder.n_codes > MAX_ENTRIES:
+            raise ValueError(
+                f"this encoder has {len(self._row_labels):,} rows and {encoder.n_codes:,} codes, "
+                "which is over 1 GiB; choose a point of lower complexity"
+            )
+        with np.errstate(under="ignore"):
+            table = encoder.table(self._source)
+            marginal = np.einsum("x,xt->t", self._source.mass, table)
+        return np.vstack([table, marginal])[self._row_labels]

@@ -1,0 +1,22 @@
+"""The caller's options, and what those left open default to."""
+
+from math import isqrt, log
+from typing import NamedTuple
+
+from ibplane.boundary._source import Source
+
+
+class Settings(NamedTuple):
+    alpha: float
+    tolerance: float | None  # nats
+    max_iter: int
+    max_cells: int | None
+
+    def cells_for(self, source: Source, *, work: int, most: int) -> int:
+        """As many cells as keep an iteration, cells^2 * classes, within `work`; always one a class."""
+        affordable = min(most, isqrt(work // source.n_classes))
+        return self.max_cells or max(affordable, min(1024, source.n_classes + 32))
+
+    def tolerance_for(self, source: Source, cell_loss: float, *, bits: float) -> float:
+        """`bits`, but finer for a low curve, and no finer than the cells make worthwhile. Nats."""
+        return self.tolerance or max(min(bits * log(2), source.information / 1000), cell_loss / 30, 1e-10)
