@@ -14,18 +14,19 @@ optimal encoder, max c = 1 and the line touches the curve. Where c exceeds 1, a 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import entr, expit
+from scipy.special import expit
 
 from ibplane.boundary import _kernels
 from ibplane.boundary._blocks import Blocks
 from ibplane.boundary._cells import arcsine_grid
-from ibplane.boundary._source import Floats
+from ibplane.boundary._source import Floats, Indices
 
 _GRID = 384
 _EDGE = 1e-12
 _ROUNDING = 1e-9  # times beta; far above the error of the sums and of the kernels' exp
 _SEEDS = 32
 _CLIMBS = 6
+_BLURS = (0.02, 1.0)
 
 
 class Peaks(NamedTuple):
@@ -53,7 +54,7 @@ class LineSearch:
         self._r = expit(self._logit)
         self._log_r = blocks.widen(-np.logaddexp(0, np.column_stack([self._logit, -self._logit])))
 
-    def __call__(self, log_z: Floats, beta: float, tilt: Floats) -> Peaks:
+    def __call__(self, log_z: Floats, beta: float) -> Peaks:
         blocks, u = self._blocks, self._logit
         log_c, centres = _kernels.demand(blocks.rows, blocks.log_mass - log_z, beta * self._log_r)
         f = log_c - beta * self._log_r[:, 0]
@@ -68,26 +69,29 @@ class LineSearch:
 
 
 class HillClimb:
-    """For more classes: the highest c that ascent from a few seeds finds, which may not be the maximum."""
+    """For more classes: the highest c that ascent from some seeds finds, which may not be the maximum."""
 
     def __init__(self, blocks: Blocks) -> None:
         self._blocks = blocks
-        source = blocks.source
-        self._row_entropy = entr(source.posterior).sum(axis=1)
-        # Off the faces of the simplex, which the ascent could not leave.
-        self._seeds = blocks.widen(0.98 * source.posterior + 0.02 * source.prior)
+        self._posterior = blocks.widen(blocks.source.posterior)
+        self._prior = blocks.widen(blocks.source.prior[None])
 
-    def __call__(self, log_z: Floats, beta: float, tilt: Floats) -> Peaks:
-        blocks, n = self._blocks, len(self._seeds)
-        log_price = blocks.log_mass - log_z
-        centres = self._seeds
-        if n > _SEEDS:
-            # The rows are sorted by posterior, so the worst served of each run are far apart.
-            neglect = np.full(-(-n // _SEEDS) * _SEEDS, -np.inf)
-            neglect[:n] = log_price.ravel()[:n] - beta * self._row_entropy
-            runs = neglect.reshape(_SEEDS, -1)
-            chosen = runs.argmax(axis=1) + runs.shape[1] * np.arange(_SEEDS)
-            centres = centres[chosen[chosen < n]]
+    def __call__(self, log_z: Floats, beta: float) -> Peaks:
+        log_price = self._blocks.log_mass - log_z
+        rows = self._posterior[self._neglected(log_price, beta)]
+        # Seeds near a row find small clusters, those nearer the prior find broad ones. All are off
+        # the faces of the simplex, which the ascent could not leave.
+        centres = np.concatenate([*(rows + blur * self._prior for blur in _BLURS), self._prior])
         for _ in range(_CLIMBS):
-            log_c, centres = _kernels.demand(blocks.rows, log_price, _kernels.parameters(centres, beta)[1])
+            tilt = _kernels.parameters(centres, beta)[1]
+            log_c, centres = _kernels.demand(self._blocks.rows, log_price, tilt)
         return Peaks(max(0.0, float(log_c.max())), log_c, centres)
+
+    def _neglected(self, log_price: Floats, beta: float) -> Indices:
+        """The worst served row of each of _SEEDS runs of rows. They are sorted, so these lie apart."""
+        source = self._blocks.source
+        neglect = np.full(-(-len(source) // _SEEDS) * _SEEDS, -np.inf)
+        neglect[: len(source)] = log_price.ravel()[: len(source)] - beta * source.row_entropy
+        runs = neglect.reshape(_SEEDS, -1)
+        chosen = runs.argmax(axis=1) + runs.shape[1] * np.arange(_SEEDS)
+        return chosen[chosen < len(source)]

@@ -90,7 +90,15 @@ def trace(
         point = solve(1 / slope)
         if point and margin < point.complexity < end.complexity - margin and point.relevance < end.relevance:
             points = _frontier([*points, point], alpha)
-    return _frontier(points, 1.0)
+    return _frontier(_with_ordered_beta(points, alpha), 1.0)
+
+
+def _with_ordered_beta(points: list[Point], alpha: float) -> list[Point]:
+    """Move each beta into the range where its point is the best found; on straight stretches it strays."""
+    rise, run = np.diff([(point.relevance, point.cost(alpha)) for point in points], axis=0).T
+    ties = run / rise
+    inner = zip(points[1:-1], ties[:-1], ties[1:], strict=True)
+    return [points[0], *(p._replace(beta=min(max(p.beta, low), high)) for p, low, high in inner), points[-1]]
 
 
 def _triangle(left: Point, right: Point, tried: list[float], alpha: float) -> tuple[float, float]:

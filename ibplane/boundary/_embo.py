@@ -12,25 +12,35 @@ import numpy as np
 from ibplane.boundary._cells import partition
 from ibplane.boundary._curve import Point, Solution, trace
 from ibplane.boundary._encoders import ByCell
+from ibplane.boundary._ladder import Ladder, blurred
 from ibplane.boundary._settings import Settings
 from ibplane.boundary._source import Floats, Source
 
 _NATS_PER_BIT = log(2)
+_CHEAP = 20_000  # cells^2 * classes, which is the cost of one of embo's iterations
 
 
 def solve(source: Source, settings: Settings) -> Solution:
     """Trace the curve with embo, at the values of beta that the curve's shape asks for."""
-    labels = partition(source, settings.cells_for(source, work=250_000, most=256))
+    labels = partition(source, settings.cells_for(source, work=4_000_000, most=128 + source.n_classes))
     cells = source.pooled(labels)
-    cell_loss = max(0.0, source.information - cells.information) if len(cells) < len(source) else 0.0
-    tolerance = settings.tolerance_for(source, cell_loss, bits=1e-3)
+    cell_loss = source.loss_in(cells)
+    cheap = len(cells) ** 2 * cells.n_classes < _CHEAP
+    tolerance = settings.tolerance_for(source, cell_loss, bits=1e-3 if cheap else 4e-3)
     embo = _Embo(cells, settings, tolerance)
-    restarts = 3 if len(cells) ** 2 * cells.n_classes < 5000 else 1
+    ladder = Ladder(cells.joint)
 
     def best_at(beta: float) -> Point | None:
-        runs = [run for _ in range(restarts) if (run := embo.run(beta))]
-        points = [Point(*run[:3], beta, ByCell(labels, run[3])) for run in runs]
-        return min(points, key=lambda point: point.lagrangian(settings.alpha), default=None)
+        # embo's random start swamps rare classes, so with many rows it is not worth its cost.
+        starts: list[Floats | None] = [blurred(ladder.start(beta), 0.01)]
+        starts += [None, None] if cheap else []
+        runs = [run for start in starts if (run := embo.run(beta, start))]
+        if not runs:
+            return None
+        points = [(Point(*run[:3], beta, ByCell(labels, run[3])), run[3]) for run in runs]
+        best, table = min(points, key=lambda pair: pair[0].lagrangian(settings.alpha))
+        ladder.keep(beta, np.einsum("xt,xy->ty", table, cells.joint))
+        return best
 
     return Solution(trace(source, best_at, settings.alpha, tolerance), cell_loss)
 
@@ -59,32 +69,22 @@ class _PrivateNumpy:
 
 
 class _Embo:
-    """embo's solver for one source, with private random numbers and with its encoder kept."""
+    """embo's solver for one source, with private random numbers, warm starts, and its encoder kept."""
 
     def __init__(self, cells: Source, settings: Settings, tolerance: float) -> None:
-        self._core = _import_embo()
+        self._core = core = _import_embo()
         self._cells, self._settings, self._tolerance = cells, settings, tolerance
+        self._start: Source | None = None
         self._table = np.empty((0, 0))
         self._beta_iter = _rebound(
-            self._core.InformationBottleneck.beta_iter.__func__, np=_PrivateNumpy(), p_mx_c=self._update
+            core.InformationBottleneck.beta_iter.__func__, np=_PrivateNumpy(), p_mx_c=self._update
         )
+        self._shifted_update = _rebound(core.p_mx_c, elementwise_l=self._shifted_scores)
 
-    def _update(self, *arguments: Any) -> tuple[Floats, Floats]:
-        """embo's update of p(t|x), which `beta_iter` does not return."""
-        self._table, normaliser = self._core.p_mx_c(*arguments)
-        if np.isnan(self._table).any():
-            # At large beta or small alpha a row's weights all underflow. Shifting their logarithms
-            # leaves p(t|x) the same; the normaliser is read only by embo's test of convergence.
-            self._table, normaliser = _rebound(self._core.p_mx_c, elementwise_l=self._shifted)(*arguments)
-        return self._table, normaliser
-
-    def _shifted(self, *arguments: Any) -> Floats:
-        scores = self._core.elementwise_l(*arguments)
-        return scores - scores.max(axis=0)
-
-    def run(self, beta: float) -> tuple[float, float, float, Floats] | None:
-        """I(X;T), I(Y;T) and H(T) in nats, and p(t|x), from one random start."""
+    def run(self, beta: float, start: Floats | None) -> tuple[float, float, float, Floats] | None:
+        """I(X;T), I(Y;T) and H(T) in nats, and p(t|x), from clusters p(t, y) or from a random start."""
         cells, settings = self._cells, self._settings
+        self._start = None if start is None else Source.from_joint(start[start.any(axis=1)])
         with np.errstate(all="ignore"):
             *bits, _ = self._beta_iter(
                 None,
@@ -93,7 +93,7 @@ class _Embo:
                 cells.mass,
                 cells.prior,
                 cells.posterior.T,
-                len(cells),
+                len(self._start or cells),
                 restarts=1,
                 iterations=settings.max_iter,
                 rtol=0.0,
@@ -103,3 +103,18 @@ class _Embo:
             return None
         complexity, relevance, entropy = (float(value) * _NATS_PER_BIT for value in bits)
         return complexity, relevance, entropy, self._table[self._table.any(axis=1)].T
+
+    def _update(self, pm: Floats, px: Floats, pyx: Floats, pym: Floats, *rest: float) -> tuple[Floats, Any]:
+        """embo's update of p(t|x), wrapped because `beta_iter` takes no start and returns no encoder."""
+        if self._start is not None:
+            pm, pym, self._start = self._start.mass, self._start.posterior.T, None
+        self._table, normaliser = self._core.p_mx_c(pm, px, pyx, pym, *rest)
+        if np.min(normaliser) < 1e-290:
+            # At large beta or small alpha all of a row's weights underflow. Shifting their logarithms
+            # leaves p(t|x) the same; the normaliser is read only by embo's test of convergence.
+            self._table, normaliser = self._shifted_update(pm, px, pyx, pym, *rest)
+        return self._table, normaliser
+
+    def _shifted_scores(self, *arguments: Any) -> Floats:
+        scores = self._core.elementwise_l(*arguments)
+        return scores - scores.max(axis=0)

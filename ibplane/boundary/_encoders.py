@@ -54,15 +54,19 @@ class ByCell:
 
 @dataclass(frozen=True, eq=False)
 class Gibbs:
-    """p(t|x) proportional to q_t exp(-beta KL(p_x || r_t))."""
+    """p(t|x) proportional to q_t exp(-beta KL(p_x || r_t)), but for rows with a code of their own."""
 
     log_weight: Floats  # ln q_t
     tilt: Floats  # beta ln r_t(y); further columns than the source has are padding
+    alone: Indices
 
     @property
     def n_codes(self) -> int:
-        return len(self.log_weight)
+        return len(self.log_weight) + len(self.alone)
 
     def table(self, source: Source) -> Floats:
         scores = np.einsum("xy,ty->xt", source.posterior, self.tilt[:, : source.n_classes])
-        return softmax(scores + self.log_weight, axis=1)
+        table = np.pad(softmax(scores + self.log_weight, axis=1), ((0, 0), (0, len(self.alone))))
+        table[self.alone] = 0.0
+        table[self.alone, np.arange(len(self.log_weight), self.n_codes)] = 1.0
+        return table

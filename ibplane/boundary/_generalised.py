@@ -22,7 +22,7 @@ _PARTNERS = 8
 def solve(source: Source, settings: Settings) -> Solution:
     labels = partition(source, settings.cells_for(source, work=4_000_000, most=256))
     cells = source.pooled(labels)
-    cell_loss = max(0.0, source.information - cells.information) if len(cells) < len(source) else 0.0
+    cell_loss = source.loss_in(cells)
     tolerance = settings.tolerance_for(source, cell_loss, bits=5e-4)
 
     def relax(table: Floats, beta: float) -> Floats:

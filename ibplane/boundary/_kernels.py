@@ -82,10 +82,11 @@ def parameters(clusters: Floats, beta: float) -> tuple[Floats, Floats]:
 
 @_kernel
 def step(
-    rows: Floats, mass: Floats, log_weight: Floats, tilt: Floats
+    rows: Floats, mass: Floats, own: Floats, log_weight: Floats, tilt: Floats
 ) -> tuple[Floats, Floats, Floats, float]:
     """One Blahut-Arimoto step.
 
+    A row whose `own` score reaches ln Z(x) joins no cluster, and that score becomes its ln Z(x).
     Returns the encoder's p(t, y), the mean of p(t|x)^2 for each t, ln Z(x), and the mean of ln Z(x).
     """
     n_blocks, width, length = rows.shape
@@ -109,8 +110,10 @@ def step(
                 z[i] += scores[t, i]
         for i in range(length):
             log_z[b, i] = top[i] + math.log(z[i])
-            value += mass[b, i] * log_z[b, i]
             z[i] = 1 / z[i]
+            if own[b, i] >= log_z[b, i]:
+                log_z[b, i], z[i] = own[b, i], 0.0
+            value += mass[b, i] * log_z[b, i]
         for t in range(size):
             total = square = 0.0
             for i in range(length):

@@ -3,28 +3,40 @@
 from bisect import bisect_left
 from collections.abc import Callable
 
+import numpy as np
+
 from ibplane.boundary._source import Floats
 
 _RUNG = 2.0
 
 
 class Ladder:
-    """Clusters found so far, by beta. At `top` and above, each cell is a cluster."""
+    """The solutions found so far, by beta. Above them all stands `finest`, a cluster for each cell.
 
-    def __init__(self, cells: Floats, top: float, relax: Callable[[Floats, float], Floats]) -> None:
-        self._cells, self._relax = cells, relax
-        self._betas, self._clusters = [top], [cells]
+    With `relax`, a long way down from `top` is taken in rungs, relaxing the solution on each.
+    """
+
+    def __init__(
+        self, finest: Floats, top: float = np.inf, relax: Callable[[Floats, float], Floats] | None = None
+    ) -> None:
+        self._finest, self._relax = finest, relax
+        self._betas, self._solutions = [top], [finest]
 
     def start(self, beta: float) -> Floats:
-        """Clusters from a beta just above this one, reached by rungs if there are none yet."""
+        """The solution at the nearest beta above this one."""
         above = bisect_left(self._betas, beta)
         if above == len(self._betas):
-            return self._cells
-        while (rung := self._betas[above] / _RUNG) > beta:
-            self.keep(rung, self._relax(self._clusters[above], rung))
-        return self._clusters[above]
+            return self._finest
+        while self._relax and (rung := self._betas[above] / _RUNG) > beta:
+            self.keep(rung, self._relax(self._solutions[above], rung))
+        return self._solutions[above]
 
-    def keep(self, beta: float, clusters: Floats) -> None:
+    def keep(self, beta: float, solution: Floats) -> None:
         position = bisect_left(self._betas, beta)
         self._betas.insert(position, beta)
-        self._clusters.insert(position, clusters)
+        self._solutions.insert(position, solution)
+
+
+def blurred(clusters: Floats, share: float) -> Floats:
+    """p(t, y) mixed with p(t) p(y), because a cluster never takes in a class that it starts without."""
+    return (1 - share) * clusters + share * np.outer(clusters.sum(axis=1), clusters.sum(axis=0))

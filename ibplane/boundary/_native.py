@@ -10,80 +10,101 @@ from ibplane.boundary._blocks import Blocks
 from ibplane.boundary._cells import partition, spread
 from ibplane.boundary._certificate import HillClimb, LineSearch, Peaks
 from ibplane.boundary._curve import Line, Point, Solution, largest_gap, trace
-from ibplane.boundary._encoders import Gibbs
-from ibplane.boundary._ladder import Ladder
+from ibplane.boundary._ladder import Ladder, blurred
 from ibplane.boundary._settings import Settings
 from ibplane.boundary._source import Floats, Source
 
-STOP = 0.3
-RAD = 0.1
-GAP = 2
-ROUNDS = 2
+_ATTEMPTS = 12  # to add missing clusters, at each beta
+_FEW_ROWS = 32  # so few that the finest work is cheap
+_MOST_ROWS_TO_REFIT = 30_000  # a refit costs as much as the measurement
 
 
 def solve(source: Source, settings: Settings) -> Solution:
     """Search for clusters among cells, and measure each encoder on the source's own rows."""
     binary = source.n_classes == 2
+    rows = Blocks(source)
     if binary:
         cells = spread(source, settings.max_cells or 192)
     else:
-        n_cells = settings.cells_for(source, work=16_000_000, most=1024)
-        cells = source.pooled(partition(source, n_cells)) if len(source) > n_cells else source
-    cell_loss = abs(source.information - cells.information)
-    tolerance = settings.tolerance_for(source, cell_loss, bits=1e-4 if binary or len(source) <= 32 else 5e-4)
-    solver = _Solver(source, cells, tolerance, settings.max_iter)
+        most = 1024 if len(source) <= 1024 else 512
+        cells = _pooled(rows, settings.cells_for(source, work=16_000_000, most=most))
+    cell_loss = source.loss_in(cells)
+    thorough = binary or len(source) <= _FEW_ROWS
+    tolerance = settings.tolerance_for(source, cell_loss, bits=1e-4 if thorough else 5e-4)
+    solver = _Solver(rows, cells, tolerance, settings.max_iter, thorough)
     points = trace(source, solver.point_at, 1.0, tolerance)
     # Spread cells bound the source by themselves; pooled cells are credited with all that they lost.
     lines = [Line(slope, intercept + (0.0 if binary else cell_loss)) for slope, intercept in solver.lines]
-    return Solution(points, cell_loss, largest_gap(points, lines), rigorous=binary)
+    return Solution(points, cell_loss, max(largest_gap(points, lines), cell_loss), rigorous=binary)
+
+
+def _pooled(rows: Blocks, n_cells: int) -> Source:
+    """A partition of the rows, improved by two steps of k-means in KL divergence."""
+    source = rows.source
+    if len(source) <= n_cells:
+        return source
+    cells = rows.widen(source.pooled(partition(source, n_cells)).joint)
+    for _ in range(2):
+        cells = rows.step(*_kernels.parameters(cells, 1e4 / source.information))[0]  # nearly hard
+        cells = cells[cells.any(axis=1)]
+    return Source.from_joint(cells[:, : source.n_classes])
 
 
 class _Solver:
-    """Finds a point for each beta, and collects the lines that bound the cells' curve."""
+    """Finds a point for each beta, and collects the lines that bound the cells' curve.
 
-    def __init__(self, source: Source, cells: Source, tolerance: float, max_iter: int) -> None:
-        self._cells = Blocks(cells)
-        self._rows = self._cells if cells is source else Blocks(source)
-        self._tolerance, self._max_iter = tolerance, max_iter
+    It raises the value E ln Z(X), which is -(I(X;T) + beta H(Y|T)) at a fixed point. So a change of
+    beta * tolerance in the value moves the curve by the tolerance.
+    """
+
+    def __init__(self, rows: Blocks, cells: Source, tolerance: float, max_iter: int, thorough: bool) -> None:
+        source = rows.source
         binary = source.n_classes == 2
+        self._rows, self._cells = rows, rows if cells is source else Blocks(cells)
+        self._tolerance, self._max_iter, self._thorough = tolerance, max_iter, thorough
         self._search = LineSearch(self._cells) if binary else HillClimb(self._cells)
-        self._rounds = 12 if binary or len(cells) <= 32 else ROUNDS
+        self._refits = int(not binary and len(cells) < len(source) <= _MOST_ROWS_TO_REFIT)
+        self._ladder = Ladder(rows.widen(cells.joint), 0.5 / tolerance, self._pass_through)
         self._label_entropy = float(entr(source.prior).sum())
-        self._ladder = Ladder(self._cells.widen(cells.joint), 0.5 / tolerance, self._pass_through)
         self.lines: list[Line] = []
 
     def point_at(self, beta: float) -> Point:
-        clusters, budget, lowest = self._ladder.start(beta), self._max_iter, inf
-        for attempt in range(self._rounds):
-            clusters, used = self._settle(clusters, beta, self._tolerance / 3**attempt, budget)
-            budget -= used
-            log_weight, tilt = _kernels.parameters(clusters, beta)
-            _, _, log_z, value = _kernels.step(self._cells.rows, self._cells.mass, log_weight, tilt)
-            peaks = self._search(log_z, beta, tilt)
-            lowest = min(lowest, value + peaks.ceiling)
-            wanted = beta * GAP * self._tolerance
-            if lowest - value <= wanted or budget <= 0 or attempt == self._rounds - 1:
+        """Settle, then add the clusters that the certificate misses, until it is content."""
+        trial = blurred(self._ladder.start(beta), 0.02 / beta)
+        allowed, budget, best, ceiling = beta * self._tolerance, self._max_iter, -inf, inf
+        for attempt in range(_ATTEMPTS):
+            trial, used = self._settle(trial, beta, allowed / 2**attempt, budget)
+            _, _, log_z, value = self._cells.step(*_kernels.parameters(trial, beta))
+            peaks = self._search(log_z, beta)
+            budget, gain, ceiling = budget - used, value - best, min(ceiling, value + peaks.ceiling)
+            if gain > 0:
+                clusters, best = trial, value
+            if ceiling - best <= 2 * allowed or budget <= 0 or (gain < allowed / 5 and not self._thorough):
                 break
-            clusters = _with_peaks(clusters, peaks, wanted / 2)
+            trial = _with_peaks(trial, peaks, allowed)
         self._ladder.keep(beta, clusters)
-        self.lines.append(Line(1 / beta, self._label_entropy + lowest / beta))
-        return self._measure(Gibbs(log_weight, tilt), beta)
+        self.lines.append(Line(1 / beta, self._label_entropy + ceiling / beta))
+        return self._rows.measure(clusters, beta, self._refits)
 
     def _pass_through(self, clusters: Floats, beta: float) -> Floats:
-        return self._settle(clusters, beta, self._tolerance, min(4, self._max_iter))[0]
+        return self._settle(clusters, beta, beta * self._tolerance, min(4, self._max_iter))[0]
 
-    def _settle(self, clusters: Floats, beta: float, tolerance: float, budget: int) -> tuple[Floats, int]:
-        """Iterate with Nesterov momentum, restarted when it overshoots. Also returns the steps taken."""
-        # Merging two clusters a divergence d apart costs about beta d^2 of relevance.
-        radius = min(2 * sqrt(RAD * tolerance / beta), 0.25 / beta)
+    def _settle(self, clusters: Floats, beta: float, allowed: float, budget: int) -> tuple[Floats, int]:
+        """Iterate with Nesterov momentum until the value is well within `allowed` of its limit.
+
+        Returns the clusters and the number of steps taken.
+        """
+        # Merging two clusters that are `radius` apart lowers the value by about (beta radius / 2)^2.
+        radius = min(2 * sqrt(allowed / 10), 0.25) / beta
         trial, best, run = clusters, -inf, 0
         for used in range(1, budget + 1):
             log_weight, tilt = _kernels.parameters(trial, beta)
-            new, squares, _, value = _kernels.step(self._cells.rows, self._cells.mass, log_weight, tilt)
-            if value < best and run > 1:
+            new, squares, _, value = self._cells.step(log_weight, tilt)
+            if value < best and run > 1:  # overshot: go back, without momentum
                 trial, run = clusters, 0
                 continue
-            settled = run > 1 and (value - best) * (used + 4) < STOP * beta * tolerance
+            # Convergence may be sublinear, so the last gain stands for as many again as came before.
+            settled = run > 1 and (value - best) * (used + 4) < 0.3 * allowed
             best, previous, clusters = value, clusters, new
             if settled or used % 4 == 1 or used == budget:
                 previous = previous.copy()
@@ -95,15 +116,6 @@ class _Solver:
             trial = _kernels.extrapolate(clusters, previous, run / (run + 2))
             run += 1
         return clusters, used
-
-    def _measure(self, encoder: Gibbs, beta: float) -> Point:
-        """The point that the encoder attains on the source's own rows."""
-        joint, _, _, value = _kernels.step(self._rows.rows, self._rows.mass, encoder.log_weight, encoder.tilt)
-        weight = joint.sum(axis=1)
-        entropy = float(entr(weight).sum())
-        noise = value - (weight * encoder.log_weight).sum() - (joint * encoder.tilt).sum()  # H(T|X)
-        relevance = entropy + self._label_entropy - entr(joint).sum()
-        return Point(entropy - max(0.0, float(noise)), float(relevance), entropy, beta, encoder)
 
 
 def _with_peaks(clusters: Floats, peaks: Peaks, least: float) -> Floats:

@@ -22,15 +22,15 @@ class Boundary:
     complexity, relevance : ndarray of shape (n_points,)
         I(X;T) and I(Y;T) in bits, both increasing.
     beta : ndarray of shape (n_points,)
-        The beta of ``H(T) - alpha H(T|X) - beta I(Y;T)`` at which each point was found: 0 for the
-        origin and infinity for the last point.
+        The beta of ``H(T) - alpha H(T|X) - beta I(Y;T)`` at which each point is the best found.
+        It rises from 0 at the origin to infinity at the last point.
     entropy : ndarray of shape (n_points,)
         H(T) in bits.
     information : float
         I(X;Y) in bits.
     bound : float or None
-        How far the true curve can lie above the polyline, in bits, the effect of cells included.
-        None for embo and for ``alpha < 1``.
+        How far the true curve can lie above the polyline, in bits, the effect of cells included, and
+        never less than `cell_loss`. None for embo and for ``alpha < 1``.
     rigorous : bool
         Whether `bound` is proven, as it is for two classes, or an estimate.
     cell_loss : float

@@ -19,4 +19,4 @@ class Settings(NamedTuple):
 
     def tolerance_for(self, source: Source, cell_loss: float, *, bits: float) -> float:
         """`bits`, but finer for a low curve, and no finer than the cells make worthwhile. Nats."""
-        return self.tolerance or max(min(bits * log(2), source.information / 1000), cell_loss / 30, 1e-10)
+        return self.tolerance or max(min(bits * log(2), source.information / 1000), cell_loss / 100, 1e-10)

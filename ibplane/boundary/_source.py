@@ -49,13 +49,22 @@ class Source:
         return float(entr(self.mass).sum())
 
     @cached_property
+    def row_entropy(self) -> Floats:
+        """H(Y | X = x)."""
+        return entr(self.posterior).sum(axis=1)
+
+    @cached_property
     def information(self) -> float:
         """I(X;Y)."""
         return max(0.0, float((self.mass * rel_entr(self.posterior, self.prior).sum(axis=1)).sum()))
 
+    def loss_in(self, cells: "Source") -> float:
+        """How much I(X;Y) changes when these cells stand in for the rows."""
+        return abs(self.information - cells.information)
+
     def pooled(self, labels: Indices) -> "Source":
         """The source in which rows with the same label, 0 to k - 1, are one row."""
-        return Source.from_joint(pool(self.joint, labels))
+        return self if labels.max() + 1 == len(self) else Source.from_joint(pool(self.joint, labels))
 
 
 def pool(rows: Floats, labels: Indices) -> Floats:
