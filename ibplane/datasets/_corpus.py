@@ -1,16 +1,14 @@
-"""A labelled corpus, and one made from Python objects."""
+"""A labelled corpus: its checks, one made of several, and one made from Python objects."""
 
-import numbers
-import unicodedata
-from collections.abc import Iterable, Mapping, Set
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-_SPLITS = {
-    **dict.fromkeys(["train", "training"], "train"),
-    **dict.fromkeys(["dev", "development", "val", "valid", "validation"], "dev"),
-    **dict.fromkeys(["test", "testing"], "test"),
-}
+from ibplane.datasets._clues import split_name
+from ibplane.datasets._labels import as_classes, tidy_label
+from ibplane.datasets._limits import check_limit
+from ibplane.datasets._table import cell_text, counted, listing
 
 
 class LeftOut(NamedTuple):
@@ -61,29 +59,128 @@ class Corpus:
         return f"<Corpus {self.name!r}: {len(self.texts):,} documents, {len(set(self.labels)):,} classes>"
 
 
-def split_name(value: str) -> str | None:
-    return _SPLITS.get(value.strip().casefold())
+def concatenate(name: str, parts: Sequence[Corpus], notes: Sequence[str] = ()) -> Corpus:
+    positions: list[int] = []
+    rows = 0
+    for part in parts:
+        positions += [rows + position for position in part.positions or range(len(part.texts))]
+        rows += len(part.texts) + len(part.left_out)
+    check_limit("rows", rows)
+    has_split = all(part.split is not None for part in parts)
+    return Corpus(
+        name=name,
+        texts=[text for part in parts for text in part.texts],
+        labels=[label for part in parts for label in part.labels],
+        split=[value for part in parts for value in part.split or ()] if has_split else None,
+        notes=[*notes, *(note for part in parts for note in part.notes)],
+        warnings=[warning for part in parts for warning in part.warnings],
+        left_out=[row for part in parts for row in part.left_out],
+        positions=positions if len(positions) < rows else None,
+    )
+
+
+def check_texts(texts: list[str]) -> None:
+    check_limit("rows", len(texts))
+    check_limit("characters in one document", max(map(len, texts), default=0), "shorten or split the longest")
+
+
+def checked(corpus: Corpus) -> Corpus:
+    """The corpus within the limits, with its labels made classes, and with the warnings that it deserves."""
+    if not corpus.texts:
+        raise ValueError(f"no row of {corpus.name} has a label; fill the labels in, or give --label-column")
+    check_texts(corpus.texts)
+    labels, warnings = as_classes(corpus.labels)
+    for reason, count in Counter(row.reason for row in corpus.left_out).items():
+        places = listing((row.place for row in corpus.left_out if row.reason == reason), 1)
+        warnings.append(f"left out {counted(count, 'row')}: {reason} ({places})")
+    if empty := corpus.texts.count(""):
+        warnings.append(f"kept {counted(empty, 'row')} with a label and an empty text")
+    if corpus.split is not None and "train" in corpus.split:
+        seen = {label for label, part in zip(labels, corpus.split, strict=True) if part == "train"}
+        if unseen := sorted(set(labels) - seen):
+            warnings.append(f"no training row has the label {listing(map(repr, unseen))}; check the split")
+    return replace(corpus, labels=labels, warnings=corpus.warnings + warnings)
 
 
 def as_corpus(
     texts: Iterable[str], labels: Iterable[Any], split: Iterable[str] | None = None, name: str = "data"
 ) -> Corpus:
-    """Make a corpus of lists, arrays, or pandas or polars columns."""
-    if isinstance(texts, str | Mapping | Set):
-        raise TypeError("texts must be a list of strings")
-    texts = [str(text) for text in texts]
-    labels = [
-        " ".join(
-            unicodedata.normalize(
-                "NFC",
-                str(int(y) if isinstance(y, numbers.Real) and not isinstance(y, bool) and y == int(y) else y),
-            ).split()
-        )  # type: ignore[call-overload]
-        for y in labels
-    ]
-    if len(texts) != len(labels):
-        raise ValueError(
-            f"there are {len(texts)} texts but {len(labels)} labels; give one label for each text"
+    """Make a corpus of lists, arrays, or pandas or polars columns. No row is dropped.
+
+    Parameters
+    ----------
+    texts : iterable of str
+    labels : iterable
+        One for each text, of any type. They become strings, and those that differ only by surrounding or
+        repeated spaces or by Unicode form become one class.
+    split : iterable of str, optional
+        "train", "dev" (or "val", "valid", "validation") or "test" for each text.
+    name : str
+
+    Raises
+    ------
+    TypeError
+        If an argument is not a column of values, or a text is not a string.
+    ValueError
+        If the lengths differ, a value is missing, or the labels are ids or continuous values.
+
+    Examples
+    --------
+    >>> as_corpus(["win now", "see you"], [1.0, 0.0]).labels
+    ['1', '0']
+    """
+    documents, classes = _column(texts, "texts"), _column(labels, "labels")
+    parts = None if split is None else _column(split, "split")
+    for what, values in ("labels", classes), ("split values", parts):
+        if values is not None and len(values) != len(documents):
+            raise ValueError(f"there are {len(documents):,} texts but {len(values):,} {what}; give one each")
+    if not documents:
+        raise ValueError("there are no texts; give at least one")
+    for index, text in enumerate(documents):
+        if not isinstance(text, str):
+            raise TypeError(f"texts[{index}] is of type {type(text).__name__}; convert each text to str")
+    return checked(
+        Corpus(
+            name=name,
+            texts=list(map(str.__str__, documents)),
+            labels=_label_strings(classes),
+            split=None if parts is None else [_split_value(part) for part in parts],
         )
-    parts = None if split is None else [_SPLITS[part.lower()] for part in split]
-    return Corpus(name=name, texts=texts, labels=labels, split=parts)
+    )
+
+
+def _column(values: Any, what: str) -> list[Any]:
+    if isinstance(values, str | bytes):
+        raise TypeError(f"{what} is a single string; give a list with an entry for each document")
+    if isinstance(values, Mapping | Set) or not isinstance(values, Iterable):
+        raise TypeError(f"{what} is of type {type(values).__name__}; give a list, an array or a column")
+    if len(shape := getattr(values, "shape", (0,))) != 1:
+        raise ValueError(f"{what} has shape {shape}; give a single column, of one dimension")
+    items = list(values)
+    for index, item in enumerate(items):
+        if not isinstance(item, str | int) and _is_missing(item):
+            raise ValueError(f"{what}[{index}] is missing ({item}); drop that row or fill it in")
+    return items
+
+
+def _is_missing(value: Any) -> bool:
+    # pandas.NA refuses to be a truth value, and an array has many.
+    return value is None or type(value).__name__ == "NAType" or str(value != value) == "True"
+
+
+def _label_strings(values: list[Any]) -> list[str]:
+    labels = []
+    for index, value in enumerate(values):
+        label = None if getattr(value, "ndim", 0) or isinstance(value, Set) else cell_text(value)
+        if label is None:
+            raise ValueError(f"labels[{index}] holds several values; give each text one label")
+        labels.append(str(label))
+    if blank := [labels.index(label) for label in set(labels) if not tidy_label(label)]:
+        raise ValueError(f"labels[{min(blank)}] is empty; drop that row or fill it in")
+    return labels
+
+
+def _split_value(value: Any) -> str:
+    if (name := split_name(str(value))) is None:
+        raise ValueError(f"the split holds {value!r}; use 'train', 'dev' or 'test'")
+    return name
