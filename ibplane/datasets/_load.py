@@ -10,7 +10,7 @@ from ibplane.datasets._catalog import DATASETS
 from ibplane.datasets._corpus import Corpus, check_texts, checked, concatenate
 from ibplane.datasets._named import find_dataset, subset_sentence
 from ibplane.datasets._sources import Reading
-from ibplane.datasets._table import Options
+from ibplane.datasets._table import Options, listing
 from ibplane.datasets._tree import class_files, dataset_name
 
 PathLike = str | os.PathLike[str]
@@ -82,7 +82,9 @@ def load_corpus(
     columns = {"text_column": text_column, "label_column": label_column, "split_column": split_column}
     layout = {"format": format, "encoding": encoding, "separator": separator, "sheet": sheet}
     options = _options(header=header, quotes=quotes, skip_rows=skip_rows, **columns, **layout)
-    return checked(_read(source, test, options))
+    corpus = checked(_read(source, test, options))
+    _check_shared_labels(corpus)
+    return corpus
 
 
 def load_texts(source: PathLike, *, test: PathLike | None = None, **options: Any) -> Texts:
@@ -154,3 +156,13 @@ def _with_test(train: Corpus, test: Corpus) -> Corpus:
         test.warnings.append(f"{test.name}: its own split is ignored; all its rows are test rows")
     train = replace(train, split=train.split or ["train"] * len(train.texts))
     return concatenate(train.name, [train, replace(test, split=["test"] * len(test.texts))])
+
+
+def _check_shared_labels(corpus: Corpus) -> None:
+    pairs = set(zip(corpus.labels, corpus.split or (), strict=False))
+    train, test = ({repr(label) for label, split in pairs if split == part} for part in ("train", "test"))
+    if train and test and train.isdisjoint(test):
+        raise ValueError(
+            f"the training rows ({listing(sorted(train), 4)}) and the test rows ({listing(sorted(test), 4)}) "
+            "have no label in common; label both alike"
+        )

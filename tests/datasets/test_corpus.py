@@ -1,0 +1,86 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+import scipy.stats
+
+from ibplane.datasets import as_corpus, describe
+
+
+@pytest.mark.parametrize("column", [list, tuple, iter, np.array, pd.Series, pd.Categorical, pl.Series])
+def test_columns_of_any_library(column):
+    corpus = as_corpus(column(["a", "", " c "]), column([1, 0, 1]), column(["Train", "valid", "test"]))
+    assert (corpus.texts, corpus.labels) == (["a", "", " c "], ["1", "0", "1"])
+    assert corpus.split == ["train", "dev", "test"]
+    assert {type(value) for value in corpus.texts + corpus.labels} == {str}
+
+
+@pytest.mark.parametrize(
+    ("labels", "classes"),
+    [
+        ([" a  b", "a\u00a0b\u200b", "ａ b"], ["a b"] * 3),
+        (["cafe\u0301", "café"], ["café"] * 2),
+        (["m²", "km"], ["m²", "km"]),
+        (["01", "1", "1.0"], ["01", "1", "1"]),
+        (["1.0", "1.10", "1.1"], ["1.0", "1.10", "1.1"]),
+        (np.array([1, 0.1, -0.0], np.float32), ["1", "0.1", "0"]),
+        (np.array([True, False]), ["True", "False"]),
+        ([b"a", ("b", 1)], ["a", "('b', 1)"]),
+    ],
+)
+def test_labels_become_classes(labels, classes):
+    assert as_corpus(["text"] * len(classes), labels).labels == classes
+
+
+def test_labels_that_may_be_one_class_are_named():
+    corpus = as_corpus(list("abcdefgh"), ["Spam", "spam", "spam.", "NA"] * 2)
+    assert "'Spam' (2), 'spam' (2), 'spam.' (2) differ only by case" in corpus.warnings[0]
+    assert "counted as a class: 'NA' (2)" in corpus.warnings[1]
+    assert len(set(corpus.labels)) == 4
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "message"),
+    [
+        (("ab", "xy"), TypeError, "texts is a single string"),
+        (({"a", "b"}, [0, 1]), TypeError, "of type set"),
+        ((["a", 2], [0, 1]), TypeError, r"texts\[1\] is of type int"),
+        ((["a", "b"], [0]), ValueError, "2 texts but 1 labels"),
+        (([], []), ValueError, "no texts"),
+        ((["a", None], [0, 1]), ValueError, r"texts\[1\] is missing"),
+        ((["a", "b"], [0, np.nan]), ValueError, r"labels\[1\] is missing"),
+        ((["a", "b"], pd.array([0, None])), ValueError, r"labels\[1\] is missing"),
+        ((["a", "b"], ["x", " "]), ValueError, r"labels\[1\] is empty"),
+        ((["a", "b"], [[0, 1], [1, 0]]), ValueError, "several values"),
+        ((pd.DataFrame({"text": ["a"]}), [0]), ValueError, "single column"),
+        ((["a"], [0], ["holdout"]), ValueError, "'holdout'"),
+    ],
+)
+def test_bad_python_input(arguments, error, message):
+    with pytest.raises(error, match=message):
+        as_corpus(*arguments)
+
+
+def test_the_summary_of_a_counted_corpus():
+    summary = describe(as_corpus(list("aaabbc"), list("yxxyyy"), ["train", "train", "test"] * 2, "toy"))
+    assert json.loads(json.dumps(summary, allow_nan=False)) == {
+        "name": "toy",
+        "rows": 6,
+        "classes": {"x": 2, "y": 4},
+        "label_entropy": pytest.approx(scipy.stats.entropy([2, 4], base=2)),
+        "duplicates": 3,
+        "conflicts": 1,
+        "splits": {"train": 4, "test": 2},
+        "split_overlap": {"train/test": 1},
+        "subset": None,
+    }
+    assert list(summary["classes"]) == ["x", "y"]
+
+
+def test_importing_loads_no_parser():
+    code = "import sys, ibplane.datasets; print({'pyarrow', 'openpyxl', 'pooch', 'chardet'} & {*sys.modules})"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
