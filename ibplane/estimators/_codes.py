@@ -1,0 +1,95 @@
+"""Discrete codes in one form, whatever array they came in."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+
+@numba.njit(cache=True, nogil=True)
+def _refine(starts: NDArray[np.int64], rows: NDArray[np.int32], group: NDArray[np.int64]) -> None:
+    """Split the groups of rows by each column in turn, until a group holds only equal rows."""
+    split_by, offshoot = np.zeros(rows.size + 1, np.int32), np.empty(rows.size + 1, np.int64)
+    groups = 1
+    for column in range(1, starts.size):
+        for entry in range(starts[column - 1], starts[column]):
+            old = group[rows[entry]]
+            if split_by[old] != column:
+                split_by[old], offshoot[old] = column, groups
+                groups += 1
+            group[rows[entry]] = offshoot[old]
+
+
+@dataclass(frozen=True, eq=False)
+class Codes:
+    """A code of several discrete variables, with a column of `bits` for each value other than 0."""
+
+    bits: sparse.csr_matrix
+    starts: NDArray[np.int64]  # variable v owns the columns starts[v]:starts[v + 1]
+    alphabet: NDArray[np.float64]  # how many values each variable could take
+
+    def __len__(self) -> int:
+        return self.bits.shape[0]
+
+    @cached_property
+    def ids(self) -> NDArray[np.int64]:
+        """Numbers from 0 up, equal exactly where the rows are equal."""
+        columns, group = self.bits.tocsc(), np.zeros(len(self), np.int64)
+        _refine(columns.indptr.astype(np.int64), columns.indices.astype(np.int32, copy=False), group)
+        return np.unique(group, return_inverse=True)[1]
+
+
+def whole_numbers(values: NDArray[Any]) -> bool:
+    return values.dtype.kind in "biu" or (
+        values.dtype.kind == "f" and bool(((np.abs(values) < 2**53) & (values == np.round(values))).all())
+    )
+
+
+def as_ids(values: Any, name: str) -> NDArray[np.int64]:
+    """Number the distinct values of a one-dimensional array from 0, in sorted order."""
+    array = np.asarray(values)
+    if array.ndim != 1 or array.size == 0:
+        raise ValueError(f"{name} must be a non-empty array of one dimension, not of shape {array.shape}")
+    if array.dtype.kind in "fO" and any(value is None or value != value for value in array.tolist()):
+        raise ValueError(f"{name} hold NaN or None; drop those rows")
+    return np.unique(array.astype(str) if array.dtype.kind == "O" else array, return_inverse=True)[1]
+
+
+def as_codes(codes: Any) -> Codes:
+    """Read one value for each document, or a dense or sparse row of whole numbers for each."""
+    if isinstance(codes, Codes):
+        return codes
+    if not sparse.issparse(codes):
+        codes = np.asarray(codes)
+        if codes.ndim == 1 and codes.dtype.kind not in "biuf":
+            codes = as_ids(codes, "codes")
+        codes = codes[:, None] if codes.ndim == 1 else codes
+        if codes.ndim != 2 or codes.dtype.kind not in "biuf":
+            raise ValueError(f"codes must be one value or one row of numbers a document, not {codes.shape}")
+        codes = codes.astype(np.float32) if codes.dtype == np.float16 else codes
+    matrix = sparse.csr_matrix(codes)
+    if not whole_numbers(matrix.data):
+        raise ValueError("codes must be whole numbers, without NaN; quantise continuous vectors first")
+    if matrix.shape[0] == 0:
+        raise ValueError("there are no codes")
+    width = matrix.shape[1]
+    columns = matrix.tocsc()  # a copy, in which repeated entries are neighbours
+    columns.sum_duplicates()
+    columns.eliminate_zeros()
+    if (columns.data == 1).all():
+        return Codes(columns.astype(bool).tocsr(), np.arange(width + 1), np.full(width, 2.0))
+    variable = np.repeat(np.arange(width), np.diff(columns.indptr))
+    values, value_ids = np.unique(columns.data, return_inverse=True)
+    levels, column = np.unique(variable * len(values) + value_ids, return_inverse=True)
+    owner, value = levels // len(values), values[levels % len(values)].astype(np.float64)
+    lowest, highest = np.zeros((2, width))
+    np.minimum.at(lowest, owner, value)
+    np.maximum.at(highest, owner, value)
+    bits = sparse.csr_matrix(
+        (np.ones(len(column), bool), (columns.indices, column)), (matrix.shape[0], len(levels))
+    )
+    return Codes(bits, np.searchsorted(owner, np.arange(width + 1)), highest - lowest + 1)
