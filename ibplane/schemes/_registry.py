@@ -1,0 +1,47 @@
+"""From a name or an object to a scheme."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ibplane.schemes._adapters import TransformerScheme
+from ibplane.schemes._bpe import BytePairs
+from ibplane.schemes._genco import GenCoSegments
+from ibplane.schemes._lzw import LzwDpm, LzwDpmWord, LzwGreedy, LzwPresence
+from ibplane.schemes._protocol import Scheme
+from ibplane.schemes._word_clusters import WordClusters
+from ibplane.schemes._words import ChiSquaredWords, FrequentWords, HashedWords
+
+_BUILT_IN: dict[str, Any] = {
+    kind.name: kind
+    for kind in (
+        LzwDpm,
+        LzwDpmWord,
+        LzwPresence,
+        LzwGreedy,
+        FrequentWords,
+        ChiSquaredWords,
+        WordClusters,
+        BytePairs,
+        HashedWords,
+        GenCoSegments,
+    )
+}
+
+BUILT_IN = tuple(_BUILT_IN)
+
+
+def as_scheme(given: Any, sizes: Sequence[int] | None = None) -> Scheme:
+    """A built-in scheme by name, with these sizes; a `Scheme` as it is; or an adapted transformer."""
+    if isinstance(given, str):
+        if given not in _BUILT_IN:
+            raise ValueError(f"there is no scheme {given!r}; choose from {', '.join(BUILT_IN)}")
+        return _BUILT_IN[given](sizes)
+    if not isinstance(given, type):
+        if all(hasattr(given, member) for member in ("name", "fit", "encode")):
+            return given
+        if hasattr(given, "fit") and hasattr(given, "transform"):
+            return TransformerScheme(given)
+    raise ValueError(
+        f"{given!r:.60} is not a scheme; give a built-in name, a scikit-learn transformer, "
+        "or an object with name, sizes, fit and encode"
+    )

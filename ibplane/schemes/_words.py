@@ -1,0 +1,88 @@
+"""Schemes on case-folded words: the most frequent, the highest chi-squared, and hashed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.feature_selection import chi2
+from sklearn.utils import murmurhash3_32
+
+from ibplane.classifiers._dictionary import Dictionary
+from ibplane.classifiers._lzw import best_first
+from ibplane.classifiers._texts import Texts, as_texts
+from ibplane.schemes._atoms import AtomScheme
+from ibplane.schemes._protocol import BuiltIn, Labels
+
+
+def bag(items: NDArray[np.integer], offsets: NDArray[np.int64], width: int) -> sparse.csc_matrix:
+    """Whether each document holds each item; document i holds `items[offsets[i]:offsets[i + 1]]`."""
+    columns = sparse.csr_matrix(
+        (np.ones(len(items), bool), items, offsets), (len(offsets) - 1, width)
+    ).tocsc()
+    columns.sum_duplicates()
+    return columns
+
+
+def word_bag(texts: Texts) -> tuple[list[str], sparse.csc_matrix]:
+    symbols = texts.symbols("folded-word")
+    words = symbols.words or []
+    return words, texts.shared("word bag", lambda: bag(symbols.values, symbols.offsets, len(words)))
+
+
+def word_dictionary(words: list[str], ranks: NDArray[np.integer]) -> Dictionary:
+    return Dictionary([words[rank] for rank in ranks], ["folded-word"] * len(ranks))
+
+
+def by_chi_squared(presence: sparse.spmatrix, labels: Labels, size: int) -> NDArray[np.int64]:
+    used = np.flatnonzero(presence.getnnz(axis=0))
+    return used[best_first(chi2(presence[:, used].astype(float), labels)[0], size)] if len(used) else used
+
+
+class FrequentWords(AtomScheme):
+    """The words that the most documents hold."""
+
+    name = "words-frequent"
+    family = "words"
+    size_unit = "words"
+
+    def choose(self, texts: Texts, labels: Labels) -> Dictionary:
+        words, presence = word_bag(texts)
+        return word_dictionary(words, best_first(presence.getnnz(axis=0).astype(float), self.largest_size))
+
+
+class ChiSquaredWords(FrequentWords):
+    """The words of highest chi-squared statistic against the label."""
+
+    name = "words-chi2"
+
+    def choose(self, texts: Texts, labels: Labels) -> Dictionary:
+        words, presence = word_bag(texts)
+        return word_dictionary(words, by_chi_squared(presence, labels, self.largest_size))
+
+
+class HashedWords(BuiltIn):
+    """A bit for each bucket that a word of the text hashes to."""
+
+    name = "hashing"
+    family = "words"
+    size_unit = "buckets"
+    spare_sizes = ()
+
+    def fit(self, texts: Sequence[str], labels: Labels) -> None:
+        pass
+
+    def encode(self, texts: Sequence[str], size: int) -> sparse.spmatrix:
+        checked = as_texts(texts)
+        symbols = checked.symbols("folded-word")
+        return bag((word_hashes(checked) % size)[symbols.values], symbols.offsets, size)
+
+
+def word_hashes(texts: Texts) -> NDArray[np.int32]:
+    """A hash for each word of `texts.symbols("folded-word")`, the same in every corpus."""
+
+    def hashes() -> NDArray[np.int32]:
+        words = texts.symbols("folded-word").words or []
+        return np.array([murmurhash3_32(word.encode(errors="surrogatepass")) for word in words], np.int32)
+
+    return texts.shared("word hashes", hashes)
