@@ -1,0 +1,51 @@
+"""Resampling held-out documents, with the same draws for every scheme so that differences are paired."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ibplane.analysis._ipar import polyline
+from ibplane.analysis._result import Curve
+
+Floats = NDArray[np.float64]
+
+REPLICATES = 1000
+_MAX_BLOCKS = 2000
+
+
+class Bootstrap:
+    """Equal texts are drawn together. Many texts are first dealt into random blocks, which are as
+    independent as the texts, so that the cost does not grow with them."""
+
+    def __init__(self, groups: NDArray[np.int64], rng: np.random.Generator) -> None:
+        distinct, group = np.unique(groups, return_inverse=True)
+        blocks = min(len(distinct), _MAX_BLOCKS)
+        block = (rng.permutation(len(distinct)) % blocks)[group]
+        self.members = sparse.csr_matrix((np.ones(len(block)), (block, np.arange(len(block)))))
+        self.draws = rng.multinomial(blocks, np.full(blocks, 1 / blocks), REPLICATES).astype(np.float64)
+        self.draws /= (self.draws @ np.bincount(block))[:, None]
+
+    def means(self, values: Floats) -> Floats:
+        """The mean over documents (the first axis) in each replicate."""
+        return self.draws @ (self.members @ values)
+
+
+def interval(replicates: Floats) -> Floats:
+    """The central 95%, as observed values so that infinities are allowed."""
+    return np.quantile(replicates, [0.025, 0.975], axis=0, method="nearest")
+
+
+def attained_shares(
+    boundary: Curve, heights: Floats, complexity: Floats, relevance: Floats, budget: float
+) -> Floats:
+    """1 / (1 + IPAR) in each replicate, whose boundary is the estimated one times its entry of `heights`."""
+    corners = np.concatenate([boundary.complexity, complexity.mean(axis=0), np.linspace(0, budget, 257)])
+    grid = np.unique(np.clip(corners, 0, budget))
+    paths = np.array(
+        [
+            np.interp(grid, *polyline(x, y, from_origin=True))
+            for x, y in zip(complexity, relevance, strict=True)
+        ]
+    )
+    ceilings = np.outer(heights, np.interp(grid, boundary.complexity, boundary.relevance))
+    return np.trapezoid(paths, grid) / np.maximum(np.trapezoid(np.maximum(paths, ceilings), grid), 1e-300)

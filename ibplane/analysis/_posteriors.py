@@ -1,0 +1,51 @@
+"""The user's class probabilities, checked and put in the order of the classes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def _named_columns(given: Any) -> dict[str, Any] | None:
+    names = given.keys() if isinstance(given, Mapping) else getattr(given, "columns", None)
+    return None if names is None else {str(name).strip(): given[name] for name in names}
+
+
+def _sorted_as_given(classes: list[str]) -> list[str]:
+    """Numbers sort as numbers, as in scikit-learn's `classes_`, so 10 comes after 9."""
+    try:
+        return sorted(classes, key=float)
+    except ValueError:
+        return classes
+
+
+def checked_posteriors(given: Any, classes: list[str], rows: int) -> NDArray[np.float64]:
+    """p(y|x) with one column for each of `classes`. For two classes, the second's probability is enough."""
+    order = _sorted_as_given(classes)
+    if (columns := _named_columns(given)) is not None:
+        if missing := [name for name in classes if name not in columns]:
+            raise ValueError(
+                f"the reference has no column for class {missing[0]!r}; name its columns after the classes, "
+                f"not {list(columns)!r:.80}"
+            )
+        given = np.column_stack([columns[name] for name in order])
+    try:
+        values = np.array(given, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"the reference must be numbers: {error}") from None
+    if len(classes) == 2 and values.shape in ((rows,), (rows, 1)):
+        values = np.column_stack([1 - values, values])
+    if values.shape != (rows, len(classes)):
+        raise ValueError(
+            f"the reference has shape {values.shape}; it needs {rows:,} rows, one for each text, "
+            f"and {len(classes)} columns, one for each class"
+        )
+    wrong = ~(values >= 0).all(axis=1) | ~(np.abs(values.sum(axis=1) - 1) <= 0.02)
+    if wrong.any():
+        raise ValueError(
+            f"row {wrong.argmax() + 1} of the reference is not probabilities: they must sum to 1, "
+            "with no NaN or "
+            "negative entry; apply softmax to logits"
+        )
+    return (values / values.sum(axis=1, keepdims=True))[:, [order.index(name) for name in classes]]

@@ -1,0 +1,161 @@
+"""What an analysis found. Every quantity of information is in bits; intervals are 95% intervals."""
+
+import html
+from dataclasses import dataclass, field, fields
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from ibplane.analysis._file import read_result, write_result
+
+Interval = tuple[float | None, float | None]  # an end is None where it is unbounded
+
+
+def _check_lengths(*arrays: np.ndarray | list[int] | None) -> None:
+    if len({len(array) for array in arrays if array is not None} | {0}) != 2:
+        raise ValueError("the arrays of a curve must have one length, and at least one point")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Curve:
+    """The boundary of a plane, from the origin on."""
+
+    complexity: np.ndarray
+    relevance: np.ndarray
+    solver: str
+    bound: float | None = None  # how far the exact curve of the same joint can lie above this one
+    rigorous: bool = False  # whether `bound` is proven
+    cell_loss: float = 0.0  # lost by grouping rows, and counted in `bound`
+
+    def __post_init__(self) -> None:
+        _check_lengths(self.complexity, self.relevance)
+
+
+def curve_of(boundary: Any) -> Curve:
+    """What a result keeps of a solver's answer."""
+    return Curve(**{kept.name: getattr(boundary, kept.name) for kept in fields(Curve)})
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Trajectory:
+    """One scheme's path through a plane, with one point for each size."""
+
+    sizes: list[int]
+    size_unit: str  # what a size counts, such as "atoms"
+    complexity: np.ndarray  # I(X;T)
+    relevance: np.ndarray  # I(Y;T); a held-out estimate may be negative
+    ipar: float | None  # None where it is undefined
+    attained: float | None  # 1 / (1 + ipar)
+    above_boundary: float  # the most by which a point rises above the boundary
+
+    # The paper protocol
+    ipar_error: float | None = None  # Monte Carlo standard error
+    ipar_exact: float | None = None
+    complexity_error: np.ndarray | None = None  # standard error from sampling documents
+    shuffled: "Trajectory | None" = None  # the same scheme, refitted on shuffled labels
+
+    # The held-out protocol
+    ipar_interval: Interval | None = None
+    complexity_low: np.ndarray | None = None
+    complexity_high: np.ndarray | None = None
+    relevance_low: np.ndarray | None = None
+    relevance_high: np.ndarray | None = None
+    accuracy: np.ndarray | None = None
+    sufficient_size: int | None = None  # the smallest that keeps 95% of the best relevance
+
+    def __post_init__(self) -> None:
+        _check_lengths(self.sizes, *(value for value in vars(self).values() if isinstance(value, np.ndarray)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reference:
+    """The model whose held-out posteriors give the held-out boundary."""
+
+    source: str  # "built-in" or "user"
+    relevance: float
+    relevance_interval: tuple[float, float]
+    accuracy: float
+    informative: bool  # if it found no label information, IPAR is undefined
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rank:
+    """A scheme's row in the held-out ranking."""
+
+    scheme: str
+    relevance_at: dict[str, float]  # at "4", "8" and "32" bits of complexity
+    accuracy: float  # at the largest size within the budget, else at the smallest size
+    lead_interval: Interval | None  # of `attained` over the next scheme's, by the paired bootstrap
+    tied_with_next: bool  # that interval holds 0
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Plane:
+    """One protocol's boundary and trajectories."""
+
+    documents: int  # how many were scored
+    label_entropy: float  # H(Y) of those documents
+    boundary: Curve
+    schemes: dict[str, Trajectory]
+    budget: float | None = None  # IPAR's range is [0, budget]; if None, each trajectory's own
+    method: dict[str, Any] = field(default_factory=dict)  # bandwidth, folds, sample sizes
+    shuffled_boundary: Curve | None = None
+    reference: Reference | None = None
+    ranking: list[Rank] = field(default_factory=list)  # best first
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Result:
+    """The planes of one dataset, and all that is needed to redraw and to rerun them."""
+
+    dataset: dict[str, Any]  # name, rows, classes, duplicates, sha256, ...
+    planes: dict[str, Plane]  # "paper" and "held-out"
+    warnings: list[str]
+    settings: dict[str, Any]
+    versions: dict[str, str]
+    failures: dict[str, str] = field(default_factory=dict)  # scheme: why it has no trajectory
+    atoms: dict[str, dict[str, list[str]]] = field(default_factory=dict)  # scheme: class: top atoms
+    command: str | None = None  # the command line that made it
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write strict JSON, atomically."""
+        write_result(self, path)
+
+    def _scores(self) -> list[tuple[str, ...]]:
+        rows: list[tuple[str, ...]] = [("protocol", "scheme", "IPAR", "95% interval", "best I(Y;T), bits")]
+        for protocol, plane in self.planes.items():
+            for name in [rank.scheme for rank in plane.ranking] or plane.schemes:
+                path = plane.schemes[name]
+                ends = ("∞" if end is None else f"{end:.3f}" for end in path.ipar_interval or ())
+                ratio = "undefined" if path.ipar is None else f"{path.ipar:.3f}"
+                rows.append((protocol, name, ratio, " to ".join(ends), f"{path.relevance.max():.3f}"))
+        return rows
+
+    def _heading(self) -> str:
+        return (
+            f"{self.dataset['name']}: {self.dataset['rows']:,} rows, {len(self.dataset['classes'])} classes"
+        )
+
+    def __repr__(self) -> str:
+        rows = self._scores()
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        return "\n".join([self._heading(), *table, *(f"warning: {text}" for text in self.warnings)])
+
+    def _repr_html_(self) -> str:
+        def tagged(tag: str, texts: Any) -> str:
+            return "".join(f"<{tag} style='text-align:left'>{html.escape(text)}</{tag}>" for text in texts)
+
+        head, *body = self._scores()
+        rows = "".join(f"<tr>{tagged('td', row)}</tr>" for row in body)
+        return (  # the classes keep MathJax away from labels that hold dollar signs
+            f"<div class='tex2jax_ignore mathjax_ignore'>{tagged('h4', [self._heading()])}"
+            f"<table><thead><tr>{tagged('th', head)}</tr></thead><tbody>{rows}</tbody></table>"
+            f"<ul>{tagged('li', self.warnings)}</ul></div>"
+        )
+
+
+def load_result(path: str | PathLike[str]) -> Result:
+    """Read a result file that this or an earlier release wrote."""
+    return read_result(path, Result)
