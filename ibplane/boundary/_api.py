@@ -16,7 +16,7 @@ from ibplane.boundary._source import Source, read_joint
 
 _NATS_PER_BIT = log(2)
 _INDEPENDENT = 1e-14  # nats; an I(X;Y) below this is rounding error
-_MOST_CELLS = 8192  # the solvers' memory grows with its square
+_MOST_CELLS = 4096  # the solvers' memory grows with its square
 
 
 def ib_boundary(
@@ -45,13 +45,13 @@ def ib_boundary(
         1 for the standard bottleneck, 0 for the deterministic one, or anything between.
     tolerance : float, optional
         Points are added until no chord can be further than this below the curve, in bits. By
-        default 0.0001 to 0.001, by solver and size; less where I(X;Y) is small, and more where
+        default 0.0001 to 0.004, by solver and size; less where I(X;Y) is small, and more where
         cells lose far more than that.
     max_iter : int
         Most iterations at each beta. Stopping early lowers the curve and widens its `bound`.
     max_cells : int, optional
         A table with more distinct rows than this is reduced to cells for the search. By default
-        up to 1,024, by solver and number of classes; at most 8,192.
+        up to 1,024, by solver and number of classes; at most 4,096.
 
     Returns
     -------

@@ -6,21 +6,25 @@ from scipy.special import entr
 from ibplane.boundary import _kernels
 from ibplane.boundary._curve import Point
 from ibplane.boundary._encoders import Gibbs
-from ibplane.boundary._source import Floats, Source
+from ibplane.boundary._source import Floats, Indices, Source
 
 _BLOCK = 128  # rows; a block's scores for a few hundred clusters stay in cache
 
 
 class Blocks:
-    """The rows in blocks of equal length, filled up with massless copies of the last row."""
+    """The rows in blocks of equal length, filled up with massless copies of the last row.
 
-    def __init__(self, source: Source) -> None:
+    An `order` that puts similar rows in one block lets the kernels skip the clusters far from it.
+    """
+
+    def __init__(self, source: Source, order: Indices | None = None) -> None:
         self.source = source
+        self._order = np.arange(len(source)) if order is None else order
         self.width = -(-source.n_classes // 4) * 4
         n_blocks = -(-len(source) // _BLOCK)
         length = len(source) if len(source) < 8 else -(-len(source) // (16 * n_blocks)) * 16
         self._shape = n_blocks, length
-        rows = self.widen(source.posterior)[np.arange(n_blocks * length).clip(max=len(source) - 1)]
+        rows = self.widen(source.posterior)[self._order.take(np.arange(n_blocks * length), mode="clip")]
         self.rows = np.array(rows.reshape(n_blocks, length, self.width).transpose(0, 2, 1), order="C")
         self.mass = self._fold(source.mass, 0.0)
         self.log_mass = self._fold(np.log(source.mass), -np.inf)
@@ -28,7 +32,7 @@ class Blocks:
 
     def _fold(self, values: Floats, filler: float) -> Floats:
         folded = np.full(self._shape, filler)
-        folded.ravel()[: len(values)] = values
+        folded.ravel()[: len(values)] = values[self._order]
         return folded
 
     def widen(self, table: Floats) -> Floats:
@@ -60,7 +64,7 @@ class Blocks:
             clusters, log_weight, tilt = clusters[used], log_weight[used], tilt[used]
 
         is_alone = log_z == own
-        alone, weight = np.flatnonzero(is_alone), clusters.sum(axis=1)
+        alone, weight = self._order[np.flatnonzero(is_alone)], clusters.sum(axis=1)
         entropy = entr(weight).sum() + entr(source.mass[alone]).sum()
         # H(T|X) = E[ln Z - score] and H(Y|T) = H(T,Y) - H(T), where a row that is alone adds 0 and its own.
         noise = (self.mass * log_z)[~is_alone].sum() - (weight * log_weight).sum() - (clusters * tilt).sum()

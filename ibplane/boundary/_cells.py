@@ -12,21 +12,24 @@ def partition(source: Source, n_cells: int) -> Indices:
 
     The cell with the largest scatter is halved until there are enough. Scatter is measured between
     square roots of posteriors, where squared distance is locally proportional to KL divergence.
+    The two halves of a cell get neighbouring labels.
     """
     if len(source) <= n_cells:
         return np.arange(len(source))
     roots = np.sqrt(source.posterior)
     labels = np.zeros(len(source), dtype=np.intp)
+    order = [0]
     heap = [(0.0, 0, np.arange(len(source)))]
     for new in range(1, n_cells):
         _, old, members = heapq.heappop(heap)
         side = _halve(roots[members], source.mass[members])
         labels[members[side]] = new
+        order.insert(order.index(old), new)
         for label, part in ((old, members[~side]), (new, members[side])):
             if len(part) > 1:
                 scatter = _scatter(roots[part], source.mass[part]).sum()
                 heapq.heappush(heap, (-scatter, label, part))
-    return labels
+    return np.argsort(order)[labels]
 
 
 # einsum, unlike @, does not go through BLAS, whose rounding varies with its number of threads.

@@ -12,9 +12,9 @@ import numpy as np
 from ibplane.boundary._cells import partition
 from ibplane.boundary._curve import Point, Solution, trace
 from ibplane.boundary._encoders import ByCell
-from ibplane.boundary._ladder import Ladder, blurred
+from ibplane.boundary._ladder import Coarsenings, Ladder, blurred
 from ibplane.boundary._settings import Settings
-from ibplane.boundary._source import Floats, Source
+from ibplane.boundary._source import MAX_ENTRIES, Floats, Source
 
 _NATS_PER_BIT = log(2)
 _CHEAP = 20_000  # cells^2 * classes, which is the cost of one of embo's iterations
@@ -29,17 +29,18 @@ def solve(source: Source, settings: Settings) -> Solution:
     tolerance = settings.tolerance_for(source, cell_loss, bits=1e-3 if cheap else 4e-3)
     embo = _Embo(cells, settings, tolerance)
     ladder = Ladder(cells.joint)
+    coarsenings = Coarsenings(cells) if settings.alpha < 1 else None
 
     def best_at(beta: float) -> Point | None:
+        warm = [ladder.start(beta), *map(cells.clusters, coarsenings.best(beta, 2) if coarsenings else [])]
         # embo's random start swamps rare classes, so with many rows it is not worth its cost.
-        starts: list[Floats | None] = [blurred(ladder.start(beta), 0.01)]
-        starts += [None, None] if cheap else []
+        starts = [*(blurred(start, 0.01) for start in warm), *([None, None] if cheap else [])]
         runs = [run for start in starts if (run := embo.run(beta, start))]
         if not runs:
             return None
         points = [(Point(*run[:3], beta, ByCell(labels, run[3])), run[3]) for run in runs]
         best, table = min(points, key=lambda pair: pair[0].lagrangian(settings.alpha))
-        ladder.keep(beta, np.einsum("xt,xy->ty", table, cells.joint))
+        ladder.keep(beta, cells.clusters(table))
         return best
 
     return Solution(trace(source, best_at, settings.alpha, tolerance), cell_loss)
@@ -84,6 +85,11 @@ class _Embo:
     def run(self, beta: float, start: Floats | None) -> tuple[float, float, float, Floats] | None:
         """I(X;T), I(Y;T) and H(T) in nats, and p(t|x), from clusters p(t, y) or from a random start."""
         cells, settings = self._cells, self._settings
+        if len(cells) ** 2 * cells.n_classes > MAX_ENTRIES:
+            raise ValueError(
+                f"embo needs several GiB for {len(cells):,} cells and {cells.n_classes:,} classes; "
+                "use solver='native' or a smaller max_cells"
+            )
         self._start = None if start is None else Source.from_joint(start[start.any(axis=1)])
         with np.errstate(all="ignore"):
             *bits, _ = self._beta_iter(

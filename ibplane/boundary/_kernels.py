@@ -14,6 +14,7 @@ import numpy as np
 from ibplane.boundary._source import Floats
 
 TINY = 1e-100  # stands for zero in p(t, y), which keeps every score finite
+_NEGLIGIBLE = -36.0  # exp of anything lower is lost in rounding beside 1
 
 # Sums may be reordered for SIMD, in an order fixed at compilation. Infinities keep their meaning.
 _kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
@@ -22,11 +23,11 @@ _kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"rea
 @_kernel
 def _exp(x: float) -> float:
     """exp(x) for x <= 0, to 1e-13, as exp(x / 128) ** 128. Unlike libm's, it vectorises."""
-    y = (x if x > -36.0 else -36.0) / 128
+    y = (x if x > _NEGLIGIBLE else _NEGLIGIBLE) / 128
     y = 1 + y * (1 + y * (1 / 2 + y * (1 / 6 + y * (1 / 24 + y * (1 / 120 + y * (1 / 720))))))
     for _ in range(7):
         y *= y
-    return y if x > -36.0 else 0.0
+    return y if x > _NEGLIGIBLE else 0.0
 
 
 @_kernel
@@ -105,9 +106,14 @@ def step(
             for i in range(length):
                 top[i] = scores[t, i] if scores[t, i] > top[i] else top[i]
         for t in range(size):
+            reached = 0
             for i in range(length):
-                scores[t, i] = _exp(scores[t, i] - top[i])
-                z[i] += scores[t, i]
+                reached += scores[t, i] - top[i] > _NEGLIGIBLE
+            totals[t] = reached
+            if reached:
+                for i in range(length):
+                    scores[t, i] = _exp(scores[t, i] - top[i])
+                    z[i] += scores[t, i]
         for i in range(length):
             log_z[b, i] = top[i] + math.log(z[i])
             z[i] = 1 / z[i]
@@ -115,6 +121,8 @@ def step(
                 log_z[b, i], z[i] = own[b, i], 0.0
             value += mass[b, i] * log_z[b, i]
         for t in range(size):
+            if totals[t] == 0:
+                continue
             total = square = 0.0
             for i in range(length):
                 share = scores[t, i] * z[i]

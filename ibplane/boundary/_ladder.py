@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ibplane.boundary._source import Floats
+from ibplane.boundary._cells import partition
+from ibplane.boundary._source import Floats, Source
 
 _RUNG = 2.0
 
@@ -35,6 +36,21 @@ class Ladder:
         position = bisect_left(self._betas, beta)
         self._betas.insert(position, beta)
         self._solutions.insert(position, solution)
+
+
+class Coarsenings:
+    """Partitions of the cells at a range of sizes: starts for alpha < 1, where clusters merge badly too."""
+
+    def __init__(self, cells: Source) -> None:
+        sizes = np.unique(np.geomspace(2, len(cells), 16).round().astype(int))
+        self._labels = [partition(cells, size) for size in sizes]
+        pooled = [cells.pooled(labels) for labels in self._labels]
+        self._entropy, self._relevance = np.array([(p.entropy, p.information) for p in pooled]).T
+
+    def best(self, beta: float, count: int) -> list[Floats]:
+        """Those with the least H(T) - beta I(Y;T), as encoders p(t|x)."""
+        order = np.argsort(self._entropy - beta * self._relevance, kind="stable")
+        return [np.eye(self._labels[i].max() + 1)[self._labels[i]] for i in order[:count]]
 
 
 def blurred(clusters: Floats, share: float) -> Floats:

@@ -16,18 +16,17 @@ from ibplane.boundary._source import Floats, Source
 
 _ATTEMPTS = 12  # to add missing clusters, at each beta
 _FEW_ROWS = 32  # so few that the finest work is cheap
-_MOST_ROWS_TO_REFIT = 30_000  # a refit costs as much as the measurement
+_REFIT_WORK = 1_000_000  # rows * (classes + 30); a refit doubles the cost of measuring, and gains little
 
 
 def solve(source: Source, settings: Settings) -> Solution:
     """Search for clusters among cells, and measure each encoder on the source's own rows."""
     binary = source.n_classes == 2
-    rows = Blocks(source)
     if binary:
-        cells = spread(source, settings.max_cells or 192)
+        rows, cells = Blocks(source), spread(source, settings.max_cells or 192)
     else:
         most = 1024 if len(source) <= 1024 else 512
-        cells = _pooled(rows, settings.cells_for(source, work=16_000_000, most=most))
+        rows, cells = _pooled(source, settings.cells_for(source, work=16_000_000, most=most))
     cell_loss = source.loss_in(cells)
     thorough = binary or len(source) <= _FEW_ROWS
     tolerance = settings.tolerance_for(source, cell_loss, bits=1e-4 if thorough else 5e-4)
@@ -38,16 +37,17 @@ def solve(source: Source, settings: Settings) -> Solution:
     return Solution(points, cell_loss, max(largest_gap(points, lines), cell_loss), rigorous=binary)
 
 
-def _pooled(rows: Blocks, n_cells: int) -> Source:
-    """A partition of the rows, improved by two steps of k-means in KL divergence."""
-    source = rows.source
+def _pooled(source: Source, n_cells: int) -> tuple[Blocks, Source]:
+    """The rows in order of their cells, and the cells, improved by two steps of k-means in KL divergence."""
     if len(source) <= n_cells:
-        return source
-    cells = rows.widen(source.pooled(partition(source, n_cells)).joint)
+        return Blocks(source), source
+    labels = partition(source, n_cells)
+    rows = Blocks(source, np.argsort(labels, kind="stable"))
+    cells = rows.widen(source.pooled(labels).joint)
     for _ in range(2):
         cells = rows.step(*_kernels.parameters(cells, 1e4 / source.information))[0]  # nearly hard
         cells = cells[cells.any(axis=1)]
-    return Source.from_joint(cells[:, : source.n_classes])
+    return rows, Source.from_joint(cells[:, : source.n_classes])
 
 
 class _Solver:
@@ -63,7 +63,8 @@ class _Solver:
         self._rows, self._cells = rows, rows if cells is source else Blocks(cells)
         self._tolerance, self._max_iter, self._thorough = tolerance, max_iter, thorough
         self._search = LineSearch(self._cells) if binary else HillClimb(self._cells)
-        self._refits = int(not binary and len(cells) < len(source) <= _MOST_ROWS_TO_REFIT)
+        affordable = len(source) * (source.n_classes + 30) <= _REFIT_WORK
+        self._refits = int(affordable and not binary and cells is not source)
         self._ladder = Ladder(rows.widen(cells.joint), 0.5 / tolerance, self._pass_through)
         self._label_entropy = float(entr(source.prior).sum())
         self.lines: list[Line] = []

@@ -58,6 +58,10 @@ class Source:
         """I(X;Y)."""
         return max(0.0, float((self.mass * rel_entr(self.posterior, self.prior).sum(axis=1)).sum()))
 
+    def clusters(self, table: Floats) -> Floats:
+        """p(t, y) under the encoder p(t|x)."""
+        return np.einsum("xt,xy->ty", table, self.joint)
+
     def loss_in(self, cells: "Source") -> float:
         """How much I(X;Y) changes when these cells stand in for the rows."""
         return abs(self.information - cells.information)
@@ -119,7 +123,8 @@ def _as_sparse(joint: Any) -> sparse.csr_array:
     if joint.ndim != 2:
         raise ValueError(f"joint must have shape (n_x, n_y), got {joint.shape}; give one column per class")
 
-    table = sparse.csr_array(joint.astype(np.float64, copy=sparse.issparse(joint)))
+    # A sparse table is widened before its duplicates are summed, a dense one after its zeros are gone.
+    table = sparse.csr_array(joint.astype(np.float64) if sparse.issparse(joint) else joint, dtype=np.float64)
     table.sum_duplicates()
     if not np.isfinite(table.data).all():
         raise ValueError("joint contains NaN or infinity; drop those rows or fill them with 0")

@@ -1,0 +1,198 @@
+"""Accuracy and speed of the boundary solvers.
+
+    python -m benchmarks.boundary [accuracy] [speed] [scale]
+
+`speed` takes about two minutes, nearly all of it in embo.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.special import entr, softmax
+
+from ibplane.boundary import Boundary, ib_boundary
+from ibplane.boundary._embo import _import_embo
+
+Floats = NDArray[np.float64]
+
+
+def print_table(title: str, header: list[str], rows: Iterable[list[str]]) -> None:
+    print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
+    for row in rows:
+        print(f"| {' | '.join(row)} |", flush=True)
+
+
+def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[Any, float]:
+    """The result, and the median wall time in seconds."""
+    seconds = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = work()
+        seconds.append(time.perf_counter() - start)
+    return result, float(np.median(seconds))
+
+
+def shortfall(curve: Boundary, complexity: Floats, relevance: Floats) -> float:
+    """How far the highest of these points lies above the curve's polyline, in bits."""
+    return max(0.0, float(np.max(relevance - np.interp(complexity, curve.complexity, curve.relevance))))
+
+
+def dirichlet_joint(n_rows: int, n_classes: int, concentration: float = 0.5) -> Floats:
+    return np.random.default_rng(0).dirichlet([concentration] * n_classes, n_rows) / n_rows
+
+
+def posteriors(n_rows: int, n_classes: int, separation: float) -> Floats:
+    """The exact posteriors of a mixture of unit Gaussians, each `separation` along its own axis."""
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(n_rows, n_classes))
+    features[np.arange(n_rows), rng.integers(n_classes, size=n_rows)] += separation
+    return softmax(separation * features, axis=1)
+
+
+def counted_joint(n_rows: int, n_classes: int, n_repeats: int = 3000) -> sparse.coo_array:
+    """Documents by unbalanced labels; some documents recur, with labels drawn afresh."""
+    rng = np.random.default_rng(0)
+    documents = np.concatenate([np.arange(n_rows), rng.integers(n_repeats // 2, size=n_repeats)])
+    labels = rng.choice(n_classes, len(documents), p=softmax(-1.5 * np.log(np.arange(1, n_classes + 1))))
+    return sparse.coo_array((np.ones(len(documents)), (documents, labels)))
+
+
+def plain_embo(joint: Floats) -> tuple[Floats, Floats]:
+    """embo as its own users call it, with maxbeta=50."""
+    np.random.seed(0)  # noqa: NPY002 - embo draws from the global generator
+    with np.errstate(all="ignore"):
+        return _import_embo().InformationBottleneck(pxy=joint.copy(), maxbeta=50).get_bottleneck()[:2]
+
+
+def symmetric_channel_row(flip: float) -> list[str]:
+    def capacity(p: Floats) -> Floats:
+        return 1 - (entr(p) + entr(1 - p)) / np.log(2)
+
+    noise = np.linspace(0, 0.5, 50_000)
+    truth = capacity(noise), capacity(noise * (1 - flip) + flip * (1 - noise))
+    joint = [[1 - flip, flip], [flip, 1 - flip]]
+    native, embo = ib_boundary(joint), ib_boundary(joint, "embo")
+    return [
+        str(flip),
+        *(f"{x:.6f}" for x in (shortfall(native, *truth), native.bound, shortfall(embo, *truth))),
+    ]
+
+
+def random_joints_row(n_classes: int) -> list[str]:
+    gaps = []
+    for n_rows, concentration in product((4, 16, 48), (0.1, 0.5, 2.0)):
+        joint = dirichlet_joint(n_rows, n_classes, concentration)
+        native, embo = ib_boundary(joint), ib_boundary(joint, "embo")
+        below_adapter = shortfall(native, embo.complexity, embo.relevance)
+        below_native = shortfall(embo, native.complexity, native.relevance)
+        gaps.append([shortfall(native, *plain_embo(joint)), below_adapter, below_native, native.bound])
+    return [str(n_classes), *(f"{gap:.5f}" for gap in np.max(gaps, axis=0))]
+
+
+def cells_row(n_classes: int, separation: float) -> list[str]:
+    joint = posteriors(3000, n_classes, separation)
+    curve = ib_boundary(joint)
+    whole = ib_boundary(joint, max_cells=3000, tolerance=curve.bound / 50)
+    figures = (
+        curve.information,
+        curve.cell_loss,
+        curve.bound,
+        shortfall(curve, whole.complexity, whole.relevance),
+    )
+    return [str(n_classes), *(f"{x:.5f}" for x in figures)]
+
+
+def accuracy() -> None:
+    print_table(
+        "Binary symmetric channel: largest distance below the closed form, in bits",
+        ["Flip", "Native", "Its bound", "embo adapter"],
+        map(symmetric_channel_row, (0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.45)),
+    )
+    print_table(
+        "Random joints: the worst of nine, in bits",
+        [
+            "Classes",
+            "Native below plain embo",
+            "Native below adapter",
+            "Adapter below native",
+            "Native bound",
+        ],
+        map(random_joints_row, (2, 4, 10)),
+    )
+    print_table(
+        "3,000 posteriors in cells, in bits",
+        ["Classes", "I(X;Y)", "Cell loss", "Bound", "Below the curve without cells"],
+        (cells_row(*case) for case in ((2, 1), (5, 2), (100, 3))),
+    )
+
+
+def speed_row(n_rows: int, target: int) -> list[str]:
+    joint = dirichlet_joint(n_rows, 4)
+    curve, ours = timed(partial(ib_boundary, joint), repeats=5)
+    points, theirs = timed(partial(plain_embo, joint))
+    gap = shortfall(curve, *points)
+    return [
+        f"{n_rows:,} x 4",
+        f"{ours:.3f}",
+        f"{theirs:.1f}",
+        f"{theirs / ours:.0f}",
+        str(target),
+        f"{gap:.5f}",
+    ]
+
+
+def first_calls() -> Iterable[list[str]]:
+    """A new process that imports the package and solves 256 x 4, with numba's cache empty and then full."""
+    script = "from benchmarks.boundary import *; ib_boundary(dirichlet_joint(256, 4))"
+    with tempfile.TemporaryDirectory() as cache:
+        environment = {**os.environ, "NUMBA_CACHE_DIR": cache}
+        for state in ("cold", "warm"):
+            _, seconds = timed(
+                partial(subprocess.run, [sys.executable, "-c", script], env=environment, check=True)
+            )
+            yield [state, f"{seconds:.1f}"]
+
+
+def speed() -> None:
+    print_table("Whole process", ["Kernel cache", "Seconds"], first_calls())
+    print_table(
+        "Whole boundary, Dirichlet(0.5) rows, against embo with maxbeta=50",
+        ["Joint", "Native (s)", "embo (s)", "Times as fast", "Target", "Most below embo (bits)"],
+        (speed_row(*case) for case in ((256, 50), (1024, 200))),
+    )
+
+
+def scale_row(joint: Any, solver: Any) -> list[str]:
+    curve, seconds = timed(partial(ib_boundary, joint, solver))
+    bound = "" if curve.bound is None else f"{curve.bound:.4f}"
+    return ["{:,} x {}".format(*joint.shape), solver, f"{seconds:.2f}", f"{curve.information:.3f}", bound]
+
+
+def scale() -> None:
+    header = ["Joint", "Solver", "Seconds", "I(X;Y) (bits)", "Bound (bits)"]
+    cases = (5000, 2, 1), (200_000, 2, 1), (8000, 5, 2), (200_000, 5, 2), (20_000, 100, 3), (20_000, 100, 5)
+    print_table("Posteriors", header, (scale_row(posteriors(*case), "native") for case in cases))
+    print_table("Counted tables", header, (scale_row(counted_joint(10**6, m), "embo") for m in (2, 100)))
+
+
+def main(names: list[str]) -> None:
+    parts = {"accuracy": accuracy, "speed": speed, "scale": scale}
+    if not parts.keys() >= set(names):
+        sys.exit(__doc__)
+    ib_boundary(dirichlet_joint(8, 3))  # loads the kernels
+    for name in names or parts:
+        parts[name]()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
