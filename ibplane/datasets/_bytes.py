@@ -27,7 +27,8 @@ _ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1
 
 def read_bytes(path: Path) -> bytes:
     check_limit(_BYTES, path.stat().st_size)
-    return path.read_bytes()
+    with path.open("rb") as file:  # A pipe states no size.
+        return file.read(-1 if path.is_file() else LIMITS[_BYTES] + 1)
 
 
 def decompress(data: bytes) -> bytes:

@@ -100,8 +100,8 @@ def _split_columns(table: Table, free: list[int], options: Options) -> list[int]
 def _text_columns(table: Table, free: list[int]) -> list[int]:
     if plain := [index for index in free if is_named(table.names[index], {"text"})]:
         return [_only(table, plain, "text", "--text-column")]
-    if len(table.names) == 1:
-        return [0]
+    if len(table.names) == 1 and free:
+        return free
     free = [index for index in free if filled(table.samples[index])] or free
     worded = [i for i in free if not clues.are_numbers(table.samples[i]) and not _is_id(table, i)]
     prose = [index for index in worded if clues.are_prose(table.samples[index])]

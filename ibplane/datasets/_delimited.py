@@ -5,12 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import dropwhile
+from dataclasses import dataclass, field
 from typing import Any
 
 from ibplane.datasets._bytes import Text, bounded_lines
-from ibplane.datasets._clues import are_labels, is_column_name
+from ibplane.datasets._clues import are_labels, filled, is_column_name
 from ibplane.datasets._grid import TOP_ROWS, grid_table
 from ibplane.datasets._limits import LIMITS, check_limit
 from ibplane.datasets._table import Options, Table, column_of
@@ -28,9 +27,9 @@ class Dialect:
     labelled: bool = False  # it gives a column that looks like labels
     regular: bool = False  # nearly all rows have equally many cells
     tab: bool = False
-    agreement: float = 0  # the share of rows that do
-    spaced: bool = False  # a space follows it, as it does a comma in prose
-    separator: str = ONE_COLUMN
+    agreement: float = 0  # the share of rows with the usual number of cells
+    tight: bool = True  # no space follows it, unlike a comma in prose
+    separator: str = field(default=ONE_COLUMN, compare=False)
 
 
 class _BadQuoteError(ValueError):
@@ -68,25 +67,33 @@ def _weigh(head: list[str], separator: str, quotes: bool, options: Options) -> D
     if len(wide) <= len(rows) / 2:
         return Dialect(separator=separator)
     width, count = Counter(map(len, wide)).most_common(1)[0]
-    named = any(
-        any(is_column_name(cell, options) for cell in row)
+    headers = [
+        row
+        for row in wide[:TOP_ROWS]
+        if any(is_column_name(cell, options) for cell in row)
         and all(len(cell) <= 200 and "\t" not in cell for cell in row)
         and (row is rows[0] or (len(row) == width and count >= 0.6 * len(rows)))
-        for row in wide[:TOP_ROWS]
-    )
+    ]
     columns = [[row[-1] for row in wide], *(column_of(wide, index) for index in range(min(width, 20)))]
+    columns = [cells for cells in columns if len(filled(cells)) > 0.7 * len(rows)]
     everywhere = len(wide) >= 0.8 * len(rows) and (options.labelled or titles == 0)
     regular = everywhere and count >= 0.8 * len(rows)
-    followed = [cell.startswith(" ") for row in wide for cell in row[1:2] if cell]
+    followed = [
+        cell.startswith(" ") for row in headers or wide for cell in row[1:2] if _is_bare(cell, separator)
+    ]
     return Dialect(
-        named=named and options.header is not False,
+        named=bool(headers) and options.header is not False,
         labelled=everywhere and any(map(are_labels, columns)),
         regular=regular,
         tab=regular and separator == "\t",
         agreement=count / len(rows),
-        spaced=separator != "\t" and sum(followed) > 0.9 * len(followed),
+        tight=separator == "\t" or sum(followed) <= 0.9 * len(followed),
         separator=separator,
     )
+
+
+def _is_bare(cell: str, separator: str) -> bool:
+    return bool(cell) and (cell.startswith(" ") or (separator not in cell and '"' not in cell))
 
 
 def read_delimited(text: Text, dialect: Dialect, options: Options) -> Table:
@@ -104,7 +111,9 @@ def read_delimited(text: Text, dialect: Dialect, options: Options) -> Table:
     table = grid_table(rows, numbers, "line", options, separator)
     name = _SEPARATORS.get(separator, repr(separator))
     layout = "CSV of one column" if separator == ONE_COLUMN else f"CSV, separator {name}"
-    table.notes.insert(0, layout + (", quotes are plain text" if quotes is False else ""))
+    table.notes.insert(
+        0, layout + " and spaces" * (not dialect.tight) + ", quotes are plain text" * (quotes is False)
+    )
     table.warnings += warnings
     return table
 
@@ -113,7 +122,7 @@ def _parse(text: Text, dialect: Dialect, quotes: bool) -> tuple[list[list[str]],
     """The rows, and the line on which each starts."""
     stream = text.open()
     reader = _reader(
-        bounded_lines(stream), dialect.separator, quotes, strict=True, skipinitialspace=dialect.spaced
+        bounded_lines(stream), dialect.separator, quotes, strict=True, skipinitialspace=not dialect.tight
     )
     rows, numbers, spanning = [], [], []
     line, cells = text.skip + 1, 0
@@ -141,13 +150,13 @@ def _cells_with_quotes(text: Text, separator: str) -> tuple[list[str], int]:
     """The cells that hold a quote, and the number of lines; no cells unless each line is a whole row."""
     cells, widths = [], []
     for line in text.lines():
-        if line.strip():
+        # Titles above the table need no separator.
+        if line.strip() and (widths or separator in line or '"' in line):
             widths.append(line.count(separator))
             check_limit("rows", len(widths) - 1)
             if '"' in line:
                 cells += [cell for cell in line.rstrip("\r\n").split(separator) if '"' in cell]
-    regular = len(set(dropwhile(lambda width: width == 0, widths))) <= 1
-    return cells if regular else [], len(widths)
+    return cells if len(set(widths)) == 1 else [], len(widths)
 
 
 def _tsv_quotes_are_text(text: Text) -> bool:

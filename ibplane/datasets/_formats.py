@@ -65,6 +65,9 @@ def _read_text(text: Text, suffix: str, options: Options) -> Table:
         return read_labelled_lines(text, True, options)
     if form == "csv":
         return read_delimited(text, dialect if dialect.agreement else Dialect(), options)
+    heading = head and is_column_name(head[0].strip().strip('"'), options) and options.header is not False
+    if heading and not (options.labelled and (dialect.labelled or dialect.regular) and dialect.tight):
+        return read_delimited(text, Dialect(), options)
     read = _read_unnamed if options.labelled else _read_unlabelled
     return read(text, head, dialect, suffix, options)
 
@@ -86,7 +89,7 @@ def _head(text: Text) -> Iterator[str]:
 def _read_unnamed(text: Text, head: list[str], dialect: Dialect, suffix: str, options: Options) -> Table:
     """Read labelled data without a header of usual names."""
     words = leading_labels(head)
-    doubtful = (dialect.spaced and suffix != ".csv") or not (dialect.labelled or dialect.tab)
+    doubtful = (not dialect.tight and suffix != ".csv") or not (dialect.labelled or dialect.tab)
     if doubtful and words and not any(dialect.separator in word for word in words):
         return read_labelled_lines(text, False, options)
     if dialect.labelled or dialect.regular:
@@ -96,10 +99,8 @@ def _read_unnamed(text: Text, head: list[str], dialect: Dialect, suffix: str, op
 
 def _read_unlabelled(text: Text, head: list[str], dialect: Dialect, suffix: str, options: Options) -> Table:
     """Read texts without a header of several names. A line is split only on good evidence."""
-    if head and is_column_name(head[0].strip().strip('"'), options) and options.header is not False:
-        return read_delimited(text, Dialect(), options)
     as_table = suffix in (".csv", ".tsv")
-    if not dialect.spaced and (dialect.tab or (dialect.regular and (as_table or dialect.labelled))):
+    if dialect.tight and (dialect.tab or (dialect.regular and (as_table or dialect.labelled))):
         return read_delimited(text, dialect, options)
     words = leading_labels(head)
     if words and all(word.lstrip("+-").isdecimal() for word in words):

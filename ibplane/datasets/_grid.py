@@ -30,6 +30,8 @@ def grid_table(
     top = [rows[index] for index in kept[:TOP_ROWS]]
     rest = [rows[index] for index in sample(kept[TOP_ROWS:])]
     start, has_header, sure = _find_start(top, rest, options)
+    if not has_header and top[start][0].strip():  # A title would start in the first column too.
+        start = next((index for index in range(start) if not top[index][0].strip()), start)
     if start:
         titles = listing((repr(" ".join(filled(row))) for row in top[:start]), 3)
         remark = f"passed over {counted(start, 'row')} above the table ({titles}); --skip-rows sets that"
@@ -105,8 +107,8 @@ def _could_be_names(row: Cells) -> bool:
 def _stands_out(row: Cells, below: list[Cells], has_labels: bool) -> tuple[bool, bool]:
     """Whether a row of unusual names is a header, and whether that is sure."""
     columns = [column_of(below, index) for index, name in enumerate(row) if name.strip()]
-    if any(map(are_numbers, columns)):
-        return True, True
+    if numeric := list(filter(are_numbers, columns)):
+        return True, not all(map(are_labels, numeric))  # Above numbered classes, "n/a" is no name.
     mostly_longer = sum(map(_could_be_names, below)) < len(below) / 2
     only_rare_label = has_labels and any(min(Counter(filled(c)).values(), default=0) > 1 for c in columns)
     return mostly_longer or only_rare_label, False

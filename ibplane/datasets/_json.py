@@ -10,8 +10,8 @@ from ibplane.datasets._grid import grid_table
 from ibplane.datasets._limits import check_limit
 from ibplane.datasets._table import Options, Row, Table, cell_text, listing, sample
 
-_START = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*(\{|\[\s*["\d\-\]]|"|\]\s*$|$))')
-_GAP = re.compile(r"[\s,\ufeff]*")
+_START = re.compile(r'(\s*(//|#|```).*\n)*+\s*(\{\s*("|\}|$)|\[\s*(\{|\[\s*["\d\-\]]|"|\]\s*$|$))')
+_GAP = re.compile(r"(?:[\s,\ufeff]|(?://|#|```).*)*+")  # around values: comments and Markdown fences too
 
 
 def is_json(head: list[str]) -> bool:

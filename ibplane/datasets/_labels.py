@@ -65,9 +65,9 @@ def _warnings(counts: Counter[str]) -> list[str]:
     ]
     if missing := [name for name in counts if name.casefold() in _MISSING | _UNLABELLED]:
         warnings.append(f"counted as a class: {shown(missing)}; if that means no label, remove those rows")
-    if (single := [name for name, count in counts.items() if count == 1]) and len(single) < len(counts):
+    if (single := [name for name, count in counts.items() if count == 1]) and counts.total() > 4:
         warnings.append(
-            f"classes of a single row: {listing(map(repr, single))}; check for a misspelt label, "
-            "a total or a header among the rows"
+            f"classes of a single row: {listing(map(repr, single))}; check for ids, a misspelt label, "
+            "or a total or header among the rows"
         )
     return warnings

@@ -21,7 +21,8 @@ def leading_labels(head: list[str]) -> list[str]:
     """The first word of each line, if those words look like labels."""
     lines = [words for line in head if (words := line.split(maxsplit=1))]
     words = [line[0] for line in lines]
-    return words if are_labels(words) and sum(map(len, lines)) > 1.5 * len(lines) else []
+    plain = sum(word[0].isalnum() or word[0] in "+-_[<" for word in words) > 0.7 * len(words)  # not @names
+    return words if plain and are_labels(words) and sum(map(len, lines)) > 1.5 * len(lines) else []
 
 
 def _numbered(text: Text) -> Iterator[tuple[int, str]]:

@@ -83,6 +83,8 @@ def load_corpus(
     layout = {"format": format, "encoding": encoding, "separator": separator, "sheet": sheet}
     options = _options(header=header, quotes=quotes, skip_rows=skip_rows, **columns, **layout)
     corpus = checked(_read(source, test, options))
+    if not any(corpus.texts):
+        raise ValueError(f"every text of {corpus.name} is empty; check the file, or give --text-column")
     _check_shared_labels(corpus)
     return corpus
 

@@ -141,6 +141,9 @@ class Reading:
     def _folder_per_class(self, name: str, folders: Folder) -> Corpus:
         corpus = self._whole_files(name, folders)
         corpus.notes.insert(0, f"{name}: a folder for each class")
+        places = [place for place, _ in tree.files_in(name, folders)]
+        if readmes := [place for place in places if tree.is_paperwork(place.rpartition("/")[2], b"")]:
+            corpus.warnings.append(f"read as documents: {listing(readmes, 3)}; remove them if they are not")
         if empty := sorted(folders.keys() - set(corpus.labels)):
             corpus.warnings.append(f"{name}: no documents in {listing(empty)}")
         return corpus

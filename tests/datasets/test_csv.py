@@ -115,8 +115,20 @@ def test_two_stray_quotes_in_a_tsv_file_merge_no_rows(read):
     assert read('a\t"Hello\nb\twin\na\tbye"\nb\tcash\n').texts == ['"Hello', "win", 'bye"', "cash"]
 
 
+def test_a_tsv_file_may_open_with_a_quoted_line_break(read):
+    assert read('"one\ntwo"\ta\nthree\tb\nfour\ta\n').texts == ["one\ntwo", "three", "four"]
+
+
 def test_a_first_row_of_a_rare_class_is_not_a_header(read):
     assert read("This first message is of its own kind,other\n" + BODY).labels == ["other", *LABELS]
+
+
+def test_a_first_row_without_a_label_is_not_a_title(read):
+    assert read(",Hello there\n" + delimited(FLIPPED)).left_out == [("data.csv, line 1", "no label")]
+
+
+def test_texts_keep_their_leading_spaces(read):
+    assert read("label,text\n" + "a, one\nb, two\n" * 10).texts == [" one", " two"] * 10
 
 
 def test_a_short_first_row_is_not_a_header(read):
@@ -161,6 +173,8 @@ def test_long_documents_leave_the_csv_module_as_it_was(read):
     [
         ("", {}, "no rows of data"),
         ("text,label\n", {}, "no rows of data"),
+        ("label\na\nb\n", {}, "no column holds text"),
+        ("text,label\n,a\n,b\n", {}, "every text of data is empty"),
         ("text,label\na,\nb,\n", {}, "no row of data has a label"),
         (CLEAN + '"cut off in the mid', {}, "a quote in line 10 does not close"),
         ("label,text,source\na,one, two,web\nb,three,app\n", {}, "line 2 has 4 cells where the table has 3"),

@@ -15,6 +15,7 @@ RECORDS = FRAME.to_dict("records")
     [
         *(FRAME.to_json(orient=o) for o in ("records", "columns", "index", "split", "table", "values")),
         json.dumps(FRAME.to_dict("list")),
+        f"```json\n// exported today\n{json.dumps(RECORDS)}\n```\n",
         json.dumps({"version": 1, "rows": RECORDS}),
         json.dumps([{"text": text, "meta": {"label": [label]}} for text, label in ROWS]),
         json.dumps([*RECORDS[:-1], {"Label": LABELS[-1], "TEXT": TEXTS[-1]}]),
@@ -86,8 +87,10 @@ def test_fasttext_labels_may_follow_the_text(read):
         ("__label__a __label__b both\n__label__a one\n", r"several labels \('a b'\)"),
         (TABLES["parquet"](ROWS)[:-30], "Parquet file is cut off"),
         ("\n".join(TEXTS), "no labels"),
+        ("@united late again\n@delta thank you\n" * 5, "no labels"),
+        ("text\n" + "What is it\nHow is it\n" * 5, "no labels"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_bad_input_names_its_cause(read, content, message):
     with pytest.raises(ValueError, match=message):

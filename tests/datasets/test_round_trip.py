@@ -2,7 +2,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 from ibplane.datasets import load_corpus, load_texts
@@ -18,7 +18,8 @@ LABEL_SETS = [("ham", "spam"), ("0", "1", "-1"), ("01", "1"), ("yes", "no"), ("N
 @st.composite
 def corpora(draw, texts):
     labels = draw(st.permutations(draw(st.sampled_from(LABEL_SETS)) * draw(st.integers(2, 4))))
-    return [(draw(texts), label) for label in labels]
+    drawn = draw(st.lists(texts, min_size=len(labels), max_size=len(labels)).filter(any))
+    return list(zip(drawn, labels, strict=True))
 
 
 @pytest.mark.parametrize("form", TABLES)
@@ -26,6 +27,8 @@ def corpora(draw, texts):
 @given(rows=corpora(ANY_TEXT))
 @example(rows=[(" a", "x"), (" b", "y"), (" c", "x")])
 def test_tables_come_back_as_written(form, rows):
+    # A quoted tab beside a quoted line break can be the very bytes of two rows with stray quotes.
+    assume(form != "tsv" or not any("\t" in text and "\n" in text for text, _ in rows))
     with tempfile.TemporaryDirectory() as folder:
         path = write(Path(folder, "data"), TABLES[form](rows))
         corpus = load_corpus(path)
