@@ -51,7 +51,10 @@ def _paper_warnings(plane: Plane) -> Iterator[str]:
 
 def _held_out_warnings(plane: Plane) -> Iterator[str]:
     if copies := plane.method.get("copies_left_out"):
-        yield f"The given splits overlap: {copies:,} training row(s) repeat a dev or test text, and were not fitted on."
+        yield (
+            f"The given splits overlap: {copies:,} row(s) repeat a text of a later split, "
+            "and were not fitted on."
+        )
     if plane.reference is not None and not plane.reference.informative:
         low, high = plane.reference.relevance_interval
         yield (
@@ -63,7 +66,7 @@ def _held_out_warnings(plane: Plane) -> Iterator[str]:
         return
     for name, path in plane.schemes.items():
         if path.ipar is None:
-            yield f"{name} keeps no label information on held-out documents, so its held-out IPAR is undefined."
+            yield f"{name} keeps no label information on held-out documents, so its IPAR is undefined."
         if path.above_boundary > _HELD_OUT_TOLERANCE:
             yield (
                 f"{name} rises up to {path.above_boundary:.3f} bits above the held-out boundary, "

@@ -1,12 +1,10 @@
 """Greedy selection: take the atom that adds most to a logistic model of those already chosen."""
 
-import heapq
 from collections.abc import Sequence
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from scipy.special import entr
 
 from ibplane.classifiers._dictionary import Dictionary
@@ -14,23 +12,28 @@ from ibplane.classifiers._lzw import best_first, lzw_scan, score_atoms
 from ibplane.classifiers._texts import Texts, View, by_word
 
 Floats = NDArray[np.float64]
+Longs = NDArray[np.int64]
 
 MIXED_VIEWS: tuple[View, ...] = ("folded-word", "folded-char", "char")
-_CANDIDATES_PER_VIEW = 16384
-_RIDGE = 1.0
-_BIT_POWER = 1.0
-_DOUBT_WORD = 2.0
-_DOUBT_CHAR = 8.0
+_CANDIDATES_PER_VIEW = 4096
+_SHORTLIST = 16  # candidates kept for each pick of a round
+_RESCORED = 24  # at a time
+_GAIN_RIDGE = 1.0
+_RIDGE = 16.0  # strong, or the model would explain its training rows by luck and leave nothing to gain
+
+# The best of many candidates is partly luck, so a gain of about this many nats is halved. There are
+# few words, more phrases, and very many strings of characters.
+_DOUBT_WORD, _DOUBT_PHRASE, _DOUBT_CHARACTERS = 2.5, 7.0, 20.0
 
 
 @numba.njit(cache=True, nogil=True)
 def _gains(
-    starts: NDArray[np.int64],
+    starts: Longs,
     rows: NDArray[np.int32],
-    labels: NDArray[np.int64],
+    atoms: Longs,
+    labels: Longs,
     belief: Floats,
     total: float,
-    ridge: float,
     gains: Floats,
 ) -> None:
     """Approximate the log-likelihood, in nats, that each atom would add.
@@ -41,11 +44,12 @@ def _gains(
     and `total` is its sum.
     """
     n_classes = belief.shape[1] - 1
-    seen, expected = np.empty(n_classes), np.empty(n_classes + 1)
-    for atom in range(starts.size - 1):
-        seen[:] = 0.0
-        expected[:] = 0.0
-        for entry in range(starts[atom], starts[atom + 1]):
+    seen, expected = np.empty(n_classes + 1), np.empty(n_classes + 1)
+    for at in range(atoms.size):
+        first, stop = starts[atoms[at]], starts[atoms[at] + 1]
+        for label in range(n_classes + 1):
+            seen[label] = expected[label] = 0.0
+        for entry in range(first, stop):
             row = rows[entry]
             seen[labels[row]] += 1.0
             for label in range(n_classes + 1):
@@ -54,111 +58,136 @@ def _gains(
         for label in range(n_classes):
             if seen[label] > 0:
                 statistic += seen[label] * np.log(seen[label] / (expected[label] + 1e-12))
-            pooled += expected[label] * (1 - expected[label] / (starts[atom + 1] - starts[atom]))
-        variance = expected[n_classes]
+            pooled += expected[label] * (1 - expected[label] / (stop - first))
         # The intercept moves too, which absorbs the share variance / total.
-        gains[atom] = max(statistic, 0.0) * pooled / (variance * (1 - variance / (total + 1e-12)) + ridge)
+        variance = expected[n_classes] * (1 - expected[n_classes] / (total + 1e-12))
+        gains[at] = max(statistic, 0.0) * max(pooled, 0.0) / (variance + _GAIN_RIDGE)
 
 
 @numba.njit(cache=True, nogil=True)
 def _refit(
-    rows: NDArray[np.int32], labels: NDArray[np.int64], belief: Floats, weights: Floats, ridge: float
+    starts: Longs,
+    rows: NDArray[np.int32],
+    atoms: Longs,
+    labels: Longs,
+    belief: Floats,
+    weights: Floats,
+    ridge: float,
 ) -> None:
-    """Take one damped Newton step on an atom's weights, and update the beliefs of its documents."""
-    n_classes = weights.size
-    step, curvature = np.zeros(n_classes), np.zeros(n_classes)
-    for row in rows:
-        step[labels[row]] += 1.0
+    """For each atom in turn, take one damped Newton step on its weights and update its documents' beliefs."""
+    n_classes = weights.shape[1]
+    step, curvature = np.empty(n_classes), np.empty(n_classes)
+    for atom in atoms:
         for label in range(n_classes):
-            step[label] -= belief[row, label]
-            curvature[label] += belief[row, label] * (1 - belief[row, label])
-    for label in range(n_classes):
-        # Twice the diagonal bounds the softmax Hessian.
-        change = (step[label] - ridge * weights[label]) / (2 * curvature[label] + ridge)
-        change = min(1.0, max(-1.0, change))
-        weights[label] += change
-        step[label] = np.exp(change)
-    for row in rows:
-        norm, squares = 0.0, 0.0
+            step[label], curvature[label] = -ridge * weights[atom, label], ridge
+        for row in rows[starts[atom] : starts[atom + 1]]:
+            step[labels[row]] += 1.0
+            for label in range(n_classes):
+                step[label] -= belief[row, label]
+                # Twice the diagonal bounds the softmax Hessian.
+                curvature[label] += 2 * belief[row, label] * (1 - belief[row, label])
         for label in range(n_classes):
-            norm += belief[row, label] * step[label]
-        for label in range(n_classes):
-            belief[row, label] *= step[label] / norm
-            squares += belief[row, label] ** 2
-        belief[row, n_classes] = 1 - squares
+            change = min(1.0, max(-1.0, step[label] / curvature[label]))
+            weights[atom, label] += change
+            step[label] = np.exp(change)
+        for row in rows[starts[atom] : starts[atom + 1]]:
+            norm, squares = 0.0, 0.0
+            for label in range(n_classes):
+                norm += belief[row, label] * step[label]
+            for label in range(n_classes):
+                belief[row, label] *= step[label] / norm
+                squares += belief[row, label] ** 2
+            belief[row, n_classes] = 1 - squares
 
 
-class _Search:
-    """A logistic model that grows by one column of a presence matrix at a time."""
-
-    def __init__(
-        self, presence: sparse.csc_matrix, labels: NDArray[np.integer], doubt: Floats, cost: Floats
-    ) -> None:
-        self.starts, self.rows = presence.indptr.astype(np.int64), presence.indices.astype(np.int32)
-        self.labels = np.unique(labels, return_inverse=True)[1].astype(np.int64)
-        prior = np.bincount(self.labels) / len(labels)
-        self.belief = np.tile([*prior, 1 - (prior**2).sum()], (len(labels), 1))
-        self.doubt, self.cost = doubt, cost
-        self.weights: dict[int, Floats] = {}
-
-    def _merit(self, first: int, stop: int, total: float) -> Floats:
-        gains = np.empty(stop - first)
-        _gains(self.starts[first : stop + 1], self.rows, self.labels, self.belief, total, _RIDGE, gains)
-        # The best of many candidates is partly luck, so gains that chance could give are shrunk.
-        return gains**2 / (gains + self.doubt[first:stop]) / self.cost[first:stop]
-
-    def _fit(self, atom: int) -> None:
-        rows = self.rows[self.starts[atom] : self.starts[atom + 1]]
-        _refit(rows, self.labels, self.belief, self.weights[atom], _RIDGE)
-
-    def add(self, picks: int) -> None:
-        """Score every candidate, then take `picks` of them, rescoring each before it is taken."""
-        n_classes, total = self.belief.shape[1] - 1, self.belief[:, -1].sum()
-        merit = self._merit(0, len(self.cost), total)
-        merit[list(self.weights)] = -1.0
-        shortlist = best_first(merit, min(32 * picks, len(merit) - len(self.weights)))
-        queue = [(-merit[atom], atom, len(self.weights)) for atom in shortlist.tolist()]
-        heapq.heapify(queue)
-        goal = len(self.weights) + picks
-        while len(self.weights) < goal:
-            _, atom, scored_at = heapq.heappop(queue)
-            if scored_at < len(self.weights):
-                heapq.heappush(queue, (-self._merit(atom, atom + 1, total)[0], atom, len(self.weights)))
-                continue
-            self.weights[atom] = np.zeros(n_classes)
-            for _ in range(3):
-                self._fit(atom)
-        everyone = np.arange(len(self.labels), dtype=np.int32)
-        for _ in range(3 if picks == 1 else 1):
-            for atom in self.weights:
-                self._fit(atom)
-            _refit(everyone, self.labels, self.belief, np.zeros(n_classes), 1e-9)  # the intercept
-
-
-def greedy_dictionary(
-    texts: Texts, labels: NDArray[np.integer], views: Sequence[View], size: int, *, per_bit: bool = False
+def _candidates(
+    texts: Texts, labels: NDArray[np.integer], views: Sequence[View], per_view: int
 ) -> Dictionary:
-    """Choose up to `size` LZW atoms of the given views, each for what it adds to those before it.
-
-    With `per_bit`, an atom's gain is divided by the entropy of its bit, which is what it adds to the
-    code length at most.
-    """
+    """The atoms of each view that say most about the label alone."""
     atoms: list[str] = []
     kinds: list[View] = []
     for view in views:
         scores = score_atoms(texts, labels, view)
         useful = (scores.documents >= min(2, len(texts) // 8 + 1)) & (scores.documents < len(texts))
-        wanted = min(max(_CANDIDATES_PER_VIEW, size), int(useful.sum()))
-        if wanted:
+        if wanted := min(per_view, int(useful.sum())):
             atoms += lzw_scan(texts, view).spell(best_first(np.where(useful, scores.information, -1), wanted))
             kinds += [view] * wanted
-    pool = Dictionary(atoms, kinds)
-    presence = pool.presence(texts).tocsc()
-    share = np.diff(presence.indptr) / len(texts)
-    cost = (entr(share) + entr(1 - share)) ** _BIT_POWER if per_bit else np.ones(len(pool))
-    doubt = np.array([_DOUBT_WORD if by_word(kind) else _DOUBT_CHAR for kind in kinds])
-    search = _Search(presence, labels, doubt, cost)
-    size = min(size, len(pool))
-    while (chosen := len(search.weights)) < size:
-        search.add(min(max(1, chosen // 8), size - chosen))
-    return pool.take(np.array(list(search.weights), np.int64))
+    return Dictionary(atoms, kinds)
+
+
+def _doubt(atom: str, view: View) -> float:
+    if not by_word(view):
+        return _DOUBT_CHARACTERS
+    return _DOUBT_PHRASE if " " in atom else _DOUBT_WORD
+
+
+class GreedySearch:
+    """A logistic model that grows by one atom at a time.
+
+    With `per_bit`, an atom's gain is divided by the entropy of its bit, which is the most that it adds
+    to the code length.
+    """
+
+    def __init__(
+        self,
+        texts: Texts,
+        labels: NDArray[np.integer],
+        views: Sequence[View],
+        *,
+        per_view: int = _CANDIDATES_PER_VIEW,
+        per_bit: bool = False,
+    ) -> None:
+        self.pool = _candidates(texts, labels, views, per_view)
+        presence = self.pool.presence(texts).tocsc()
+        self.starts, self.rows = presence.indptr.astype(np.int64), presence.indices.astype(np.int32)
+        self.labels = np.unique(labels, return_inverse=True)[1].astype(np.int64)
+        prior = np.bincount(self.labels) / len(labels)
+        self.belief = np.tile([*prior, 1 - (prior**2).sum()], (len(labels), 1))
+        share = np.diff(self.starts) / len(texts)
+        self.cost = entr(share) + entr(1 - share) if per_bit else np.ones(len(share))
+        self.doubt = np.array([*map(_doubt, self.pool.atoms, self.pool.views)], np.float64)
+        self.weights = np.zeros((len(share), len(prior)))
+        self.chosen: list[int] = []
+
+    def first(self, size: int) -> Dictionary:
+        """The first `size` atoms, which do not depend on how many are asked for."""
+        while (left := len(self.pool) - len(self.chosen)) and len(self.chosen) < size:
+            self._add(min(max(1, len(self.chosen) // 8), left))
+        return self.pool.take(np.array(self.chosen[:size], np.int64))
+
+    def _merits(self, atoms: NDArray[np.int64], total: float) -> Floats:
+        gains = np.empty(len(atoms))
+        _gains(self.starts, self.rows, atoms, self.labels, self.belief, total, gains)
+        return gains**3 / (gains**2 + self.doubt[atoms] ** 2) / self.cost[atoms]
+
+    def _refit(self, atoms: list[int]) -> None:
+        _refit(self.starts, self.rows, np.array(atoms), self.labels, self.belief, self.weights, _RIDGE)
+
+    def _add(self, picks: int) -> None:
+        """Score every candidate, then take `picks` of them, rescoring the leaders before each is taken."""
+        n, total = len(self.labels), self.belief[:, -1].sum()
+        free = np.delete(np.arange(len(self.pool)), self.chosen)
+        merits = self._merits(free, total)
+        order = best_first(merits, _SHORTLIST * picks)
+        shortlist, merits, fresh = free[order], merits[order], np.ones(len(order), bool)
+        for _ in range(picks):
+            while not fresh[best := merits.argmax()]:
+                stale = np.where(fresh, -1.0, merits)
+                leaders = np.flatnonzero(stale >= max(np.sort(stale)[-_RESCORED:][0], 0))
+                merits[leaders], fresh[leaders] = self._merits(shortlist[leaders], total), True
+            self.chosen.append(int(shortlist[best]))
+            self._refit(self.chosen[-1:] * 3)
+            merits[best], fresh[:] = -1.0, False
+        everyone = np.array([0, n]), np.arange(n, dtype=np.int32), np.zeros(1, np.int64)
+        for _ in range(3 if picks == 1 else 1):
+            self._refit(self.chosen)
+            _refit(
+                *everyone, self.labels, self.belief, np.zeros_like(self.weights[:1]), 1e-9
+            )  # the intercept
+
+
+def greedy_dictionary(
+    texts: Texts, labels: NDArray[np.integer], views: Sequence[View], size: int
+) -> Dictionary:
+    """Choose up to `size` LZW atoms of the given views, each for what it adds to those before it."""
+    return GreedySearch(texts, labels, views, per_view=max(size, _CANDIDATES_PER_VIEW)).first(size)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from scipy import sparse
 
 from ibplane.classifiers._dictionary import Dictionary, dpm_dictionary
-from ibplane.classifiers._greedy import MIXED_VIEWS, greedy_dictionary
+from ibplane.classifiers._greedy import MIXED_VIEWS, GreedySearch
 from ibplane.classifiers._texts import Texts, View, as_texts
 from ibplane.schemes._atoms import AtomScheme
 from ibplane.schemes._protocol import Labels
@@ -44,7 +44,13 @@ class LzwGreedy(AtomScheme):
 
     name = "lzw-greedy"
     family = "lzw"
-    spare_sizes = (2048,)
 
-    def choose(self, texts: Texts, labels: Labels) -> Dictionary:
-        return greedy_dictionary(texts, labels, MIXED_VIEWS, self.largest_size, per_bit=True)
+    def fit(self, texts: Sequence[str], labels: Labels) -> None:
+        self.search = GreedySearch(as_texts(texts), labels, MIXED_VIEWS, per_bit=True)
+        self.stop_at(len(self.search.pool))
+        self.dictionary = self.search.first(max(self.sizes))
+
+    def encode(self, texts: Sequence[str], size: int) -> sparse.spmatrix:
+        if size > len(self.dictionary):  # a spare size, seldom needed
+            self.dictionary = self.search.first(size)
+        return super().encode(texts, size)
