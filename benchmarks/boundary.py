@@ -95,14 +95,14 @@ def random_joints_row(n_classes: int) -> list[str]:
         native, embo = ib_boundary(joint), ib_boundary(joint, "embo")
         below_adapter = shortfall(native, embo.complexity, embo.relevance)
         below_native = shortfall(embo, native.complexity, native.relevance)
-        gaps.append([shortfall(native, *plain_embo(joint)), below_adapter, below_native, native.bound])
+        gaps.append([shortfall(native, *plain_embo(joint)), below_adapter, below_native, native.bound or 0.0])
     return [str(n_classes), *(f"{gap:.5f}" for gap in np.max(gaps, axis=0))]
 
 
 def cells_row(n_classes: int, separation: float) -> list[str]:
     joint = posteriors(3000, n_classes, separation)
     curve = ib_boundary(joint)
-    whole = ib_boundary(joint, max_cells=3000, tolerance=curve.bound / 50)
+    whole = ib_boundary(joint, max_cells=3000, tolerance=max(curve.cell_loss / 50, 1e-5))
     figures = (
         curve.information,
         curve.cell_loss,

@@ -45,7 +45,7 @@ def ib_boundary(
         1 for the standard bottleneck, 0 for the deterministic one, or anything between.
     tolerance : float, optional
         Points are added until no chord can be further than this below the curve, in bits. By
-        default 0.0001 to 0.004, by solver and size; less where I(X;Y) is small, and more where
+        default 0.00007 to 0.004, by solver and size; less where I(X;Y) is small, and more where
         cells lose far more than that.
     max_iter : int
         Most iterations at each beta. Stopping early lowers the curve and widens its `bound`.

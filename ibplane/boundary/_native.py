@@ -28,9 +28,9 @@ def solve(source: Source, settings: Settings) -> Solution:
         most = 1024 if len(source) <= 1024 else 512
         rows, cells = _pooled(source, settings.cells_for(source, work=16_000_000, most=most))
     cell_loss = source.loss_in(cells)
-    thorough = binary or len(source) <= _FEW_ROWS
-    tolerance = settings.tolerance_for(source, cell_loss, bits=1e-4 if thorough else 5e-4)
-    solver = _Solver(rows, cells, tolerance, settings.max_iter, thorough)
+    fine = binary or len(source) <= _FEW_ROWS
+    tolerance = settings.tolerance_for(source, cell_loss, bits=7e-5 if fine else 5e-4)
+    solver = _Solver(rows, cells, tolerance, settings.max_iter)
     points = trace(source, solver.point_at, 1.0, tolerance)
     # Spread cells bound the source by themselves; pooled cells are credited with all that they lost.
     lines = [Line(slope, intercept + (0.0 if binary else cell_loss)) for slope, intercept in solver.lines]
@@ -57,11 +57,12 @@ class _Solver:
     beta * tolerance in the value moves the curve by the tolerance.
     """
 
-    def __init__(self, rows: Blocks, cells: Source, tolerance: float, max_iter: int, thorough: bool) -> None:
+    def __init__(self, rows: Blocks, cells: Source, tolerance: float, max_iter: int) -> None:
         source = rows.source
         binary = source.n_classes == 2
         self._rows, self._cells = rows, rows if cells is source else Blocks(cells)
-        self._tolerance, self._max_iter, self._thorough = tolerance, max_iter, thorough
+        self._tolerance, self._max_iter = tolerance, max_iter
+        self._thorough = binary or cells is source  # otherwise the cells lose more than patience gains
         self._search = LineSearch(self._cells) if binary else HillClimb(self._cells)
         affordable = len(source) * (source.n_classes + 30) <= _REFIT_WORK
         self._refits = int(affordable and not binary and cells is not source)

@@ -87,10 +87,16 @@ def test_native_is_not_below_embo(n_rows, n_classes, concentration):
 
 def test_native_finds_a_broad_cluster_among_distinct_rows():
     # Keeping every row apart is a local optimum here, with the chord to the origin far below the curve.
-    rng = np.random.default_rng(3)
-    joint = rng.dirichlet([2] * 20, 40) * (rng.random((40, 20)) < 0.6)
+    rng = np.random.default_rng(1)
+    joint = rng.dirichlet([1] * 50, 40) * (rng.random((40, 50)) < 0.6)
     joint /= joint.sum()
-    assert shortfall(ib_boundary(joint), *oracles.textbook_points(joint, [4, 5, 6], n_codes=12)) < 0.001
+    encoder = np.column_stack([np.eye(40), np.ones(40)]) / 2
+    for _ in range(60):
+        encoder = oracles.textbook_update(joint, encoder, 4.2) + 1e-30
+    complexity, relevance, _ = oracles.attained(joint, encoder)
+    curve = ib_boundary(joint)
+    assert relevance > complexity * curve.information / curve.complexity[-1] + 0.02
+    assert shortfall(curve, complexity, relevance) < 0.001
 
 
 @given(
