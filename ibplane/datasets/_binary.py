@@ -1,17 +1,13 @@
 """Parquet files and xlsx workbooks."""
 
 import io
-import zipfile
-import zlib
 from typing import Any
 
+from ibplane.datasets._bytes import refusing_damage
 from ibplane.datasets._clues import is_column_name
 from ibplane.datasets._grid import grid_table
 from ibplane.datasets._limits import check_limit
 from ibplane.datasets._table import Options, Row, Table, cell_text, listing
-
-# What openpyxl lets through from a damaged workbook; XML errors are SyntaxErrors.
-_WORKBOOK_ERRORS = (zipfile.BadZipFile, zlib.error, OSError, LookupError, SyntaxError, TypeError)
 
 
 def read_parquet(data: bytes) -> Table:
@@ -20,7 +16,7 @@ def read_parquet(data: bytes) -> Table:
 
     names: list[str] = []
     rows: list[Row] = []
-    try:
+    with refusing_damage("Parquet file"):
         file = pq.ParquetFile(pa.BufferReader(data))
         about = file.metadata
         check_limit("rows", about.num_rows)
@@ -35,25 +31,21 @@ def read_parquet(data: bytes) -> Table:
             names = flat.column_names
             columns = [c.cast(pa.string()) if pa.types.is_timestamp(c.type) else c for c in flat.columns]
             rows += zip(*(column.to_pylist() for column in columns), strict=True)
-    except (pa.ArrowException, OSError) as error:
-        cause = " ".join(str(error).split())
-        raise ValueError(f"the Parquet file is cut off or damaged ({cause}); get it again") from None
     return Table(names=names, rows=rows, numbers=range(1, len(rows) + 1), unit="row", notes=["Parquet"])
 
 
 def read_workbook(data: bytes, options: Options) -> Table:
     import openpyxl
 
-    try:
+    with refusing_damage("xlsx workbook"):
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
         sheets = {sheet.title: sheet for sheet in book.worksheets}
-        if options.sheet is None:
-            wanted = [title for title, sheet in sheets.items() if sheet.sheet_state == "visible"]
-        elif not (wanted := [title for title in sheets if title.casefold() == options.sheet.casefold()]):
-            raise ValueError(f"no sheet is named {options.sheet!r}; choose from {listing(map(repr, sheets))}")
+    if options.sheet is None:
+        wanted = [title for title, sheet in sheets.items() if sheet.sheet_state == "visible"]
+    elif not (wanted := [title for title in sheets if title.casefold() == options.sheet.casefold()]):
+        raise ValueError(f"no sheet is named {options.sheet!r}; choose from {listing(map(repr, sheets))}")
+    with refusing_damage("xlsx workbook"):
         tables = {title: _sheet_table(sheets[title], options) for title in wanted}
-    except _WORKBOOK_ERRORS as error:
-        raise ValueError(f"the file is not a sound xlsx workbook ({error}); save it as xlsx or CSV") from None
     return _choose_sheet({title: table for title, table in tables.items() if table.rows}, options)
 
 

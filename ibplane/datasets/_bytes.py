@@ -6,14 +6,14 @@ import io
 import lzma
 import re
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ibplane.datasets._limits import LIMITS, check_limit
+from ibplane.datasets._limits import LIMITS, LimitError, check_limit
 
 _BYTES = "bytes after decompression"
 _COMPRESSIONS: dict[bytes, Callable[..., Any]] = {
@@ -23,6 +23,18 @@ _COMPRESSIONS: dict[bytes, Callable[..., Any]] = {
 }
 # A short list, since a detector that may answer anything misreads short Western texts.
 _ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1251 cp932 gb18030"
+
+
+@contextmanager
+def refusing_damage(kind: str) -> Iterator[None]:
+    """Turn a parser's failure into one line. On damaged bytes, they raise errors of every type."""
+    try:
+        yield
+    except (LimitError, MemoryError):
+        raise
+    except Exception as error:
+        cause = str(error).partition("\n")[0][:120]
+        raise ValueError(f"the {kind} is cut off or damaged ({cause}); get or save it again") from error
 
 
 def read_bytes(path: Path) -> bytes:
@@ -35,14 +47,11 @@ def decompress(data: bytes) -> bytes:
     """Undo gzip, bzip2 or xz, known by their first bytes."""
     for magic, opener in _COMPRESSIONS.items():
         if re.match(magic, data):
-            try:
-                with opener(io.BytesIO(data)) as stream:
-                    # Seeking measures the content without holding it.
-                    check_limit(_BYTES, size := stream.seek(LIMITS[_BYTES] + 1))
-                    stream.seek(0)
-                    return stream.read(size)
-            except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
-                raise ValueError(f"the file is cut off or damaged ({error}); get it again") from None
+            with refusing_damage("compressed file"), opener(io.BytesIO(data)) as stream:
+                # Seeking measures the content without holding it.
+                check_limit(_BYTES, size := stream.seek(LIMITS[_BYTES] + 1))
+                stream.seek(0)
+                return stream.read(size)
     return data
 
 
@@ -50,15 +59,13 @@ def unzip(data: bytes) -> dict[str, bytes] | None:
     """The files of a zip archive; None for a workbook or anything else."""
     if not data.startswith(b"PK\x03\x04"):
         return None
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            members = [member for member in archive.infolist() if not member.is_dir()]
-            check_limit(_BYTES, sum(member.file_size for member in members))
-            if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
-                return None
-            return {member.filename: archive.read(member) for member in members}
-    except (zipfile.BadZipFile, EOFError, zlib.error, lzma.LZMAError, RuntimeError) as error:
-        raise ValueError(f"the file is cut off, damaged or locked ({error}); get or save it again") from None
+    with refusing_damage("zip archive or workbook"):
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        members = [member for member in archive.infolist() if not member.is_dir()]
+        check_limit(_BYTES, sum(member.file_size for member in members))
+        if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
+            return None
+        return {member.filename: archive.read(member) for member in members}
 
 
 def detect_encoding(data: bytes) -> str:

@@ -148,7 +148,8 @@ def _parse(text: Text, dialect: Dialect, quotes: bool) -> tuple[list[list[str]],
 
 def _cells_with_quotes(text: Text, separator: str) -> tuple[list[str], int]:
     """The cells that hold a quote, and the number of lines; no cells unless each line is a whole row."""
-    cells, widths = [], []
+    cells: list[str] = []
+    widths: list[int] = []
     for line in text.lines():
         # Titles above the table need no separator.
         if line.strip() and (widths or separator in line or '"' in line):

@@ -9,6 +9,10 @@ LIMITS = {
 }
 
 
+class LimitError(ValueError):
+    """The data are larger than the reader takes."""
+
+
 def check_limit(what: str, amount: int, remedy: str = "use a part of the data") -> None:
     if amount > LIMITS[what]:
-        raise ValueError(f"the data pass the limit of {LIMITS[what]:,} {what}; {remedy}")
+        raise LimitError(f"the data pass the limit of {LIMITS[what]:,} {what}; {remedy}")

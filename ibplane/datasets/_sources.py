@@ -149,8 +149,10 @@ class Reading:
         return corpus
 
     def _file_per_class(self, name: str, files: Folder) -> Corpus:
+        """Read a folder of files: one class each, unless they bring their own labels or none are wanted."""
+        given = self.options
         are_tables = all(tree.suffix(key) in tree.TABLES for key in files)
-        if not (self.options.labelled or are_tables or self.options.format):
+        if not (given.labelled or are_tables or given.format):
             corpus = self._whole_files(name, files)
             if any("\n" in text for text in corpus.texts):
                 corpus.warnings.append(f"{name}: each file is one text; for one a line, give --format lines")
@@ -158,35 +160,31 @@ class Reading:
         labels = tree.class_names(files)
         if labels is None:
             raise ValueError(f"{name} holds files of different kinds ({listing(files)}); give one of them")
-        if not are_tables and self.options.labelled and tree.are_numbered(labels):
+        options = replace(given, labelled=False, format=given.format or (None if are_tables else "lines"))
+        tables = self._alike_tables(name, files, options)
+        if not given.labelled or given.label_column or any(map(_has_named_labels, tables.values())):
+            parts = [self._documents(place, table) for place, table in tables.items()]
+            return concatenate(name, parts, [f"{name}: the rows of {listing(files)}, in that order"])
+        if tree.are_numbered(labels):
             raise NoLabelsError(
                 f"{name} holds numbered files ({listing(files, 3)}), which name no classes; "
                 "put the documents into a folder for each class"
             )
-        check_limit("classes", len(files), f"{name} is read as a file for each class; sort it into folders")
-        options = replace(
-            self.options, labelled=False, format=self.options.format or (None if are_tables else "lines")
-        )
+        parts = [
+            _one_class(*item, label, options) for item, label in zip(tables.items(), labels, strict=True)
+        ]
+        return concatenate(name, parts, [f"{name}: a file for each class ({listing(files)})"])
+
+    def _alike_tables(self, name: str, files: Folder, options: Options) -> dict[str, Table]:
+        check_limit("classes", len(files), f"sort the files of {name} into a folder for each class")
         tables = {}
         for key, file in files.items():
             if not isinstance(table := self._open(f"{name}/{key}", file, options), Table):
                 raise ValueError(f"{name} holds several archives ({listing(files)}); give one of them")
             tables[f"{name}/{key}"] = table
         if len({frozenset(table.names) for table in tables.values()}) > 1:
-            raise ValueError(
-                f"{name} holds tables with different columns ({listing(files)}); give one of them"
-            )
-        if (
-            not self.options.labelled
-            or self.options.label_column
-            or any(map(_has_named_labels, tables.values()))
-        ):
-            parts = [self._documents(place, table) for place, table in tables.items()]
-            return concatenate(name, parts, [f"{name}: the rows of {listing(files)}, in that order"])
-        parts = [
-            _one_class(*item, label, options) for item, label in zip(tables.items(), labels, strict=True)
-        ]
-        return concatenate(name, parts, [f"{name}: a file for each class ({listing(files)})"])
+            raise ValueError(f"{name} holds tables with unlike columns ({listing(files)}); give one of them")
+        return tables
 
 
 def _one_class(place: str, table: Table, label: str, options: Options) -> Corpus:

@@ -179,7 +179,7 @@ def test_long_documents_leave_the_csv_module_as_it_was(read):
         (CLEAN + '"cut off in the mid', {}, "a quote in line 10 does not close"),
         ("label,text,source\na,one, two,web\nb,three,app\n", {}, "line 2 has 4 cells where the table has 3"),
         (gzip.compress(CLEAN.encode())[:-20], {}, "cut off or damaged"),
-        (archive({"a.csv": CLEAN})[:-20], {}, "cut off, damaged or locked"),
+        (archive({"a.csv": CLEAN})[:-20], {}, "zip archive or workbook is cut off"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", {}, "save it as xlsx or CSV"),
         (CLEAN.encode("cp1252"), {"encoding": "utf-8"}, "not text in utf-8"),
         (CLEAN, {"encoding": "klingon"}, "unknown encoding"),

@@ -66,7 +66,7 @@ def test_files_whose_suffix_is_their_class(save, name):
     [
         ({".hidden": "x"}, "holds no data files"),
         ({"a.csv": CLEAN, "b.txt": "x"}, "different kinds"),
-        ({"a.csv": CLEAN, "b.csv": "id,text\n1,x\n"}, "different columns"),
+        ({"a.csv": CLEAN, "b.csv": "id,text\n1,x\n"}, "unlike columns"),
         ({"a/x.csv": CLEAN, "b/x.csv": CLEAN}, "has tables among its documents"),
         ({f"doc{index}.txt": "one\ntwo\n" for index in range(12)}, "name no classes"),
         (

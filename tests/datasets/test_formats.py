@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from ibplane.datasets import load_texts
-from tests.datasets.writers import HEADER, LABELS, LINES, ROWS, TABLES, TEXTS, parquet, workbook
+from tests.datasets.writers import HEADER, LABELS, LINES, ROWS, TABLES, TEXTS, archive, parquet, workbook
 
 FRAME = pd.DataFrame(ROWS, columns=HEADER)
 RECORDS = FRAME.to_dict("records")
@@ -86,11 +86,12 @@ def test_fasttext_labels_may_follow_the_text(read):
         ('{"a":' * 5000, "nested too deeply"),
         ("__label__a __label__b both\n__label__a one\n", r"several labels \('a b'\)"),
         (TABLES["parquet"](ROWS)[:-30], "Parquet file is cut off"),
+        (archive({"[Content_Types].xml": "<"}), "xlsx workbook is cut off or damaged"),
         ("\n".join(TEXTS), "no labels"),
         ("@united late again\n@delta thank you\n" * 5, "no labels"),
         ("text\n" + "What is it\nHow is it\n" * 5, "no labels"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_bad_input_names_its_cause(read, content, message):
     with pytest.raises(ValueError, match=message):
