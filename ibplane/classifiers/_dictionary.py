@@ -37,15 +37,7 @@ class _Matcher:
         return renumbered[symbols.values], symbols.offsets
 
     def presence(self, texts: Texts) -> sparse.csr_matrix:
-        values, offsets = self._read(texts)
-        last_row = np.full(len(self.lengths), -1, np.int32)
-        found, ends = np.empty(len(last_row) + 2 * values.size, np.int32), np.zeros(len(offsets), np.int64)
-        done = 0
-        while (
-            done := _trie.find_atoms(self.table, self.rank_at, values, offsets, done, last_row, found, ends)
-        ) < len(texts):
-            found = np.concatenate([found, np.empty_like(found)])
-        return _bits(found[: ends[-1]], ends, len(last_row))
+        return _bits(*_trie.presence(self.table, self.rank_at, *self._read(texts)), len(self.lengths))
 
     @cached_property
     def _places(self) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int32]]:

@@ -127,10 +127,8 @@ class GenCoClassifier(ClassifierMixin, TransformerMixin, TextEstimator):
         self._add(self._bags(texts), counts)
         return self
 
-    def _words(self, texts: Texts) -> list[list[str]]:
-        return texts.shared(
-            ("genco", self.english), lambda: [*map(Preprocessor(english=self.english), texts)]
-        )
+    def _words(self, texts: Texts, english: bool) -> list[list[str]]:
+        return texts.shared(("genco", english), lambda: [*map(Preprocessor(english=english), texts)])
 
     def _choose_words(self, texts: Texts) -> list[str]:
         if self.vocabulary is not None:
@@ -143,7 +141,7 @@ class GenCoClassifier(ClassifierMixin, TransformerMixin, TextEstimator):
             _documents("min_df", self.min_df, len(texts)),
             _documents("max_df", self.max_df, len(texts)),
         )
-        frequency = Counter(chain.from_iterable(map(set, self._words(texts))))
+        frequency = Counter(chain.from_iterable(map(set, self._words(texts, self.english))))
         ranked = sorted((-count, word) for word, count in frequency.items() if low <= count <= high)
         if not ranked:
             raise ValueError("no word is left after preprocessing; widen min_df and max_df, or add texts")
@@ -155,6 +153,7 @@ class GenCoClassifier(ClassifierMixin, TransformerMixin, TextEstimator):
         if self.markov_order is not None:
             check_count("markov_order", self.markov_order)
         parts = np.array_split(np.array(words, object), min(self.n_segments, len(words)))
+        self._fitted_with = self.get_params()
         self.classes_, self.vocabulary_ = classes, words
         self.segments_: list[list[str]] = [part.tolist() for part in parts]
         self._counts = SegmentCounts([len(part) for part in parts], len(classes), self.alpha)
@@ -168,7 +167,8 @@ class GenCoClassifier(ClassifierMixin, TransformerMixin, TextEstimator):
         """The binary bag of words, of shape (n_texts, V)."""
         check_is_fitted(self)
         column = {word: index for index, word in enumerate(self.vocabulary_)}
-        rows = [sorted({column[w] for w in words if w in column}) for words in self._words(as_texts(X))]
+        documents = self._words(as_texts(X), self._fitted_with["english"])
+        rows = [sorted({column[word] for word in words if word in column}) for words in documents]
         indices, ends = np.fromiter(chain.from_iterable(rows), np.int32), np.cumsum([0, *map(len, rows)])
         return sparse.csr_matrix((np.ones(len(indices)), indices, ends), shape=(len(rows), len(column)))
 
@@ -265,7 +265,7 @@ class GenCoClassifier(ClassifierMixin, TransformerMixin, TextEstimator):
         scores = self._scores(bags)[0]
         best, rival = best_two(scores)
         spans = defaultdict(list)
-        for word, span in Preprocessor(english=self.english).located(text):
+        for word, span in Preprocessor(english=self._fitted_with["english"]).located(text):
             spans[word].append(span)
         found = []
         for segment, words in enumerate(self.segments_):

@@ -26,15 +26,18 @@ class Scan:
         return self.symbols.spell(self.starts[atoms], self.lengths[atoms])
 
 
-def lzw_scan(texts: Texts, view: View) -> Scan:
+def lzw_scan(texts: Texts, view: View, longest: int | None = None) -> Scan:
+    """Scan the texts. `longest` limits the symbols in an atom; the paper has no limit."""
+
     def scan() -> Scan:
         symbols = texts.symbols(view)
         most = 2 * symbols.values.size  # one atom for each new symbol and one for each phrase
         starts, lengths = np.empty(most, np.int64), np.empty(most, np.int32)
-        table, found = _trie.lzw_scan(symbols.values, _trie.empty_table(most // 32), starts, lengths)
+        table = _trie.empty_table(most // 32)
+        table, found = _trie.lzw_scan(symbols.values, longest or most, table, starts, lengths)
         return Scan(symbols, table, starts[:found].copy(), lengths[:found].copy())
 
-    return texts.shared(("scan", view), scan)
+    return texts.shared(("scan", view, longest), scan)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,18 +60,19 @@ def score_atoms(
 def _score(scan: Scan, labels: NDArray[np.integer], balanced: bool) -> AtomScores:
     # Sums are gathered class by class, so that memory does not grow with atoms times classes.
     n, classes = len(labels), np.unique(labels)
-    tally, met = np.zeros((len(scan), 2), np.int32), np.empty(len(scan), np.int32)
-    tally[:, 1] = -1
+    tally, met, nodes, marks = np.zeros((4, len(scan) + 1), np.int32)
+    marks[:] = -1
+    values, offsets = scan.symbols.values, scan.symbols.offsets
     documents = np.zeros(len(scan), np.int64)
     mass, mass_log_mass, joint = np.zeros((3, len(scan)))
     n_log_n = xlogy(np.arange(n + 1), np.arange(n + 1))
     for label in classes:
         rows = np.flatnonzero(labels == label)
-        atoms = met[
-            : _trie.count_documents(scan.table, scan.symbols.values, scan.symbols.offsets, rows, tally, met)
-        ]
-        counts = tally[atoms, 0]
-        tally[atoms, 0] = 0
+        atoms = np.sort(
+            met[: _trie.count_documents(scan.table, values, offsets, rows, marks, nodes, tally, met)]
+        )
+        counts = tally[atoms]
+        tally[atoms] = 0
         weight = n / (len(classes) * len(rows)) if balanced else 1.0
         documents[atoms] += counts
         mass[atoms] += weight * counts

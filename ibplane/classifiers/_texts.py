@@ -91,7 +91,7 @@ class Texts(tuple[str, ...]):
     """Checked texts that remember work done on them, so that several users do it once."""
 
     def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
-        done: dict[Hashable, Any] = self.__dict__
+        done: dict[Any, Any] = self.__dict__
         if key not in done:
             done[key] = compute()
         return done[key]

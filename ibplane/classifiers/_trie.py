@@ -1,9 +1,12 @@
-"""Kernels on a trie of integer symbols: the LZW scan, class counts, presence and MDLM.
+"""Kernels on a trie of integer symbols: the LZW scan, counts, presence and MDLM.
 
 The trie is one open-addressing table whose rows are (parent << 32 | symbol, child). Node 0 is the
 root, so child 0 marks a free row. All kernels stay in this file because numba's cache does not notice
 when a function that was inlined from another file changes.
 """
+
+# In kernels, NumPy integers pin a type for numba and behave as plain ones.
+# mypy: disable-error-code="arg-type, assignment, return-value"
 
 import numba
 import numpy as np
@@ -14,16 +17,24 @@ Longs = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
 _kernel = numba.njit(cache=True, nogil=True)
+_inline = numba.njit(inline="always")
+_BLOCK = 512  # positions walked together; their rows of the table stay in the processor's nearest cache
+_AT, _NODE, _KEY, _ROW, _READ, _OPEN = range(6)
+
+
+@_inline
+def _home(key: int, mask: int) -> int:
+    return np.int64((np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32)) & mask
 
 
 @_kernel
 def _row(table: Longs, key: int) -> int:
     """The row that holds `key`, or the free row where it belongs."""
     mask = table.shape[0] - 1
-    row = np.int64((np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32)) & mask
+    row = _home(key, mask)
     while table[row, 1] != 0 and table[row, 0] != key:
         row = (row + 1) & mask
-    return row  # type: ignore[return-value]
+    return row
 
 
 @_kernel
@@ -56,17 +67,19 @@ def empty_table(entries: int) -> Longs:
 
 
 @_kernel
-def lzw_scan(values: Ints, table: Longs, starts: Longs, lengths: Ints) -> tuple[Longs, int]:
+def lzw_scan(values: Ints, longest: int, table: Longs, starts: Longs, lengths: Ints) -> tuple[Longs, int]:
     """Add every single symbol, then each longest known phrase followed by one more symbol.
 
-    Atom a is node a + 1 and spells `values[starts[a]:starts[a] + lengths[a]]`. Returns the table and
-    the number of atoms.
+    Atom a is node a + 1 and spells `values[starts[a]:starts[a] + lengths[a]]`. A phrase of `longest`
+    symbols grows no further. Returns the table and the number of atoms.
     """
     root = np.int64(0)
     atoms = np.int64(0)
     for phrases in range(2):
         node, start = root, 0
         for at in range(values.size):
+            if at - start == longest:
+                node, start = root, at
             child = _child(table, node, values[at])
             if child == 0:
                 starts[atoms] = start if phrases else at
@@ -78,31 +91,74 @@ def lzw_scan(values: Ints, table: Longs, starts: Longs, lengths: Ints) -> tuple[
                 child, start = _child(table, root, values[at]), at
             if phrases:
                 node = child
-    return table, atoms  # type: ignore[return-value]
+    return table, atoms
 
 
 @_kernel
-def count_documents(table: Longs, values: Ints, offsets: Longs, rows: Longs, tally: Ints, met: Ints) -> int:
-    """Add to `tally[a, 0]` the given documents that contain LZW atom a.
+def _walk(
+    table: Longs, values: Ints, first: int, end: int, mark: int, marks: Ints, work: Longs, out: Ints
+) -> int:
+    """List in `out` the nodes that occur in `values[first:end]`, each once, and return their number.
 
-    `tally[a, 1]` is the last document counted. Lists in `met` the atoms whose count left zero, and
-    returns their number.
+    `marks[node]` becomes `mark`. A block of positions goes down the trie one level at a time, in loops
+    that hardly branch, so that the processor can wait for many rows of the table at once. For each
+    position, `work` has the next symbol's index, the node, the key sought, the row tried, the key (later
+    the mark) read there, and a list of the searches that are still open.
     """
+    mask, one = np.uint64(table.shape[0] - 1), np.uint64(1)  # unsigned indices need no test of their sign
+    used = np.uint64(0)
+    for block in range(first, end, _BLOCK):
+        alive = np.uint64(min(_BLOCK, end - block))
+        for i in range(alive):
+            work[i, _AT], work[i, _NODE] = block + np.int64(i), 0
+        while alive:
+            for i in range(alive):
+                key = work[i, _NODE] << 32 | values[np.uint64(work[i, _AT])]
+                row = np.uint64(_home(key, np.int64(mask)))
+                work[i, _KEY], work[i, _ROW], work[i, _OPEN] = key, row, i
+                work[i, _NODE], work[i, _READ] = table[row, 1], table[row, 0]
+            searching = alive
+            while searching:
+                tried, searching = searching, np.uint64(0)
+                for entry in range(tried):
+                    i = np.uint64(work[entry, _OPEN])
+                    work[searching, _OPEN] = i
+                    searching += np.uint64((work[i, _NODE] != 0) & (work[i, _READ] != work[i, _KEY]))
+                for entry in range(searching):
+                    i = np.uint64(work[entry, _OPEN])
+                    row = (np.uint64(work[i, _ROW]) + one) & mask
+                    work[i, _ROW], work[i, _NODE], work[i, _READ] = row, table[row, 1], table[row, 0]
+            for i in range(alive):
+                node = np.uint64(work[i, _NODE])
+                work[i, _READ] = marks[node]
+                marks[node] = mark
+            walked, alive = alive, np.uint64(0)
+            for i in range(walked):
+                at, node = work[i, _AT] + 1, np.uint64(work[i, _NODE])
+                out[used] = node
+                used += np.uint64((node != 0) & (work[i, _READ] != mark))
+                work[alive, _AT], work[alive, _NODE] = at, node
+                alive += np.uint64((node != 0) & (at < end))
+    return np.int64(used)
+
+
+@_kernel
+def count_documents(
+    table: Longs, values: Ints, offsets: Longs, rows: Longs, marks: Ints, nodes: Ints, counts: Ints, met: Ints
+) -> int:
+    """Add to `counts[a]` the given documents that contain LZW atom a.
+
+    Lists in `met` the atoms whose count left zero, and returns their number. `marks` and `nodes` are
+    scratch, with room for every node.
+    """
+    work = np.empty((_BLOCK, 6), np.int64)
     n_met = 0
-    for document in rows:
-        end = offsets[document + 1]
-        for start in range(offsets[document], end):
-            node = np.int64(0)
-            for at in range(start, end):
-                node = _child(table, node, values[at])
-                if node == 0:
-                    break
-                if tally[node - 1, 1] != document:
-                    tally[node - 1, 1] = document
-                    if tally[node - 1, 0] == 0:
-                        met[n_met] = node - 1
-                        n_met += 1
-                    tally[node - 1, 0] += 1
+    for row in rows:
+        for entry in range(_walk(table, values, offsets[row], offsets[row + 1], row, marks, work, nodes)):
+            atom = np.uint64(nodes[entry] - 1)
+            met[n_met] = atom
+            n_met += counts[atom] == 0
+            counts[atom] += 1
     return n_met
 
 
@@ -124,37 +180,35 @@ def insert_atoms(table: Longs, values: Ints, offsets: Longs, rank_at: Ints) -> N
 
 @_kernel
 def find_atoms(
-    table: Longs,
-    rank_at: Ints,
-    values: Ints,
-    offsets: Longs,
-    first: int,
-    last_row: Ints,
-    out: Ints,
-    ends: Longs,
+    table: Longs, rank_at: Ints, values: Ints, offsets: Longs, first: int, marks: Ints, out: Ints, ends: Longs
 ) -> int:
     """Write the atoms that occur in each document from `first` on, as CSR indices and pointers.
 
     Stops before a document that might not fit in `out`, and returns the next document to do.
     """
-    for document in range(first, offsets.size - 1):
-        used = ends[document]
-        if used + last_row.size > out.size:
-            return document
-        end = offsets[document + 1]
-        for start in range(offsets[document], end):
-            node = np.int64(0)
-            for at in range(start, end):
-                node = _child(table, node, values[at])
-                if node == 0:
-                    break
-                rank = rank_at[node]
-                if rank >= 0 and last_row[rank] != document:
-                    last_row[rank] = document
-                    out[used] = rank
-                    used += 1
-        ends[document + 1] = used
+    work = np.empty((_BLOCK, 6), np.int64)
+    for row in range(first, offsets.size - 1):
+        used = ends[row]
+        if used + rank_at.size > out.size:
+            return row
+        nodes = out[used:]
+        for entry in range(_walk(table, values, offsets[row], offsets[row + 1], row, marks, work, nodes)):
+            rank = rank_at[np.uint64(nodes[entry])]
+            out[used] = rank
+            used += rank >= 0
+        ends[row + 1] = used
     return offsets.size - 1
+
+
+def presence(table: Longs, rank_at: Ints, values: Ints, offsets: Longs) -> tuple[Ints, Longs]:
+    """CSR indices and pointers of the ranks that occur in each document; a node of rank -1 is no atom."""
+    marks = np.full(len(rank_at), -1, np.int32)
+    found, ends = np.empty(len(marks) + 5 * values.size, np.int32), np.zeros(len(offsets), np.int64)
+    done = 0
+    while (done := find_atoms(table, rank_at, values, offsets, done, marks, found, ends)) < len(ends) - 1:
+        found.resize(2 * len(found), refcheck=False)
+    found.resize(ends[-1], refcheck=False)
+    return found, ends
 
 
 @_kernel

@@ -1,0 +1,83 @@
+"""Kernels on a sparse matrix of bits, which need none of the values that SciPy would make and move."""
+
+from dataclasses import dataclass
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+Indices = NDArray[np.uint32]
+Longs = NDArray[np.int64]
+
+
+@numba.njit(cache=True, nogil=True)
+def _count(ends: Longs, columns: Indices, rows: Longs, counts: NDArray[np.int32]) -> None:
+    for row in rows:
+        for column in columns[ends[row] : ends[row + 1]]:
+            counts[column] += 1
+
+
+@numba.njit(cache=True, nogil=True)
+def _select(ends: Longs, columns: Indices, renamed: NDArray[np.int32], new_ends: Longs, out: Indices) -> None:
+    used = np.uint64(0)
+    for row in range(ends.size - 1):
+        for column in columns[ends[row] : ends[row + 1]]:
+            out[used] = renamed[column]
+            used += np.uint64(renamed[column] >= 0)
+        new_ends[row + 1] = used
+
+
+@numba.njit(cache=True, nogil=True, fastmath={"reassoc"})
+def _sum(ends: Longs, columns: Indices, values: NDArray[np.float32], sums: NDArray[np.float64]) -> None:
+    for row in range(ends.size - 1):
+        total = 0.0
+        for column in columns[ends[row] : ends[row + 1]]:
+            total += values[column]
+        sums[row] = total
+
+
+@dataclass(frozen=True, eq=False)
+class Bits:
+    """Row i has its bits in `columns[ends[i]:ends[i + 1]]`."""
+
+    ends: Longs
+    columns: Indices  # unsigned, which spares the kernels a test of each index's sign
+    width: int
+
+    @classmethod
+    def of(cls, matrix: sparse.csr_matrix) -> "Bits":
+        columns = matrix.indices.astype(np.int32, copy=False).view(np.uint32)
+        return cls(matrix.indptr.astype(np.int64), columns, matrix.shape[1])
+
+    def __len__(self) -> int:
+        return len(self.ends) - 1
+
+    def matrix(self, dtype: type = np.float64) -> sparse.csr_matrix:
+        indices = self.columns.view(np.int32)
+        return sparse.csr_matrix(
+            (np.ones(len(indices), dtype), indices, self.ends), shape=(len(self), self.width)
+        )
+
+    def take(self, rows: Longs) -> "Bits":
+        return Bits.of(self.matrix(bool)[rows])
+
+    def counts(self, rows: Longs) -> NDArray[np.int32]:
+        """How many of these rows have each column."""
+        counts = np.zeros(self.width, np.int32)
+        _count(self.ends, self.columns, rows, counts)
+        return counts
+
+    def select(self, columns: Longs) -> "Bits":
+        """These distinct columns, in this order."""
+        renamed = np.full(self.width, -1, np.int32)
+        renamed[columns] = np.arange(len(columns))
+        ends, kept = np.zeros_like(self.ends), np.empty(len(self.columns) + 1, np.uint32)
+        _select(self.ends, self.columns, renamed, ends, kept)
+        return Bits(ends, kept[: ends[-1]], len(columns))
+
+    def sums(self, values: NDArray[np.float32]) -> NDArray[np.float64]:
+        """For each row, the sum of its columns' values."""
+        sums = np.empty(len(self))
+        _sum(self.ends, self.columns, values, sums)
+        return sums

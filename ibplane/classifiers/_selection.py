@@ -1,0 +1,147 @@
+"""The three ways to choose atoms, each from any subset of the training rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.special import xlogy
+
+from ibplane.classifiers import _trie
+from ibplane.classifiers._bits import Bits, Longs
+from ibplane.classifiers._checks import check_choice
+from ibplane.classifiers._dictionary import Dictionary
+from ibplane.classifiers._greedy import MIXED_VIEWS, greedy_dictionary
+from ibplane.classifiers._lzw import best_first, lzw_scan, score_atoms
+from ibplane.classifiers._texts import Texts, View, by_word
+
+Level = Literal["mixed", "char", "word"]
+Selection = Literal["information", "dpm", "greedy"]
+Coding = Literal["presence", "mdlm"]
+
+# Longer atoms are mostly rare copies of shorter ones: they cost time and accuracy.
+_LONGEST_CHARS, _LONGEST_WORDS = 5, 3
+_WORD_PREFERENCE = 3.0  # a word competes with many of its own fragments
+
+
+def encode(dictionary: Dictionary, texts: Texts, coding: Coding, size: int | None = None) -> Bits:
+    """The codes of texts by the first `size` atoms."""
+    if coding == "mdlm":
+        return Bits.of(dictionary.mdlm(texts, size))
+    codes = Bits.of(dictionary.presence(texts))
+    return codes if size is None or size >= codes.width else codes.select(np.arange(size))
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """Atoms in rank order. A trial on validation rows needs their codes, but seldom their spelling."""
+
+    words: NDArray[np.int32]  # how many each atom has; 0 for an atom of characters
+    dictionary: Callable[[], Dictionary]
+    codes: Callable[[int], Bits]  # of every text, by the first so many atoms
+
+
+class _Pool:
+    """Every short LZW atom, and the documents that have it. Labels play no part, so trials share it."""
+
+    def __init__(self, texts: Texts, views: tuple[View, ...]) -> None:
+        self.views = views
+        self.scans = [lzw_scan(texts, v, _LONGEST_WORDS if by_word(v) else _LONGEST_CHARS) for v in views]
+        self.firsts = np.cumsum([0, *map(len, self.scans)])
+        parts = []
+        for scan in self.scans:
+            atom_at = np.arange(-1, len(scan), dtype=np.int32)
+            found, ends = _trie.presence(scan.table, atom_at, scan.symbols.values, scan.symbols.offsets)
+            parts.append(Bits(ends, found.view(np.uint32), len(scan)).matrix(bool))
+        self.bits = Bits.of(sparse.hstack(parts, format="csr"))
+        self.lengths = np.concatenate([scan.lengths for scan in self.scans])
+        self.words = self.lengths * np.repeat([by_word(view) for view in views], np.diff(self.firsts))
+
+    def rank(self, rows: Longs, labels: Longs, size: int) -> Longs:
+        """The atoms of highest I(the atom occurs; Y)."""
+        n = len(rows)
+        n_log_n = xlogy(np.arange(n + 1), np.arange(n + 1))
+        documents, nats = np.zeros(self.bits.width, np.int32), np.full(self.bits.width, n_log_n[n])
+        for label in np.unique(labels[rows]):
+            members = rows[labels[rows] == label]
+            counts, m = self.bits.counts(members), len(members)
+            documents += counts
+            nats += (n_log_n[: m + 1] + n_log_n[m::-1] - n_log_n[m])[counts]
+        nats -= (n_log_n + n_log_n[::-1])[documents]
+        # A phrase met once is not likely to be met again, but a word or a character may be.
+        useful = np.flatnonzero(documents >= np.where(self.lengths == 1, 1, 2))
+        merit = nats[useful] / n * np.where(self.words[useful] > 0, _WORD_PREFERENCE, 1.0)
+        return useful[best_first(merit, size)]
+
+    def dictionary(self, atoms: Longs) -> Dictionary:
+        sources = np.searchsorted(self.firsts, atoms, side="right") - 1
+        spelled = np.empty(len(atoms), object)
+        for source, scan in enumerate(self.scans):
+            spelled[sources == source] = scan.spell(atoms[sources == source] - self.firsts[source])
+        return Dictionary(spelled.tolist(), [self.views[source] for source in sources.tolist()])
+
+
+def _most_powerful(
+    texts: Texts, labels: Longs, views: tuple[View, ...], size: int, balanced: bool
+) -> Dictionary:
+    atoms, kinds, powers = [], [], []
+    for view in views:
+        power = score_atoms(texts, labels, view, balanced=balanced).power
+        best = best_first(power, size)
+        atoms += lzw_scan(texts, view).spell(best)
+        kinds += [view] * len(best)
+        powers.append(power[best])
+    order = best_first(np.concatenate(powers), size).tolist()
+    return Dictionary([atoms[i] for i in order], [kinds[i] for i in order])
+
+
+@dataclass(frozen=True)
+class Selector:
+    """The settings that the vectorizer and the classifier share."""
+
+    level: Level
+    selection: Selection
+    coding: Coding
+    class_weight: Literal["balanced"] | None
+
+    def __post_init__(self) -> None:
+        check_choice("level", self.level, ("mixed", "char", "word"))
+        check_choice("selection", self.selection, ("information", "dpm", "greedy"))
+        check_choice("coding", self.coding, ("presence", "mdlm"))
+        check_choice("class_weight", self.class_weight, ("balanced", None))
+        if self.coding == "mdlm" and self.level == "mixed":
+            raise ValueError("MDLM needs atoms of one kind; set the level to 'char' or 'word'")
+
+    def _views(self) -> tuple[View, ...]:
+        if self.level != "mixed":
+            return (self.level,)
+        return MIXED_VIEWS if self.selection == "greedy" else ("char", "folded-word")
+
+    def choose(self, texts: Texts, labels: Longs, rows: Longs, size: int) -> Choice:
+        """Choose up to `size` atoms by the labels of `rows` alone."""
+        views = self._views()
+        if self.selection == "information":
+            pool = texts.shared(("pool", views), lambda: _Pool(texts, views))
+            atoms = pool.rank(rows, labels, size)
+            if self.coding == "presence":
+                return Choice(
+                    pool.words[atoms], lambda: pool.dictionary(atoms), lambda k: pool.bits.select(atoms[:k])
+                )
+            chosen = pool.dictionary(atoms)
+        else:
+            part = texts if len(rows) == len(texts) else Texts(texts[row] for row in rows.tolist())
+            if self.selection == "greedy":
+                chosen = greedy_dictionary(part, labels[rows], views, size)
+            else:
+                chosen = _most_powerful(part, labels[rows], views, size, self.class_weight == "balanced")
+        pairs = zip(chosen.atoms, chosen.views, strict=True)
+        words = np.array([by_word(view) * (atom.count(" ") + 1) for atom, view in pairs], np.int32)
+        return Choice(words, lambda: chosen, lambda k: encode(chosen, texts, self.coding, k))
+
+    def choose_from_all(self, texts: Texts, labels: Longs, size: int) -> Choice:
+        choice = self.choose(texts, labels, np.arange(len(texts)), size)
+        if not len(choice.words):
+            raise ValueError("the texts hold no atom, as they are blank or all alike; check the text column")
+        return choice
