@@ -1,0 +1,39 @@
+"""`ibplane plot`: a saved result, drawn again."""
+
+import warnings
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ibplane.cli._console import note, warn
+from ibplane.cli._options import Quiet
+
+
+def plot(
+    result: Annotated[
+        Path,
+        typer.Argument(metavar="RESULT.json", help="From analyze or compare; or the folder that holds it."),
+    ],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .png, .pdf or .svg file.")] = Path("plane.png"),
+    protocol: Annotated[
+        str | None, typer.Option(metavar="paper|held-out|both", help="The plane to draw; by default all.")
+    ] = None,
+    scheme: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A scheme to draw; repeat for more. By default all."),
+    ] = None,
+    quiet: Quiet = False,
+) -> None:
+    """Draw the planes of a saved result, without running the analysis again."""
+    from ibplane.analysis import load_result
+    from ibplane.reporting._figures import planes_sheet
+    from ibplane.reporting._files import figure_format, house_style, save_figure
+
+    figure_format(out)
+    saved = load_result(result / "result.json" if result.is_dir() else result)
+    with house_style(), warnings.catch_warnings(record=True) as raised:
+        save_figure(planes_sheet(saved, None if protocol == "both" else protocol, scheme or None).figure, out)
+    for message in dict.fromkeys(str(warning.message) for warning in raised):
+        warn(message)
+    note(f"Wrote {out}", quiet=quiet)

@@ -1,0 +1,77 @@
+"""Figures to bytes, and bytes to files."""
+
+import io
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager, ExitStack
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+from boltons.fileutils import atomic_save
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+COLUMN, PAGE = 3.5, 7.0  # a journal's widths, in inches
+
+# Without dates, the same figure gives the same bytes.
+_METADATA: dict[str, dict[str, Any]] = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
+_SETTINGS = {"pdf.fonttype": 42, "svg.hashsalt": "ibplane"}
+
+
+def house_style() -> AbstractContextManager[None]:
+    """Matplotlib's defaults, whatever the user's settings, until the block ends."""
+    return matplotlib.style.context(["default", _SETTINGS])
+
+
+def pyplot_figure(**options: Any) -> Figure:
+    """A figure that `plt.show()` and notebooks know of."""
+    import matplotlib.pyplot as plt
+
+    return plt.figure(**options, dpi=150)
+
+
+def root_figure(ax: Axes) -> Figure:
+    return ax.figure.figure
+
+
+def render(figure: Figure, formats: Iterable[str], dpi: int = 300) -> dict[str, bytes]:
+    """The figure in each of the formats "png", "pdf" and "svg". Its layout is worked out once and stays."""
+    rendered = {}
+    with house_style():
+        if (engine := figure.get_layout_engine()) is not None:
+            engine.execute(figure)
+            figure.set_layout_engine(None)
+        for kind in formats:
+            file = io.BytesIO()
+            figure.savefig(file, format=kind, dpi=dpi, metadata=_METADATA[kind])
+            rendered[kind] = file.getvalue()
+    return rendered
+
+
+def write_files(folder: str | PathLike[str], contents: Mapping[str, bytes | str]) -> list[Path]:
+    """Write files by name, text as UTF-8. None replaces an earlier one until all are written."""
+    paths = [Path(folder, name) for name in contents]
+    if Path(folder).exists() and not Path(folder).is_dir():
+        raise NotADirectoryError(f"{folder} is a file, not a folder; choose another place for the output")
+    for path in filter(Path.is_dir, paths):
+        raise IsADirectoryError(f"{path} is a folder; move it, or choose another place for the output")
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    with ExitStack() as pending:
+        for path, content in zip(paths, contents.values(), strict=True):
+            file = pending.enter_context(atomic_save(str(path), overwrite_part=True))
+            file.write(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
+            file.flush()
+    return paths
+
+
+def figure_format(path: str | PathLike[str]) -> str:
+    if (kind := Path(path).suffix.lower().removeprefix(".")) not in _METADATA:
+        raise ValueError(f"cannot tell a figure's format from the name {path}; end it in .png, .pdf or .svg")
+    return kind
+
+
+def save_figure(figure: Figure, path: str | PathLike[str], dpi: int = 300) -> None:
+    """Write a figure atomically, in the format that the name ends in."""
+    kind = figure_format(path)
+    write_files(Path(path).parent, {Path(path).name: render(figure, [kind], dpi)[kind]})

@@ -1,0 +1,113 @@
+"""Labels that find a free place in a plane each time it is drawn, whatever the size of its axes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.text import Annotation
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+
+_DIRECTIONS = np.array([(1, -1), (0, -1), (1, 0), (-1, 1), (0, 1), (-1, 0), (1, 1), (-1, -1)])
+_CLEARANCE = 1.2  # points between a label and anything else
+_LEADER_FROM = 6.0  # a label this many points from its anchor gets a line to it
+
+
+@dataclass(frozen=True, eq=False)
+class _Label:
+    text: Annotation
+    anchors: Floats  # in data coordinates, best first
+    gaps: Sequence[float]  # points from the anchor, best first; 0 is centred on it
+    apart: float  # points that the anchor keeps from those of the earlier labels with this setting
+
+
+class Labels(Artist):
+    """Moves its labels, in the order added, clear of the lines and of each other; hides those that fit nowhere."""
+
+    zorder = -1  # before the labels are drawn
+
+    def __init__(self, ax: Axes, style: dict[str, Any]) -> None:
+        super().__init__()
+        self._ax, self._style = ax, style
+        self._labels: list[_Label] = []
+        self.set_in_layout(False)
+        ax.add_artist(self)
+
+    def add(
+        self, text: str, anchors: ArrayLike, gaps: Sequence[float], color: str = "black", apart: float = 0.0
+    ) -> None:
+        points = np.reshape(np.asarray(anchors, dtype=np.float64), (-1, 2))
+        if not len(points):
+            return
+        leader = {"arrowstyle": "-", "linewidth": 0.5, "color": color, "shrinkA": 0, "shrinkB": 0}
+        annotation = self._ax.annotate(
+            text,
+            tuple(points[0]),
+            (0, 0),
+            textcoords="offset points",
+            ha="center",
+            va="center",
+            color=color,
+            zorder=6,
+            in_layout=False,
+            arrowprops=leader if max(gaps) >= _LEADER_FROM else None,
+            **self._style,
+        )
+        self._labels.append(_Label(annotation, points, gaps, apart))
+
+    def draw(self, renderer: Any) -> None:
+        scale = 1 / renderer.points_to_pixels(1.0)  # all that follows is in points
+        frame = self._ax.bbox.get_points() * scale
+        ink = np.vstack([np.empty((0, 2)), *(_ink(line, scale, frame) for line in self._ax.lines)])
+        boxes, marked = np.empty((0, 4)), np.empty((0, 2))
+        for label in self._labels:
+            label.text.set_visible(True)
+            extent = super(Annotation, label.text).get_window_extent(renderer)
+            half = extent.size * scale / 2
+            anchors = self._ax.transData.transform(label.anchors) * scale
+            crowded = (np.linalg.norm(marked - anchors[0], axis=1) < label.apart).any()
+            place = None if crowded else _free_place(anchors, label.gaps, half, frame, ink, boxes)
+            label.text.set_visible(place is not None)
+            if place is None:
+                continue
+            index, gap, offset = place
+            label.text.xy, label.text.xyann = tuple(label.anchors[index]), tuple(offset)
+            if label.text.arrow_patch is not None:
+                label.text.arrow_patch.set_visible(gap >= _LEADER_FROM)
+            boxes = np.vstack([boxes, [*(anchors[index] + offset), *half]])
+            ink = np.vstack([ink, np.linspace(anchors[index], anchors[index] + offset, 12)])
+            if label.apart:
+                marked = np.vstack([marked, anchors[index]])
+
+
+def _ink(line: Line2D, scale: float, frame: Floats) -> Floats:
+    """Points that cover a line, or the corners of its markers."""
+    points = line.get_transform().transform(line.get_xydata()) * scale
+    if line.get_linestyle() == "None":
+        return (points[:, None] + _DIRECTIONS * line.get_markersize() / 3).reshape(-1, 2)
+    along = np.append(0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum())
+    steps = np.linspace(0, along[-1], int(min(along[-1], 4 * np.ptp(frame)) / 2) + 2)
+    return np.column_stack([np.interp(steps, along, coordinate) for coordinate in points.T])
+
+
+def _free_place(
+    anchors: Floats, gaps: Sequence[float], half: Floats, frame: Floats, ink: Floats, boxes: Floats
+) -> tuple[int, float, Floats] | None:
+    """The first anchor and offset at which a box of half-size `half` touches nothing."""
+    reach = half + _CLEARANCE
+    for gap in gaps:
+        steps = gap / np.linalg.norm(_DIRECTIONS, axis=1, keepdims=True)
+        offsets = _DIRECTIONS * (half + steps) if gap else np.zeros((1, 2))
+        centres = (anchors[:, None] + offsets).reshape(-1, 1, 2)
+        free = ((centres - reach >= frame[0]) & (centres + reach <= frame[1])).all(axis=(1, 2))
+        free &= ~(abs(centres - boxes[:, :2]) < reach + boxes[:, 2:]).all(axis=2).any(axis=1)
+        for place in np.flatnonzero(free):
+            if not (abs(centres[place] - ink) < reach).all(axis=1).any():
+                index, direction = divmod(int(place), len(offsets))
+                return index, gap, offsets[direction]
+    return None

@@ -1,0 +1,89 @@
+"""The user's text in a figure: never parsed as maths, in fonts that have its characters, cut to fit."""
+
+import functools
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from matplotlib import font_manager
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+
+from ibplane.reporting._wording import one_line
+
+LARGE, SMALL = 8.0, 7.0  # points, for a figure printed at its own size
+
+_MAIN_FAMILY = "DejaVu Sans"  # comes with matplotlib
+_CJK_FAMILIES = (
+    "Noto Sans CJK SC",
+    "Source Han Sans SC",
+    "Microsoft YaHei",
+    "PingFang SC",
+    "Arial Unicode MS",
+)
+_LONGEST = 200  # characters; no label has room for more
+
+
+def _font(family: str) -> Any:
+    return font_manager.get_font(font_manager.findfont(FontProperties(family=[family], weight="normal")))
+
+
+def _fallback_families() -> list[str]:
+    regular = {
+        entry.name
+        for entry in font_manager.fontManager.ttflist
+        if entry.style == "normal" and entry.weight in (400, "normal") and Path(entry.fname).is_file()
+    }
+    others = sorted(name for name in regular if not name.startswith(("Last Resort", ".")))
+    return [*(name for name in _CJK_FAMILIES if name in regular), *others]
+
+
+@functools.lru_cache(maxsize=64)
+def _fonts_for(symbols: frozenset[str]) -> tuple[tuple[str, ...], frozenset[str]]:
+    """The families that between them have the symbols, and the symbols that none has."""
+    families, main = [_MAIN_FAMILY], _font(_MAIN_FAMILY)
+    missing = {symbol for symbol in symbols if not main.get_char_index(ord(symbol))}
+    for family in _fallback_families() if missing else ():
+        font = _font(family)
+        if found := {symbol for symbol in missing if font.get_char_index(ord(symbol))}:
+            families.append(family)
+            if not (missing := missing - found):
+                break
+    return tuple(families), frozenset(missing)
+
+
+class Lettering:
+    """The fonts of one figure, chosen for all the user's texts in it."""
+
+    def __init__(self, texts: Iterable[object]) -> None:
+        self.families, missing = _fonts_for(frozenset("".join(map(one_line, texts))))
+        self._boxes = dict.fromkeys(map(ord, missing), "□")
+        if missing:
+            warnings.warn(
+                f"No installed font has {' '.join(sorted(missing)[:5])}, so the figure shows □ instead. Install "
+                "Noto Sans CJK for Chinese, Japanese and Korean (fonts-noto-cjk), or the Noto font of the "
+                "script, then delete fontlist-*.json in matplotlib's cache folder.",
+                stacklevel=2,
+            )
+
+    def font(self, size: float = SMALL) -> FontProperties:
+        return FontProperties(family=list(self.families), size=size, weight="normal", style="normal")
+
+    def style(self, size: float = SMALL) -> dict[str, Any]:
+        """Keyword arguments for any text."""
+        return {"fontproperties": self.font(size), "parse_math": False, "usetex": False}
+
+    def width(self, text: str, size: float = SMALL) -> float:
+        """Of the longest line, in points."""
+        measure, font = text_to_path.get_text_width_height_descent, self.font(size)
+        return max(measure(line, font, ismath=False)[0] for line in text.split("\n"))
+
+    def fit(self, text: object, room: float, size: float = SMALL) -> str:
+        """One line of at most `room` points. The middle goes, since names often differ at their ends."""
+        whole = one_line(text).translate(self._boxes)
+        shown, kept = whole, min(len(whole), _LONGEST + 1)
+        while kept > 4 and (width := self.width(shown[: _LONGEST + 1], size)) > room:
+            kept = max(min(kept - 1, int(kept * room / width)), 4)
+            shown = f"{whole[: kept - kept // 2]}…{whole[-(kept // 2) :]}"
+        return shown

@@ -1,0 +1,119 @@
+"""A table, written for the terminal, spreadsheets, Markdown and LaTeX. Cells stay text in each."""
+
+import csv
+import io
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from rich.cells import cell_len
+
+from ibplane.reporting._wording import one_line
+
+WIDTH = 100  # of the terminal output, in characters
+
+_NUMBER = re.compile(r"[+-]?(\d[\d,]*\.?\d*|\.\d+)([eE][+-]?\d+)?%?")
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|$~&]")
+_LATEX = str.maketrans(
+    {
+        **{symbol: "\\" + symbol for symbol in "&%$#_{}"},
+        **{symbol: "{" + symbol + "}" for symbol in "[]*"},  # or they would be read as part of \\
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "`": r"\textasciigrave{}",
+        "'": r"\textquotesingle{}",
+        '"': r"\texttt{\char34}",
+        "␣": r"\textvisiblespace{}",
+        "±": r"$\pm$",
+        "∞": r"$\infty$",
+    }
+)
+_LATEX_RULES = "".join(rf"\providecommand{{\{rule}rule}}{{\hline}}" for rule in ("top", "mid", "bottom"))
+_LATEX_FONT = "% Some text is not Latin: use xelatex or lualatex, with a font such as Noto Sans CJK."
+
+
+def _for_spreadsheet(cell: str) -> str:
+    could_run = cell.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(cell)
+    return "'" + cell if could_run else cell
+
+
+def _for_markdown(cell: str) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", cell)
+
+
+def _for_latex(cell: str) -> str:
+    return re.sub("-(?=-)", "-{}", cell.translate(_LATEX))
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells are shown by `str`, and None as an empty cell. Columns of numbers are aligned right.
+
+    Examples
+    --------
+    >>> print(Table(["scheme", "IPAR"], [["=1+1", -0.5]]).csv(), end="")
+    scheme,IPAR
+    '=1+1,-0.5
+    """
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    notes: Sequence[str] = ()  # sentences under the table; comments in LaTeX, and not in CSV
+
+    def cells(self) -> list[list[str]]:
+        """The header and then the rows, as text."""
+        return [["" if cell is None else one_line(cell) for cell in row] for row in [self.header, *self.rows]]
+
+    def numeric(self) -> list[bool]:
+        """For each column, whether most of its filled cells are numbers."""
+        columns = ([cell for cell in column[1:] if cell] for column in zip(*self.cells(), strict=True))
+        return [2 * sum(bool(_NUMBER.fullmatch(c)) for c in cells) >= max(len(cells), 1) for cells in columns]
+
+    def text(self, width: int = WIDTH, keys: int = 1) -> str:
+        """Aligned columns. Those past `width` go on in another block, after the first `keys` again."""
+        columns = list(self._padded_columns())
+        blocks = [columns[: keys + 1]]
+        for column in columns[keys + 1 :]:
+            if sum(cell_len(other[0]) + 2 for other in blocks[-1]) + cell_len(column[0]) > width:
+                blocks.append(columns[:keys])
+            blocks[-1].append(column)
+        parts = ["\n".join("  ".join(row).rstrip() for row in zip(*block, strict=True)) for block in blocks]
+        notes = textwrap.fill(one_line(" ".join(self.notes)), width, break_on_hyphens=False)
+        return "\n\n".join(filter(None, [*parts, notes]))
+
+    def _padded_columns(self) -> Iterator[list[str]]:
+        for column, right in zip(zip(*self.cells(), strict=True), self.numeric(), strict=True):
+            widest = max(map(cell_len, column))
+            gaps = (" " * (widest - cell_len(cell)) for cell in column)
+            yield [gap + cell if right else cell + gap for cell, gap in zip(column, gaps, strict=True)]
+
+    def csv(self) -> str:
+        """CSV, with an apostrophe before any text that a spreadsheet would run as a formula."""
+        file = io.StringIO()
+        csv.writer(file, lineterminator="\n").writerows(map(_for_spreadsheet, row) for row in self.cells())
+        return file.getvalue()
+
+    def markdown(self) -> str:
+        head, *body = ([_for_markdown(cell) for cell in row] for row in self.cells())
+        rule = ["--:" if right else "---" for right in self.numeric()]
+        table = "".join(f"| {' | '.join(row)} |\n" for row in [head, rule, *body])
+        return table + (f"\n{_for_markdown(one_line(' '.join(self.notes)))}\n" if self.notes else "")
+
+    def latex(self) -> str:
+        """A tabular that needs no package, and takes the rules of booktabs where that is loaded."""
+        head, *body = (" & ".join(map(_for_latex, row)) + r" \\" for row in self.cells())
+        latin = max("".join([head, *body])) < "\u0180"
+        lines = [
+            *(f"% {one_line(note)}" for note in self.notes),
+            *([] if latin else [_LATEX_FONT]),
+            _LATEX_RULES + "%",
+            r"\begin{tabular}{" + "".join("r" if right else "l" for right in self.numeric()) + "}",
+            *(r"\toprule", head, r"\midrule", *body, r"\bottomrule"),
+            r"\end{tabular}",
+        ]
+        return "\n".join(lines) + "\n"

@@ -1,0 +1,71 @@
+"""Numbers and names as every output spells them."""
+
+import re
+
+from ibplane.analysis._result import Interval, Plane, Result, Trajectory
+
+TITLES = {"paper": "Paper protocol", "held-out": "Held-out protocol"}
+
+# Controls, line separators, overrides of the writing direction, lone surrogates and non-characters
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def one_line(text: object) -> str:
+    r"""The user's text, with an escape for each character that would break the line it stands in.
+
+    >>> print(one_line("a\nb"))
+    a\nb
+    """
+    return _UNPRINTABLE.sub(lambda match: ascii(match.group())[1:-1], str(text))
+
+
+def visible_atom(atom: str) -> str:
+    """An atom with its outer spaces and its invisible characters shown.
+
+    >>> visible_atom(" to be  ")
+    '␣to be␣␣'
+    """
+    shown = "".join(symbol if symbol.isprintable() else ascii(symbol)[1:-1] for symbol in atom)
+    return re.sub(r"^ +| +$", lambda match: "␣" * len(match.group()), shown)
+
+
+def bits(value: float) -> str:
+    return f"{value:z.3f}"
+
+
+def percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.1%}"
+
+
+def ratio(value: float | None) -> str:
+    if value is None:
+        return "undefined"
+    return f"{value:.3f}" if value < 100 else f"{value:.0f}"
+
+
+def ratio_range(ends: Interval | None) -> str:
+    return " to ".join("∞" if end is None else ratio(end) for end in ends or ())
+
+
+def ratio_with_error(path: Trajectory) -> str:
+    """IPAR with its Monte Carlo error or its interval, whichever the protocol gives."""
+    if path.ipar is not None and path.ipar_error is not None:
+        error = ratio(path.ipar_error) if path.ipar_error >= 0.0005 else f"{path.ipar_error:.1g}"
+        return f"{ratio(path.ipar)} ± {error}"
+    if path.ipar is not None and path.ipar_interval is not None:
+        return f"{ratio(path.ipar)} ({ratio_range(path.ipar_interval)})"
+    return ratio(path.ipar)
+
+
+def sized(size: int, unit: str) -> str:
+    return f"{size:,} {one_line(unit).removesuffix('s') if size == 1 else one_line(unit)}"
+
+
+def dataset_name(result: Result) -> str:
+    return one_line(result.dataset["name"]) + (" (subset)" if result.dataset.get("subset") else "")
+
+
+def best_first(plane: Plane) -> list[str]:
+    if plane.ranking:
+        return [rank.scheme for rank in plane.ranking]
+    return sorted(plane.schemes, key=lambda name: -(plane.schemes[name].attained or 0))
