@@ -125,7 +125,7 @@ def run_studies(studies: Sequence[Study], runner: Runner) -> list[Result]:
     analyses = [_Analysis(study) for study in studies]
     runs = [run for analysis in analyses for run in analysis.runs.values()]
     tasks = [task for run in runs for task in run.tasks]
-    with runner.session(sum(len(task.steps) for task in tasks) + len(runs)):
+    with runner.workers(sum(len(task.steps) for task in tasks) + len(runs)):
         outcomes = runner.run(tasks)
         planes = runner.run([task for analysis in analyses for task in analysis.plane_tasks(outcomes)])
     return [analysis.result(planes) for analysis in analyses]

@@ -24,6 +24,8 @@ def checked_posteriors(given: Any, classes: list[str], rows: int) -> NDArray[np.
     """p(y|x) with one column for each of `classes`. For two classes, the second's probability is enough."""
     order = _sorted_as_given(classes)
     if (columns := _named_columns(given)) is not None:
+        if len(classes) == 2 and len(columns) == 1 and (only := next(iter(columns))) in classes:
+            columns[classes[classes.index(only) - 1]] = 1 - np.asarray(columns[only], np.float64)
         if missing := [name for name in classes if name not in columns]:
             raise ValueError(
                 f"the reference has no column for class {missing[0]!r}; name its columns after the classes, "

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from functools import cache, partial
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import optimize, sparse, special, stats
+from scipy import optimize, sparse, special
 
 from ibplane.analysis import _ngrams
 from ibplane.analysis._folds import Fold
@@ -15,18 +15,22 @@ from ibplane.analysis._study import Study
 from ibplane.analysis._tasks import Arrays
 from ibplane.classifiers._lzw import best_first
 from ibplane.classifiers._texts import Texts
-from ibplane.estimators._calibration import calibrate, smoothed_prior, softmax
+from ibplane.estimators._calibration import Calibration, calibrate, smoothed_prior, softmax
 from ibplane.estimators._counting import entropy_of
+from ibplane.estimators._decoder import log_likelihood
 from ibplane.estimators._logistic import Logistic
 
 Floats = NDArray[np.float64]
 Labels = NDArray[np.int64]
+Association = tuple[Labels, Labels, Floats]
+Features = Callable[[sparse.csr_matrix], sparse.csr_matrix]
 
 MAX_FIT_ROWS = 32_000
 _MAX_VALIDATION_ROWS = 8_000
 _MAX_WEIGHTS = 1_500_000  # features times classes, in one model
 _BLOCK_ROWS = 8_000
 _BITS = 20
+_FALSE_FINDS = 0.05
 
 
 def _views(texts: Sequence[str]) -> dict[str, sparse.csr_matrix]:
@@ -38,7 +42,7 @@ def _views(texts: Sequence[str]) -> dict[str, sparse.csr_matrix]:
     }
 
 
-def _association(presence: sparse.csr_matrix, labels: Labels) -> tuple[Labels, Labels, Floats]:
+def _association(presence: sparse.csr_matrix, labels: Labels) -> Association:
     """The features of two or more documents, their counts, and their log-likelihood ratio with the label."""
     counts = _ngrams.document_counts(presence)
     kept = np.flatnonzero(counts >= 2)
@@ -51,22 +55,19 @@ def _association(presence: sparse.csr_matrix, labels: Labels) -> tuple[Labels, L
     return kept, counts[kept], np.maximum(ratio, 0)
 
 
-def _tf_idf(
-    presence: sparse.csr_matrix, labels: Labels, n_classes: int
-) -> Callable[[Any], sparse.csr_matrix]:
+def _tf_idf(association: Association, documents: int, n_classes: int) -> Features:
     """For labels that many features tell a little about."""
-    kept, counts, ratio = _association(presence, labels)
+    kept, counts, ratio = association
     best = np.sort(best_first(ratio, _MAX_WEIGHTS // n_classes))
-    weights = _ngrams.inverse_frequency(counts[best], len(labels))
-    return partial(_ngrams.weighted, kept=kept[best], weights=weights)
+    return partial(
+        _ngrams.weighted, kept=kept[best], weights=_ngrams.inverse_frequency(counts[best], documents)
+    )
 
 
-def _significant(
-    presence: sparse.csr_matrix, labels: Labels, n_classes: int
-) -> Callable[[Any], sparse.csr_matrix]:
-    """For labels that a few words decide: only those that a G-test finds, with one false find expected."""
-    kept, _, ratio = _association(presence, labels)
-    found = np.count_nonzero(2 * ratio > stats.chi2.isf(1 / max(len(kept), 100), n_classes - 1))
+def _significant(association: Association, documents: int, n_classes: int) -> Features:
+    """For labels that a few words decide: only those that a G-test finds, by Bonferroni's rule."""
+    kept, _, ratio = association
+    found = int((2 * ratio > special.chdtri(n_classes - 1, _FALSE_FINDS / max(len(kept), 1))).sum())
     best = kept[best_first(ratio, min(max(found, 1), _MAX_WEIGHTS // n_classes))]
     return partial(_ngrams.weighted, kept=best, weights=np.ones(len(best)), unit=False)
 
@@ -74,15 +75,32 @@ def _significant(
 @dataclass(frozen=True)
 class _Member:
     view: str
-    choose: Callable[[sparse.csr_matrix, Labels, int], Callable[[Any], sparse.csr_matrix]]
+    choose: Callable[[Association, int, int], Features]
     ridge: float
 
 
 _MEMBERS = (
-    _Member("characters", _tf_idf, 0.1),
-    _Member("phrases", _tf_idf, 0.1),
+    _Member("characters", _tf_idf, 0.15),
+    _Member("phrases", _tf_idf, 0.15),
     _Member("words", _significant, 0.5),
+    _Member("words", _significant, 64.0),  # close to naive Bayes, which needs fewer documents
 )
+_MEMBER_PRICE = 1.5  # nats that a member must gain on the validation rows, or it would add only noise
+
+
+def _best_blend(
+    logits: list[Floats], labels: Labels, prior: Floats, doubt: float
+) -> tuple[tuple[int, ...], Calibration]:
+    """Which members to keep, and their weights."""
+    scored = []
+    for count in range(1, len(logits) + 1):
+        for members in combinations(range(len(logits)), count):
+            own = [logits[member] for member in members]
+            blend = calibrate(own, labels, prior, doubt=doubt)
+            scored.append(
+                (log_likelihood(blend.probabilities(own), labels) - _MEMBER_PRICE * count, members, blend)
+            )
+    return max(scored, key=lambda entry: entry[0])[1:]
 
 
 def _sample(rows: Labels, most: int, rng: np.random.Generator) -> Labels:
@@ -99,20 +117,27 @@ def built_in_posteriors(study: Study, fold: Fold) -> Arrays:
     train = np.concatenate([fit, validation])
     labels, views = study.labels[train], _views(study.texts_at(train))
 
-    def fitted(member: _Member, rows: slice) -> Callable[[sparse.csr_matrix], Floats]:
-        presence = views[member.view][rows]
-        features = member.choose(presence, labels[rows], n_classes)
-        model = Logistic(features(presence), np.eye(n_classes)[labels[rows]]).fit(member.ridge)
-        return lambda other: model.logits(features(other))
+    @cache
+    def association(view: str, rows: int) -> Association:
+        return _association(views[view][:rows], labels[:rows])
 
-    logits = [fitted(member, np.s_[: len(fit)])(views[member.view][len(fit) :]) for member in _MEMBERS]
-    blend = calibrate(logits, labels[len(fit) :], smoothed_prior(labels, n_classes), doubt=1 / len(train))
-    models = [fitted(member, np.s_[:]) for member in _MEMBERS]  # with the blend fixed, all rows can teach
+    def fitted(member: _Member, rows: int) -> Callable[[dict[str, sparse.csr_matrix]], Floats]:
+        features = member.choose(association(member.view, rows), rows, n_classes)
+        model = Logistic(features(views[member.view][:rows]), np.eye(n_classes)[labels[:rows]]).fit(
+            member.ridge
+        )
+        return lambda other: model.logits(features(other[member.view]))
+
+    unseen = {name: view[len(fit) :] for name, view in views.items()}
+    logits = [fitted(member, len(fit))(unseen) for member in _MEMBERS]
+    kept, blend = _best_blend(logits, labels[len(fit) :], smoothed_prior(labels, n_classes), 1 / len(train))
+    models = [
+        fitted(_MEMBERS[member], len(train)) for member in kept
+    ]  # with the blend fixed, all rows can teach
     posteriors = []
     for first in range(0, len(fold.test), _BLOCK_ROWS):
         block = _views(study.texts_at(fold.test[first : first + _BLOCK_ROWS]))
-        logits = [model(block[member.view]) for model, member in zip(models, _MEMBERS, strict=True)]
-        posteriors.append(blend.probabilities(logits))
+        posteriors.append(blend.probabilities([model(block) for model in models]))
     return {"posteriors": np.vstack(posteriors)}
 
 

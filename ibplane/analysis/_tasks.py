@@ -3,10 +3,10 @@
 import contextlib
 import hashlib
 import io
-import numbers
+import operator
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -41,25 +41,24 @@ def _perform(index: int, task: Task) -> tuple[int, list[Any]]:
     return index, [step.run(shared) for step in task.steps]
 
 
+@dataclass
 class Runner:
     """Runs rounds of tasks, and gives each step's outcome."""
 
-    def __init__(
-        self, n_jobs: int, scheduler: str | None, checkpoints: Path | None, progress: Progress | None
-    ) -> None:
-        if not isinstance(n_jobs, numbers.Integral) or n_jobs == 0:
-            raise ValueError(f"the number of jobs must be positive, or -1 for every core, not {n_jobs}")
-        self.n_jobs, self.scheduler, self.checkpoints, self.progress = (
-            n_jobs,
-            scheduler,
-            checkpoints,
-            progress,
-        )
-        self.done = self.total = 0
-        self.kept: list[Path] = []
+    n_jobs: int
+    scheduler: str | None
+    checkpoints: Path | None
+    progress: Progress | None
+    done: int = 0
+    total: int = 0
+    kept: list[Path] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if operator.index(self.n_jobs) == 0:
+            raise ValueError("the number of jobs must be positive, or -1 for every core, not 0")
 
     @contextlib.contextmanager
-    def session(self, steps: int) -> Iterator[None]:
+    def workers(self, steps: int) -> Iterator[None]:
         """Hold the workers for this many steps. What was kept is removed once they all succeed."""
         self.total = steps
         with contextlib.ExitStack() as stack:

@@ -1,0 +1,75 @@
+"""`ibplane analyze`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ibplane.cli._options import Jobs, Quiet, Scheduler, Seed
+from ibplane.cli._reader import Reader, with_reader_options
+from ibplane.cli._studies import (
+    Budget,
+    CodeFiles,
+    Folds,
+    Out,
+    ReferenceFile,
+    Request,
+    Schemes,
+    Sizes,
+    deliver,
+    run,
+)
+
+
+class Protocol(StrEnum):
+    PAPER = "paper"
+    HELD_OUT = "held-out"
+    BOTH = "both"
+
+
+@with_reader_options
+def analyze(
+    data: Annotated[
+        str | None,
+        typer.Argument(help="A file, a folder or a dataset's name. Without it, the built-in demo."),
+    ] = None,
+    *,
+    scheme: Schemes = None,
+    protocol: Annotated[
+        Protocol, typer.Option(help="Decide by held-out; paper is the LZW paper's.")
+    ] = Protocol.BOTH,
+    out: Out = Path("results"),
+    codes: CodeFiles = None,
+    reference: ReferenceFile = None,
+    sizes: Sizes = None,
+    budget: Budget = 32,
+    folds: Folds = 5,
+    bandwidth: Annotated[
+        float | None, typer.Option(help="Of the paper protocol's kernel. By default the likeliest.")
+    ] = None,
+    seed: Seed = 0,
+    jobs: Jobs = -1,
+    scheduler: Scheduler = None,
+    quiet: Quiet = False,
+    reader: Reader,
+) -> None:
+    """Draw the information plane of labelled texts, and compute its IPAR (by default of lzw-dpm)."""
+    from ibplane.datasets import make_demo
+
+    if data is None and reader.arguments():
+        raise ValueError(f"{reader.arguments()[0]} needs DATA; give the file to read")
+    request = Request(
+        scheme=scheme or ([] if codes else ["lzw-dpm"]),
+        codes=codes or [],
+        reference=reference,
+        protocol=protocol.value,
+        sizes=sizes,
+        budget=budget,
+        folds=folds,
+        bandwidth=bandwidth,
+        seed=seed,
+    )
+    study = request.study(make_demo(rng=seed) if data is None else reader.corpus(data, quiet))
+    [result] = run([study], [request.command("analyze", data, reader)], out, jobs, scheduler, quiet)
+    deliver(result, out, quiet)

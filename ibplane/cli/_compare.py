@@ -1,0 +1,88 @@
+"""`ibplane compare`."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ibplane.cli._console import note, say
+from ibplane.cli._options import Jobs, Quiet, Scheduler, Seed
+from ibplane.cli._reader import Reader, with_reader_options
+from ibplane.cli._studies import (
+    Budget,
+    CodeFiles,
+    Folds,
+    Out,
+    ReferenceFile,
+    Request,
+    Schemes,
+    Sizes,
+    deliver,
+    run,
+)
+
+
+def _folder_names(names: list[str]) -> list[str]:
+    """Names that are safe as folders, and distinct even where letter case is ignored."""
+    taken: dict[str, str] = {}
+    for name in names:
+        free = stem = re.sub(r"[^\w-]+", "-", name).strip("-") or "data"
+        copies = 1
+        while free.casefold() in taken:
+            free = f"{stem}-{(copies := copies + 1)}"
+        taken[free.casefold()] = free
+    return list(taken.values())
+
+
+@with_reader_options
+def compare(
+    data: Annotated[list[str], typer.Argument(help="One or more files, folders or datasets' names.")],
+    *,
+    scheme: Schemes = None,
+    out: Out = Path("results"),
+    codes: CodeFiles = None,
+    reference: ReferenceFile = None,
+    sizes: Sizes = None,
+    budget: Budget = 32,
+    folds: Folds = 5,
+    seed: Seed = 0,
+    jobs: Jobs = -1,
+    scheduler: Scheduler = None,
+    quiet: Quiet = False,
+    reader: Reader,
+) -> None:
+    """Rank compression schemes on the held-out plane (by default all the built-in ones)."""
+    from ibplane.reporting._outputs import write_overview
+    from ibplane.reporting._summary import overview
+    from ibplane.schemes import BUILT_IN
+
+    if len(data) > 1 and (codes or reference or reader.test):
+        raise ValueError("--codes, --reference and --test belong to one dataset; give a single DATA")
+    request = Request(
+        scheme=scheme or list(BUILT_IN),
+        codes=codes or [],
+        reference=reference,
+        protocol="held-out",
+        sizes=sizes,
+        budget=budget,
+        folds=folds,
+        bandwidth=None,
+        seed=seed,
+    )
+    corpora = [reader.corpus(source, quiet) for source in data]
+    if len(data) > 1:
+        names = _folder_names([corpus.name for corpus in corpora])
+        corpora = [replace(corpus, name=name) for corpus, name in zip(corpora, names, strict=True)]
+    commands = [request.command("compare", source, reader) for source in data]
+    results = run([request.study(corpus) for corpus in corpora], commands, out, jobs, scheduler, quiet)
+    if len(results) == 1:
+        deliver(results[0], out, quiet)
+        return
+    for result in results:
+        deliver(result, out / result.dataset["name"], quiet)
+        say()
+    written = write_overview(results, out)
+    say(overview(results))
+    note(f"Wrote {', '.join(path.name for path in written)} in {out}", quiet=quiet)

@@ -1,0 +1,93 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_selection import chi2
+
+from benchmarks.corpora import generate
+from ibplane import analyze
+from ibplane.classifiers import _lzw
+from ibplane.estimators._codes import as_codes
+from ibplane.schemes import BUILT_IN, Scheme
+from ibplane.schemes._registry import as_scheme
+from ibplane.schemes._word_clusters import merge_order
+
+
+def fitted(name, corpus, sizes=None):
+    scheme = as_scheme(name, sizes)
+    scheme.fit(corpus.texts, np.unique(corpus.labels, return_inverse=True)[1])
+    return scheme
+
+
+@pytest.fixture(scope="module")
+def corpus():
+    return generate(300, words=6)
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_code_depends_on_its_text_alone(name, corpus):
+    scheme = fitted(name, corpus, [4, 64])
+    texts = ["", "\ud800 😀 新", *corpus.texts[:20]]
+    together = scheme.encode(texts, 64).toarray()
+    assert isinstance(scheme, Scheme)
+    assert not together[0].any()
+    assert as_codes(together).ids.max() > 10
+    assert np.array_equal(together, np.vstack([scheme.encode([text], 64).toarray() for text in texts]))
+
+
+def test_word_schemes_agree_with_scikit_learn(corpus):
+    vectorizer = CountVectorizer(binary=True)
+    bag = vectorizer.fit_transform(corpus.texts)
+    for name, scores in [("words-chi2", chi2(bag, corpus.labels)[0]), ("words-frequent", bag.getnnz(axis=0))]:
+        scheme = fitted(name, corpus, [30])
+        columns = [vectorizer.vocabulary_[word] for word in scheme.dictionary.atoms]
+        assert scores[columns] == pytest.approx(np.sort(scores)[::-1][:30])
+        assert np.array_equal(scheme.encode(corpus.texts, 30).toarray(), bag[:, columns].toarray())
+
+
+@given(st.integers(0, 999), st.integers(1, 9), st.integers(2, 3))
+def test_each_merge_of_word_clusters_loses_the_least(seed, words, classes):
+    counts = np.random.default_rng(seed).integers(4, size=(words, classes)) + np.eye(classes, dtype=int)[0]
+    clusters = dict(enumerate(counts))
+
+    def loss(a, b):
+        joined, first, second = (
+            c.sum() * stats.entropy(c) for c in (clusters[a] + clusters[b], clusters[a], clusters[b])
+        )
+        return joined - first - second
+
+    for kept, gone in merge_order(counts):
+        assert loss(kept, gone) == pytest.approx(
+            min(loss(*pair) for pair in combinations(clusters, 2)), abs=1e-5
+        )
+        clusters[kept] = clusters[kept] + clusters.pop(gone)
+    assert len(clusters) == 1
+
+
+def test_sizes_stop_where_the_atoms_do():
+    result = analyze(["red green", "blue sky", "red sky"] * 4, [0, 1, 0] * 4, "words-frequent", "paper")
+    assert result.planes["paper"].schemes["words-frequent"].sizes == [2, 3, 4]
+
+
+def test_default_sizes_go_on_until_the_budget_is_reached():
+    corpus = generate(1500, words=30)
+    short, long = (analyze(corpus, None, "words-chi2", "held-out", folds=2, budget=bits) for bits in (4, 100))
+    assert short.planes["held-out"].schemes["words-chi2"].sizes[-1] == 1024
+    assert long.planes["held-out"].schemes["words-chi2"].complexity[-1] >= 100
+
+
+def test_the_lzw_scan_is_done_once_in_a_fold(corpus, monkeypatch):
+    scans, scan = [], _lzw._trie.lzw_scan
+    monkeypatch.setattr(_lzw._trie, "lzw_scan", lambda *given: scans.append(1) or scan(*given))
+    analyze(corpus, None, ["lzw-dpm", "lzw-presence"], "held-out", sizes=[4], folds=3)
+    assert len(scans) == 3
+
+
+def test_top_atoms_belong_to_their_class():
+    texts = [f"{text} {'<b>' if row % 2 else 'plain'}" for row, text in enumerate(generate(60).texts)]
+    atoms = analyze(texts, ["even", "odd"] * 30, "lzw-dpm-word", "paper", sizes=[8]).atoms["lzw-dpm-word"]
+    assert (atoms["even"][0], atoms["odd"][0]) == ("plain", "<b>")
