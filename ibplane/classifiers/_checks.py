@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, column_or_1d
 
+_MOST_CLASSES = 2000  # time and memory grow with classes times atoms
+
 
 class TextEstimator(BaseEstimator):
     """Tells scikit-learn that X is a list of strings."""
@@ -47,6 +49,10 @@ def classes_of(labels: NDArray[Any]) -> NDArray[Any]:
     if len(classes) < 2:
         raise ValueError(
             f"every label is {classes.tolist()[0]!r:.40}; a classifier needs two classes or more"
+        )
+    if len(classes) > _MOST_CLASSES:
+        raise ValueError(
+            f"there are {len(classes):,} classes and the limit is {_MOST_CLASSES:,}; check the label column"
         )
     return classes
 

@@ -46,6 +46,12 @@ def _options(name: str, value: Any) -> list[Any]:
     return options
 
 
+def _homes(presence: Bits, labels: Longs) -> Longs:
+    """For each atom, the class with the largest share of texts that contain it."""
+    members = (np.flatnonzero(labels == label) for label in range(labels.max() + 1))
+    return np.argmax([presence.counts(rows) / len(rows) for rows in members], axis=0)
+
+
 class DictionaryClassifier(ClassifierMixin, TextEstimator):
     """Classify raw texts by the LZW atoms in them.
 
@@ -73,6 +79,8 @@ class DictionaryClassifier(ClassifierMixin, TextEstimator):
     classes_ : ndarray of shape (n_classes,)
     vectorizer_ : DictionaryVectorizer
         Fitted; its `atoms_` are the dictionary.
+    atom_classes_ : ndarray of shape (n_atoms,)
+        For each atom, the class with the largest share of training texts that contain it.
     n_atoms_, decoder_ : int, str
         The size and the decoder in use.
     temperature_ : float
@@ -151,8 +159,10 @@ class DictionaryClassifier(ClassifierMixin, TextEstimator):
         seed = int(np.random.default_rng(self.random_state).integers(2**32))
         size, name, temperature = self._validate(selector, texts, labels, sizes, decoders, seed)
         choice = selector.choose_from_all(texts, labels, size)
-        decoder = self._fit_decoder(name, choice, choice.codes(size), np.arange(len(texts)), labels, seed)
-        return self._adopt(classes, choice.dictionary(), name, decoder, temperature)
+        dictionary, codes = choice.dictionary(), choice.codes(size)
+        decoder = self._fit_decoder(name, choice, codes, np.arange(len(texts)), labels, seed)
+        homes = _homes(codes if self.coding == "presence" else encode(dictionary, texts, "presence"), labels)
+        return self._adopt(classes, dictionary, homes, name, decoder, temperature)
 
     def _fit_decoder(
         self, name: Decoder, choice: Choice, codes: Bits, rows: Longs, labels: Longs, seed: int
@@ -197,13 +207,14 @@ class DictionaryClassifier(ClassifierMixin, TextEstimator):
         self,
         classes: NDArray[Any],
         dictionary: Dictionary,
+        homes: Longs,
         name: Decoder,
         decoder: Linear | Network,
         temperature: float,
     ) -> Self:
         shared = {key: getattr(self, key) for key in ("level", "selection", "coding", "class_weight")}
         self.vectorizer_ = DictionaryVectorizer(len(dictionary), **shared)._adopt(dictionary)
-        self._fitted_with = self.get_params()
+        self._fitted_with, self.atom_classes_ = self.get_params(), classes[homes]
         self.classes_, self.decoder_, self.temperature_ = classes, name, temperature
         self.n_atoms_, self.n_parameters_, self._decoder = len(dictionary), decoder.n_parameters, decoder
         return self
@@ -237,14 +248,18 @@ class DictionaryClassifier(ClassifierMixin, TextEstimator):
         """For each class, up to `n` atoms that speak most for it, with their weights.
 
         A weight is what the atom adds to the log odds of the class against the mean of the others, in bits.
+        An atom is listed only under its own class in `atom_classes_`.
         """
         check_is_fitted(self)
         check_count("n", n)
         # Characters and a word that are spelled alike read as one atom.
         atoms, spelling = np.unique(np.array(self.vectorizer_.atoms_, object), return_inverse=True)
+        own = self._decoder.effects() / (self.temperature_ * np.log(2))
+        own -= (own.sum(axis=1, keepdims=True) - own) / (len(self.classes_) - 1)
+        # MDLM also takes an atom as a stand-in for other text, which can earn it weight for another class.
+        at_home = class_indices(self.atom_classes_, self.classes_)[:, None] == np.arange(len(self.classes_))
         effects = np.zeros((len(atoms), len(self.classes_)))
-        np.add.at(effects, spelling, self._decoder.effects() / (self.temperature_ * np.log(2)))
-        effects -= (effects.sum(axis=1, keepdims=True) - effects) / (len(self.classes_) - 1)
+        np.add.at(effects, spelling, own * at_home)
         return {
             label: [(atoms[i], float(bits[i])) for i in np.argsort(-bits, kind="stable")[:n] if bits[i] > 0]
             for label, bits in zip(self.classes_.tolist(), effects.T, strict=True)

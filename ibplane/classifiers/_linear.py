@@ -19,7 +19,7 @@ _EMPHASIS = np.array([1.0, 2.0, 1.2])  # for characters, a word, a phrase
 _INTERCEPT = 0.3  # the square of the constant feature
 _BASE_ATOMS = 3  # average atoms added to every code's length
 _COST = 0.7  # the SVM's own C when the caller's is 1
-_PASSES = 200
+_PASSES = 1000
 
 
 @dataclass(frozen=True, eq=False)

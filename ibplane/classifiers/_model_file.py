@@ -12,7 +12,7 @@ from boltons.fileutils import atomic_save
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from ibplane.classifiers._checks import as_labels, check_choice, check_positive, classes_of
+from ibplane.classifiers._checks import as_labels, check_choice, check_positive, class_indices, classes_of
 from ibplane.classifiers._classifier import DECODERS, DictionaryClassifier
 from ibplane.classifiers._dictionary import Dictionary
 from ibplane.classifiers._genco import GenCoClassifier
@@ -29,7 +29,7 @@ _HEADER = "model.json"
 _MOST_BYTES = 4 << 30
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError),
-    *(ValueError, TypeError, LookupError, OverflowError),
+    *(ValueError, TypeError, AttributeError, LookupError, OverflowError),
 )
 
 
@@ -115,7 +115,8 @@ def _dictionary_state(model: DictionaryClassifier) -> tuple[Header, Arrays]:
     views = list(dictionary.matchers)
     header = {"model": "dictionary", "decoder": model.decoder_, "temperature": model.temperature_}
     kinds = np.array([views.index(view) for view in dictionary.views], np.uint8)
-    return header | {"views": views, "atoms": dictionary.atoms}, {"views": kinds, **vars(model._decoder)}
+    arrays: Arrays = {"views": kinds, "homes": class_indices(model.atom_classes_, model.classes_)}
+    return header | {"views": views, "atoms": dictionary.atoms}, arrays | vars(model._decoder)
 
 
 def _dictionary_model(header: Header, classes: NDArray[Any], arrays: Arrays) -> DictionaryClassifier:
@@ -130,8 +131,10 @@ def _dictionary_model(header: Header, classes: NDArray[Any], arrays: Arrays) -> 
     views = [header["views"][kind] for kind in _array(arrays, "views", np.uint8, len(atoms)).tolist()]
     _require(set(views) <= set(get_args(View)) and (model.coding != "mdlm" or len(set(views)) == 1), "views")
     _require(atoms and all(atoms) and len(set(zip(atoms, views, strict=True))) == len(atoms), "the atoms")
+    homes = _array(arrays, "homes", np.int64, len(atoms))
+    _require(homes.min() >= 0 and homes.max() < len(classes), "homes")
     decoder = _decoder(name, arrays, len(atoms), len(classes))
-    return model._adopt(classes, Dictionary(atoms, views), name, decoder, header["temperature"])
+    return model._adopt(classes, Dictionary(atoms, views), homes, name, decoder, header["temperature"])
 
 
 def _decoder(name: str, arrays: Arrays, n_atoms: int, n_classes: int) -> Linear | Network:

@@ -1,0 +1,87 @@
+"""The kernels on bits, the two solvers, the folds and the temperature."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+from scipy import sparse
+from scipy.special import log_softmax, softmax
+from sklearn.svm import LinearSVC
+
+from ibplane.classifiers._bits import Bits
+from ibplane.classifiers._linear import _INTERCEPT, solve
+from ibplane.classifiers._network import Network, descend, fit_network
+from ibplane.classifiers._validation import deal_folds, fit_temperature
+
+
+def bits_of(dense):
+    return Bits.of(sparse.csr_matrix(dense))
+
+
+@given(arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=8)))
+def test_bit_kernels_equal_dense_arithmetic(dense):
+    bits, rows, columns = bits_of(dense), np.arange(0, len(dense), 2), np.arange(dense.shape[1])[::-2]
+    values = np.linspace(-1, 2, dense.shape[1], dtype=np.float32)
+    assert (bits.counts(rows) == dense[rows].sum(axis=0)).all()
+    assert (bits.select(columns).matrix().toarray() == dense[:, columns]).all()
+    assert (bits.take(rows).matrix().toarray() == dense[rows]).all()
+    assert bits.sums(values) == pytest.approx(dense @ values, abs=1e-6)
+
+
+@pytest.mark.parametrize("cost", [0.1, 1.0, 5.0])
+def test_solver_finds_liblinears_optimum(cost):
+    rng = np.random.default_rng(0)
+    dense, scales, rows = rng.random((120, 30)) < 0.3, rng.uniform(0.2, 1, 30), np.arange(100)
+    signs, shrink = np.sign(dense @ rng.normal(size=30) + rng.normal(size=120)), rng.uniform(0.3, 1, 120)
+    found = solve(bits_of(dense), rows, signs, shrink, (scales**2).astype(np.float32), cost, 0, 1e-4)
+    peer = LinearSVC(C=cost, intercept_scaling=_INTERCEPT**0.5, dual=False, tol=1e-10)
+    peer.fit((dense * scales * shrink[:, None])[rows], signs[rows])
+    assert found == pytest.approx([*(peer.coef_[0] * scales), *peer.intercept_], abs=2e-3)
+
+
+def test_a_step_of_the_network_follows_the_numerical_gradient():
+    rng = np.random.default_rng(0)
+    layers = [rng.normal(size=shape).astype(np.float32) for shape in [(4, 5), 5, (3, 5), 3]]
+    code, label = np.array([[1.0, 0, 1, 1]]), 2
+
+    def scores(inner, inner_bias, outer, outer_bias):
+        return np.maximum(code @ inner + inner_bias, 0) @ outer.T + outer_bias
+
+    bits, stepped = bits_of(code), [layer.copy() for layer in layers]
+    assert Network(*layers, np.ones(5)).scores(bits) == pytest.approx(scores(*layers), abs=1e-5)
+    descend(bits.ends, bits.columns, np.array([label]), np.array([0]), np.ones(1, np.float32), *stepped)
+    for which, layer in enumerate(layers):
+        for index in np.ndindex(layer.shape):
+            nudged = [own.astype(float) for own in layers]
+            nudged[which][index] += 1e-6
+            slope = (log_softmax(scores(*nudged)) - log_softmax(scores(*layers)))[0, label] / 1e-6
+            assert stepped[which][index] - layer[index] == pytest.approx(slope, abs=1e-4)
+
+
+def test_the_network_learns_exclusive_or():
+    dense = np.tile([[0, 0], [0, 1], [1, 0], [1, 1]], (25, 1))
+    labels = dense[:, 0] ^ dense[:, 1]
+    network = fit_network(bits_of(dense), np.arange(100), labels, 2, seed=0)
+    assert (network.scores(bits_of(dense)).argmax(axis=1) == labels).all()
+
+
+def test_temperature_is_recovered():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=(5000, 3))
+    labels = rng.multinomial(1, softmax(scores / 0.7, axis=1)).argmax(axis=1)
+    assert fit_temperature(scores, labels) == pytest.approx(0.7, rel=0.05)
+
+
+@given(st.lists(st.tuples(st.sampled_from("abcdefghij"), st.integers(0, 3)), min_size=1), st.integers(0, 9))
+def test_folds_keep_equal_texts_together_and_every_class_in_training(rows, seed):
+    texts, labels = [text for text, _ in rows], np.array([label for _, label in rows])
+    folds = deal_folds(texts, labels, seed)
+    assert len(set(zip(texts, folds, strict=True))) == len(set(texts))
+    assert all(set(labels[folds != fold]) == set(labels) for fold in range(5))
+
+
+def test_folds_are_stratified():
+    labels = np.repeat([0, 1], [90, 10])
+    folds = deal_folds([str(row) for row in range(100)], labels, 0)
+    assert all(np.bincount(labels[folds == fold]).tolist() == [18, 2] for fold in range(5))

@@ -1,0 +1,159 @@
+"""The LZW scan, DPM, MDLM and presence coding against known values and their slow twins."""
+
+import numpy as np
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from sklearn.metrics import mutual_info_score
+
+from ibplane.classifiers import DictionaryVectorizer
+from ibplane.classifiers._dictionary import Dictionary, dpm_dictionary
+from ibplane.classifiers._lzw import best_first, lzw_scan, score_atoms
+from ibplane.classifiers._selection import _Pool
+from ibplane.classifiers._texts import as_texts, fold_case, word_spans, words_of
+from tests.classifiers import twins
+
+
+def scanned(texts, view, longest=None):
+    scan = lzw_scan(as_texts(texts), view, longest)
+    return scan.spell(np.arange(len(scan)))
+
+
+def test_lzw_on_the_textbook_string():
+    phrases = "TO OB BE EO OR RN NO OT TT TOB BEO ORT TOBE EOR RNO"
+    assert scanned(["TOBEORNOTTOBEORTOBEORNOT"], "char") == [*"TOBERN", *phrases.split()]
+
+
+def test_atoms_span_documents_but_occur_only_within_one():
+    texts = as_texts(["a b", "c"])
+    assert scanned(texts, "word") == ["a", "b", "c", "a b", "b c"]
+    assert score_atoms(texts, np.array([0, 1]), "word").documents.tolist() == [1, 1, 1, 1, 0]
+
+
+def test_discriminative_power_of_the_papers_example():
+    texts, labels = as_texts(["ab", "ba", "a", "a"]), np.array([0, 0, 1, 2])  # counts (2,1,1) and (2,0,0)
+    power = score_atoms(texts, labels, "char", balanced=False).power
+    assert power[:2] == pytest.approx([0.33985, 3.16993], abs=1e-5)
+
+
+@pytest.mark.parametrize(("class_weight", "best"), [("balanced", "£"), (None, "e")])
+def test_raw_counts_favour_what_every_text_has(class_weight, best):
+    texts, labels = ["e"] * 40 + ["e£"] * 2, ["ham"] * 40 + ["spam"] * 2
+    vectorizer = DictionaryVectorizer(1, level="char", selection="dpm", class_weight=class_weight)
+    assert vectorizer.fit(texts, labels).atoms_ == [best]
+
+
+def test_scores_that_differ_by_rounding_keep_the_scans_order():
+    assert best_first(np.array([0.1, 0.3, 0.1 + 0.2, 1.0]), 3).tolist() == [3, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("atoms", "text", "taken"),
+    [
+        (["a", "ab", "abc"], "abca", [2, 0]),  # the longest exact match
+        (["xb", "abyy"], "abcd", [1]),  # equal distance per symbol: the longer
+        (["ay", "xb"], "ab", [0]),  # equal length too: the higher rank
+        (["aaa", "ax"], "a", [1]),  # symbols past the end are mismatches
+        (["x", "yy"], "abc", [1, 1]),  # nothing matches
+        (["a"], "", []),
+    ],
+)
+def test_mdlm_by_hand(atoms, text, taken):
+    matcher = Dictionary(atoms, ["char"] * len(atoms)).matchers["char"]
+    assert matcher.steps(as_texts([text]), len(atoms))[0].tolist() == taken
+
+
+@given(twins.texts, twins.views, st.sampled_from([None, 1, 2, 3]))
+def test_scan_equals_its_twin(texts, view, longest):
+    atoms = twins.lzw([twins.symbols(text, view) for text in texts], longest)
+    assert scanned(texts, view, longest) == [twins.spell(atom, view) for atom in atoms]
+
+
+@given(twins.labelled, twins.views, st.booleans())
+def test_scores_and_ranking_equal_their_twins(rows, view, balanced):
+    texts, labels = as_texts(text for text, _ in rows), [label for _, label in rows]
+    documents = [twins.symbols(text, view) for text in texts]
+    atoms = twins.lzw(documents)
+    bits = [[twins.occurs(atom, document) for document in documents] for atom in atoms]
+    power = [twins.power(atom, documents, labels, balanced) for atom in atoms]
+    scores = score_atoms(texts, np.array(labels), view, balanced=balanced)
+    assert scores.documents.tolist() == [sum(row) for row in bits]
+    assert scores.power == pytest.approx(power, abs=1e-9)
+    assert scores.information[:5] == pytest.approx(
+        [mutual_info_score(b, labels) / np.log(2) for b in bits[:5]]
+    )
+    ranked = sorted(range(len(atoms)), key=lambda atom: -round(power[atom], 9))[:5]
+    chosen = dpm_dictionary(texts, np.array(labels), view, 5, balanced=balanced)
+    assert chosen.atoms == [twins.spell(atoms[atom], view) for atom in ranked]
+
+
+@given(st.lists(st.tuples(twins.text, twins.views, st.integers(1, 3)), max_size=10), twins.texts)
+def test_presence_of_mixed_atoms_equals_its_twin(sources, texts):
+    atoms = list(dict.fromkeys((atom, v) for text, v, n in sources if (atom := twins.symbols(text, v)[:n])))
+    dictionary = Dictionary([twins.spell(*pair) for pair in atoms], [view for _, view in atoms])
+    codes = dictionary.presence(as_texts(texts))
+    expected = [[twins.occurs(atom, twins.symbols(text, view)) for atom, view in atoms] for text in texts]
+    assert codes.toarray().tolist() == expected
+    assert codes.nnz == np.sum(expected)
+
+
+@given(twins.texts, twins.texts, twins.views, st.integers(1, 40), st.randoms(use_true_random=False))
+def test_mdlm_equals_its_twin(sources, texts, view, size, random):
+    atoms = twins.lzw([twins.symbols(text, view) for text in sources])
+    assume(atoms)
+    random.shuffle(atoms)
+    dictionary = Dictionary([twins.spell(atom, view) for atom in atoms], [view] * len(atoms))
+    texts = as_texts([*texts, *sources])
+    expected = [twins.mdlm(atoms[:size], twins.symbols(text, view)) for text in texts]
+    steps, ends = dictionary.matchers[view].steps(texts, size)
+    assert [part.tolist() for part in np.split(steps, ends[1:-1])] == expected
+    assert [row.indices.tolist() for row in dictionary.mdlm(texts, size)] == [sorted({*e}) for e in expected]
+
+
+def test_long_texts_cross_blocks_and_outgrow_the_buffers():
+    rng = np.random.default_rng(0)
+    texts = as_texts("".join(rng.choice(["a", "b"], n, p=[0.8, 0.2])) for n in [3000, 513, 512, *[60] * 100])
+    atoms = scanned(texts, "char")
+    assert atoms == ["".join(atom) for atom in twins.lzw(texts)]
+    expected = np.array([[atom in text for atom in atoms] for text in texts])
+    assert (score_atoms(texts, np.arange(len(texts)) % 2, "char").documents == expected.sum(axis=0)).all()
+    pieces = list(dict.fromkeys(texts[3][a:b] for a in range(60) for b in range(a + 1, 61)))
+    assert Dictionary(pieces, ["char"] * len(pieces)).presence(as_texts([texts[3]] * 9)).toarray().all()
+    assert (Dictionary(atoms, ["char"] * len(atoms)).presence(texts).toarray() == expected).all()
+
+
+@given(twins.labelled)
+def test_pool_holds_the_presence_of_its_atoms_and_ranks_by_information(rows):
+    texts, labels = as_texts(text for text, _ in rows), np.array([label for _, label in rows])
+    pool = _Pool(texts, ("char", "folded-word"))
+    best = pool.rank(np.arange(len(texts)), labels, 6)
+    dictionary = pool.dictionary(best)
+    pairs = list(zip(dictionary.atoms, dictionary.views, strict=True))
+    bits = [
+        [twins.occurs(twins.symbols(a, view), twins.symbols(t, view)) for t in texts] for a, view in pairs
+    ]
+    assert pool.bits.select(best).matrix(bool).T.toarray().tolist() == bits
+    merits = [
+        mutual_info_score(b, labels) * (1 if v == "char" else 3)
+        for b, (_, v) in zip(bits, pairs, strict=True)
+    ]
+    assert (np.diff(merits) < 1e-8).all()
+
+
+@given(twins.text, st.sampled_from(["word", "folded-word"]))
+def test_spans_point_at_the_words(text, view):
+    read = text if view == "word" else fold_case(text)
+    assert len(read) == len(text)
+    assert [read[start:end] for start, end in word_spans(text, view)] == words_of(text, view)
+
+
+def test_folded_words_of_several_scripts():
+    assert words_of("Don't, CAFÉ! 東京 हिन्दी", "folded-word") == [
+        "don't",
+        ",",
+        "café",
+        "!",
+        "東",
+        "京",
+        "हिन्दी",
+    ]
