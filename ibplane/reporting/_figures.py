@@ -8,25 +8,24 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation
 
 from ibplane.analysis._result import Result
 from ibplane.reporting._files import COLUMN, PAGE, pyplot_figure, root_figure
-from ibplane.reporting._lettering import LARGE, SMALL, Lettering
-from ibplane.reporting._plane import Drawing, Panel, scheme_style
-from ibplane.reporting._scores import leader, scheme_names
-from ibplane.reporting._wording import best_first, dataset_name, ratio, ratio_with_error
+from ibplane.reporting._legends import add_legend, scheme_entries, set_grid_title, set_title
+from ibplane.reporting._lettering import SMALL, Lettering
+from ibplane.reporting._plane import Drawing, Panel
+from ibplane.reporting._scores import scheme_names
+from ibplane.reporting._styles import Style, scheme_style
+from ibplane.reporting._wording import best_first, dataset_name, one_line
 
-Entries = list[tuple[Any, str]]  # a legend's handles and texts
+Choice = str | Iterable[str] | None  # of schemes
 
 # In points
 _PANEL_HEIGHT = 212  # with the title and the x axis
 _Y_AXIS = 36
 _X_AXIS = 26
-_ROW = 1.45 * SMALL
-_HANDLE = 4.0 * SMALL  # with the gaps on both sides
 _SIDE_LEGEND = 190
 
 
@@ -38,11 +37,11 @@ class Sheet:
     panels: list[Panel]
 
 
-def _check_protocol(result: Result, protocol: str) -> None:
-    if protocol not in result.planes:
-        raise ValueError(
-            f"the result for {dataset_name(result)} has no {protocol!r} plane; choose {' or '.join(result.planes)}"
-        )
+def _protocols(result: Result, protocol: str | None) -> list[str]:
+    if protocol is not None and protocol not in result.planes:
+        choices = " or ".join(result.planes)
+        raise ValueError(f"the result for {dataset_name(result)} has no {protocol!r} plane; choose {choices}")
+    return list(result.planes) if protocol is None else [protocol]
 
 
 def _check_results(results: Sequence[Result]) -> None:
@@ -53,7 +52,7 @@ def _check_results(results: Sequence[Result]) -> None:
             raise TypeError(f"expected a Result from analyze or load_result, not {type(result).__name__}")
 
 
-def _styles(results: Sequence[Result], schemes: str | Iterable[str] | None) -> dict[str, dict[str, Any]]:
+def _styles(results: Sequence[Result], schemes: Choice) -> dict[str, Style]:
     """The chosen schemes' styles, which do not depend on the choice unless it is a single scheme."""
     names = scheme_names(results)
     traced = [name for name in names if any(name in p.schemes for r in results for p in r.planes.values())]
@@ -63,11 +62,11 @@ def _styles(results: Sequence[Result], schemes: str | Iterable[str] | None) -> d
     unknown = [name for name in chosen if name not in traced]
     if unknown or not chosen:
         cause = f"there is no trajectory of {unknown[0]!r}" if unknown else "no scheme was chosen"
-        raise ValueError(f"{cause}; choose from {', '.join(traced)}")
+        raise ValueError(f"{cause}; choose from {one_line(', '.join(traced))}")
     return {name: scheme_style(names.index(name) if len(chosen) > 1 else 0) for name in chosen}
 
 
-def _panel(ax: Axes, result: Result, protocol: str, styles: dict[str, dict[str, Any]]) -> Panel:
+def _panel(ax: Axes, result: Result, protocol: str, styles: dict[str, Style]) -> Panel:
     order = best_first(result.planes[protocol])
     return Panel(ax, result, protocol, {name: styles[name] for name in order if name in styles})
 
@@ -79,76 +78,16 @@ def _lettering(results: Sequence[Result], names: Iterable[str]) -> Lettering:
     return Lettering([*map(dataset_name, results), *names, *units])
 
 
-def _set_title(panel: Panel, lettering: Lettering, room: float, suffix: str, second_line: str) -> None:
-    name = lettering.fit(dataset_name(panel.result), room - lettering.width(suffix, LARGE), LARGE)
-    title = f"{name}{suffix}\n{lettering.fit(second_line, room, LARGE)}".rstrip()
-    panel.ax.set_title(title, loc="center", x=0, y=1, ha="left", pad=4, **lettering.style(LARGE))
-
-
-def _score(panel: Panel, *, brief: bool = False) -> str:
-    (name,) = panel.styles
-    path = panel.plane.schemes[name]
-    twin = "" if path.shuffled is None or brief else f"; shuffled {ratio(path.shuffled.ipar)}"
-    return f"IPAR {ratio_with_error(path)}{twin}"
-
-
-def _scheme_entries(panel: Panel, lettering: Lettering, room: float, intervals: bool) -> Entries:
-    """One scheme with the unit of its sizes, or several with their ranks and scores."""
-    entries, order = [], best_first(panel.plane)
-    for name, style in panel.styles.items():
-        path, before = panel.plane.schemes[name], ""
-        if len(panel.styles) == 1:
-            after = f" ({lettering.fit(path.size_unit, room / 3)})"
-        elif path.shuffled is not None:
-            after = f": {ratio(path.ipar)} ({ratio(path.shuffled.ipar)})"
-        else:
-            before = "" if path.ipar is None else f"{order.index(name) + 1}. "
-            after = f": {ratio_with_error(path) if intervals else ratio(path.ipar)}"
-        shown = lettering.fit(name, room - _HANDLE - lettering.width(before + after))
-        entries.append((Line2D([], [], **style), before + shown + after))
-    return entries
-
-
-def _key_entries(key: dict[str, Any]) -> Entries:
-    return [(handle, text) for text, handle in key.items()]
-
-
-def _legend(owner: Any, entries: Entries, lettering: Lettering, room: float, **place: Any) -> float:
-    """Add a legend with as many columns as fit into `room` points, and return its height in points."""
-    handles, texts = zip(*entries, strict=True)
-    widths = np.array([lettering.width(text) + _HANDLE for text in texts])
-    columns = max(
-        count
-        for count in range(1, min(len(texts), 5) + 1)
-        if count == 1 or sum(part.max() for part in np.array_split(widths, count)) <= room
-    )
-    spacing = {"handlelength": 2.4, "handletextpad": 0.5, "columnspacing": 1.1, "labelspacing": 0.4}
-    edges = {"frameon": False, "borderpad": 0, "borderaxespad": 0.3}
-    # The texts are set afterwards, since matplotlib drops an entry that starts with an underscore.
-    legend: Legend = owner.legend(
-        handles, ["x"] * len(texts), ncols=columns, prop=lettering.font(), **spacing, **edges, **place
-    )
-    for artist, text in zip(legend.get_texts(), texts, strict=True):
-        artist.set(text=text, parse_math=False, usetex=False)
-    lines = np.array([text.count("\n") + 1 for text in texts])
-    return _ROW * max(part.sum() for part in np.array_split(lines, columns)) + 4
-
-
 def _draw(panel: Panel, lettering: Lettering, room: float, *, beside: bool = False) -> float:
     """Draw a panel `room` points wide with its title and legend, and return the legend's height."""
-    ax, key = panel.ax, Drawing(panel, lettering).key
-    if len(panel.styles) == 1:
-        score = _score(panel)
-    else:
-        score = "IPAR in the legend; " + (
-            "shuffled in brackets" if panel.protocol == "paper" else "lower is better"
-        )
-    _set_title(panel, lettering, room, f", {panel.protocol} protocol", score)
-    entries = _scheme_entries(panel, lettering, _SIDE_LEGEND if beside else room, beside) + _key_entries(key)
+    ax, key = panel.ax, Drawing(panel, lettering, room).key
+    set_title(panel, lettering, room)
+    schemes = scheme_entries(panel, lettering, _SIDE_LEGEND if beside else room, intervals=beside)
+    entries = [*schemes, *key.items()]
     if beside:
-        return _legend(ax, entries, lettering, 0, loc="upper left", bbox_to_anchor=(1.01, 1))
+        return add_legend(ax, entries, lettering, 0, loc="upper left", bbox_to_anchor=(1.01, 1))
     below = ax.transAxes + ScaledTranslation(0, -_X_AXIS / 72, root_figure(ax).dpi_scale_trans)
-    return _legend(
+    return add_legend(
         ax, entries, lettering, room, loc="upper left", bbox_to_anchor=(0, 0), bbox_transform=below
     )
 
@@ -174,16 +113,7 @@ def planes_sheet(
     return Sheet(figure, panels)
 
 
-def _protocols(result: Result, protocol: str | None) -> list[str]:
-    if protocol is None:
-        return list(result.planes)
-    _check_protocol(result, protocol)
-    return [protocol]
-
-
-def _draw_on(
-    axes: list[Axes], result: Result, protocol: str | None, schemes: str | Iterable[str] | None
-) -> Figure:
+def _draw_on(axes: list[Axes], result: Result, protocol: str | None, schemes: Choice) -> Figure:
     protocols, styles = _protocols(result, protocol), _styles([result], schemes)
     if len(axes) == 1 and "held-out" in protocols:
         protocols = ["held-out"]
@@ -193,7 +123,7 @@ def _draw_on(
         raise ValueError(f"got {len(axes)} axes for {len(protocols)} plane(s); give one for each plane")
     figure, lettering = root_figure(axes[0]), _lettering([result], styles)
     for ax, one in zip(axes, protocols, strict=True):
-        width, height = ax.bbox.size * 72 / figure.dpi
+        width, height = (72 * side / figure.dpi for side in (ax.bbox.width, ax.bbox.height))
         legend = _draw(_panel(ax, result, one, styles), lettering, width)
         if figure.get_layout_engine() is None:  # nothing else will make room for the legend
             box, share = ax.get_position(), min((legend + _X_AXIS / 3) / height, 0.6)
@@ -232,12 +162,8 @@ def plot_plane(
     if ax is None:
         return planes_sheet(result, protocol, schemes, pyplot_figure).figure
     _check_results([result])
-    return _draw_on(
-        list(np.ravel(np.array(list(ax) if isinstance(ax, Iterable) else [ax], dtype=object))),
-        result,
-        protocol,
-        schemes,
-    )
+    given = ax.flat if isinstance(ax, np.ndarray) else ax
+    return _draw_on(list(given) if isinstance(given, Iterable) else [given], result, protocol, schemes)
 
 
 def grid_sheet(
@@ -251,7 +177,7 @@ def grid_sheet(
     _check_results(results)
     styles = _styles(results, schemes)
     for result in results:
-        _check_protocol(result, protocol)
+        _protocols(result, protocol)
         if not styles.keys() & result.planes[protocol].schemes.keys():
             raise ValueError(f"{dataset_name(result)} has none of the chosen schemes; leave that result out")
     if columns is not None and columns < 1:
@@ -262,26 +188,19 @@ def grid_sheet(
     panels = [
         _panel(figure.add_subplot(rows, columns, i), r, protocol, styles) for i, r in enumerate(results, 1)
     ]
-    key, room = {}, 72 * width / columns - _Y_AXIS
+    room = 72 * width / columns - _Y_AXIS
+    key: dict[str, Any] = {}
     for index, panel in enumerate(panels):
-        key |= Drawing(panel, lettering).key
-        _set_title(panel, lettering, room, "", _grid_caption(panel))
+        key |= Drawing(panel, lettering, room).key
+        set_grid_title(panel, lettering, room)
         panel.ax.xaxis.label.set(visible=index + columns >= len(panels), fontsize=SMALL)
         panel.ax.yaxis.label.set(visible=index % columns == 0, fontsize=SMALL)
-    entries = [(Line2D([], [], **style), lettering.fit(name, 150)) for name, style in styles.items()]
-    legend = _legend(
-        figure, entries + _key_entries(key), lettering, 72 * width - 12, loc="outside lower center"
+    entries = [(lettering.fit(name, 150), Line2D([], [], **style)) for name, style in styles.items()]
+    legend = add_legend(
+        figure, [*entries, *key.items()], lettering, 72 * width - 12, loc="outside lower center"
     )
     figure.set_size_inches(width, round((rows * (0.8 * room + 40) + legend + 20) / 72, 1))
     return Sheet(figure, panels)
-
-
-def _grid_caption(panel: Panel) -> str:
-    if len(panel.styles) == 1:
-        return _score(panel, brief=True)
-    if panel.protocol == "paper" or len(panel.styles) < len(panel.plane.schemes):
-        return ""
-    return f"best: {best}" if (best := leader(panel.plane)) else "IPAR undefined"
 
 
 def plot_planes(

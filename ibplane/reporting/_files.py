@@ -12,16 +12,17 @@ from boltons.fileutils import atomic_save
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ibplane.reporting._lettering import all_truetype
+
 COLUMN, PAGE = 3.5, 7.0  # a journal's widths, in inches
 
 # Without dates, the same figure gives the same bytes.
 _METADATA: dict[str, dict[str, Any]] = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
-_SETTINGS = {"pdf.fonttype": 42, "svg.hashsalt": "ibplane"}
 
 
 def house_style() -> AbstractContextManager[None]:
     """Matplotlib's defaults, whatever the user's settings, until the block ends."""
-    return matplotlib.style.context(["default", _SETTINGS])
+    return matplotlib.style.context(["default", {"svg.hashsalt": "ibplane"}])
 
 
 def pyplot_figure(**options: Any) -> Figure:
@@ -38,7 +39,8 @@ def root_figure(ax: Axes) -> Figure:
 def render(figure: Figure, formats: Iterable[str], dpi: int = 300) -> dict[str, bytes]:
     """The figure in each of the formats "png", "pdf" and "svg". Its layout is worked out once and stays."""
     rendered = {}
-    with house_style():
+    # Matplotlib's TrueType embedding (42) makes an invalid PDF of other fonts.
+    with house_style(), matplotlib.rc_context({"pdf.fonttype": 42 if all_truetype(figure) else 3}):
         if (engine := figure.get_layout_engine()) is not None:
             engine.execute(figure)
             figure.set_layout_engine(None)

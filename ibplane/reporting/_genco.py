@@ -16,7 +16,7 @@ from ibplane.reporting._lettering import LARGE, SMALL, Lettering
 Floats = NDArray[np.float64]
 
 _NAME_ROOM = 62  # points
-_MOST_NAMES = 30  # on one axis; of more, every second or third is shown
+_MOST_NAMES = 20  # on one axis; of more, every second or third is shown
 _SMALLEST_DIGITS = 4.5  # points; cells too small for these show colour alone
 
 
@@ -60,8 +60,8 @@ def _heat_map(
     """A square of cells, coloured by `shades`, that show their values where there is room."""
     edges = np.arange(len(names) + 1) - 0.5
     mesh = ax.pcolormesh(edges, edges, shades, **colours)
-    ax.set(aspect="equal", ylim=(edges[-1], edges[0]))
-    cell = 0.8 * min(ax.bbox.size) * 72 / root_figure(ax).dpi / len(names)
+    ax.set_ylim(edges[-1], edges[0])
+    cell = 0.8 * min(ax.bbox.width, ax.bbox.height) * 72 / root_figure(ax).dpi / len(names)
     places, shown = _name_ticks(names, lettering)
     upright = max(map(lettering.width, shown)) > 0.9 * cell * places.step
     ax.set_xticks(places, shown, rotation=90 * upright, **lettering.style())
@@ -81,7 +81,7 @@ def _heat_map(
 def _colour_bar(
     ax: Axes, mesh: Any, title: str, ticks: ArrayLike, spell: Callable[[float], str], lettering: Lettering
 ) -> None:
-    bar = root_figure(ax).colorbar(mesh, cax=ax.inset_axes((1.04, 0, 0.045, 1)))
+    bar = ax.figure.colorbar(mesh, ax=ax, fraction=0.05, pad=0.03, aspect=25)
     bar.set_ticks(list(np.asarray(ticks)), labels=[spell(tick) for tick in np.asarray(ticks)])
     bar.ax.yaxis.set_minor_locator(NullLocator())
     bar.ax.tick_params(labelsize=SMALL, length=2, width=0.6, pad=2)
@@ -106,7 +106,7 @@ def plot_confusion(matrix: ArrayLike, classes: Iterable[Any], ax: Axes | None = 
         Axes to draw on; by default those of a new pyplot figure.
     """
     counts, names = _checked(matrix, classes, 2, positive=False)
-    ax, lettering = _axes(ax, 3.0), Lettering(names)
+    ax, lettering = _axes(ax, 2.9), Lettering(names)
     totals = counts.sum(axis=1, keepdims=True)
     shares = counts / np.where(totals > 0, totals, 1)
     spell = "{:,.0f}".format if (counts == counts.round()).all() else _two_digits
@@ -132,7 +132,7 @@ def plot_mutuality(matrix: ArrayLike, names: Iterable[Any], ax: Axes | None = No
         Axes to draw on; by default those of a new pyplot figure.
     """
     ratios, names = _checked(matrix, names, 2, positive=True)
-    ax, lettering = _axes(ax, 3.0), Lettering(names)
+    ax, lettering = _axes(ax, 2.9), Lettering(names)
     pairs = np.ma.array(ratios, mask=np.eye(len(names), dtype=bool))
     reach = float(np.exp(abs(np.log(pairs.compressed())).max(initial=0.02)))
     spell = "{:.2f}".format if reach < 2 else _two_digits
@@ -161,7 +161,8 @@ def plot_combined_mutuality(values: ArrayLike, names: Iterable[Any], ax: Axes | 
         range(len(names)), ratios - 1, left=1, height=0.7, color=np.where(ratios < 1, "#8073AC", "#E08214")
     )
     ax.axvline(1, color="black", linewidth=0.6)
-    ax.set_yticks(*_name_ticks(names, lettering), **lettering.style())
+    places, shown = _name_ticks(names, lettering)
+    ax.set_yticks(places, shown, **lettering.style())
     ax.set_ylim(len(names) - 0.4, -0.6)
     ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     ax.xaxis.set_major_formatter("{x:g}")

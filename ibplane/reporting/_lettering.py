@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from matplotlib import font_manager
+from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
+from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
 from ibplane.reporting._wording import one_line
@@ -15,18 +17,25 @@ from ibplane.reporting._wording import one_line
 LARGE, SMALL = 8.0, 7.0  # points, for a figure printed at its own size
 
 _MAIN_FAMILY = "DejaVu Sans"  # comes with matplotlib
+# Those with TrueType outlines come first, as a PDF can embed them as they are.
 _CJK_FAMILIES = (
-    "Noto Sans CJK SC",
-    "Source Han Sans SC",
     "Microsoft YaHei",
-    "PingFang SC",
     "Arial Unicode MS",
+    "Droid Sans Fallback",
+    "Noto Sans CJK SC",
+    "PingFang SC",
 )
 _LONGEST = 200  # characters; no label has room for more
 
 
 def _font(family: str) -> Any:
     return font_manager.get_font(font_manager.findfont(FontProperties(family=[family], weight="normal")))
+
+
+def all_truetype(figure: Figure) -> bool:
+    """Whether no text falls back on a font with PostScript outlines, which has `maxp` version 0.5."""
+    fallbacks = {family for text in figure.findobj(Text) for family in text.get_fontfamily()[1:]}
+    return all(_font(family).get_sfnt_table("maxp")["version"][0] for family in fallbacks)
 
 
 def _fallback_families() -> list[str]:
@@ -61,9 +70,9 @@ class Lettering:
         self._boxes = dict.fromkeys(map(ord, missing), "□")
         if missing:
             warnings.warn(
-                f"No installed font has {' '.join(sorted(missing)[:5])}, so the figure shows □ instead. Install "
-                "Noto Sans CJK for Chinese, Japanese and Korean (fonts-noto-cjk), or the Noto font of the "
-                "script, then delete fontlist-*.json in matplotlib's cache folder.",
+                f"No installed font has {' '.join(sorted(missing)[:5])}, so the figure shows □ instead. "
+                "Install Noto Sans CJK (fonts-noto-cjk) for Chinese, Japanese and Korean, or the Noto font "
+                "of the script; then delete fontlist-*.json in matplotlib's cache folder.",
                 stacklevel=2,
             )
 

@@ -15,52 +15,23 @@ from ibplane.analysis._ipar import polyline, regions
 from ibplane.analysis._result import Curve, Plane, Result, Trajectory
 from ibplane.reporting._labels import Labels
 from ibplane.reporting._lettering import LARGE, SMALL, Lettering
+from ibplane.reporting._styles import (
+    FAINT_TWIN,
+    GREY,
+    INFEASIBLE,
+    REGION_I,
+    REGION_II,
+    SIZES,
+    TWIN,
+    Style,
+    finer,
+)
 
 Floats = NDArray[np.float64]
 
-# Okabe and Ito's and Paul Tol's colours. In grey, markers and dashes tell the schemes apart.
-_COLOURS = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#AA4499",
-    "#E69F00",
-    "#332288",
-    "#56B4E9",
-    "#882255",
-    "#999933",
-    "#CC79A7",
-    "#117733",
-)
-_MARKERS = "os^DvPX*<>hp"
-_DASHES = ("-", (0, (4, 1.2)), (0, (5, 1, 1.2, 1)), "-", (0, (2.2, 1)))
-_REGION_I, _REGION_II, _GREY = "#FDEBC8", "#B3D4EA", "#666666"
 _LOG_FROM = 1.0  # bits; the held-out plane's x axis is linear below this
 _BANDS_UP_TO = 4  # schemes; more get error bars, as their bands would hide each other
-
-
-def scheme_style(index: int) -> dict[str, Any]:
-    marker = _MARKERS[index % len(_MARKERS)]
-    return {
-        "color": _COLOURS[index % len(_COLOURS)],
-        "linestyle": _DASHES[index % len(_DASHES)],
-        "linewidth": 1.1,
-        "marker": marker,
-        "markersize": {"*": 6.0, "D": 3.2, "s": 3.4, "o": 3.8}.get(marker, 4.4),
-        "markeredgecolor": "white",
-        "markeredgewidth": 0.3,
-    }
-
-
-_TWIN = {
-    "color": _GREY,
-    "linestyle": (0, (3, 1.5)),
-    "linewidth": 0.8,
-    "marker": "o",
-    "markersize": 2.8,
-    "markerfacecolor": "white",
-    "markeredgewidth": 0.6,
-}
+_SMALL_AXES = 160  # points wide; narrower ones get finer lines, fewer ticks and no error bars
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +41,7 @@ class Panel:
     ax: Axes
     result: Result
     protocol: str
-    styles: dict[str, dict[str, Any]]  # of the schemes to draw, best first
+    styles: dict[str, Style]  # of the schemes to draw, best first
 
     @property
     def plane(self) -> Plane:
@@ -78,44 +49,58 @@ class Panel:
 
 
 class Drawing:
-    """Draws a panel. `key` then names every line that is not a scheme's, for a legend."""
+    """Draws a panel about `width` points wide. `key` then names each line that is not a scheme's."""
 
-    def __init__(self, panel: Panel, lettering: Lettering) -> None:
-        self.ax, self.plane = panel.ax, panel.plane
+    def __init__(self, panel: Panel, lettering: Lettering, width: float) -> None:
+        self.ax, self.plane, self.small = panel.ax, panel.plane, width < _SMALL_AXES
         self.held_out = panel.protocol == "held-out"
         self.paths = {name: self.plane.schemes[name] for name in panel.styles}
         self.key: dict[str, Any] = {}
         self.labels = Labels(self.ax, lettering.style())
+        truth = panel.result.dataset.get("true_information")
+        self._limits(truth)
         self._axes(lettering)
-        self._boundaries(panel.result.dataset.get("true_information"))
+        self._boundaries(truth)
         for place, (name, style) in enumerate(panel.styles.items()):
-            self._scheme(name, style, zorder=4 - place / len(self.paths))
+            self._scheme(name, finer(style) if self.small else style, zorder=4 - place / len(self.paths))
         self._range()
         if len(self.paths) == 1:
-            ((name, path),) = self.paths.items()
+            (path,) = self.paths.values()
             self._regions(path)
+            self._sizes(path)
         self._infeasible()
-        if len(self.paths) == 1:
-            self._sizes(path, panel.styles[name]["color"])
+
+    def _limits(self, truth: float | None) -> None:
+        plane = self.plane
+        paths = [one for path in self.paths.values() for one in (path, path.shuffled) if one is not None]
+        reach = max(plane.budget or math.log2(max(plane.documents, 2)), _LOG_FROM)
+        self.right = (1.25 if self.held_out else 1.06) * max(
+            reach, *(path.complexity.max() for path in paths)
+        )
+        heights = [path.relevance if path.relevance_high is None else path.relevance_high for path in paths]
+        highest = max(plane.boundary.relevance.max(), truth or 0, *(height.max() for height in heights), 1e-3)
+        # H(Y) stays in view, unless there are curves to see and it would flatten them.
+        found = plane.reference is not None and plane.reference.informative
+        self.top = 1.17 * (
+            highest if found and plane.label_entropy > 2 * highest else max(highest, plane.label_entropy)
+        )
+        lowest = min(path.relevance.min() for path in paths)
+        self.bottom = min(lowest, 0) - 0.02 * self.top if min(lowest, highest - 0.02 * self.top) < 0 else 0
 
     def _axes(self, lettering: Lettering) -> None:
-        paths = [one for path in self.paths.values() for one in (path, path.shuffled) if one is not None]
-        reach = self.plane.budget or math.log2(max(self.plane.documents, 2))
-        reach = max(reach, _LOG_FROM, *(path.complexity.max() for path in paths))
-        heights = [path.relevance if path.relevance_high is None else path.relevance_high for path in paths]
-        self.right = reach * (1.25 if self.held_out else 1.06)
-        self.top = 1.17 * max(self.plane.label_entropy, *(height.max() for height in heights), 1e-3)
-        lowest = min(path.relevance.min() for path in paths)
+        ticks = 6 if self.small else 8
         if self.held_out:  # with this linscale, the slope does not jump where the scale changes
             self.ax.set_xscale("symlog", base=2, linthresh=_LOG_FROM, linscale=0.5 / math.log(2))
             octaves = int(math.log2(self.right)) + 1
-            self.ax.set_xticks([0, *(2**power for power in range(0, octaves, math.ceil(octaves / 8)))])
+            stride = math.ceil(octaves / ticks)
+            first = int(math.log2(max(self.plane.budget or 1, 1))) % stride  # so that the budget has a tick
+            self.ax.set_xticks([0, *(2**power for power in range(first, octaves, stride))])
         else:
-            self.ax.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
-        self.ax.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
+            self.ax.xaxis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10]))
+        self.ax.yaxis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10]))
         self.ax.xaxis.set_major_formatter("{x:g}")
         self.ax.xaxis.set_minor_locator(NullLocator())
-        self.ax.set(xlim=(0, self.right), ylim=(lowest - 0.02 * self.top if lowest < 0 else 0, self.top))
+        self.ax.set(xlim=(0, self.right), ylim=(self.bottom, self.top))
         self.ax.tick_params(labelsize=SMALL, length=2.5, width=0.6, pad=2)
         self.ax.spines[:].set_linewidth(0.6)
         scale = " (log above 1)" if self.held_out else ""
@@ -152,12 +137,12 @@ class Drawing:
         if plane.shuffled_boundary is not None:
             twin_x, twin_y = self._level_to_the_edge(plane.shuffled_boundary)
             if abs(twin_y - np.interp(twin_x, x, y)).max() > 0.01 * self.top:
-                self._line("shuffled labels' boundary", twin_x, twin_y, color=_GREY, linewidth=0.7)
+                self._line("shuffled labels' boundary", twin_x, twin_y, color=GREY, linewidth=0.7)
         if truth is not None:
             style = {"color": "black", "linewidth": 0.6, "linestyle": (0, (8, 2, 1, 2))}
             self._line("true I(X;Y)", [0, self.right], [truth, truth], **style)
 
-    def _trajectory(self, path: Trajectory, style: dict[str, Any], zorder: float, name: str = "") -> None:
+    def _trajectory(self, path: Trajectory, style: Style, zorder: float, name: str = "") -> None:
         """The line as it is scored, and the markers at the estimates, which may be negative."""
         x, y = polyline(path.complexity, path.relevance, from_origin=self.plane.budget is not None)
         if self.plane.budget is not None and x[-1] < self.plane.budget:
@@ -166,46 +151,51 @@ class Drawing:
         markers = {**style, "linestyle": "", "clip_on": False, "in_layout": False}
         self.ax.plot(path.complexity, path.relevance, **markers, zorder=zorder)
 
-    def _scheme(self, name: str, style: dict[str, Any], zorder: float) -> None:
+    def _scheme(self, name: str, style: Style, zorder: float) -> None:
         path = self.paths[name]
         self._trajectory(path, style, zorder, name)
         if path.shuffled is not None:
-            twin = _TWIN if len(self.paths) == 1 else {**_TWIN, "linewidth": 0.5, "marker": ""}
-            self._trajectory(path.shuffled, twin, 2.6)
+            twin = TWIN if len(self.paths) == 1 else FAINT_TWIN
+            self._trajectory(path.shuffled, twin if twin is TWIN else {**twin, "color": style["color"]}, 2.6)
             self.key["shuffled labels"] = Line2D([], [], **twin)
-        if path.relevance_low is None or path.relevance_high is None:
-            return
-        order = np.lexsort((path.relevance, path.complexity))
-        x, low, high = path.complexity[order], path.relevance_low[order], path.relevance_high[order]
-        if len(self.paths) > _BANDS_UP_TO or x[0] == x[-1]:
-            self.ax.vlines(x, low, high, color=style["color"], alpha=0.45, linewidth=0.6, zorder=2)
-            self.key["95% interval"] = Line2D([], [], color=_GREY, linestyle="", marker="|", markersize=7)
-        else:
-            self.ax.fill_between(
-                *self._resampled(x, low, high), color=style["color"], alpha=0.25, linewidth=0, zorder=2
+        if path.relevance_low is not None and path.relevance_high is not None:
+            order = np.lexsort((path.relevance, path.complexity))
+            self._intervals(
+                path.complexity[order], path.relevance_low[order], path.relevance_high[order], style["color"]
             )
-            self.key["95% interval"] = Patch(color=_GREY, alpha=0.3, linewidth=0)
 
-    def _upright(self, x: float, text: str) -> None:
-        self.ax.axvline(x, color="black", linewidth=0.5, zorder=2.4)
-        self.labels.add(text, [(x, share * self.top) for share in np.linspace(0.01, 0.99, 15)], [2.5])
+    def _intervals(self, x: Floats, low: Floats, high: Floats, colour: str) -> None:
+        if len(self.paths) <= _BANDS_UP_TO and x[0] < x[-1]:
+            x, low, high = self._resampled(x, low, high)
+            self.ax.fill_between(x, low, high, color=colour, alpha=0.22, linewidth=0, zorder=2)
+            self.key["95% interval"] = Patch(color=GREY, alpha=0.3, linewidth=0)
+        elif len(self.paths) <= _BANDS_UP_TO or not self.small:
+            bars = np.column_stack([low, high, np.full(len(x), np.nan)]).ravel()
+            self.ax.plot(x.repeat(3), bars, color=colour, alpha=0.45, linewidth=0.6, zorder=2)
+            self.key["95% interval"] = Line2D([], [], color=GREY, linestyle="", marker="|", markersize=7)
+
+    def _upright(self, x: float, height: float) -> Floats:
+        """Places along a vertical line, from the bottom up."""
+        return np.column_stack([np.full(15, x), np.linspace(0, height, 15)])
 
     def _range(self) -> None:
         """The ends of the scored range, and the most that a sample of this size can show."""
         if self.plane.budget is not None:
-            self._upright(self.plane.budget, "budget")
+            self.ax.axvline(self.plane.budget, color="black", linewidth=0.5, zorder=2.4)
+            self.labels.add("budget", self._upright(self.plane.budget, self.top)[::-1], [3], backed=True)
             return
         most = math.log2(max(self.plane.documents, 1))
         self.key["log₂ N, the most that\nN documents can show"] = self.ax.axvline(
-            most, color=_GREY, linewidth=0.9, linestyle=":", zorder=2.4
+            most, color=GREY, linewidth=0.9, linestyle=":", zorder=2.4
         )
+        self.labels.add("log₂ N", self._upright(most, self.top)[::-1], [3, 10], backed=True)
         if len(self.paths) == 1:
             (path,) = self.paths.values()
             a, b = path.complexity.min(), path.complexity.max()
             for x, text in [(a, "a = b")] if math.isclose(a, b, abs_tol=1e-9) else [(a, "a"), (b, "b")]:
-                self._upright(x, text)
-        anchors = [(most, share * self.top) for share in np.linspace(0.99, 0.01, 15)]
-        self.labels.add("log₂ N", anchors, [2.5, 5.5, 10], color=_GREY)
+                height = float(np.interp(x, self.ceiling[0], self.ceiling[1]))
+                self.ax.plot([x, x], [0, height], color="black", linewidth=0.5, zorder=2.4)
+                self.labels.add(text, self._upright(x, height), [2.5, 9, 16])
 
     def _inside(self, x: Floats, low: Floats, high: Floats) -> Floats:
         """Points half way up a region, first those where it is tall and far from its ends."""
@@ -227,8 +217,8 @@ class Drawing:
             scored.x, np.maximum(scored.boundary, scored.trajectory), scored.trajectory
         )
         for name, low, high, colour in (
-            ("Region I", lower, upper, _REGION_I),
-            ("Region II", 0 * x, lower, _REGION_II),
+            ("Region I", lower, upper, REGION_I),
+            ("Region II", 0 * x, lower, REGION_II),
         ):
             self.ax.fill_between(x, low, high, color=colour, linewidth=0, zorder=1, label=name)
             self.labels.add(name, self._inside(x, low, high), [0, 9, 16, 26])
@@ -236,14 +226,16 @@ class Drawing:
     def _infeasible(self) -> None:
         """Above the boundary; but a held-out boundary can be beaten, so there above the proven ceiling."""
         x, y = self.ceiling
-        self.ax.fill_between(x, y, self.top, color="#E4E4E4", linewidth=0, zorder=0.5, label="infeasible")
-        self.labels.add("infeasible", self._inside(x, y, np.full(len(x), self.top)), [0], color="#444444")
+        hatching: Style = {"facecolor": "none", "edgecolor": INFEASIBLE, "hatch": "////", "linewidth": 0}
+        self.ax.fill_between(x, np.minimum(y, self.top), self.top, zorder=0.5, label="infeasible", **hatching)
+        inside = self._inside(x, y, np.full(len(x), self.top))
+        self.labels.add("infeasible", inside, [0], color="#444444", backed=True)
 
-    def _sizes(self, path: Trajectory, colour: str) -> None:
+    def _sizes(self, path: Trajectory) -> None:
         """Sizes beside the points: the telling ones first, then those with room to spare."""
-        telling = [path.sufficient_size, path.sizes[0], path.sizes[-1]]
+        points = np.column_stack([path.complexity, path.relevance])
+        telling = [size for size in (path.sufficient_size, path.sizes[0], path.sizes[-1]) if size is not None]
         round_sizes = [size for size in path.sizes if size.bit_count() == 1]
-        for size in dict.fromkeys([*filter(None, telling), *round_sizes, *path.sizes]):
-            index = path.sizes.index(size)
-            point = path.complexity[index], path.relevance[index]
-            self.labels.add(f"{size:,}", point, [3.2, 5.5], color=colour, apart=17)
+        for size in dict.fromkeys([*telling, *round_sizes, *path.sizes]):
+            gaps = [3.2, 5.5, 9, 15] if size in telling else [3.2, 5.5]
+            self.labels.add(f"{size:,}", points[path.sizes.index(size)], gaps, color=SIZES, among=points)

@@ -42,10 +42,11 @@ def ranking_table(plane: Plane) -> Table:
         ["#", "scheme", "IPAR", "95% interval", "attained", *levels, "accuracy", "vs next"],
         rows,
         notes=[
-            f"The columns {', '.join(levels)} give the relevance I(Y;T), in bits, at that complexity.",
+            "A column headed by a number of bits gives the relevance I(Y;T), in bits, at that complexity.",
             f"Accuracy is at the largest size within the budget of {plane.budget:g} bits.",
             "Tied: the paired bootstrap cannot tell a scheme from the next one.",
         ],
+        keys=2,
     )
 
 
@@ -75,11 +76,11 @@ def paper_table(plane: Plane) -> Table:
             [name, ratio_with_error(path), ratio(path.ipar_exact), percent(path.attained), twin, *reach]
         )
     return Table(
-        ["scheme", "IPAR", "exact", "attained", "shuffled", "a", "b", "best I(Y;T)"],
+        ["scheme", "IPAR", "exact", "attained", "shuffled", "a", "b", "best I(Y;T), bits"],
         rows,
         notes=[
-            "± is the Monte Carlo error; shuffled is the IPAR with shuffled labels; a, b and I(Y;T) are in bits.",
-            "Each scheme is scored over its own range from a to b, so these scores are no ranking.",
+            "± is the Monte Carlo error, and shuffled is the IPAR with shuffled labels.",
+            "Each scheme is scored over its own range from a to b bits, so these scores are no ranking.",
         ],
     )
 

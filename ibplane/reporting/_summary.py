@@ -60,8 +60,7 @@ def _held_out_facts(plane: Plane) -> Iterator[Fact]:
         yield "IPAR", ratio(path.ipar) + spread + _attained(path)
         yield "Best relevance", _best_point(path)
         if path.sufficient_size is not None:
-            enough = _point(path, path.sizes.index(path.sufficient_size))
-            yield "95% of the best", enough
+            yield "95% of the best", _point(path, path.sizes.index(path.sufficient_size))
     if (reference := plane.reference) is not None:
         low, high = map(bits, reference.relevance_interval)
         yield (
@@ -92,8 +91,8 @@ def _meaning(result: Result, protocol: str) -> str:
     if protocol == "paper":
         advice = "" if "held-out" in result.planes else " To choose a scheme, run the held-out protocol."
         return (
-            "Fitted and measured on the same documents, as in the LZW paper. It rewards memorising, so use it "
-            f"only to compare with that paper.{advice}"
+            "Fitted and measured on the same documents, as in the LZW paper. It rewards memorising, so "
+            f"use it only to compare with that paper.{advice}"
         )
     return (
         f"Measured on {plane.documents:,} documents, each unseen in fitting, with IPAR over 0 to "
@@ -142,10 +141,7 @@ def _section_text(part: Section) -> str:
         *(f"  {name:<17}{value}" for name, value in part.facts),
     ]
     if part.table is not None:
-        lines += [
-            "",
-            textwrap.indent(part.table.text(WIDTH + 8, keys=2 if part.table.header[0] == "#" else 1), "  "),
-        ]
+        lines += ["", textwrap.indent(part.table.text(WIDTH - 2), "  ")]
     return "\n".join(lines)
 
 

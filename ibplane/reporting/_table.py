@@ -64,6 +64,7 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
     notes: Sequence[str] = ()  # sentences under the table; comments in LaTeX, and not in CSV
+    keys: int = 1  # how many columns, from the left, name a row
 
     def cells(self) -> list[list[str]]:
         """The header and then the rows, as text."""
@@ -74,13 +75,16 @@ class Table:
         columns = ([cell for cell in column[1:] if cell] for column in zip(*self.cells(), strict=True))
         return [2 * sum(bool(_NUMBER.fullmatch(c)) for c in cells) >= max(len(cells), 1) for cells in columns]
 
-    def text(self, width: int = WIDTH, keys: int = 1) -> str:
-        """Aligned columns. Those past `width` go on in another block, after the first `keys` again."""
-        columns = list(self._padded_columns())
-        blocks = [columns[: keys + 1]]
-        for column in columns[keys + 1 :]:
-            if sum(cell_len(other[0]) + 2 for other in blocks[-1]) + cell_len(column[0]) > width:
+    def text(self, width: int = WIDTH) -> str:
+        """Aligned columns. Those past `width` go on in another block, after the keys again."""
+        columns, keys = list(self._padded_columns()), self.keys
+        blocks, widths = [columns[: keys + 1]], [cell_len(column[0]) + 2 for column in columns]
+        # Long names make the lines longer, rather than leave room for only a column or two.
+        room, used = width + 2 - min(sum(widths[:keys]), width // 5), sum(widths[keys : keys + 1])
+        for column, needed in zip(columns[keys + 1 :], widths[keys + 1 :], strict=True):
+            if (used := used + needed) > room:
                 blocks.append(columns[:keys])
+                used = needed
             blocks[-1].append(column)
         parts = ["\n".join("  ".join(row).rstrip() for row in zip(*block, strict=True)) for block in blocks]
         notes = textwrap.fill(one_line(" ".join(self.notes)), width, break_on_hyphens=False)
