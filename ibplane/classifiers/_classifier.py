@@ -23,8 +23,15 @@ from ibplane.classifiers._checks import (
     classes_of,
 )
 from ibplane.classifiers._dictionary import Dictionary
-from ibplane.classifiers._explanation import Evidence, Explanation, best_two, check_one_text, explanation_of
-from ibplane.classifiers._linear import Floats, Linear, fit_svm, fit_weighted_svm
+from ibplane.classifiers._explanation import (
+    Evidence,
+    Explanation,
+    best_two,
+    check_one_text,
+    explanation_of,
+    leading_atoms,
+)
+from ibplane.classifiers._linear import Floats, Linear, Singles, fit_svm, fit_weighted_svm
 from ibplane.classifiers._network import Network, fit_network
 from ibplane.classifiers._selection import Choice, Coding, Level, Selection, Selector, encode
 from ibplane.classifiers._spans import mdlm_spans, presence_spans
@@ -46,10 +53,12 @@ def _options(name: str, value: Any) -> list[Any]:
     return options
 
 
-def _homes(presence: Bits, labels: Longs) -> Longs:
-    """For each atom, the class with the largest share of texts that contain it."""
-    members = (np.flatnonzero(labels == label) for label in range(labels.max() + 1))
-    return np.argmax([presence.counts(rows) / len(rows) for rows in members], axis=0)
+def _homes(presence: Bits, labels: Longs) -> tuple[Longs, Singles]:
+    """For each atom, the class whose texts most often contain it, and that share's lead over the rest."""
+    members = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
+    shares = np.array([presence.counts(rows) / len(rows) for rows in members], np.float32)
+    highest = shares.max(axis=0)
+    return shares.argmax(axis=0), highest - (shares.sum(axis=0) - highest) / (len(members) - 1)
 
 
 class DictionaryClassifier(ClassifierMixin, TextEstimator):
@@ -162,7 +171,7 @@ class DictionaryClassifier(ClassifierMixin, TextEstimator):
         dictionary, codes = choice.dictionary(), choice.codes(size)
         decoder = self._fit_decoder(name, choice, codes, np.arange(len(texts)), labels, seed)
         homes = _homes(codes if self.coding == "presence" else encode(dictionary, texts, "presence"), labels)
-        return self._adopt(classes, dictionary, homes, name, decoder, temperature)
+        return self._adopt(classes, dictionary, *homes, name, decoder, temperature)
 
     def _fit_decoder(
         self, name: Decoder, choice: Choice, codes: Bits, rows: Longs, labels: Longs, seed: int
@@ -208,13 +217,14 @@ class DictionaryClassifier(ClassifierMixin, TextEstimator):
         classes: NDArray[Any],
         dictionary: Dictionary,
         homes: Longs,
+        leads: Singles,
         name: Decoder,
         decoder: Linear | Network,
         temperature: float,
     ) -> Self:
         shared = {key: getattr(self, key) for key in ("level", "selection", "coding", "class_weight")}
         self.vectorizer_ = DictionaryVectorizer(len(dictionary), **shared)._adopt(dictionary)
-        self._fitted_with, self.atom_classes_ = self.get_params(), classes[homes]
+        self._fitted_with, self.atom_classes_, self._leads = self.get_params(), classes[homes], leads
         self.classes_, self.decoder_, self.temperature_ = classes, name, temperature
         self.n_atoms_, self.n_parameters_, self._decoder = len(dictionary), decoder.n_parameters, decoder
         return self
@@ -247,8 +257,10 @@ class DictionaryClassifier(ClassifierMixin, TextEstimator):
     def top_atoms(self, n: int = 10) -> dict[Any, list[tuple[str, float]]]:
         """For each class, up to `n` atoms that speak most for it, with their weights.
 
-        A weight is what the atom adds to the log odds of the class against the mean of the others, in bits.
-        An atom is listed only under its own class in `atom_classes_`.
+        A weight is what the atom adds to the log odds of the class against the others, in bits, times
+        how much more often it occurs in the class. So a rare atom does not lead by chance.
+        An atom is listed only under its own class in `atom_classes_`, and not at all if it is a fragment of
+        an atom with half its weight or more.
         """
         check_is_fitted(self)
         check_count("n", n)
@@ -259,9 +271,9 @@ class DictionaryClassifier(ClassifierMixin, TextEstimator):
         # MDLM also takes an atom as a stand-in for other text, which can earn it weight for another class.
         at_home = class_indices(self.atom_classes_, self.classes_)[:, None] == np.arange(len(self.classes_))
         effects = np.zeros((len(atoms), len(self.classes_)))
-        np.add.at(effects, spelling, own * at_home)
+        np.add.at(effects, spelling, own * at_home * self._leads[:, None])
         return {
-            label: [(atoms[i], float(bits[i])) for i in np.argsort(-bits, kind="stable")[:n] if bits[i] > 0]
+            label: leading_atoms(atoms, bits, n)
             for label, bits in zip(self.classes_.tolist(), effects.T, strict=True)
         }
 

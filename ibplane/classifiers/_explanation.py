@@ -1,6 +1,7 @@
 """Why a classifier gave a text its label."""
 
 from dataclasses import dataclass
+from itertools import filterfalse, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,3 +69,19 @@ def explanation_of(classes: NDArray[Any], scores: NDArray[np.float64], found: li
 def check_one_text(text: object) -> None:
     if not isinstance(text, str):
         raise TypeError(f"explain takes one text as a string, not {type(text).__name__}")
+
+
+def leading_atoms(
+    atoms: NDArray[np.object_], weights: NDArray[np.float64], n: int
+) -> list[tuple[str, float]]:
+    """The `n` atoms of most weight, without the fragments of an atom that has half their weight or more."""
+    order = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights > 0)].tolist()
+    plain = [atoms[atom].lower().strip() for atom in order]
+    ends = np.searchsorted(-weights[order], -weights[order] / 2, side="right")
+
+    def is_fragment(place: int) -> bool:
+        own, others = plain[place], enumerate(plain[: ends[place]])
+        return any(at < place if own == other else len(own) > 1 and own in other for at, other in others)
+
+    kept = islice(filterfalse(is_fragment, range(len(order))), n)
+    return [(atoms[order[place]], float(weights[order[place]])) for place in kept]

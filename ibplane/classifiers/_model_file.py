@@ -115,7 +115,11 @@ def _dictionary_state(model: DictionaryClassifier) -> tuple[Header, Arrays]:
     views = list(dictionary.matchers)
     header = {"model": "dictionary", "decoder": model.decoder_, "temperature": model.temperature_}
     kinds = np.array([views.index(view) for view in dictionary.views], np.uint8)
-    arrays: Arrays = {"views": kinds, "homes": class_indices(model.atom_classes_, model.classes_)}
+    arrays: Arrays = {
+        "views": kinds,
+        "homes": class_indices(model.atom_classes_, model.classes_),
+        "leads": model._leads,
+    }
     return header | {"views": views, "atoms": dictionary.atoms}, arrays | vars(model._decoder)
 
 
@@ -133,8 +137,9 @@ def _dictionary_model(header: Header, classes: NDArray[Any], arrays: Arrays) -> 
     _require(atoms and all(atoms) and len(set(zip(atoms, views, strict=True))) == len(atoms), "the atoms")
     homes = _array(arrays, "homes", np.int64, len(atoms))
     _require(homes.min() >= 0 and homes.max() < len(classes), "homes")
+    leads = _array(arrays, "leads", np.float32, len(atoms))
     decoder = _decoder(name, arrays, len(atoms), len(classes))
-    return model._adopt(classes, Dictionary(atoms, views), homes, name, decoder, header["temperature"])
+    return model._adopt(classes, Dictionary(atoms, views), homes, leads, name, decoder, header["temperature"])
 
 
 def _decoder(name: str, arrays: Arrays, n_atoms: int, n_classes: int) -> Linear | Network:

@@ -102,6 +102,11 @@ def test_the_top_atom_of_a_class_is_of_its_topic(model):
         assert any(atom.strip() in word or word in atom for word in TOPICS[label])
 
 
+def test_top_atoms_are_whole_words_without_their_fragments():
+    top = DictionaryClassifier().fit(TEXTS, LABELS).top_atoms(4)
+    assert {atom.strip() for atom, _ in top["sport"]} == set(TOPICS["sport"])
+
+
 def test_threads_change_nothing():
     texts = corpus(30, seed=2)[0] * 150  # more than one batch
     one, two = (DictionaryClassifier(n_jobs=n).fit(TEXTS, LABELS).predict_proba(texts) for n in (1, 2))
