@@ -3,8 +3,6 @@
 from ibplane.reporting._figures import plot_plane, plot_planes
 from ibplane.reporting._genco import plot_combined_mutuality, plot_confusion, plot_mutuality
 from ibplane.reporting._outputs import write_outputs
-from ibplane.reporting._outputs import write_overview as write_overview
-from ibplane.reporting._summary import overview as overview
 from ibplane.reporting._summary import summary
 
 __all__ = [

@@ -13,7 +13,7 @@ from matplotlib.transforms import ScaledTranslation
 
 from ibplane.analysis._result import Result
 from ibplane.reporting._files import COLUMN, PAGE, pyplot_figure, root_figure
-from ibplane.reporting._legends import add_legend, scheme_entries, set_grid_title, set_title
+from ibplane.reporting._legends import AboveLegend, add_legend, scheme_entries, set_grid_title, set_title
 from ibplane.reporting._lettering import SMALL, Lettering
 from ibplane.reporting._plane import Drawing, Panel
 from ibplane.reporting._scores import scheme_names
@@ -122,13 +122,11 @@ def _draw_on(axes: list[Axes], result: Result, protocol: str | None, schemes: Ch
     if len(axes) != len(protocols):
         raise ValueError(f"got {len(axes)} axes for {len(protocols)} plane(s); give one for each plane")
     figure, lettering = root_figure(axes[0]), _lettering([result], styles)
-    for ax, one in zip(axes, protocols, strict=True):
-        width, height = (72 * side / figure.dpi for side in (ax.bbox.width, ax.bbox.height))
-        legend = _draw(_panel(ax, result, one, styles), lettering, width)
-        if figure.get_layout_engine() is None:  # nothing else will make room for the legend
-            box, share = ax.get_position(), min((legend + _X_AXIS / 3) / height, 0.6)
-            ax.set_position((box.x0, box.y0 + share * box.height, box.width, (1 - share) * box.height))
-            ax.set_in_layout(True)
+    panels = [_panel(ax, result, one, styles) for ax, one in zip(axes, protocols, strict=True)]
+    legend = max(_draw(panel, lettering, 72 * panel.ax.bbox.width / figure.dpi) for panel in panels)
+    for ax in axes:
+        if figure.get_layout_engine() is None and ax.get_axes_locator() is None:  # nothing else makes room
+            ax.set_axes_locator(AboveLegend(ax, legend + _X_AXIS / 3))
     return figure
 
 

@@ -42,6 +42,7 @@ def render(figure: Figure, formats: Iterable[str], dpi: int = 300) -> dict[str, 
     # Matplotlib's TrueType embedding (42) makes an invalid PDF of other fonts.
     with house_style(), matplotlib.rc_context({"pdf.fonttype": 42 if all_truetype(figure) else 3}):
         if (engine := figure.get_layout_engine()) is not None:
+            figure.set_dpi(dpi)  # text is a little narrower on a coarser grid of pixels
             engine.execute(figure)
             figure.set_layout_engine(None)
         for kind in formats:

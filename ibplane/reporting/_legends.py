@@ -1,11 +1,13 @@
 """Titles and legends of planes. Lengths are in points."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.transforms import Bbox
 
 from ibplane.reporting._lettering import LARGE, SMALL, Lettering
 from ibplane.reporting._plane import Panel
@@ -63,6 +65,7 @@ def set_grid_title(panel: Panel, lettering: Lettering, room: float) -> None:
 def scheme_entries(panel: Panel, lettering: Lettering, room: float, *, intervals: bool) -> Entries:
     """One scheme with the unit of its sizes, or several with their ranks and scores."""
     entries, order = [], best_first(panel.plane)
+    intervals = intervals and all(lettering.fit(name, 0.35 * room) == name for name in panel.styles)
     for name, style in panel.styles.items():
         path, before = panel.plane.schemes[name], ""
         if len(panel.styles) == 1:
@@ -75,6 +78,23 @@ def scheme_entries(panel: Panel, lettering: Lettering, room: float, *, intervals
         shown = lettering.fit(name, room - _HANDLE - lettering.width(before + after))
         entries.append((before + shown + after, Line2D([], [], **style)))
     return entries
+
+
+@dataclass(frozen=True, eq=False)
+class AboveLegend:
+    """An axes locator that leaves the bottom of the axes' own place to their legend."""
+
+    ax: Axes
+    height: float
+
+    def __call__(self, ax: Any, renderer: Any) -> Bbox:
+        place = ax.get_position(original=True)
+        share = self.height / 72 * ax.figure.dpi / ax.figure.bbox.height
+        return Bbox.from_extents(place.x0, place.y0 + min(share, 0.6 * place.height), place.x1, place.y1)
+
+    def get_subplotspec(self) -> Any:
+        """What `tight_layout` asks of a locator."""
+        return self.ax.get_subplotspec()
 
 
 def add_legend(

@@ -86,7 +86,7 @@ class Lettering:
     def width(self, text: str, size: float = SMALL) -> float:
         """Of the longest line, in points."""
         measure, font = text_to_path.get_text_width_height_descent, self.font(size)
-        return max(measure(line, font, ismath=False)[0] for line in text.split("\n"))
+        return max(measure(line, font, ismath=False)[0] for line in text.translate(self._boxes).split("\n"))
 
     def fit(self, text: object, room: float, size: float = SMALL) -> str:
         """One line of at most `room` points. The middle goes, since names often differ at their ends."""

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from rich.cells import cell_len
 
+from ibplane._spreadsheet import inert
 from ibplane.reporting._wording import one_line
 
 WIDTH = 100  # of the terminal output, in characters
@@ -35,11 +36,6 @@ _LATEX = str.maketrans(
 )
 _LATEX_RULES = "".join(rf"\providecommand{{\{rule}rule}}{{\hline}}" for rule in ("top", "mid", "bottom"))
 _LATEX_FONT = "% Some text is not Latin: use xelatex or lualatex, with a font such as Noto Sans CJK."
-
-
-def _for_spreadsheet(cell: str) -> str:
-    could_run = cell.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(cell)
-    return "'" + cell if could_run else cell
 
 
 def _for_markdown(cell: str) -> str:
@@ -99,7 +95,7 @@ class Table:
     def csv(self) -> str:
         """CSV, with an apostrophe before any text that a spreadsheet would run as a formula."""
         file = io.StringIO()
-        csv.writer(file, lineterminator="\n").writerows(map(_for_spreadsheet, row) for row in self.cells())
+        csv.writer(file, lineterminator="\n").writerows(map(inert, row) for row in self.cells())
         return file.getvalue()
 
     def markdown(self) -> str:
