@@ -28,6 +28,16 @@ def _select(ends: Longs, columns: Indices, renamed: NDArray[np.int32], new_ends:
         new_ends[row + 1] = used
 
 
+@numba.njit(cache=True, nogil=True)
+def _append(ends: Longs, columns: Indices, shift: int, places: Longs, out: Indices) -> None:
+    for row in range(ends.size - 1):
+        place = places[row]
+        for column in columns[ends[row] : ends[row + 1]]:
+            out[place] = column + shift
+            place += 1
+        places[row] = place
+
+
 @numba.njit(cache=True, nogil=True, fastmath={"reassoc"})
 def _sum(ends: Longs, columns: Indices, values: NDArray[np.float32], sums: NDArray[np.float64]) -> None:
     for row in range(ends.size - 1):
@@ -49,6 +59,15 @@ class Bits:
     def of(cls, matrix: sparse.csr_matrix) -> "Bits":
         columns = matrix.indices.astype(np.int32, copy=False).view(np.uint32)
         return cls(matrix.indptr.astype(np.int64), columns, matrix.shape[1])
+
+    @classmethod
+    def side_by_side(cls, parts: list["Bits"]) -> "Bits":
+        ends = np.sum([part.ends for part in parts], axis=0)
+        places, columns, width = ends[:-1].copy(), np.empty(ends[-1], np.uint32), 0
+        for part in parts:
+            _append(part.ends, part.columns, width, places, columns)
+            width += part.width
+        return cls(ends, columns, width)
 
     def __len__(self) -> int:
         return len(self.ends) - 1

@@ -6,7 +6,6 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from scipy.special import xlogy
 
 from ibplane.classifiers import _trie
@@ -54,8 +53,8 @@ class _Pool:
         for scan in self.scans:
             atom_at = np.arange(-1, len(scan), dtype=np.int32)
             found, ends = _trie.presence(scan.table, atom_at, scan.symbols.values, scan.symbols.offsets)
-            parts.append(Bits(ends, found.view(np.uint32), len(scan)).matrix(bool))
-        self.bits = Bits.of(sparse.hstack(parts, format="csr"))
+            parts.append(Bits(ends, found.view(np.uint32), len(scan)))
+        self.bits = Bits.side_by_side(parts)
         self.lengths = np.concatenate([scan.lengths for scan in self.scans])
         self.words = self.lengths * np.repeat([by_word(view) for view in views], np.diff(self.firsts))
 

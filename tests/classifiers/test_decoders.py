@@ -26,6 +26,7 @@ def test_bit_kernels_equal_dense_arithmetic(dense):
     assert (bits.counts(rows) == dense[rows].sum(axis=0)).all()
     assert (bits.select(columns).matrix().toarray() == dense[:, columns]).all()
     assert (bits.take(rows).matrix().toarray() == dense[rows]).all()
+    assert (Bits.side_by_side([bits, bits_of(~dense)]).matrix().toarray() == np.hstack([dense, ~dense])).all()
     assert bits.sums(values) == pytest.approx(dense @ values, abs=1e-6)
 
 
