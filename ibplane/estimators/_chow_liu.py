@@ -9,6 +9,7 @@ from ibplane.estimators._codes import Codes
 
 Floats = NDArray[np.float64]
 Longs = NDArray[np.int64]
+Counts = NDArray[np.int32]
 
 _MAX_COLUMNS = 1024  # variables of less entropy than those that fill these are taken as independent
 
@@ -16,14 +17,14 @@ _kernel = numba.njit(cache=True, nogil=True)
 
 
 @_kernel
-def _together(starts: Longs, columns: Longs, width: int) -> Longs:
+def _together(starts: Longs, columns: Longs, width: int) -> Counts:
     """In how many rows each pair of columns is set, by bit sets, whose cost ignores the density."""
     n = starts.size - 1
     sets = np.zeros((width, (n + 63) // 64), np.uint64)
     for row in range(n):
         for entry in range(starts[row], starts[row + 1]):
             sets[columns[entry], row >> 6] |= np.uint64(1) << np.uint64(row & 63)
-    pairs = np.empty((width, width), np.int64)
+    pairs = np.empty((width, width), np.int32)
     for a in range(width):
         for b in range(a + 1):
             total = np.uint64(0)
@@ -40,7 +41,7 @@ def _together(starts: Longs, columns: Longs, width: int) -> Longs:
 
 
 @_kernel
-def _grow(pairs: Longs, starts: Longs, n_log_n: Floats, parents: Longs) -> None:
+def _grow(pairs: Counts, starts: Longs, n_log_n: Floats, parents: Longs) -> None:
     """Prim's algorithm on n I(a;b) less the edge's description length. A root's parent stays -1.
 
     `pairs` counts every pair of levels, and variable v owns the levels starts[v]:starts[v + 1].
@@ -71,13 +72,13 @@ def _grow(pairs: Longs, starts: Longs, n_log_n: Floats, parents: Longs) -> None:
 
 
 @_kernel
-def _with_zero_levels(together: Longs, owner: Longs, n: int) -> Longs:
+def _with_zero_levels(together: Counts, owner: Longs, n: int) -> Counts:
     """Extend the pair counts to each variable's value 0, whose level comes before its other levels."""
     width, size = owner.size, owner[-1] + 1
     zero = np.empty(size, np.int64)
     for column in range(width - 1, -1, -1):
         zero[owner[column]] = column + owner[column]
-    pairs = np.zeros((width + size, width + size), np.int64)
+    pairs = np.zeros((width + size, width + size), np.int32)
     rest = np.full(size, n)
     for a in range(width):
         rest[owner[a]] -= together[a, a]
@@ -103,28 +104,37 @@ def _add_savings(
     columns: Longs,
     owner: Longs,
     starts: Longs,
-    pairs: Longs,
+    pairs: Counts,
     parents: Longs,
     marginal: Floats,
     log_p: Floats,
 ) -> None:
     """Add ln p(value | parent's value) - ln p(value) of every edge to each row's log-probability."""
-    level = starts[:-1].copy()
+    size = parents.size
+    tables = np.zeros(size + 1, np.int64)  # where each edge's small table starts in `savings`
+    for v in range(size):
+        above = starts[parents[v] + 1] - starts[parents[v]] if parents[v] >= 0 else 0
+        tables[v + 1] = tables[v] + above * (starts[v + 1] - starts[v])
+    savings = np.empty(tables[size])
+    for v in range(size):
+        levels = starts[v + 1] - starts[v]
+        for cell in range(tables[v + 1] - tables[v]):
+            a, b = starts[parents[v]] + cell // levels, starts[v] + cell % levels
+            # Half a document for each level is drawn from the marginal.
+            savings[tables[v] + cell] = np.log(
+                (pairs[a, b] / marginal[b] + levels / 2) / (pairs[a, a] + levels / 2)
+            )
+    value = np.zeros(size, np.int64)
     for row in range(log_p.size):
-        for entry in range(row_starts[row], row_starts[row + 1]):
-            level[owner[columns[entry]]] = columns[entry] + owner[columns[entry]] + 1
-        product = 1.0
-        for v in range(parents.size):
+        for column in columns[row_starts[row] : row_starts[row + 1]]:
+            value[owner[column]] = column + owner[column] + 1 - starts[owner[column]]
+        saved = 0.0
+        for v in range(size):
             if parents[v] >= 0:
-                a, b = level[parents[v]], level[v]
-                worth = (starts[v + 1] - starts[v]) / 2  # documents' worth of the marginal mixed in
-                product *= (pairs[a, b] / marginal[b] + worth) / (pairs[a, a] + worth)
-                if not 1e-100 < product < 1e100:
-                    log_p[row] += np.log(product)
-                    product = 1.0
-        log_p[row] += np.log(product)
-        for entry in range(row_starts[row], row_starts[row + 1]):
-            level[owner[columns[entry]]] = starts[owner[columns[entry]]]
+                saved += savings[tables[v] + value[parents[v]] * (starts[v + 1] - starts[v]) + value[v]]
+        log_p[row] += saved
+        for column in columns[row_starts[row] : row_starts[row + 1]]:
+            value[owner[column]] = 0
 
 
 def _marginals(counts: Longs, owner: Longs, alphabet: Floats, n: int) -> Floats:

@@ -71,25 +71,24 @@ def as_codes(codes: Any) -> Codes:
         if codes.ndim != 2 or codes.dtype.kind not in "biuf":
             raise ValueError(f"codes must be one value or one row of numbers a document, not {codes.shape}")
         codes = codes.astype(np.float32) if codes.dtype == np.float16 else codes
-    matrix = sparse.csr_matrix(codes)
+    matrix = sparse.csc_matrix(codes, copy=getattr(codes, "format", None) == "csc")
     if not whole_numbers(matrix.data):
         raise ValueError("codes must be whole numbers, without NaN; quantise continuous vectors first")
     if matrix.shape[0] == 0:
         raise ValueError("there are no codes")
     width = matrix.shape[1]
-    columns = matrix.tocsc()  # a copy, in which repeated entries are neighbours
-    columns.sum_duplicates()
-    columns.eliminate_zeros()
-    if (columns.data == 1).all():
-        return Codes(columns.astype(bool).tocsr(), np.arange(width + 1), np.full(width, 2.0))
-    variable = np.repeat(np.arange(width), np.diff(columns.indptr))
-    values, value_ids = np.unique(columns.data, return_inverse=True)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    if (matrix.data == 1).all():
+        return Codes(matrix.astype(bool).tocsr(), np.arange(width + 1), np.full(width, 2.0))
+    variable = np.repeat(np.arange(width), np.diff(matrix.indptr))
+    values, value_ids = np.unique(matrix.data, return_inverse=True)
     levels, column = np.unique(variable * len(values) + value_ids, return_inverse=True)
     owner, value = levels // len(values), values[levels % len(values)].astype(np.float64)
     lowest, highest = np.zeros((2, width))
     np.minimum.at(lowest, owner, value)
     np.maximum.at(highest, owner, value)
     bits = sparse.csr_matrix(
-        (np.ones(len(column), bool), (columns.indices, column)), (matrix.shape[0], len(levels))
+        (np.ones(len(column), bool), (matrix.indices, column)), (matrix.shape[0], len(levels))
     )
     return Codes(bits, np.searchsorted(owner, np.arange(width + 1)), highest - lowest + 1)

@@ -14,7 +14,7 @@ from ibplane.estimators._decoder import decode
 Floats = NDArray[np.float64]
 
 # Pitman-Yor (discount, concentration): from the plain table to, in effect, the forest alone.
-_ESCAPES = [(discount, 10.0**power) for discount in (0.0, 0.5, 0.9) for power in (0, 1, 2, 3, 4, 5, 12)]
+_ESCAPES = np.reshape(np.meshgrid([0, 0.5, 0.9], [1, 10, 1e2, 1e3, 1e4, 1e5, 1e12]), (2, -1, 1))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -50,13 +50,13 @@ def _code_lengths(codes: Codes, n_fit: int, n_validation: int) -> Floats:
     seen, distinct = counts[codes.ids[n_fit:]], np.count_nonzero(counts)
     log_forest = forest_log_probability(codes, n_fit)
 
-    def lengths(rows: slice, discount: float, concentration: float) -> Floats:
-        escaped = np.log(concentration + discount * distinct) + log_forest[rows]
-        known = seen[rows] > 0
-        escaped[known] = np.log(np.exp(escaped[known]) + seen[rows][known] - discount)
-        return np.maximum(np.log(n_fit + concentration) - escaped, 0) / np.log(2)
+    def lengths(rows: slice, discount: Floats, concentration: Floats) -> Floats:
+        log_mass, known = np.log(concentration + discount * distinct) + log_forest[rows], seen[rows] > 0
+        log_mass[:, known] = np.log(np.exp(log_mass[:, known]) + seen[rows][known] - discount)
+        return np.maximum(np.log(n_fit + concentration) - log_mass, 0) / np.log(2)
 
-    return lengths(np.s_[:], *min(_ESCAPES, key=lambda pair: lengths(np.s_[:n_validation], *pair).sum()))
+    best = lengths(np.s_[:n_validation], *_ESCAPES).sum(axis=1).argmin()
+    return lengths(np.s_[:], *_ESCAPES[:, [best]])[0]
 
 
 def estimate_held_out(
