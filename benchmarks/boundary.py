@@ -9,8 +9,7 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 from itertools import product
 from typing import Any
@@ -20,26 +19,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import entr, softmax
 
+from benchmarks._common import print_table, run_parts, timed
 from ibplane.boundary import Boundary, ib_boundary
 from ibplane.boundary._embo import _import_embo
 
 Floats = NDArray[np.float64]
-
-
-def print_table(title: str, header: list[str], rows: Iterable[list[str]]) -> None:
-    print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
-    for row in rows:
-        print(f"| {' | '.join(row)} |", flush=True)
-
-
-def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[Any, float]:
-    """The result, and the median wall time in seconds."""
-    seconds = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        result = work()
-        seconds.append(time.perf_counter() - start)
-    return result, float(np.median(seconds))
 
 
 def shortfall(curve: Boundary, complexity: Floats, relevance: Floats) -> float:
@@ -185,14 +169,6 @@ def scale() -> None:
     print_table("Counted tables", header, (scale_row(counted_joint(10**6, m), "embo") for m in (2, 100)))
 
 
-def main(names: list[str]) -> None:
-    parts = {"accuracy": accuracy, "speed": speed, "scale": scale}
-    if not parts.keys() >= set(names):
-        sys.exit(__doc__)
-    ib_boundary(dirichlet_joint(8, 3))  # loads the kernels
-    for name in names or parts:
-        parts[name]()
-
-
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    ib_boundary(dirichlet_joint(8, 3))  # loads the kernels
+    run_parts({"accuracy": accuracy, "speed": speed, "scale": scale}, __doc__)

@@ -148,9 +148,9 @@ def _ranking(paths: dict[str, Trajectory], shares: dict[str, Floats], budget: fl
 class HeldOutRun:
     """The tasks of the protocol on one corpus, and the plane that their outcomes make."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Study, folds: list[Fold] | None = None) -> None:
         self.study = study
-        self.folds, self.method = make_folds(study)
+        self.folds, self.method = make_folds(study) if folds is None else (folds, {})
         self.tasks: list[Task] = []
         self.steps: dict[str, list[Step]] = {scheme.name: [] for scheme in study.schemes}
         self.common: list[Step] = []

@@ -30,10 +30,9 @@ _MIN_QUERIES = 1000
 _MONTE_CARLO_SAMPLES = 200_000
 
 
-def embed(settings: Settings, texts: Sequence[str]) -> Arrays:
+def embed(rng: np.random.Generator, texts: Sequence[str]) -> Arrays:
     """X as numbers, without labels or scheme: TF-IDF of character 1- to 3-grams, reduced by SVD."""
     ngrams = partial(_ngrams.char_ngrams, orders=(1, 3), bits=16, fold_case=False)
-    rng = settings.generator("embedding")
     sample = ngrams([texts[row] for row in np.sort(rng.permutation(len(texts))[:_EMBEDDING_ROWS])])
     counts = _ngrams.document_counts(sample)
     kept = np.flatnonzero(counts)
@@ -92,7 +91,9 @@ class PaperRun:
         texts = partial(Texts, study.corpus.texts)
         real_tasks, real = scheme_tasks(study, "paper", texts, partial(_trace, self.labelings[0], True))
         twin_tasks, twin = scheme_tasks(study, "shuffled", texts, partial(_trace, self.labelings[1], False))
-        self.embedding = Step(partial(embed, study.settings), step_key(study, "embedding"))
+        self.embedding = Step(
+            partial(embed, study.settings.generator("embedding")), step_key(study, "embedding")
+        )
         self.tasks = [*real_tasks, *twin_tasks, Task(texts, [self.embedding])]
         self.steps = {name: [real[name], twin[name]] for name in real}
         self.common = [self.embedding]
