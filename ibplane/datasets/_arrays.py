@@ -34,11 +34,13 @@ def _read_table(data: bytes, corpus: Corpus) -> tuple[list[str] | None, Any]:
     rows = _cells(data)
     if len({len(row) for row in rows}) != 1:
         raise ValueError("it is empty, or its rows differ in length; keep only a header and the numbers")
+    while not any(row[-1] for row in rows):  # a trailing separator
+        rows = [row[:-1] for row in rows]
     first = rows[0]
     # Class names, and the names that pandas gives to columns, can be numbers too.
     named = set(first) == set(corpus.labels) or first == [str(index) for index in range(len(first))]
     has_header = not all(map(_is_number, first)) or (named and len(rows) - 1 in _row_counts(corpus))
-    columns = [index for index, name in enumerate(first) if name]  # an unnamed column is a row index
+    columns = [index for index, name in enumerate(first) if index or name]  # unnamed, it is a row index
     values = np.array(
         [[row[index].replace(",", ".") for index in columns] for row in rows[has_header:]], float
     )

@@ -1,0 +1,127 @@
+import csv
+import json
+import shlex
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from ibplane.datasets import make_demo
+
+QUICK = ("--sizes", "4,32", "--folds", "2")
+OWN_SCHEME = """
+class Length:
+    name, sizes = "length", (2, 8)
+
+    def fit(self, texts, labels):
+        print("chatter")
+
+    def encode(self, texts, size):
+        return [len(text) % size for text in texts]
+"""
+
+
+@pytest.fixture
+def corpus(tmp_path, monkeypatch):
+    """The demo as data.csv, in the working folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    demo = make_demo(200)
+    write_rows(tmp_path / "data.csv", [("text", "label"), *zip(demo.texts, demo.labels, strict=True)])
+    return demo
+
+
+def write_rows(path, rows, **dialect):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, **dialect).writerows(rows)
+
+
+def result_in(folder):
+    return json.loads((folder / "result.json").read_text("utf-8"))
+
+
+def test_help_loads_neither_numba_nor_matplotlib():
+    command = [sys.executable, "-X", "importtime", "-m", "ibplane", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert all(
+        name in done.stdout
+        for name in ("analyze", "compare", "plot", "inspect", "train", "predict", "reproduce")
+    )
+    assert not any(name in done.stderr for name in ("numba", "matplotlib", "numpy"))
+
+
+def test_the_demo_prints_the_truth_beside_its_estimates(cli, tmp_path):
+    run = cli("analyze", "--out", tmp_path, *QUICK)
+    assert run.status == 0
+    assert f"{make_demo(1).true_information:.3f}" in run.out
+    assert "bits" in run.out
+    assert {"result.json", "plane.png", "plane.pdf", "plane.svg", "report.html"} <= {
+        path.name for path in tmp_path.iterdir()
+    }
+    assert list(result_in(tmp_path)["planes"]) == ["paper", "held-out"]
+    assert not (tmp_path / ".checkpoints").exists()
+
+
+def test_the_stored_command_gives_the_same_file(cli, corpus, tmp_path):
+    cli("analyze", "data.csv", "--seed", 3, "--protocol", "paper", "--text-column", "text", *QUICK)
+    first = result_in(tmp_path / "results")
+    assert cli(*shlex.split(first["command"])[1:], "--out", "again", "--jobs", 1).status == 0
+    assert result_in(tmp_path / "again") == first
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        (None, (), "bad.csv"),
+        ("", (), "no rows"),
+        (
+            "text,label\n" + "".join(f"message {n},{n % 2}\n" for n in range(20)),
+            ("--label-column", "kind"),
+            "kind",
+        ),
+        ("text,label\n" + "".join(f"message {n},spam\n" for n in range(20)), (), "one class"),
+        ("text,label\ngood day,a\nbad day,b\n", (), "too few rows"),
+        (
+            "text,label\n" + "".join(f"message {n},{n % 2}\n" for n in range(20)),
+            ("--sizes", "2.5"),
+            "--sizes",
+        ),
+        (
+            "text,label\n" + "".join(f"message {n},{n % 2}\n" for n in range(20)),
+            ("--scheme", "no:such"),
+            "no:such",
+        ),
+    ],
+    ids=["missing", "empty", "column", "one class", "few rows", "sizes", "scheme"],
+)
+def test_bad_input_is_one_line_and_leaves_earlier_output_whole(cli, tmp_path, content, options, message):
+    (tmp_path / "result.json").write_text("earlier")
+    if content is not None:
+        (tmp_path / "bad.csv").write_text(content)
+    run = cli("analyze", tmp_path / "bad.csv", "--out", tmp_path, "--quiet", *options)
+    assert (run.status, run.out, run.err.count("\n")) == (2, "", 1)
+    assert message in run.err
+    assert (tmp_path / "result.json").read_text() == "earlier"
+
+
+def test_compare_takes_the_users_scheme_codes_and_reference(cli, corpus, tmp_path):
+    (tmp_path / "own_scheme.py").write_text(OWN_SCHEME)
+    classes, labels = np.unique(corpus.labels, return_inverse=True)
+    np.save(tmp_path / "oracle.npy", labels)
+    write_rows(tmp_path / "model.csv", [classes[::-1], *(0.85 * np.eye(3)[labels] + 0.05)[:, ::-1]])
+    options = ("--scheme", "own_scheme:Length", "--codes", "oracle.npy", "--reference", "model.csv")
+    run = cli("compare", "data.csv", *options, *QUICK)
+    plane = result_in(tmp_path / "results")["planes"]["held-out"]
+    assert [rank["scheme"] for rank in plane["ranking"]] == ["oracle", "length"]
+    assert (plane["reference"]["source"], plane["reference"]["accuracy"]) == ("user", 1)
+    assert "chatter" not in run.out
+    assert "oracle" in (tmp_path / "results" / "ranking.csv").read_text()
+
+
+def test_several_datasets_get_a_folder_each_and_one_table(cli, corpus, tmp_path):
+    run = cli("compare", "data.csv", "./data.csv", "--scheme", "hashing", "--scheme", "words-chi2", *QUICK)
+    first, second = (result_in(tmp_path / "results" / name) for name in ("data", "data-2"))
+    assert first["planes"] == second["planes"]
+    assert "data-2" in run.out
+    assert "words-chi2" in (tmp_path / "results" / "overview.csv").read_text()
