@@ -78,6 +78,8 @@ class Drawing:
             reach, *(path.complexity.max() for path in paths)
         )
         heights = [path.relevance if path.relevance_high is None else path.relevance_high for path in paths]
+        if plane.reference is not None:
+            heights.append(np.array(plane.reference.relevance_interval))
         highest = max(plane.boundary.relevance.max(), truth or 0, *(height.max() for height in heights), 1e-3)
         # H(Y) stays in view, unless there are curves to see and it would flatten them.
         found = plane.reference is not None and plane.reference.informative
@@ -227,7 +229,7 @@ class Drawing:
         """Above the boundary; but a held-out boundary can be beaten, so there above the proven ceiling."""
         x, y = self.ceiling
         hatching: Style = {"facecolor": "none", "edgecolor": INFEASIBLE, "hatch": "////", "linewidth": 0}
-        self.ax.fill_between(x, np.minimum(y, self.top), self.top, zorder=0.5, label="infeasible", **hatching)
+        self.ax.fill_between(x, y, max(self.top, y.max()), zorder=0.5, label="infeasible", **hatching)
         inside = self._inside(x, y, np.full(len(x), self.top))
         self.labels.add("infeasible", inside, [0], color="#444444", backed=True)
 

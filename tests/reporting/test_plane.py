@@ -1,5 +1,6 @@
 import itertools
 import warnings
+from dataclasses import replace
 
 import matplotlib
 import matplotlib.pyplot as plt
@@ -10,7 +11,7 @@ from matplotlib.text import Text
 from ibplane.reporting import plot_plane, plot_planes
 from ibplane.reporting._lettering import _fonts_for
 from ibplane.reporting._styles import scheme_style
-from tests.reporting.results import AWKWARD, make_result, undefined_result
+from tests.reporting.results import AWKWARD, make_result, result_of, undefined_result
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
@@ -81,6 +82,14 @@ def test_lines_on_the_log_axis_follow_the_scored_polylines(name, corners):
     on_the_page = np.interp(scale.transform(at), scale.transform(x), y)
     assert on_the_page == pytest.approx(np.interp(at, *corners), abs=5e-4)
     assert x[-1] >= 32
+
+
+def test_a_high_ceiling_leaves_the_view_and_only_what_is_above_it_is_infeasible():
+    plane = replace(make_result().planes["held-out"], label_entropy=6.0)
+    (ax,) = plot_plane(result_of({"held-out": plane})).axes
+    assert 0.83 < ax.get_ylim()[1] < 1
+    (hatched,) = (one.get_paths()[0] for one in ax.collections if one.get_label() == "infeasible")
+    assert hatched.contains_points([(0.85, 0.9), (0.91, 0.9)]).tolist() == [True, False]
 
 
 def test_undefined_ipar_is_said_and_not_shaded_and_a_negative_estimate_stays_in_view():
