@@ -1,0 +1,137 @@
+"""Which figures the measurements give, and those that chart the results."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullLocator
+
+from ibplane.analysis import Result
+from ibplane.reporting import plot_combined_mutuality, plot_confusion, plot_mutuality
+from ibplane.reporting._figures import grid_sheet
+from ibplane.reporting._files import PAGE
+from ibplane.reporting._lettering import LARGE, Lettering
+from ibplane.reporting._styles import scheme_style
+from ibplane.reporting._wording import ratio
+from ibplane.reproduction import _diagrams
+from ibplane.reproduction import _printed as printed
+from ibplane.reproduction._canvas import dress, legend_below, new_figure, set_title
+from ibplane.reproduction._claims import BY_LEVEL, ipar_and_accuracy
+from ibplane.reproduction._lzw_experiments import ABLATION_SIZES, LEVELS, SCHEME
+from ibplane.reproduction._records import Ablation, GenCo, Measured
+from ibplane.reproduction._store import file_stem
+
+_ILLUSTRATION = "apple-twitter"  # its joint has few rows, and a shift that can be seen
+_TITLE_LINE = 0.14  # inches
+
+
+def _planes(results: list[Result], protocol: str) -> Figure:
+    """The grid, with the printed IPAR and that of shuffled labels as a third line of each title."""
+    sheet = grid_sheet(results, protocol)
+    for panel in sheet.panels:
+        theirs, twin = printed.IPAR.get(panel.result.dataset["name"]), panel.plane.schemes[SCHEME].shuffled
+        if twin:
+            line = f"{f'printed {theirs:.4f}; ' if theirs else ''}shuffled {ratio(twin.ipar)}"
+        else:
+            line = f"printed (in-sample) {theirs:.4f}" if theirs else ""
+        panel.ax.title.set_text(f"{panel.ax.get_title()}\n{line}".rstrip())
+    rows = len({panel.ax.get_position().y0 for panel in sheet.panels})
+    sheet.figure.set_figheight(sheet.figure.get_figheight() + rows * _TITLE_LINE)
+    return sheet.figure
+
+
+def _ipar_and_accuracy(found: Sequence[Measured]) -> Figure:
+    paper, held_out = (ipar_and_accuracy(found, protocol) for protocol in ("paper", "held-out"))
+    panels = {
+        "Printed": {name: (printed.IPAR[name], printed.ACCURACY["char"][name]) for name in paper},
+        "Measured, paper protocol": paper,
+        "Measured, held-out protocol": held_out,
+    }
+    figure, lettering = new_figure(PAGE, 2.7), Lettering([])
+    axes = figure.subplots(1, 3, sharex=True)
+    for ax, (title, points) in zip(axes, panels.items(), strict=True):
+        for name, (ipar, accuracy) in points.items():
+            style = scheme_style(printed.LZW_DATASETS.index(name))
+            hollow = {"markerfacecolor": "none", "markeredgecolor": style["color"], "markeredgewidth": 1}
+            ax.plot(accuracy, ipar, style["marker"], markersize=6, label=name, **hollow)
+        dress(ax, title, "Accuracy by character, %", "IPAR (log scale)" if ax is axes[0] else "", lettering)
+        ax.set(yscale="log", xmargin=0.08, ymargin=0.1)
+        ax.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_locator=NullLocator())
+        ax.yaxis.set_major_formatter("{x:g}")
+    legend_below(figure, axes[0], lettering, columns=len(paper))
+    return figure
+
+
+def _ablation_panel(ax: Axes, ablation: Ablation, level: str) -> None:
+    for index, (coding, name) in enumerate(
+        [("mdlm", "LZW atoms, MDLM"), ("presence", "the same atoms, presence")]
+    ):
+        arms = ablation.series(level, coding)
+        ax.plot(
+            [arm.size for arm in arms], [arm.score.percent for arm in arms], **scheme_style(index), label=name
+        )
+    ax.axhline(
+        ablation.control.percent, color="black", linewidth=0.9, linestyle=":", label="every word, no LZW"
+    )
+    ax.set_xscale("log")
+    ax.set_xticks(ABLATION_SIZES, [f"{size:,}" for size in ABLATION_SIZES])
+    ax.xaxis.set_minor_locator(NullLocator())
+    ax.margins(x=0.1, y=0.08)
+
+
+def _ablation(ablations: dict[str, Ablation]) -> Figure:
+    figure, lettering = new_figure(PAGE, 0.3 + 2.0 * len(ablations)), Lettering(ablations)
+    grid = figure.subplots(len(ablations), len(LEVELS), sharey="row", squeeze=False)
+    for row, (name, ablation) in zip(grid, ablations.items(), strict=True):
+        for ax, level in zip(row, LEVELS, strict=True):
+            _ablation_panel(ax, ablation, level)
+            title = f"{lettering.fit(name, 140, LARGE)}, {BY_LEVEL[level]}"
+            dress(ax, title, "Atoms kept, at most", "Test accuracy, %" if ax is row[0] else "", lettering)
+    legend_below(figure, grid[0, 0], lettering, columns=3)
+    return figure
+
+
+def _genco(name: str, genco: GenCo) -> Figure:
+    figure, lettering = new_figure(PAGE, 5.2), Lettering([name])
+    axes = figure.subplots(2, 2, height_ratios=[3, 2]).ravel()
+    segments = [f"X{number}" for number in range(1, len(genco.segments) + 1)]
+    plot_confusion(genco.confusion, genco.classes, axes[0])
+    plot_mutuality(genco.segment_mutuality, segments, axes[1])
+    plot_combined_mutuality(genco.word_combined, genco.segments[genco.top_segment], axes[2])
+    plot_combined_mutuality(genco.segment_combined, segments, axes[3])
+    titles = [
+        f"(a) {lettering.fit(name, 80, LARGE)}: {genco.score.percent:.1f}% correct",
+        "(b) Mutuality of column given row",
+        f"(c) Words of {segments[genco.top_segment]}, the highest in (d)",
+        "(d) Segments",
+    ]
+    for ax, title in zip(axes, titles, strict=True):
+        set_title(ax, title, lettering)
+    return figure
+
+
+def figures(found: Sequence[Measured]) -> dict[str, Callable[[], Figure]]:
+    """How to draw each figure that has its measurements, by the stem of its files."""
+    draw: dict[str, Callable[[], Figure]] = {}
+    if examples := [(one.data, one.atoms) for one in found if one.atoms]:
+        draw["lzw-fig1-pipeline"] = partial(_diagrams.pipeline, *examples[0])
+    if joints := {one.name: one.joint for one in found if one.joint}:
+        name = _ILLUSTRATION if _ILLUSTRATION in joints else next(iter(joints))
+        draw["lzw-fig2-boundaries"] = partial(_diagrams.shifted_boundary, name, joints[name])
+        draw["lzw-fig3-regions"] = partial(_diagrams.scored_regions, name, joints[name])
+    if results := [one.planes for one in found if one.planes]:
+        for protocol in "paper", "held-out":
+            draw[f"lzw-fig4-planes-{protocol}"] = partial(_planes, results, protocol)
+    if len(ipar_and_accuracy(found, "paper")) > 1:
+        draw["lzw-ipar-and-accuracy"] = partial(_ipar_and_accuracy, found)
+    if ablations := {one.name: one.ablation for one in found if one.ablation}:
+        draw["lzw-ablation"] = partial(_ablation, ablations)
+    for one in sorted(
+        found, key=lambda one: printed.GENCO[one.name].figure if one.name in printed.GENCO else math.inf
+    ):
+        if one.genco:
+            number = f"fig{printed.GENCO[one.name].figure}-" if one.name in printed.GENCO else ""
+            draw[f"genco-{number}{file_stem(one.name)}"] = partial(_genco, one.name, one.genco)
+    return draw

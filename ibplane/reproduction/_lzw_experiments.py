@@ -1,0 +1,182 @@
+"""The experiments of the LZW paper, and the ablation that tests its account of the weak results."""
+
+import time
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse, stats
+from sklearn.base import clone
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.svm import LinearSVC
+
+from ibplane.analysis import Result, analyze
+from ibplane.boundary import ib_boundary
+from ibplane.classifiers import DictionaryClassifier, DictionaryVectorizer
+from ibplane.classifiers._lzw import lzw_scan
+from ibplane.classifiers._texts import Texts
+from ibplane.estimators._counting import entropy_of, information_of
+from ibplane.reproduction import _printed
+from ibplane.reproduction._records import Ablation, Accuracy, Arm, Atoms, Joint, Model, Orders, Points
+from ibplane.reproduction._setup import Setup, Split, score_of
+
+SCHEME = "lzw-dpm"
+LEVELS: tuple[Any, ...] = ("word", "char")
+ORDER_ATOMS = 1024
+ABLATION_SIZES = (64, 512, 4096, 32768)
+JOINT_ATOMS = 4
+LONGEST_LISTED = 20  # characters; a longer atom could give a document away
+
+_LISTED = 8  # atoms of each class
+_CANDIDATES = 2048  # the ranked atoms from which a few are taken
+
+
+def _dpm(size: int, level: Any, coding: Any) -> DictionaryVectorizer:
+    return DictionaryVectorizer(size, level=level, selection="dpm", coding=coding)
+
+
+def _timed(model: DictionaryClassifier, split: Split) -> Model:
+    # A first fit on a few texts keeps the loading of the kernels out of the time.
+    clone(model).set_params(n_atoms=2).fit(["a b", "a c", "d e", "d f"] * 2, [0, 0, 1, 1] * 2).predict(["a"])
+    unscanned = replace(split, train=Texts(list(split.train)), test=Texts(list(split.test)))
+    start = time.thread_time()
+    return Model(
+        score=unscanned.score(model),
+        seconds=round(time.thread_time() - start, 2),
+        atoms=model.n_atoms_,
+        decoder=model.decoder_,
+        parameters=int(model.n_parameters_),
+    )
+
+
+def _listed(atoms: Any) -> list[str]:
+    return [atom for atom in atoms if len(atom) <= LONGEST_LISTED][:_LISTED]
+
+
+def _top_atoms(split: Split, level: str) -> dict[str, list[str]]:
+    """DPM's first atoms, each under the class that has it in the largest share of its documents."""
+    vectorizer = _dpm(_CANDIDATES, level, "presence")
+    bits, classes = vectorizer.fit_transform(split.train, split.train_labels), sorted(set(split.train_labels))
+    owners = np.array([bits[split.train_labels == label].mean(axis=0).A1 for label in classes]).argmax(axis=0)
+    atoms = np.array(vectorizer.atoms_, object)
+    return {label: _listed(atoms[owners == place]) for place, label in enumerate(classes)}
+
+
+def measure_atoms(setup: Setup) -> Atoms:
+    split = setup.split(_printed.TEST_SHARE)
+    few, few_unbalanced = (
+        _timed(
+            DictionaryClassifier.paper(_printed.KEPT_ATOMS, class_weight=weight, random_state=setup.seed),
+            split,
+        )
+        for weight in ("balanced", None)
+    )
+    return Atoms(
+        scanned={level: len(lzw_scan(split.train, level)) for level in LEVELS},
+        few=few,
+        few_unbalanced=few_unbalanced,
+        top={level: _top_atoms(split, level) for level in LEVELS},
+    )
+
+
+def measure_accuracy(setup: Setup) -> Accuracy:
+    split = setup.split(_printed.TEST_SHARE)
+    models = {level: DictionaryClassifier.paper(level=level, random_state=setup.seed) for level in LEVELS}
+    models["default"] = DictionaryClassifier(random_state=setup.seed)
+    measured = setup.each(lambda model: _timed(model, split), models.values())
+    weighted = models["default"].top_atoms(4 * _LISTED)
+    return Accuracy(
+        split=split.summary(),
+        models=dict(zip(models, measured, strict=True)),
+        default_atoms={label: _listed(atom for atom, _ in pairs) for label, pairs in weighted.items()},
+    )
+
+
+def _svm_hits(train: sparse.csr_matrix, test: sparse.csr_matrix, split: Split) -> NDArray[np.bool_]:
+    """The primal solver draws no random numbers, so a difference comes from the codes alone."""
+    svm = LinearSVC(dual=False, tol=1e-3, random_state=0).fit(train, split.train_labels)
+    return svm.predict(test) == split.test_labels
+
+
+def cochran_p(hits: NDArray[np.bool_]) -> float:
+    """The p-value of Cochran's Q, that the rows (models) are equally accurate on the columns (documents)."""
+    k, by_model, by_document = len(hits), hits.sum(axis=1), hits.sum(axis=0)
+    if not (disagreement := (by_document * (k - by_document)).sum()):
+        return 1.0
+    return float(stats.chi2.sf(k * k * (k - 1) * by_model.var() / disagreement, k - 1))
+
+
+def measure_orders(setup: Setup) -> Orders:
+    split = setup.split(_printed.TEST_SHARE)
+
+    def hits_after(order: NDArray[np.int64]) -> tuple[int, NDArray[np.bool_]]:
+        shuffled = [split.train[row] for row in order]
+        vectorizer = _dpm(ORDER_ATOMS, "char", "mdlm").fit(shuffled, split.train_labels[order])
+        train, test = map(vectorizer.transform, (split.train, split.test))
+        return len(vectorizer.atoms_), _svm_hits(train, test, split)
+
+    rng = np.random.default_rng(setup.seed)
+    orders = [rng.permutation(len(split.train)) for _ in range(_printed.SHUFFLES)]
+    atoms, hits = zip(*setup.each(hits_after, orders), strict=True)
+    return Orders(atoms=max(atoms), scores=list(map(score_of, hits)), p_value=cochran_p(np.array(hits)))
+
+
+def measure_ablation(setup: Setup) -> Ablation:
+    split = setup.split(_printed.TEST_SHARE)
+
+    def hits(vectorizer: Any) -> NDArray[np.bool_]:
+        train = vectorizer.fit_transform(split.train, split.train_labels)
+        return _svm_hits(train, vectorizer.transform(split.test), split)
+
+    def arm(settings: tuple[str, str, int]) -> Arm:
+        level, coding, size = settings
+        score = score_of(hits(vectorizer := _dpm(size, level, coding)))
+        return Arm(level=level, coding=coding, size=size, atoms=len(vectorizer.atoms_), score=score)
+
+    return Ablation(
+        arms=setup.each(arm, product(LEVELS, ("mdlm", "presence"), ABLATION_SIZES)),
+        control=score_of(hits(CountVectorizer(analyzer=str.split, binary=True))),
+    )
+
+
+def _points(complexity: Any, relevance: Any) -> Points:
+    return np.round(complexity, 6).tolist(), np.round(relevance, 6).tolist()
+
+
+def _nested_codes(bits: sparse.csc_matrix) -> list[NDArray[np.int64]]:
+    """The codes of the first 1, 2, ... atoms, passing over any that the earlier ones determine."""
+    codes = [np.zeros(bits.shape[0], np.int64)]
+    for atom in range(bits.shape[1]):
+        finer = np.unique(2 * codes[-1] + bits[:, atom].toarray().ravel(), return_inverse=True)[1]
+        if finer.max() > codes[-1].max():
+            codes.append(finer)
+        if len(codes) > JOINT_ATOMS:
+            break
+    return codes[1:] or codes
+
+
+def measure_joint(setup: Setup) -> Joint:
+    """X is the pattern of the first few atoms in a document, so a smaller dictionary is a function of X."""
+    labels = np.unique(setup.corpus.labels, return_inverse=True)[1]
+    codes = _nested_codes(
+        _dpm(_CANDIDATES, "word", "presence").fit_transform(setup.corpus.texts, labels).tocsc()
+    )
+    counts = stats.contingency.crosstab(codes[-1], labels).count
+    boundary, deterministic = (ib_boundary(counts, alpha=alpha) for alpha in (1, 0))
+    return Joint(
+        counts=counts.tolist(),
+        boundary=_points(boundary.complexity, boundary.relevance),
+        deterministic=_points(deterministic.complexity, deterministic.relevance),
+        trajectory=_points(
+            [entropy_of(np.bincount(code)) for code in codes],
+            [information_of(code, labels) for code in codes],
+        ),
+    )
+
+
+def measure_planes(setup: Setup) -> Result:
+    return analyze(
+        setup.corpus, schemes=[SCHEME], rng=setup.seed, n_jobs=setup.n_jobs, checkpoints=setup.checkpoints
+    )

@@ -1,0 +1,156 @@
+"""What each experiment measures. These are the stored form too, so a change of fields is a new format."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ibplane.analysis import Result
+
+Points = tuple[list[float], list[float]]  # complexity and relevance, in bits
+
+
+@dataclass(frozen=True)
+class Score:
+    correct: int
+    documents: int
+
+    @property
+    def percent(self) -> float:
+        return 100 * self.correct / self.documents
+
+
+@dataclass(frozen=True, kw_only=True)
+class Data:
+    name: str
+    rows: int
+    classes: dict[str, int]
+    machine: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class SplitSummary:
+    standard: bool
+    train: int
+    repeated: int  # test rows whose text is also a training text
+    majority: Score  # of always answering the commonest training class
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    score: Score
+    atoms: int
+    decoder: str
+    parameters: int
+    seconds: float  # CPU time on one thread, to select, fit and score
+
+
+@dataclass(frozen=True, kw_only=True)
+class Atoms:
+    scanned: dict[str, int]  # by level
+    few: Model  # the paper's pipeline with as few atoms as its example
+    few_unbalanced: Model  # the same with eq. 5 as printed
+    top: dict[str, dict[str, list[str]]]  # by level and class
+
+
+@dataclass(frozen=True, kw_only=True)
+class Accuracy:
+    split: SplitSummary
+    models: dict[str, Model]  # "word", "char" and "default"
+    default_atoms: dict[str, list[str]]  # by class
+
+
+@dataclass(frozen=True, kw_only=True)
+class Orders:
+    atoms: int
+    scores: list[Score]
+    p_value: float  # of Cochran's Q
+
+
+@dataclass(frozen=True, kw_only=True)
+class Arm:
+    level: str
+    coding: str
+    size: int  # asked for
+    atoms: int  # fewer where the scan finds fewer
+    score: Score
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ablation:
+    arms: list[Arm]
+    control: Score  # a bit for every word, with no LZW
+
+    def series(self, level: str, coding: str) -> list[Arm]:
+        return [arm for arm in self.arms if (arm.level, arm.coding) == (level, coding)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Joint:
+    counts: list[list[int]]  # a row for each pattern of the atoms that occurs, a column for each class
+    boundary: Points
+    deterministic: Points
+    trajectory: Points  # of the first 1, 2, ... atoms
+
+    def shift(self, complexity: float) -> float:
+        """How far the deterministic boundary lies below the free one, in bits."""
+        return float(np.interp(complexity, *self.boundary) - np.interp(complexity, *self.deterministic))
+
+    @property
+    def largest_shift(self) -> float:
+        return max(map(self.shift, self.boundary[0]))
+
+
+@dataclass(frozen=True, kw_only=True)
+class GenCo:
+    split: SplitSummary
+    score: Score
+    ceiling: Score
+    default: Score
+    bic: float
+    classes: list[str]
+    confusion: list[list[int]]
+    segments: list[list[str]]
+    segment_mutuality: list[list[float]]
+    segment_combined: list[float]
+    top_segment: int  # from 0
+    word_combined: list[float]  # of the words of that segment
+
+
+@dataclass(frozen=True)
+class Key:
+    """All that a dataset's measurements depend on."""
+
+    sha256: str
+    seed: int
+    version: str
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Measured:
+    """All that is stored of one dataset, with a field for each experiment."""
+
+    key: Key
+    data: Data
+    atoms: Atoms | None = None
+    accuracy: Accuracy | None = None
+    orders: Orders | None = None
+    ablation: Ablation | None = None
+    joint: Joint | None = None
+    planes: Result | None = None
+    genco: GenCo | None = None
+
+    @property
+    def name(self) -> str:
+        return self.data.name
+
+
+RECORDS: dict[str, type] = {
+    "data": Data,
+    "atoms": Atoms,
+    "accuracy": Accuracy,
+    "orders": Orders,
+    "ablation": Ablation,
+    "joint": Joint,
+    "planes": Result,
+    "genco": GenCo,
+}

@@ -1,0 +1,72 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from scipy import sparse, stats
+from sklearn.metrics import mutual_info_score
+
+from ibplane.classifiers import DictionaryClassifier
+from ibplane.reproduction import _store
+from ibplane.reproduction._genco_experiment import lookup_ceiling
+from ibplane.reproduction._lzw_experiments import cochran_p
+from ibplane.reproduction._records import Score
+from ibplane.reproduction._setup import Setup
+
+
+@pytest.fixture(scope="module")
+def measured(demo_run):
+    return _store.read_all(demo_run[0])[0]
+
+
+def test_a_standard_split_is_kept_and_its_dev_rows_are_left_out(demo):
+    split = Setup(replace(demo, split=["train"] * 70 + ["dev"] * 20 + ["test"] * 30), seed=0).split(0.2)
+    assert (list(split.train), list(split.test)) == (demo.texts[:70], demo.texts[90:])
+
+
+def test_any_other_split_is_stratified_and_shares_no_row(demo):
+    split = Setup(demo, seed=0).split(0.3)
+    assert sorted([*split.train, *split.test]) == sorted(demo.texts)
+    for label in set(demo.labels):
+        assert abs((split.test_labels == label).sum() - 0.3 * demo.labels.count(label)) < 1
+
+
+def test_the_ceiling_gives_each_bag_its_commonest_label():
+    bags = sparse.csr_matrix([[1, 0], [1, 0], [1, 0], [0, 0], [0, 0], [1, 1]])
+    assert lookup_ceiling(bags, "aababb") == Score(2 + 1 + 1, 6)
+
+
+def test_genco_stays_under_its_ceiling_and_agrees_with_its_confusion_matrix(measured):
+    genco = measured.genco
+    assert genco.score == Score(np.trace(genco.confusion), np.sum(genco.confusion))
+    assert genco.score.correct <= genco.ceiling.correct
+
+
+def test_cochrans_q_of_two_models_is_mcnemars_test():
+    hits = np.array([[1] * 9 + [0] * 2 + [1] * 5 + [0] * 4, [0] * 9 + [1] * 2 + [1] * 5 + [0] * 4], bool)
+    assert cochran_p(hits) == pytest.approx(stats.chi2.sf((9 - 2) ** 2 / (9 + 2), 1))
+
+
+@given(arrays(bool, st.tuples(st.integers(3, 6), st.integers(2, 12))))
+def test_cochrans_q_is_friedmans_test_on_zeros_and_ones(hits):
+    expected = 1.0 if (hits == hits[0]).all() else stats.friedmanchisquare(*hits.astype(int)).pvalue
+    assert cochran_p(hits) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("coding", ["mdlm", "presence"])
+def test_an_arm_of_the_ablation_is_the_papers_pipeline_with_that_coding(measured, demo, coding):
+    arm = measured.ablation.series("char", coding)[0]
+    model = DictionaryClassifier.paper(arm.size, coding=coding, decoder="svm")
+    assert arm.score == Setup(demo, seed=0).split(0.2).score(model)
+
+
+def test_the_trajectory_on_the_joint_grows_to_its_entropy_and_information(measured):
+    counts, (complexity, relevance) = np.array(measured.joint.counts), measured.joint.trajectory
+    assert len(complexity) == 4
+    assert (np.diff(complexity) > 0).all()
+    assert complexity[-1] == pytest.approx(stats.entropy(counts.sum(axis=1), base=2), abs=1e-6)
+    assert relevance[-1] == pytest.approx(
+        mutual_info_score(None, None, contingency=counts) / np.log(2), abs=1e-6
+    )
