@@ -20,10 +20,10 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
 
+from benchmarks._common import DATASETS
 from ibplane.classifiers import DictionaryClassifier, GenCoClassifier, save_model
 from ibplane.datasets import load_corpus
 
-DATASETS = "sms-spam fake-news apple-twitter sst2 ag-news movie-review us-airline conference-papers".split()  # noqa: SIM905
 GENCO = {"sms-spam": (50, 5, 99.26), "us-airline": (100, 10, 98.40), "conference-papers": (100, 10, 89.90)}
 
 

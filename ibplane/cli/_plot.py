@@ -1,12 +1,11 @@
 """`ibplane plot`: a saved result, drawn again."""
 
-import warnings
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ibplane.cli._console import note, warn
+from ibplane.cli._console import note
 from ibplane.cli._options import Quiet
 
 
@@ -32,8 +31,6 @@ def plot(
 
     figure_format(out)
     saved = load_result(result / "result.json" if result.is_dir() else result)
-    with house_style(), warnings.catch_warnings(record=True) as raised:
+    with house_style():
         save_figure(planes_sheet(saved, None if protocol == "both" else protocol, scheme or None).figure, out)
-    for message in dict.fromkeys(str(warning.message) for warning in raised):
-        warn(message)
     note(f"Wrote {out}", quiet=quiet)

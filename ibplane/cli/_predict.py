@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ibplane._spreadsheet import inert
 from ibplane.cli._console import note, printable
 from ibplane.cli._options import Jobs, Quiet
 from ibplane.cli._reader import Reader, with_reader_options
@@ -19,9 +20,6 @@ if TYPE_CHECKING:
     from ibplane.classifiers import Explanation
 
 _ATOMS_SHOWN = 5
-# Where a cell can start: in many locales a spreadsheet splits a CSV file at semicolons, quoted or not.
-_FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]*[=+\-@＝＋－＠])""")
-_NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
 
 
 @with_reader_options
@@ -67,8 +65,7 @@ def predict(
 
 def _inert(text: str) -> str:
     """The text on one line, which neither a terminal nor a spreadsheet will run."""
-    line = printable(re.sub(r"\r\n|[\t\r\n\x85\u2028\u2029]", " ", text))
-    return line if _NUMBER.fullmatch(line) else _FORMULA.sub("'", line)
+    return inert(printable(re.sub(r"\r\n|[\t\r\n\x85\u2028\u2029]", " ", text)))
 
 
 def _reasons(explanation: "Explanation") -> str:
