@@ -1,0 +1,70 @@
+"""The set in figures/ and the page in docs/ are what their measurements give.
+
+To renew them: `ibplane reproduce --out figures && cp figures/claims.md docs/reproduction.md`.
+"""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.special import entr
+
+from ibplane.reproduction import _printed, _store
+from ibplane.reproduction._figures import figures
+from ibplane.reproduction._page import claims_page
+from ibplane.reproduction._tables import tables
+
+ROOT = Path(__file__).parents[2]
+FIGURES = ROOT / "figures"
+
+
+@pytest.fixture(scope="module")
+def found():
+    return _store.read_all(FIGURES)
+
+
+@pytest.mark.parametrize("page", ["figures/claims.md", "docs/reproduction.md"])
+def test_the_page_is_a_fresh_rendering_and_its_links_work(found, page):
+    text = (ROOT / page).read_text("utf-8")
+    assert text == claims_page(found, "figures")
+    links = re.findall(r"\]\((\.\./[^)]+)\)", text)
+    assert links
+    assert all(((ROOT / page).parent / link).is_file() for link in links)
+
+
+def test_the_tables_are_fresh_renderings(found):
+    for stem, table in tables(found).items():
+        for suffix, text in ("csv", table.csv()), ("md", table.markdown()), ("tex", table.latex()):
+            assert (FIGURES / f"{stem}.{suffix}").read_text("utf-8") == text
+
+
+def test_the_set_is_whole_and_small(found):
+    assert tuple(one.name for one in found) == _printed.DATASETS
+    assert "Not measured" not in claims_page(found, "figures")
+    assert {path.stem for path in FIGURES.glob("*.png")} == figures(found).keys()
+    assert sum(path.stat().st_size for path in FIGURES.rglob("*.*")) < 3.2e6
+
+
+def test_the_figures_that_need_several_datasets_can_be_drawn(found):
+    draw = figures(found)
+    titles = [ax.get_title() for ax in draw["lzw-fig4-planes-paper"]().axes]
+    assert [re.search(r"printed ([\d.]+)", title)[1] for title in titles] == [
+        "0.3671", "0.3824", "0.5238", "0.5384", "2.5768", "2.0434"
+    ]  # fmt: skip
+    assert [len(ax.lines) for ax in draw["lzw-ipar-and-accuracy"]().axes] == [6, 6, 6]
+
+
+def test_fig_2_has_the_best_of_all_deterministic_codes(found):
+    joint = next(one.joint for one in found if one.name == "apple-twitter")
+    p = np.array(joint.counts) / np.sum(joint.counts)
+    codes = [[0]]
+    for _ in p[1:]:  # every partition of the rows
+        codes = [[*code, t] for code in codes for t in range(max(code) + 2)]
+    p_ty = np.einsum("cxt,xy->cty", np.eye(len(p))[codes], p)
+    h_t = entr(p_ty.sum(axis=2)).sum(axis=1) / np.log(2)
+    i_ty = h_t + (entr(p.sum(axis=0)).sum() - entr(p_ty).sum(axis=(1, 2))) / np.log(2)
+    assert (i_ty <= np.interp(h_t, *joint.deterministic) + 1e-3).all()
+    for x, y in zip(*joint.deterministic, strict=True):
+        assert np.hypot(h_t - x, i_ty - y).min() < 1e-5
+        assert joint.shift(x) > -1e-3
