@@ -1,20 +1,26 @@
 """The `ibplane` program: its commands, and bad input turned into one line and exit status 2."""
 
 import sys
-from importlib import import_module
-from importlib.util import find_spec
+import warnings
+from functools import cache
 from typing import Annotated
 
 import typer
 
 from ibplane._version import __version__
-from ibplane.cli._console import note
+from ibplane.cli._analyze import analyze
+from ibplane.cli._compare import compare
+from ibplane.cli._console import note, warn
+from ibplane.cli._inspect import inspect
+from ibplane.cli._plot import plot
+from ibplane.cli._predict import predict
+from ibplane.cli._reproduce import reproduce
+from ibplane.cli._train import train
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
-for _name in ("analyze", "compare", "plot", "inspect", "train", "predict", "reproduce"):
-    if find_spec(f"ibplane.cli._{_name}"):
-        app.command()(getattr(import_module(f"ibplane.cli._{_name}"), _name))
+for _command in (analyze, compare, plot, inspect, train, predict, reproduce):
+    app.command()(_command)
 
 
 def _show_version(wanted: bool) -> None:
@@ -33,8 +39,11 @@ def _program(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    warn_once = cache(warn)
     try:
-        app(arguments, prog_name="ibplane")
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: warn_once(str(message))
+            app(arguments, prog_name="ibplane")
     except (ValueError, OSError) as error:
         note(f"error: {error}")
         sys.exit(2)

@@ -1,0 +1,23 @@
+"""Draw the pictures of the README and the method page from sms-spam and sst2."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+
+import ibplane
+from ibplane.datasets import load_corpus
+
+IMAGES = Path(__file__).with_name("images")
+
+ibplane.plot_plane(ibplane.analyze(load_corpus("sms-spam"))).savefig(IMAGES / "sms-spam.png", dpi=150)
+
+real = load_corpus("sst2")
+shuffled = replace(
+    real, name="sst2 shuffled", labels=np.random.default_rng(0).permutation(real.labels).tolist()
+)
+figure, rows = plt.subplots(2, 2, figsize=(7, 6.6), layout="constrained")
+for corpus, axes in zip((real, shuffled), rows, strict=True):
+    ibplane.plot_plane(ibplane.analyze(corpus, schemes="lzw-dpm"), ax=axes)
+figure.savefig(IMAGES / "real-and-shuffled.png", dpi=150)
