@@ -1,7 +1,6 @@
 """A ranked dictionary, and the two ways to code texts with it."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +8,7 @@ from scipy import sparse
 
 from ibplane.classifiers import _trie
 from ibplane.classifiers._lzw import best_first, lzw_scan, score_atoms
+from ibplane.classifiers._places import Places, index_places
 from ibplane.classifiers._texts import Texts, View, by_word, char_symbols, word_symbols
 
 
@@ -27,6 +27,7 @@ class _Matcher:
         self.table = _trie.empty_table(self.atoms.values.size)
         self.rank_at = np.full(self.atoms.values.size + 1, -1, np.int32)
         _trie.insert_atoms(self.table, self.atoms.values, self.atoms.offsets, self.rank_at)
+        self._places: dict[int, Places] = {}  # of the last size asked for
 
     def _read(self, texts: Texts) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
         symbols = texts.symbols(self.view)
@@ -39,22 +40,17 @@ class _Matcher:
     def presence(self, texts: Texts) -> sparse.csr_matrix:
         return _bits(*_trie.presence(self.table, self.rank_at, *self._read(texts)), len(self.lengths))
 
-    @cached_property
-    def _places(self) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int32]]:
-        """For each (offset in the atom, symbol), the atoms that have it, by rank."""
-        ranks = np.repeat(np.arange(len(self.lengths), dtype=np.int32), self.lengths)
-        keys = (np.arange(len(ranks)) - self.atoms.offsets[ranks]) << 32 | self.atoms.values
-        order = np.argsort(keys, kind="stable")
-        distinct, starts = np.unique(keys[order], return_index=True)
-        table = _trie.empty_table(len(distinct))
-        _trie.index_keys(table, distinct)
-        return table, np.append(starts, len(keys)), ranks[order]
-
     def steps(self, texts: Texts, size: int) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
         """The atoms that MDLM takes, in order, and where each document's steps end."""
+        if (places := self._places.get(size)) is None:
+            places = index_places(self.atoms.values, self.atoms.offsets[: size + 1])
+            self._places = {size: places}
+        counters = np.zeros((len(places.lengths), int(places.lengths[0]).bit_length() + 1), np.uint64)
         values, offsets = self._read(texts)
         steps, ends = np.empty(values.size, np.int32), np.zeros(len(offsets), np.int64)
-        _trie.mdlm(self.table, self.rank_at, self.lengths[:size], *self._places, values, offsets, steps, ends)
+        _trie.mdlm(
+            self.table, self.rank_at, self.lengths[:size], places, counters, values, offsets, steps, ends
+        )
         return steps[: ends[-1]], ends
 
 

@@ -12,9 +12,11 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from ibplane.classifiers._places import BIT_MODULUS, Places
+
 Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
-Floats = NDArray[np.float64]
+Words = NDArray[np.uint64]
 
 _kernel = numba.njit(cache=True, nogil=True)
 _inline = numba.njit(inline="always")
@@ -211,11 +213,45 @@ def presence(table: Longs, rank_at: Ints, values: Ints, offsets: Longs) -> tuple
     return found, ends
 
 
-@_kernel
-def index_keys(table: Longs, keys: Longs) -> None:
-    """Map each key to its position plus one."""
-    for position in range(keys.size):
-        _add(table, keys[position] >> 32, keys[position] & 0xFFFFFFFF, position + 1)
+@_inline
+def _nearest(places: Places, values: Ints, start: int, reach: int, counters: Words, met: Longs) -> int:
+    """The rank of the atom that has the greatest share of its symbols in common with `values[start:reach]`.
+
+    Bit b of `counters[block, d]` is binary digit d of that atom's matches, and the last column marks
+    the blocks listed in `met`. Only atoms that match somewhere are met, and the counters are left at zero.
+    """
+    first_place, first_entry, blocks, masks, lengths, ranks = places
+    digits, zero, one = np.uint64(counters.shape[1] - 1), np.uint64(0), np.uint64(1)
+    n_met = zero
+    for at in range(np.uint64(start), np.uint64(reach)):
+        symbol = np.uint64(min(values[at], first_place.size - 2))
+        place = np.uint64(first_place[symbol] + np.int64(at) - start)
+        if np.int64(place) >= first_place[symbol + one]:
+            continue
+        for entry in range(np.uint64(first_entry[place]), np.uint64(first_entry[place + one])):
+            block, carry = blocks[entry], masks[entry]
+            met[n_met] = block
+            n_met += one - counters[block, digits]
+            counters[block, digits] = one
+            for digit in range(digits):
+                old = counters[block, digit]
+                counters[block, digit] = old ^ carry
+                carry &= old
+    # When nothing matches at all, every distance is 1, and the first atom of the first block wins.
+    best, best_matches, best_length, best_atoms = zero, 0, lengths[0], one
+    for entry in range(n_met):
+        block, matches, leaders = np.uint64(met[entry]), 0, ~zero
+        counters[block, digits] = zero
+        for back in range(digits):  # from the highest digit down, keep the atoms that have it
+            digit = digits - one - back
+            ahead = leaders & counters[block, digit]
+            counters[block, digit] = zero
+            matches = 2 * matches + (ahead != zero)
+            leaders = ahead if ahead != zero else leaders
+        lead = matches * best_length - best_matches * lengths[block]  # compares the ratios exactly
+        if lead + (block < best) > 0:
+            best, best_matches, best_length, best_atoms = block, matches, lengths[block], leaders
+    return ranks[best, (best_atoms & (zero - best_atoms)) % np.uint64(BIT_MODULUS)]
 
 
 @_kernel
@@ -223,61 +259,29 @@ def mdlm(
     table: Longs,
     rank_at: Ints,
     lengths: Longs,
-    places: Longs,
-    place_starts: Longs,
-    place_atoms: Ints,
+    places: Places,
+    counters: Words,
     values: Ints,
     offsets: Longs,
     steps: Ints,
     ends: Longs,
 ) -> None:
-    """Write the atoms that MDLM takes in each document, in order, using the first `lengths.size` ranks.
-
-    `places` maps (offset in the atom, symbol) to the list of atoms, by rank, that have that symbol
-    there. An approximate search therefore meets only the atoms that match somewhere.
-    """
-    size = lengths.size
-    longest = 0  # wins when nothing matches at all, since every distance is then 1
-    for rank in range(size):
-        if lengths[rank] > lengths[longest]:
-            longest = rank
-    matches = np.zeros(size, np.int32)
-    met = np.empty(size + 1, np.int32)
+    """Write the atoms that MDLM takes in each document, in order, using the first `lengths.size` ranks."""
+    longest, met = lengths.max(), np.empty(len(counters) + 1, np.int64)
     used = 0
     for document in range(offsets.size - 1):
         start, end = offsets[document], offsets[document + 1]
         while start < end:
-            reach = min(end, start + lengths[longest])
+            reach = min(end, start + longest)
             best, node = -1, np.int64(0)
             for at in range(start, reach):
                 node = _child(table, node, values[at])
                 if node == 0:
                     break
-                if 0 <= rank_at[node] < size:
+                if 0 <= rank_at[node] < lengths.size:
                     best = rank_at[node]
             if best < 0:
-                n_met = 0
-                for at in range(start, reach):
-                    place = _child(places, at - start, values[at])
-                    if place == 0:
-                        continue
-                    for entry in range(place_starts[place - 1], place_starts[place]):
-                        rank = place_atoms[entry]
-                        if rank >= size:
-                            break
-                        met[n_met] = rank
-                        n_met += matches[rank] == 0
-                        matches[rank] += 1
-                best, best_matches, best_length = longest, 0, lengths[longest]
-                for entry in range(n_met):
-                    rank = met[entry]
-                    length = lengths[rank]
-                    lead = matches[rank] * best_length - best_matches * length  # compares the ratios exactly
-                    if lead >= 0 and (
-                        lead > 0 or length > best_length or (length == best_length and rank < best)
-                    ):
-                        best, best_matches, best_length = rank, matches[rank], length
-                    matches[rank] = 0
+                best = _nearest(places, values, start, reach, counters, met)
             steps[used] = best
             used += 1
             start += lengths[best]

@@ -110,6 +110,18 @@ def test_mdlm_equals_its_twin(sources, texts, view, size, random):
     assert [row.indices.tolist() for row in dictionary.mdlm(texts, size)] == [sorted({*e}) for e in expected]
 
 
+@pytest.mark.parametrize("size", [63, 64, 65, 200, 400])
+def test_mdlm_with_more_atoms_of_a_length_than_a_block_holds(size):
+    rng = np.random.default_rng(size)
+    lengths = [*[6] * 200, *rng.integers(4, 40, 300)]
+    atoms = list(dict.fromkeys("".join(rng.choice(list("abcd"), length)) for length in lengths))
+    near_misses = [f"{atom[:2]}😀{atom[3:]}" for atom in atoms[: size + 10 : 7]]
+    texts = as_texts(["".join(rng.choice(list("abcde"), 300)), *near_misses])
+    steps, ends = Dictionary(atoms, ["char"] * len(atoms)).matchers["char"].steps(texts, size)
+    expected = [twins.mdlm(atoms[:size], text) for text in texts]
+    assert [part.tolist() for part in np.split(steps, ends[1:-1])] == expected
+
+
 def test_long_texts_cross_blocks_and_outgrow_the_buffers():
     rng = np.random.default_rng(0)
     texts = as_texts("".join(rng.choice(["a", "b"], n, p=[0.8, 0.2])) for n in [3000, 513, 512, *[60] * 100])
