@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ibplane.analysis import _reference
 from ibplane.analysis._bootstrap import REPLICATES, Bootstrap, attained_shares, interval
 from ibplane.analysis._folds import Fold, make_folds
-from ibplane.analysis._ipar import defined, ipar, polyline, rise_above
+from ibplane.analysis._ipar import ROUND_OFF, defined, ipar, polyline, rise_above
 from ibplane.analysis._result import Curve, Plane, Rank, Reference, Trajectory, curve_of
 from ibplane.analysis._scheme_steps import encode, fit_scheme, scheme_tasks, shared_sizes, step_key
 from ibplane.analysis._study import Study
@@ -103,7 +103,9 @@ class _Scorer:
         shares = attained_shares(self.boundary, self.heights, lengths, gains, self.budget)
         ratio = ipar(self.boundary, (complexity, relevance), "exact", budget=self.budget)
         scored = self.reference.informative and defined(ratio) is not None
-        low, high = (1 / share - 1 if share > 0 else None for share in interval(shares)[::-1].tolist())
+        low, high = (
+            1 / share - 1 if share > ROUND_OFF else None for share in interval(shares)[::-1].tolist()
+        )
         enough = sizes[np.argmax(relevance >= _SUFFICIENT_SHARE * relevance.max())]
         path = Trajectory(
             sizes=sizes,

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
+ROUND_OFF = 1e-9  # a smaller share of the feasible area is no area
+
 
 class Ipar(float):
     """An area ratio: a float, NaN where Region II is empty, that also knows its error."""
@@ -37,7 +39,7 @@ class Regions:
     def exact(self) -> Ipar:
         gap = np.trapezoid(np.maximum(self.boundary - self.trajectory, 0), self.x)
         under = np.trapezoid(self.trajectory, self.x)
-        return Ipar(gap / under if under > 0 else math.nan)
+        return Ipar(gap / under if under > ROUND_OFF * (gap + under) else math.nan)
 
     def monte_carlo(self, samples: int, rng: np.random.Generator) -> Ipar:
         if not self.x[-1] > self.x[0]:

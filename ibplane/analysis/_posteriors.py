@@ -7,9 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-def _named_columns(given: Any) -> dict[str, Any] | None:
+def _named_columns(given: Any, order: list[str]) -> dict[str, Any] | None:
+    """The columns by name, spelled as the classes are where only the letter case differs."""
     names = given.keys() if isinstance(given, Mapping) else getattr(given, "columns", None)
-    return None if names is None else {str(name).strip(): given[name] for name in names}
+    if names is None:
+        return None
+    columns = {str(name).strip(): given[name] for name in names}
+    if list(columns) == [str(index) for index in range(len(order))] and set(columns) != set(order):
+        return dict(zip(order, columns.values(), strict=True))  # the names that pandas gives to an array's
+    for name in [name for name in order if name not in columns]:
+        alike = [other for other in columns if other.casefold() == name.casefold() and other not in order]
+        if len(alike) == 1:
+            columns[name] = columns.pop(alike[0])
+    return columns
 
 
 def _sorted_as_given(classes: list[str]) -> list[str]:
@@ -23,7 +33,7 @@ def _sorted_as_given(classes: list[str]) -> list[str]:
 def checked_posteriors(given: Any, classes: list[str], rows: int) -> NDArray[np.float64]:
     """p(y|x) with one column for each of `classes`. For two classes, the second's probability is enough."""
     order = _sorted_as_given(classes)
-    if (columns := _named_columns(given)) is not None:
+    if (columns := _named_columns(given, order)) is not None:
         if len(classes) == 2 and len(columns) == 1 and (only := next(iter(columns))) in classes:
             columns[classes[classes.index(only) - 1]] = 1 - np.asarray(columns[only], np.float64)
         if missing := [name for name in classes if name not in columns]:
@@ -47,7 +57,6 @@ def checked_posteriors(given: Any, classes: list[str], rows: int) -> NDArray[np.
     if wrong.any():
         raise ValueError(
             f"row {wrong.argmax() + 1} of the reference is not probabilities: they must sum to 1, "
-            "with no NaN or "
-            "negative entry; apply softmax to logits"
+            "with no NaN or negative entry; apply softmax to logits"
         )
     return (values / values.sum(axis=1, keepdims=True))[:, [order.index(name) for name in classes]]

@@ -37,15 +37,14 @@ def _paper_warnings(plane: Plane) -> Iterator[str]:
             twin = path.shuffled.ipar_exact if path.shuffled.ipar is None else path.shuffled.ipar
             yield (
                 f"{name}: by the paper protocol, the real labels do no better than shuffled ones, "
-                "or too little to "
-                f"tell (IPAR {path.ipar:.3f} against {twin:.3f}). That plane shows memorising; "
-                "decide by the held-out one."
+                f"or too little to tell (IPAR {path.ipar:.3f} against {twin:.3f}). "
+                "That plane shows memorising; decide by the held-out one."
             )
         if path.above_boundary > _PAPER_TOLERANCE:
             yield (
                 f"{name} lies up to {path.above_boundary:.3f} bits above the paper protocol's boundary, "
-                "because "
-                "the kernel smooths I(X;T) down; set a smaller bandwidth."
+                "because the kernel blurs texts that are nearly alike, which lowers I(X;T); "
+                "try a smaller bandwidth."
             )
 
 
@@ -57,11 +56,16 @@ def _held_out_warnings(plane: Plane) -> Iterator[str]:
         )
     if plane.reference is not None and not plane.reference.informative:
         low, high = plane.reference.relevance_interval
+        cause = (
+            "Check that the reference's rows are in the data's order, and its columns in the classes'."
+            if plane.reference.source == "user"
+            else "The labels may be unrelated to the texts, or the documents too few."
+        )
         yield (
             "No label information was found: "
             f"the reference model keeps {plane.reference.relevance:.3f} bits on "
             f"held-out documents (95% interval {low:.3f} to {high:.3f}), so the held-out IPAR is undefined. "
-            "The labels may be unrelated to the texts, or the documents too few."
+            f"{cause}"
         )
         return
     for name, path in plane.schemes.items():
@@ -70,8 +74,7 @@ def _held_out_warnings(plane: Plane) -> Iterator[str]:
         if path.above_boundary > _HELD_OUT_TOLERANCE:
             yield (
                 f"{name} rises up to {path.above_boundary:.3f} bits above the held-out boundary, "
-                "which is the best "
-                "known and not a proven ceiling. That stretch adds nothing to Region I."
+                "which is the best known and not a proven ceiling. That stretch adds nothing to Region I."
             )
 
 

@@ -144,7 +144,10 @@ class GenCoClassifier(ClassifierMixin, TransformerMixin, TextEstimator):
         frequency = Counter(chain.from_iterable(map(set, self._words(texts, self.english))))
         ranked = sorted((-count, word) for word, count in frequency.items() if low <= count <= high)
         if not ranked:
-            raise ValueError("no word is left after preprocessing; widen min_df and max_df, or add texts")
+            cause = (
+                "widen min_df and max_df" if frequency else "it drops symbols, single letters and stop words"
+            )
+            raise ValueError(f"no word is left after preprocessing; {cause}")
         return sorted(word for _, word in ranked[: self.n_words])
 
     def _start(self, words: list[str], classes: NDArray[Any]) -> None:

@@ -37,7 +37,7 @@ class _BadQuoteError(ValueError):
 
 
 @contextmanager
-def _long_cells() -> Iterator[None]:
+def long_cells() -> Iterator[None]:
     before = csv.field_size_limit(2 * LIMITS["characters in one document"])
     try:
         yield
@@ -54,7 +54,7 @@ def sniff(head: list[str], options: Options) -> Dialect:
     """The best supported separator for the first lines of a file."""
     separators = options.separator or [s for s in _SEPARATORS if any(s in line for line in head)]
     quotings = [True, False] if options.quotes is None else [options.quotes]
-    with _long_cells():
+    with long_cells():
         found = [_weigh(head, separator, quotes, options) for separator in separators for quotes in quotings]
     return max(found, default=Dialect())
 
@@ -127,7 +127,7 @@ def _parse(text: Text, dialect: Dialect, quotes: bool) -> tuple[list[list[str]],
     rows, numbers, spanning = [], [], []
     line, cells = text.skip + 1, 0
     try:
-        with _long_cells():
+        with long_cells():
             for row in reader:
                 rows.append(row)
                 numbers.append(line)

@@ -30,6 +30,8 @@ class BytePairs(BuiltIn):
         import sentencepiece
 
         checked, model = as_texts(texts), io.BytesIO()
+        if not any(map(str.strip, checked)):
+            raise ValueError("the training texts hold only white space")
         sentencepiece.SentencePieceTrainer.train(
             sentence_iterator=(
                 _utf8(text[at : at + _PIECE]) for text in checked for at in range(0, len(text), _PIECE)

@@ -7,6 +7,7 @@ from ibplane import analyze
 from ibplane.analysis import _folds
 from ibplane.analysis._bootstrap import Bootstrap
 from ibplane.analysis._ngrams import char_ngrams, weighted
+from ibplane.analysis._posteriors import checked_posteriors
 from ibplane.datasets import make_demo
 
 SIZES = [4, 16, 64]
@@ -157,6 +158,25 @@ def test_the_users_reference_is_calibrated_and_read_by_class_name():
     )
     assert by_order.reference == by_name.reference
     assert by_order.boundary.relevance[-1] == pytest.approx(truth, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("classes", "names"),
+    [("ab", "BA"), ("ab", ["b"]), ("ab", [0, 1]), ("12", [0, 1]), ("01", [1, 0]), ("Aa", "aA")],
+)
+def test_the_references_columns_are_found_in_any_case_or_by_position(classes, names):
+    columns = [[0.25], [0.75]] if list(names) == [0, 1] else [[0.75], [0.25]]
+    assert checked_posteriors(dict(zip(names, columns, strict=False)), list(classes), 1).tolist() == [
+        [0.25, 0.75]
+    ]
+
+
+def test_a_reference_in_the_wrong_order_is_suspected():
+    corpus = generate(300, words=4)
+    _, warnings = held_out(
+        corpus, reference=[0.1 + 0.8 * label.endswith("0") for label in corpus.labels], sizes=[2]
+    )
+    assert "Check that the reference's rows are in the data's order" in warnings
 
 
 def test_a_scheme_above_a_weak_reference_is_reported():

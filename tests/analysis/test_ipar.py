@@ -51,7 +51,7 @@ def test_hand_calculations(trajectory, budget, expected):
 
 
 @pytest.mark.parametrize("method", ["exact", "monte-carlo"])
-@pytest.mark.parametrize("trajectory", [([1, 2], [0, 0]), ([1], [0.5])])
+@pytest.mark.parametrize("trajectory", [([1, 2], [0, 0]), ([1, 2], [1e-17, 2e-16]), ([1], [0.5])])
 def test_is_undefined_without_an_area_below(trajectory, method):
     assert math.isnan(ipar(LEVEL, trajectory, method))
 

@@ -19,11 +19,41 @@ VALUES = [[0.5, 0.5], [0.25, 0.75], [0.0, 1.0]]
         "5e-01 5e-01\n2.5e-01 7.5e-01\n0 1\n",
         ",0,1\n0,0.5,0.5\n1,0.25,0.75\n2,0,1\n",
         "0,1\n0.5,0.5\n0.25,0.75\n0,1\n",
+        "id,0,1\n17,0.5,0.5\n4,0.25,0.75\n9,0,1\n",
+        "Unnamed: 0,x,y\n0,0.5,0.5\n1,0.25,0.75\n2,0,1\n",
+        "1,0.5,0.5\n2,0.25,0.75\n3,0,1\n",
+        '"x" "y"\n"1" 0.5 0.5\n"2" 0.25 0.75\n"3" 0 1\n',
+        "sep=;\nx;y\n0,5;0,5\n0,25;0,75\n0;1\n",
+        "Vectors, third run\n\nx,y\n0.5,0.5\n0.25,0.75\n0,1\n",
+        "# x y\n0.5 0.5\n0.25 0.75\n0 1\n",
+        "x|text|y\n0.5|a|0.5\n0.25|b|0.75\n0|c|1\n",
     ],
 )
 def test_tables_as_programs_save_them(tmp_path, text):
     (tmp_path / "values.csv").write_bytes(text.encode())
     assert load_codes(tmp_path / "values.csv", CORPUS).tolist() == VALUES
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("0,5\n0,05\n1\n", [[0.5], [0.05], [1]]),
+        ("score\n0,5\n0,25\n1,5\n", [[0.5], [0.25], [1.5]]),
+        ("0,5\n0,25\n1,5\n", [[0, 5], [0, 25], [1, 5]]),
+        ("0\n1\n2\n", [[0], [1], [2]]),
+    ],
+)
+def test_a_comma_is_decimal_on_evidence_and_a_lone_column_is_no_index(tmp_path, text, values):
+    (tmp_path / "values.csv").write_text(text)
+    assert load_codes(tmp_path / "values.csv", CORPUS).tolist() == values
+
+
+def test_probabilities_beside_texts_of_several_lines_and_labels(tmp_path):
+    corpus = as_corpus(["one; two", "three\n\nfour", "five"], ["ham", "spam", "spam"])
+    rows = 'text,label,spam\none; two,ham,0.25\n"three\n\nfour",spam,0.5\nfive,spam,1\n'
+    (tmp_path / "p.csv").write_text(rows)
+    [(name, column)] = load_probabilities(tmp_path / "p.csv", corpus).items()
+    assert (name, column.tolist()) == ("spam", [0.25, 0.5, 1])
 
 
 def test_numpy_files(tmp_path):
@@ -47,7 +77,18 @@ def test_rows_left_out_of_the_data_are_left_out_here(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("", "empty"), ("1\n2\n", "needs 3 rows"), ("1\nx\n3\n", "'x'")]
+    ("text", "message"),
+    [
+        ("", "empty"),
+        ("1\n2\n", "needs 3 rows"),
+        ("1\nx\n3\n", "row 2 is 'x'"),
+        ("1,2\n3\n4,5\n", "differ in length"),
+        (",x\n2,0.5\n0,0.25\n1,0\n", "another order"),
+        ("text,x\nb,0.5\na,0.25\nc,0\n", "another order"),
+        ("x,Label\n0.5,0\n0.25,1\n0,1\n", "'Label' seems to hold the labels"),
+        ("x,y\n", "keep only columns of numbers"),
+        ("2,0.5\n0,0.25\n1,0\n", "another order"),
+    ],
 )
 def test_a_bad_table_is_named(tmp_path, text, message):
     (tmp_path / "codes.csv").write_text(text)
