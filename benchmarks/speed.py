@@ -23,30 +23,31 @@ from ibplane.estimators import kde_information
 from ibplane.estimators._codes import as_codes
 from ibplane.schemes._registry import as_scheme
 
+_WARM_RUNS = 5
+
 
 def _command_rows(folder: str) -> Iterator[list[str]]:
+    """The peer is timed again before each run, so that a ratio is not moved by the machine's other load."""
     split = splits_of("sms-spam")[0]
-    _, peer = timed(
-        lambda: tfidf().fit(split.texts, split.labels).score(split.test_texts, split.test_labels), 5
-    )
-    yield ["TF-IDF and LinearSVC, fit and score", f"{peer:.2f}", "1.0", ""]
+
+    def peer() -> float:
+        return tfidf().fit(split.texts, split.labels).score(split.test_texts, split.test_labels)
+
     for command in ("analyze", "compare"):
         environment = {**os.environ, "NUMBA_CACHE_DIR": f"{folder}/{command}"}
-        cold, *warm = (
-            run_command(command, "sms-spam", "--out", folder, environment=environment) for _ in range(4)
-        )
-        for cache, (seconds, gigabytes) in (("cold", cold), ("warm", sorted(warm)[1])):
-            yield [
-                f"`ibplane {command}`, {cache}",
-                f"{seconds:.1f}",
-                f"{seconds / peer:.1f}",
-                f"{gigabytes:.2f}",
-            ]
+        runs = []
+        for _ in range(1 + _WARM_RUNS):
+            peer_seconds = timed(peer, 3)[1]
+            seconds, gigabytes = run_command(command, "sms-spam", "--out", folder, environment=environment)
+            runs.append((seconds / peer_seconds, seconds, peer_seconds, gigabytes))
+        for cache, run in (("cold", runs[0]), ("warm", sorted(runs[1:])[_WARM_RUNS // 2])):
+            yield [f"`ibplane {command}`, {cache}", *map(format, run, (".1f", ".1f", ".2f", ".2f"))]
 
 
 def commands() -> None:
+    header = ["Work", "Times the peer", "Seconds", "Peer, seconds", "Peak GB"]
     with tempfile.TemporaryDirectory() as folder:
-        print_table("sms-spam", ["Work", "Seconds", "Times the peer", "Peak GB"], _command_rows(folder))
+        print_table("sms-spam, beside TF-IDF and LinearSVC", header, _command_rows(folder))
 
 
 def _kernel_density(

@@ -3,7 +3,7 @@
 import numbers
 import operator
 import platform
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from importlib.metadata import version
@@ -27,6 +27,7 @@ from ibplane.schemes._registry import as_scheme
 
 _RUNS: dict[str, type[PaperRun | HeldOutRun]] = {"paper": PaperRun, "held-out": HeldOutRun}
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "embo", "sentencepiece")
+_NAMING = "ibplane.schemes.TransformerScheme(transformer, name=...) names a transformer"
 
 
 def make_study(
@@ -52,11 +53,13 @@ def make_study(
         folds=operator.index(folds),
         bandwidth=None if bandwidth is None else float(bandwidth),
     )
+    if isinstance(schemes, Mapping):
+        raise ValueError(f"give the schemes as a list; {_NAMING}")
     several = isinstance(schemes, Iterable) and not isinstance(schemes, str)
     chosen = [as_scheme(given, sizes) for given in (schemes if several else [schemes])]
     names = [scheme.name for scheme in chosen]
     if not names or len(set(names)) < len(names) or not all(isinstance(name, str) for name in names):
-        raise ValueError(f"give one or more schemes, each with a name of its own, not {names}")
+        raise ValueError(f"give one or more schemes, each with a name of its own, not {names}; {_NAMING}")
     study = Study(corpus, chosen, settings)
     if reference is None:
         return study
@@ -194,7 +197,7 @@ def analyze(
             raise ValueError("a Corpus brings its own labels and split; give neither")
         corpus = texts
     elif labels is None:
-        raise ValueError("give a label for each text")
+        raise ValueError("give a label for each text; for a file, give ibplane.datasets.load_corpus(path)")
     else:
         corpus = as_corpus(texts, labels, split)
     study = make_study(

@@ -12,6 +12,7 @@ from boltons.fileutils import atomic_save
 T = TypeVar("T")
 
 FORMAT = 1
+_SUMMARY: dict[str, Any] = {"name": str, "rows": int, "classes": dict, "true_information": float | int | None}
 
 
 def _array(values: Any, _: type) -> np.ndarray:
@@ -35,6 +36,8 @@ def result_json(result: Any) -> bytes:
 
 
 def write_result(result: Any, path: str | PathLike[str]) -> None:
+    if Path(path).is_dir():
+        raise IsADirectoryError(f"{path} is a folder; give the name of a file, such as result.json")
     content = result_json(result)
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     with atomic_save(str(path), overwrite_part=True) as file:
@@ -61,7 +64,8 @@ def read_result(path: str | PathLike[str], kind: type[T]) -> T:
         raise ValueError(
             f"{path} is damaged: {cattrs.transform_error(error)[0]}; run the analysis again"
         ) from None
-    if not content["planes"] or not {"name", "rows", "classes"} <= content["dataset"].keys():
+    summary = content["dataset"]
+    if not content["planes"] or not all(isinstance(summary.get(key), of) for key, of in _SUMMARY.items()):
         raise ValueError(
             f"{path} is damaged: it lacks its planes or its data's summary; run the analysis again"
         )

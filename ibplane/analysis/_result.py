@@ -104,6 +104,10 @@ class Plane:
     reference: Reference | None = None
     ranking: list[Rank] = field(default_factory=list)  # best first
 
+    def __post_init__(self) -> None:
+        if not self.schemes or not self.schemes.keys() >= {rank.scheme for rank in self.ranking}:
+            raise ValueError("a plane needs a trajectory, and one for each scheme of its ranking")
+
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Result:

@@ -3,7 +3,7 @@
 import hashlib
 import math
 import numbers
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -48,6 +48,8 @@ class Settings:
 
 
 def checked_sizes(sizes: Sequence[int]) -> list[int]:
+    if not isinstance(sizes, Iterable):
+        raise ValueError(f"sizes must be a list such as [2, 8, 32], not {sizes!r}")
     given = list(sizes)
     if not given or not all(isinstance(size, numbers.Integral) and size >= 1 for size in given):
         raise ValueError(f"sizes must be one or more positive whole numbers, not {given!r:.60}")

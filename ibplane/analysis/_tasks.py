@@ -3,7 +3,7 @@
 import contextlib
 import hashlib
 import io
-import operator
+import numbers
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -54,8 +54,8 @@ class Runner:
     kept: list[Path] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        if operator.index(self.n_jobs) == 0:
-            raise ValueError("the number of jobs must be positive, or -1 for every core, not 0")
+        if not isinstance(self.n_jobs, numbers.Integral) or self.n_jobs == 0:
+            raise ValueError(f"the number of jobs must be positive, or -1 for every core, not {self.n_jobs}")
 
     @contextlib.contextmanager
     def workers(self, steps: int) -> Iterator[None]:

@@ -16,6 +16,8 @@ def data_warnings(summary: dict[str, Any]) -> Iterator[str]:
             f"{summary['duplicates']:,} of {summary['rows']:,} rows are duplicates of an earlier text. "
             "The held-out protocol never fits on a text that it scores."
         )
+    if len(summary["splits"]) > 1 and "train" not in summary["splits"]:
+        yield "The split has no training rows, so the held-out protocol ignores it and makes its own folds."
     if summary["subset"]:
         yield summary["subset"]
 

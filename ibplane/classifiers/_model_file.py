@@ -5,6 +5,7 @@ import json
 import os
 import zipfile
 import zlib
+from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
@@ -50,6 +51,8 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     for name, array in arrays.items():
         np.save(buffer := io.BytesIO(), array, allow_pickle=False)
         members[f"{name}.npy"] = buffer.getvalue()
+    if Path(path).is_dir():
+        raise IsADirectoryError(f"{path} is a folder; give the name of a file, such as model.ibp")
     with atomic_save(os.fspath(path), overwrite_part=True) as file, zipfile.ZipFile(file, "w") as archive:
         for name, content in members.items():
             archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)

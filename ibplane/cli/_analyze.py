@@ -6,9 +6,11 @@ from typing import Annotated
 
 import typer
 
+from ibplane.cli._destination import check_folder
 from ibplane.cli._options import Jobs, Quiet, Scheduler, Seed
 from ibplane.cli._reader import Reader, with_reader_options
 from ibplane.cli._studies import (
+    TABLES,
     Budget,
     CodeFiles,
     Folds,
@@ -59,6 +61,7 @@ def analyze(
 
     if data is None and reader.arguments():
         raise ValueError(f"{reader.arguments()[0]} needs DATA; give the file to read")
+    check_folder(out, TABLES, [data, reader.test, reference, *(codes or [])])
     request = Request(
         scheme=scheme or ([] if codes else ["lzw-dpm"]),
         codes=codes or [],

@@ -8,9 +8,11 @@ from typing import Annotated
 import typer
 
 from ibplane.cli._console import note, say
+from ibplane.cli._destination import check_folder
 from ibplane.cli._options import Jobs, Quiet, Scheduler, Seed
 from ibplane.cli._reader import Reader, with_reader_options
 from ibplane.cli._studies import (
+    TABLES,
     Budget,
     CodeFiles,
     Folds,
@@ -60,6 +62,7 @@ def compare(
 
     if len(data) > 1 and (codes or reference or reader.test):
         raise ValueError("--codes, --reference and --test belong to one dataset; give a single DATA")
+    check_folder(out, TABLES, [*data, reader.test, reference, *(codes or [])])
     request = Request(
         scheme=scheme or list(BUILT_IN),
         codes=codes or [],

@@ -12,9 +12,9 @@ import typer
 
 from ibplane._spreadsheet import inert
 from ibplane.cli._console import note, printable
+from ibplane.cli._destination import check_file
 from ibplane.cli._options import Jobs, Quiet
 from ibplane.cli._reader import Reader, with_reader_options
-from ibplane.cli._train import check_destination
 
 if TYPE_CHECKING:
     from ibplane.classifiers import Explanation
@@ -40,7 +40,7 @@ def predict(
     from ibplane.classifiers import DictionaryClassifier, load_model
 
     if out:
-        check_destination(out, file, data, reader.test)
+        check_file(out, file, data, reader.test)
     model = load_model(file)
     if isinstance(model, DictionaryClassifier):
         model.set_params(n_jobs=jobs)

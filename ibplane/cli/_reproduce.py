@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ibplane.cli._console import progress_bar, say, warn
+from ibplane.cli._destination import check_folder
 from ibplane.cli._options import Jobs, Quiet, Seed
 
 
@@ -26,6 +27,7 @@ def reproduce(
     """Make the two papers' figures and tables from the data, and test their printed claims."""
     from ibplane import reproduction
 
+    check_folder(out)
     with progress_bar("Experiments", quiet=quiet) as progress:
         made = reproduction.reproduce(out, dataset or None, rng=seed, n_jobs=jobs, progress=progress)
     for what, why in made.failures.items():

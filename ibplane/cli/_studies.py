@@ -48,6 +48,9 @@ Budget = Annotated[float, typer.Option(help="The held-out IPAR covers complexiti
 Folds = Annotated[int, typer.Option(help="Folds of the held-out protocol, where the data have no split.")]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Folder for the result, planes and report.")]
 
+# The outputs whose names a user's own data might have.
+TABLES = ("result.json", "ranking.csv", "overview.csv")
+
 
 def _imported(reference: str) -> Any:
     """The object named module:object; a class or function is called to make the scheme."""
@@ -122,8 +125,6 @@ def run(
     from ibplane.analysis._analyze import run_studies
     from ibplane.analysis._tasks import Runner
 
-    if blocking := next((path for path in (out, *out.parents) if path.exists() and not path.is_dir()), None):
-        raise ValueError(f"{blocking} is a file; give a folder for --out")
     try:
         # Whatever a user's scheme prints is not a result.
         with progress_bar("Measuring", quiet=quiet) as progress, contextlib.redirect_stdout(sys.stderr):

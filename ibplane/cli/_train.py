@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ibplane.cli._console import note, say, warn
+from ibplane.cli._destination import check_file
 from ibplane.cli._options import Jobs, Quiet, Seed
 from ibplane.cli._reader import Reader, with_reader_options
 
@@ -65,7 +66,7 @@ def train(
     from ibplane.classifiers import save_model
 
     classifier = _classifier(model, atoms, level, selection, segments, seed, jobs)
-    check_destination(out, data, reader.test)
+    check_file(out, data, reader.test)
     corpus = reader.corpus(data, quiet)
     held, origin = _held_out(corpus, seed)
     texts, labels = _rows(corpus, held, False)
@@ -86,16 +87,6 @@ def train(
     fitted_on = f"all {len(corpus.texts):,}" if refit else f"the other {len(texts):,}"
     say(f"\nModel       {model}: {_summary(classifier)}; fitted on {fitted_on} rows")
     say(f"Saved       {out} ({out.stat().st_size / 1000:,.1f} kB)")
-
-
-def check_destination(out: Path, *inputs: str | Path | None) -> None:
-    """Refuse, before any work, an output that cannot be written or would replace an input."""
-    if out.is_dir():
-        raise ValueError(f"{out} is a folder; give --out the name of a file")
-    if not (folder := next(parent for parent in out.absolute().parents if parent.exists())).is_dir():
-        raise ValueError(f"{folder} is a file, not a folder; give --out another path")
-    if out.exists() and any(path and Path(path).exists() and out.samefile(path) for path in inputs):
-        raise ValueError(f"{out} is an input of this command; give --out another name")
 
 
 def _classifier(

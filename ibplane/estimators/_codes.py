@@ -56,7 +56,13 @@ def as_ids(values: Any, name: str) -> NDArray[np.int64]:
         raise ValueError(f"{name} must be a non-empty array of one dimension, not of shape {array.shape}")
     if array.dtype.kind in "fO" and any(value is None or value != value for value in array.tolist()):
         raise ValueError(f"{name} hold NaN or None; drop those rows")
-    return np.unique(array.astype(str) if array.dtype.kind == "O" else array, return_inverse=True)[1]
+    if array.dtype.kind != "O":
+        return np.unique(array, return_inverse=True)[1]
+    try:  # by equality, since equal objects can print differently
+        index = {value: at for at, value in enumerate(sorted(dict.fromkeys(array.tolist()), key=str))}
+    except TypeError as error:
+        raise ValueError(f"{name} must be numbers, strings or other hashable values ({error})") from None
+    return np.array([index[value] for value in array.tolist()], np.int64)
 
 
 def as_codes(codes: Any) -> Codes:
@@ -69,7 +75,10 @@ def as_codes(codes: Any) -> Codes:
             codes = as_ids(codes, "codes")
         codes = codes[:, None] if codes.ndim == 1 else codes
         if codes.ndim != 2 or codes.dtype.kind not in "biuf":
-            raise ValueError(f"codes must be one value or one row of numbers a document, not {codes.shape}")
+            raise ValueError(
+                "codes must be one value or one row of numbers a document, "
+                f"not an array of shape {codes.shape} and type {codes.dtype}"
+            )
         codes = codes.astype(np.float32) if codes.dtype == np.float16 else codes
     matrix = sparse.csc_matrix(codes, copy=getattr(codes, "format", None) == "csc")
     if not whole_numbers(matrix.data):

@@ -32,6 +32,13 @@ def test_format_1_opens_whole(tmp_path):
     assert json.loads((tmp_path / "result.json").read_bytes()) == json.loads(STORED.read_bytes())
 
 
+def test_a_folder_is_no_place_to_save(tmp_path):
+    (tmp_path / "results").mkdir()
+    with pytest.raises(IsADirectoryError, match="give the name of a file"):
+        load_result(STORED).save(tmp_path / "results")
+    assert [path.name for path in tmp_path.rglob("*")] == ["results"]
+
+
 def test_shows_itself_in_a_notebook_with_text_as_text():
     result = load_result(STORED)
     result.dataset["name"] = "<script>"
@@ -48,6 +55,8 @@ def test_shows_itself_in_a_notebook_with_text_as_text():
         (lambda text: text.replace('"format": 1', '"format": 2'), "upgrade ibplane"),
         (lambda text: text.replace('"boundary"', '"edge"'), "damaged"),
         (lambda text: text.replace('"relevance": [', '"relevance": [0,'), "damaged"),
+        (lambda text: text.replace('"scheme": "lzw-dpm"', '"scheme": "mine"'), "damaged"),
+        (lambda text: text.replace('"rows": ', '"rows": "many", "was": '), "damaged"),
     ],
 )
 def test_a_damaged_or_newer_file_is_named(tmp_path, damage, message):

@@ -142,6 +142,13 @@ def test_a_class_too_small_for_the_folds_is_named():
         held_out(corpus.texts + ["once"] * 9, corpus.labels + ["rare"] * 9)
 
 
+def test_a_split_without_training_rows_is_not_ignored_in_silence():
+    corpus = make_demo(100)
+    plane, warnings = held_out(corpus.texts, corpus.labels, split=["dev", "test"] * 50, sizes=[4])
+    assert (plane.documents, plane.method["split"]) == (100, "cross-fit")
+    assert "The split has no training rows" in warnings
+
+
 def test_the_users_reference_is_calibrated_and_read_by_class_name():
     rng = np.random.default_rng(0)
     logits = 2 * rng.normal(size=(2000, 3))

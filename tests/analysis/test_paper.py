@@ -47,7 +47,7 @@ def test_the_bandwidth_can_be_set_and_is_in_the_result():
     assert (narrow.method["bandwidth"], wide.method["bandwidth"]) == (1e-9, 1e6)
     assert narrow.schemes["lzw-dpm"].complexity[0] == pytest.approx(np.log2(100), abs=0.05)
     assert wide.schemes["lzw-dpm"].complexity[0] == pytest.approx(0, abs=1e-4)
-    assert "set a smaller bandwidth" in warnings
+    assert "try a smaller bandwidth" in warnings
 
 
 def test_identical_texts_hold_no_bits():

@@ -114,6 +114,9 @@ def test_a_failing_scheme_is_reported_and_the_others_are_kept():
         ({"budget": float("nan")}, "budget"),
         ({"folds": 1}, "at least 2"),
         ({"n_jobs": 0}, "jobs"),
+        ({"n_jobs": None}, "jobs"),
+        ({"sizes": 64}, "must be a list"),
+        ({"schemes": {"hashing": Broken()}}, "as a list"),
     ],
 )
 def test_bad_settings_are_named(options, message):

@@ -111,3 +111,10 @@ def test_damage_is_noticed_or_changes_nothing(tmp_path):
             except ValueError as error:
                 outcome = str(error).startswith(str(path)) and "\n" not in str(error)
             assert outcome
+
+
+def test_a_folder_is_no_place_to_save(tmp_path):
+    (tmp_path / "models").mkdir()
+    with pytest.raises(IsADirectoryError, match="give the name of a file"):
+        save_model(load_model(KEPT / "format-1-svm.ibp"), tmp_path / "models")
+    assert [path.name for path in tmp_path.rglob("*")] == ["models"]

@@ -105,6 +105,27 @@ def test_bad_input_is_one_line_and_leaves_earlier_output_whole(cli, tmp_path, co
     assert (tmp_path / "result.json").read_text() == "earlier"
 
 
+@pytest.mark.parametrize("command", ["analyze", "compare"])
+@pytest.mark.parametrize(
+    ("out", "message"), [(".", "ranking.csv is an input"), ("ranking.csv/x", "not a folder")]
+)
+def test_an_output_never_replaces_the_data(cli, corpus, tmp_path, command, out, message):
+    before = (tmp_path / "data.csv").rename(tmp_path / "ranking.csv").read_bytes()
+    run = cli(command, "ranking.csv", "--out", out)
+    assert (run.status, run.err.count("\n")) == (2, 1)
+    assert message in run.err
+    assert (tmp_path / "ranking.csv").read_bytes() == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a folder that nobody can write in")
+@pytest.mark.parametrize(
+    "command", [["analyze"], ["compare", "absent.csv"], ["train", "absent.csv"], ["reproduce"]]
+)
+def test_an_unwritable_folder_is_refused_before_any_work(cli, command):
+    run = cli(*command, "--out", "/proc/results")
+    assert (run.status, run.err.startswith("error: cannot write in /proc")) == (2, True)
+
+
 def test_compare_takes_the_users_scheme_codes_and_reference(cli, corpus, tmp_path):
     (tmp_path / "own_scheme.py").write_text(OWN_SCHEME)
     classes, labels = np.unique(corpus.labels, return_inverse=True)

@@ -42,6 +42,11 @@ def test_large_int32_counts_do_not_overflow():
     assert counted_information(cells // 2, cells % 2) == pytest.approx(1 - stats.entropy([0.6, 0.4], base=2))
 
 
+def test_objects_are_one_code_when_equal_however_they_print():
+    assert entropy([frozenset([0, 8]), frozenset([8, 0])]) == 0
+    assert entropy(np.array([1, "1"], object)) == 1
+
+
 def test_the_callers_matrix_is_left_as_it_was():
     codes = sparse.csc_matrix(([1, 0, 1], [2, 1, 0], [0, 3]), shape=(3, 1))
     entropy(codes)
@@ -56,6 +61,7 @@ def test_the_callers_matrix_is_left_as_it_was():
         ([0, 1], [0, None], "NaN or None"),
         ([0, 1, 1], [0, 1], "3 codes for 2 labels"),
         ([], [], "no codes"),
+        ([{"a"}, {"b"}], [0, 1], "hashable"),
     ],
 )
 def test_bad_input_is_named(codes, labels, message):
