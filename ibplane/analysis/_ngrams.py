@@ -62,6 +62,16 @@ def word_ngrams(texts: Texts, orders: tuple[int, int], bits: int) -> sparse.csr_
     return _presence(word_hashes(texts)[symbols.values], symbols.offsets, orders, bits)
 
 
+def word_counts(texts: Texts, bits: int) -> sparse.csr_matrix:
+    symbols = texts.symbols("folded-word")
+    buckets = word_hashes(texts)[symbols.values] & ((1 << bits) - 1)
+    counts = sparse.csr_matrix(
+        (np.ones(len(buckets), np.float32), buckets, symbols.offsets.copy()), (len(texts), 1 << bits)
+    )
+    counts.sum_duplicates()
+    return counts
+
+
 def document_counts(presence: sparse.csr_matrix) -> NDArray[np.int64]:
     return np.bincount(presence.indices, minlength=presence.shape[1])
 
@@ -76,7 +86,6 @@ def _weigh(
     buckets: NDArray[np.int32],
     column_of: NDArray[np.int32],
     weights: NDArray[np.float32],
-    unit: bool,
     ends: NDArray[np.int64],
     columns: NDArray[np.int32],
     values: NDArray[np.float32],
@@ -90,20 +99,20 @@ def _weigh(
                 columns[used], values[used] = column, weights[column]
                 squares += weights[column] ** 2
                 used += 1
-        if unit and squares > 0:
+        if squares > 0:
             for entry in range(ends[row], used):
                 values[entry] /= np.sqrt(squares)
         ends[row + 1] = used
 
 
 def weighted(
-    presence: sparse.csr_matrix, kept: NDArray[np.int64], weights: NDArray[np.float64], *, unit: bool = True
+    presence: sparse.csr_matrix, kept: NDArray[np.int64], weights: NDArray[np.float64]
 ) -> sparse.csr_matrix:
-    """The `kept` columns times their weights, in rows of length 1 if `unit`."""
+    """The `kept` columns times their weights, in rows of length 1."""
     column_of = np.full(presence.shape[1], -1, np.int32)
     column_of[kept] = np.arange(len(kept))
     ends = np.zeros(len(presence.indptr), np.int64)
     columns, values = np.empty(presence.nnz, np.int32), np.empty(presence.nnz, np.float32)
     starts, buckets = presence.indptr.astype(np.int64), presence.indices.astype(np.int32, copy=False)
-    _weigh(starts, buckets, column_of, weights.astype(np.float32), unit, ends, columns, values)
+    _weigh(starts, buckets, column_of, weights.astype(np.float32), ends, columns, values)
     return sparse.csr_matrix((values[: ends[-1]], columns[: ends[-1]], ends), (len(ends) - 1, len(kept)))

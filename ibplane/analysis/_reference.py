@@ -31,6 +31,7 @@ _MAX_WEIGHTS = 1_500_000  # features times classes, in one model
 _BLOCK_ROWS = 8_000
 _BITS = 20
 _FALSE_FINDS = 0.05
+_MAX_REPEATS = 3  # a word's repeats are more evidence, but must not swamp the other words of a long text
 
 
 def _views(texts: Sequence[str]) -> dict[str, sparse.csr_matrix]:
@@ -38,7 +39,7 @@ def _views(texts: Sequence[str]) -> dict[str, sparse.csr_matrix]:
     return {
         "characters": _ngrams.char_ngrams(checked, (1, 5), _BITS, fold_case=False),
         "phrases": _ngrams.word_ngrams(checked, (1, 2), _BITS),
-        "words": _ngrams.word_ngrams(checked, (1, 1), _BITS),
+        "words": _ngrams.word_counts(checked, _BITS),
     }
 
 
@@ -69,7 +70,7 @@ def _significant(association: Association, documents: int, n_classes: int) -> Fe
     kept, _, ratio = association
     found = int((2 * ratio > special.chdtri(n_classes - 1, _FALSE_FINDS / max(len(kept), 1))).sum())
     best = kept[best_first(ratio, min(max(found, 1), _MAX_WEIGHTS // n_classes))]
-    return partial(_ngrams.weighted, kept=best, weights=np.ones(len(best)), unit=False)
+    return lambda counts: counts[:, best].minimum(_MAX_REPEATS)
 
 
 @dataclass(frozen=True)
@@ -131,9 +132,8 @@ def built_in_posteriors(study: Study, fold: Fold) -> Arrays:
     unseen = {name: view[len(fit) :] for name, view in views.items()}
     logits = [fitted(member, len(fit))(unseen) for member in _MEMBERS]
     kept, blend = _best_blend(logits, labels[len(fit) :], smoothed_prior(labels, n_classes), 1 / len(train))
-    models = [
-        fitted(_MEMBERS[member], len(train)) for member in kept
-    ]  # with the blend fixed, all rows can teach
+    # With the blend fixed, all rows can teach.
+    models = [fitted(_MEMBERS[member], len(train)) for member in kept]
     posteriors = []
     for first in range(0, len(fold.test), _BLOCK_ROWS):
         block = _views(study.texts_at(fold.test[first : first + _BLOCK_ROWS]))

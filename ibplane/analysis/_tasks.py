@@ -23,9 +23,8 @@ Progress = Callable[[int, int], None]
 @dataclass(frozen=True, eq=False)
 class Step:
     run: Callable[[Any], Any]  # takes what its task prepared
-    key: str | None = (
-        None  # names all that the outcome, which is then `Arrays`, depends on; None is never kept
-    )
+    # Names all that the outcome, which is then `Arrays`, depends on. A step without a key is never kept.
+    key: str | None = None
 
 
 @dataclass(frozen=True, eq=False)

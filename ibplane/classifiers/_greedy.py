@@ -178,12 +178,10 @@ class GreedySearch:
             self.chosen.append(int(shortlist[best]))
             self._refit(self.chosen[-1:] * 3)
             merits[best], fresh[:] = -1.0, False
-        everyone = np.array([0, n]), np.arange(n, dtype=np.int32), np.zeros(1, np.int64)
+        intercept = np.array([0, n]), np.arange(n, dtype=np.int32), np.zeros(1, np.int64)
         for _ in range(3 if picks == 1 else 1):
             self._refit(self.chosen)
-            _refit(
-                *everyone, self.labels, self.belief, np.zeros_like(self.weights[:1]), 1e-9
-            )  # the intercept
+            _refit(*intercept, self.labels, self.belief, np.zeros_like(self.weights[:1]), 1e-9)
 
 
 def greedy_dictionary(

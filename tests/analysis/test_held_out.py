@@ -6,8 +6,9 @@ from benchmarks.corpora import generate
 from ibplane import analyze
 from ibplane.analysis import _folds
 from ibplane.analysis._bootstrap import Bootstrap
-from ibplane.analysis._ngrams import char_ngrams, weighted
+from ibplane.analysis._ngrams import char_ngrams, weighted, word_counts
 from ibplane.analysis._posteriors import checked_posteriors
+from ibplane.classifiers._texts import Texts
 from ibplane.datasets import make_demo
 
 SIZES = [4, 16, 64]
@@ -213,6 +214,13 @@ def test_the_bootstrap_draws_equal_texts_together(texts):
     values = np.random.default_rng(0).normal(size=texts)
     means = Bootstrap(np.arange(4 * texts) % texts, np.random.default_rng(1)).means(np.tile(values, 4))
     assert means.std() == pytest.approx(values.std() / np.sqrt(texts), rel=0.1)
+
+
+def test_word_counts_count_repeats_and_leave_the_texts_as_they_were():
+    texts = Texts(["Good, good GOOD day", "", "day"])
+    counts = word_counts(texts, 20)
+    assert (counts @ counts.T).toarray().tolist() == [[3**2 + 1 + 1, 0, 1], [0, 0, 0], [1, 0, 1]]
+    assert texts.symbols("folded-word").offsets.tolist() == [0, 5, 5, 6]
 
 
 def test_hashed_ngrams_match_plain_sets():

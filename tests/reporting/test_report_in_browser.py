@@ -72,9 +72,8 @@ def test_pointing_at_a_marker_shows_its_numbers(page, width):
     box = held_out_point(page, "=1+1, 4").bounding_box()
     x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
     pixel = Image.open(io.BytesIO(page.screenshot(clip={"x": x, "y": y, "width": 1, "height": 1})))
-    assert pixel.getpixel((0, 0))[:3] == pytest.approx(
-        (0xE6, 0x9F, 0x00), abs=30
-    )  # the fifth scheme's colour
+    fifth_schemes_colour = (0xE6, 0x9F, 0x00)
+    assert pixel.getpixel((0, 0))[:3] == pytest.approx(fifth_schemes_colour, abs=30)
     page.mouse.move(x + 2, y - 2)
     assert page.inner_text("#tip") == _BEST_AT_4
 
