@@ -1,4 +1,4 @@
-"""Draw the pictures of the README and the method page from sms-spam and sst2."""
+"""Draw the pictures of the README and the manual from sms-spam, sst2 and the demo."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -7,11 +7,12 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 import ibplane
-from ibplane.datasets import load_corpus
+from ibplane.datasets import load_corpus, make_demo
 
 IMAGES = Path(__file__).with_name("images")
 
 ibplane.plot_plane(ibplane.analyze(load_corpus("sms-spam"))).savefig(IMAGES / "sms-spam.png", dpi=150)
+ibplane.plot_plane(ibplane.analyze(make_demo())).savefig(IMAGES / "reading-a-plane.png", dpi=150)
 
 real = load_corpus("sst2")
 shuffled = replace(
