@@ -1,7 +1,7 @@
 """Minimum-distortion longest match, for several dictionary sizes in one pass.
 
 Each atom is compared with every position of a stretch of text, many positions to an instruction.
- Atoms come size by size, so the best so far at each position is that size's choice.
+Atoms come size by size, so the best so far at each position is that size's choice.
 """
 
 # In kernels, NumPy integers pin a type for numba and behave as plain ones.
@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ibplane._kernels import kernel
+from ibplane._lanes import WHOLE_LANES as LANES, aligned, if_equal, if_greater, like, load, store
 from ibplane._text._bits import Bits, Indices
-from ibplane._text._lanes import LANES, add, both, if_equal, if_greater, like, load, multiply, store, subtract
 from ibplane._text._symbols import Symbols
 from ibplane._types import Longs
 
@@ -64,14 +64,14 @@ def _code(
                     same = zero
                     for offset in range(length):
                         symbol = like(text, symbols[np.uint64(start + offset)])
-                        same = add(
-                            same, if_equal(load(windows, at * longest + offset * LANES), symbol, one, zero)
+                        same = same + if_equal(
+                            load(windows, at * longest + offset * LANES), symbol, one, zero
                         )
                     leader = if_greater(same, lead, like(text, atom), leader)
                     lead = if_greater(same, lead, same, lead)
                     start += length
-                share = both(multiply(like(best, lead), like(best, groups[group, _FACTOR])), like(best, ~low))
-                merit = subtract(add(share, like(best, groups[group, _SEAT])), like(best, leader))
+                share = like(best, lead) * groups[group, _FACTOR] & ~low
+                merit = share + groups[group, _SEAT] - leader
                 store(best, at, if_greater(merit, load(best, at), merit, load(best, at)))
             if size >= 0:
                 at, atoms, base = sizes[size, 2], sizes[size, 0], sizes[size, 1]
@@ -80,12 +80,6 @@ def _code(
                     taken[np.uint64(base + documents[here] * atoms + seats[seat, 0])] = True
                     at += np.int64(seats[seat, 1] if seats[seat, 1] < left[here] else left[here])
                 sizes[size, 2] = at
-
-
-def _aligned(length: int, dtype: np.dtype[Any]) -> Unsigned:
-    """Room that starts a line of the cache, from which vectors load twice as fast."""
-    room = np.empty(length + 64, dtype)
-    return room[-room.ctypes.data % 64 // dtype.itemsize :][:length]
 
 
 def _listed(taken: NDArray[np.bool_]) -> Bits:
@@ -147,7 +141,7 @@ class Mdlm:
         documents = np.repeat(np.arange(len(lengths), dtype=np.uint32), lengths)
         bases = len(lengths) * np.append(0, np.cumsum(self.sizes))
         sizes = np.column_stack([self.sizes, bases[:-1], np.zeros_like(self.sizes)])
-        scratch = _aligned(self.longest * _STRETCH, text.dtype), _aligned(_STRETCH, self.merits)
+        scratch = aligned(self.longest * _STRETCH, text.dtype), aligned(_STRETCH, self.merits)
         taken = np.zeros(bases[-1], bool)
         _code(text, left, documents, self.symbols, self.groups, self.seats, self.low, sizes, *scratch, taken)
         parts = zip(np.split(taken, bases[1:-1]), self.sizes, strict=True)

@@ -16,8 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ibplane._kernels import kernel
+from ibplane._lanes import prefetch
 from ibplane._text._bits import Indices
-from ibplane._text._lanes import prefetch
 from ibplane._text._symbols import Symbols
 from ibplane._types import Ints, Longs
 

@@ -86,9 +86,10 @@ class Annealer:
         # Merging two clusters that are `radius` apart lowers the value by about (beta radius / 2)^2.
         radius = min(2 * sqrt(allowed / 10), 0.25) / beta
         rows, trial, best, run = self._rows, clusters, -inf, 0
-        links = rows.link(clusters, beta, allowed)
+        links, leeway = rows.link(clusters, beta, allowed), 0.0 if grace else allowed
         for used in range(1, budget + 1):
-            step = rows.step(trial, beta, links)
+            step = rows.step(trial, beta, links, leeway)
+            links = step.links
             if step.value < best and run > 1:  # overshot: go back, without momentum
                 trial, run = clusters, 0
                 continue
@@ -107,7 +108,7 @@ class Annealer:
 
 def _alive(step: Step, spare_dying: bool) -> Mask:
     """Dropping cluster t changes the Lagrangian by about q_t (growth - 1 + overlap / 2)."""
-    weight = step.clusters.sum(axis=1) + TINY
+    weight = np.einsum("ty->t", step.clusters) + TINY
     if spare_dying:
         return weight > 1e-30
     growth, overlap = weight / np.exp(step.log_weight), step.squares / weight

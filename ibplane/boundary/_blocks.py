@@ -4,50 +4,64 @@ from functools import cached_property
 from math import log, sqrt
 
 import numpy as np
+from scipy.spatial import KDTree
 
+from ibplane._lanes import REAL_LANES, aligned
 from ibplane._types import Floats, Singles
 from ibplane.boundary import _kernels
 from ibplane.boundary._curve import Point
-from ibplane.boundary._encoders import Links
+from ibplane.boundary._encoders import BlockLinks, Links, RowLinks
+from ibplane.boundary._kernels import NEGLIGIBLE, Reals
 from ibplane.boundary._rows import TINY, Rows, Step, Thinned, demand
 from ibplane.boundary._source import Indices, Mask, Source
 
-_BLOCK = 256  # rows; a block's scores for a hundred clusters stay in cache
+_SINGLE_FROM = 1e-4  # a tolerance; beside a finer one, the rounding of single precision would show
+_SINGLE_ROWS = 64  # with no more, single precision would save less time than it takes to compile
 _LINKED_FROM = 2400  # clusters * (classes + 8): scoring a row against more costs more than following links
 _FEW_ENTRIES = 3600  # rows * classes; links would save less time than they take to compile
+_BLOCKS_ENOUGH = 2048  # rows of few classes, for which the blocks' links are as fast as their own
+_LINK_COST = 30  # of following one row's link, in scores of a block's row
 _LINK_WORK = 40_000_000  # links * classes, in one step
 _FEW_LINKS = 16  # a row may always have this many
 _SCREENED = 2**16  # scores at a time
-_MANY_CLASSES = 16  # from here on BLAS is faster than the loops
+_MANY_CLASSES = 16  # from here on BLAS is faster than the loops, and no block's rows are alike
 
 
 class Blocks(Rows):
-    """The rows in blocks of equal length, filled up with massless copies of the last row.
+    """The rows in blocks of similar ones, so that a step can skip the clusters far from a block.
 
-    An `order` that puts similar rows in one block lets a step skip the clusters far from it.
+    The last block is filled up with massless copies of its last row. `cells` labels similar rows, where
+    they are known. With a coarse `tolerance` the search, though never a measurement, is in single precision.
     """
 
-    def __init__(self, source: Source, order: Indices | None = None) -> None:
+    def __init__(self, source: Source, tolerance: float = 0.0, cells: Indices | None = None) -> None:
         super().__init__(source)
-        n_blocks = -(-len(source) // (_BLOCK if order is None else _BLOCK // 2))
-        length = len(source) if len(source) < 8 else -(-len(source) // (16 * n_blocks)) * 16
-        self._shape = n_blocks, length
-        self._order: Indices | slice = slice(None) if order is None else order
-        self._position: Indices | slice = slice(len(source)) if order is None else np.argsort(order)
-        self._link_cost = 8 if source.n_classes < _MANY_CLASSES else 0  # in scores of a block
-        self._mass = self._fold(source.mass, 0.0)
-        self._never = np.full(self._shape, -np.inf)
+        self._many = source.n_classes >= _MANY_CLASSES
+        if cells is None:
+            order = KDTree(np.sqrt(source.posterior), leafsize=REAL_LANES).indices
+        else:
+            order = np.argsort(cells, kind="stable")
+        filling = 0, -len(order) % REAL_LANES
+        self._order, self._mass = np.pad(order, filling, "edge"), np.pad(source.mass[order], filling)
+        self._block_of_row, self._never = np.argsort(order) // REAL_LANES, np.full(len(order), -np.inf)
+        self._single = tolerance > _SINGLE_FROM and len(source) > _SINGLE_ROWS
+        self._links_rows = source.posterior.size > _FEW_ENTRIES and (
+            self._many or (cells is None and len(source) > _BLOCKS_ENOUGH)
+        )
 
-    def _fold(self, values: Floats, filler: float) -> Floats:
-        folded = np.full(self._shape, filler)
-        folded.ravel()[: len(values)] = values[self._order]
-        return folded
+    def _in_blocks(self, posterior: Reals) -> Reals:
+        n_classes = self.source.n_classes
+        blocks = aligned(len(self._order) * n_classes, posterior.dtype).reshape(-1, n_classes, REAL_LANES)
+        blocks[:] = posterior[self._order].reshape(-1, REAL_LANES, n_classes).transpose(0, 2, 1)
+        return blocks
 
     @cached_property
-    def _blocks(self) -> Floats:
-        rows = self.source.posterior[self._order].take(np.arange(self._mass.size), axis=0, mode="clip")
-        rows = np.pad(rows, ((0, 0), (0, -self.source.n_classes % 4)))
-        return np.array(rows.reshape(*self._shape, -1).transpose(0, 2, 1), order="C")
+    def _exact(self) -> Reals:
+        return self._in_blocks(self.source.posterior)
+
+    @cached_property
+    def _rough(self) -> Reals:
+        return self._in_blocks(self._singles) if self._single else self._exact
 
     @cached_property
     def _singles(self) -> Singles:
@@ -63,14 +77,11 @@ class Blocks(Rows):
     def link(self, clusters: Floats, beta: float, allowed: float) -> Links | None:
         """Chosen in single precision: any choice makes an encoder, which `step` measures exactly."""
         (n_rows, n_classes), size = self.source.posterior.shape, len(clusters)
-        if size * (n_classes + 8) < _LINKED_FROM or self.source.posterior.size <= _FEW_ENTRIES:
+        if not self._links_rows or size * (n_classes + 8) < _LINKED_FROM:
             return None
-        if n_classes < _MANY_CLASSES and isinstance(self._order, np.ndarray):
-            return None  # skipping is as fast, and leaves nothing to store
         log_weight, tilt = (part.astype(np.float32) for part in self.parameters(clusters, beta))
         # With many classes nearly all far clusters are equally far, so what they lose adds up.
-        far = sqrt(size) if n_classes < _MANY_CLASSES else size
-        reach = max(log(far / allowed), 4.0) + 1e-6 * beta * n_classes
+        reach = max(log((size if self._many else sqrt(size)) / allowed), 4.0) + 1e-6 * beta * n_classes
         most, length = (
             max(_FEW_LINKS, _LINK_WORK // (n_rows * n_classes)),
             max(_SCREENED // size, 4 * n_classes),
@@ -79,30 +90,35 @@ class Blocks(Rows):
             _kernels.near(self._singles[first : first + length] @ tilt.T, log_weight, reach, most)
             for first in range(0, n_rows, length)
         ]
-        return Links(*map(np.concatenate, zip(*found, strict=True)))
+        return RowLinks(*map(np.concatenate, zip(*found, strict=True)))
 
     def step(
-        self, clusters: Floats, beta: float, links: Links | None = None, own: Floats | None = None
+        self,
+        clusters: Floats,
+        beta: float,
+        links: Links | None = None,
+        leeway: float = 0.0,
+        own: Floats | None = None,
     ) -> Step:
         """A row whose `own` score reaches ln Z(x) joins no cluster, and that score becomes its ln Z(x)."""
-        log_weight, tilt = self.parameters(clusters, beta)
-        if own is not None:
-            log_weight += log(min(1.0, clusters.sum() + TINY))  # less the rows that are alone
-        if links is None:
-            own = self._never if own is None else self._fold(own, -np.inf)
-            new, squares, log_z, value = _kernels.step(self._blocks, self._mass, own, log_weight, tilt)
-            log_z = log_z.ravel()[self._position]
+        source, (log_weight, tilt) = self.source, _kernels.parameters(clusters, beta)
+        if own is None:
+            own = self._never
         else:
-            own = self._never.ravel() if own is None else own
-            source = self.source
-            new, squares, log_z, value = _kernels.linked_step(
-                source.posterior, source.mass, own, log_weight, tilt, *links
-            )
-        return Step(log_weight, tilt, links, new, squares, log_z, value)
+            log_weight += log(min(1.0, clusters.sum() + TINY))  # less the rows that are alone
+        if isinstance(links, RowLinks):
+            found = _kernels.linked_step(source.posterior, source.mass, own, log_weight, tilt, *links)
+            return Step(log_weight, tilt, links, *found)
+        linked = links.linked if links else np.ones((len(clusters), len(self._order) // REAL_LANES), bool)
+        rows, reach = (self._rough, max(log(30 / leeway), 5.0)) if leeway else (self._exact, -NEGLIGIBLE)
+        found = _kernels.step(rows, self._order, self._mass, own, log_weight, tilt, linked, reach)
+        if leeway and not links:  # an exact step cuts only what is lost in rounding, which need not be stored
+            links = BlockLinks(linked, self._block_of_row)
+        return Step(log_weight, tilt, links, *found)
 
     def demand(self, log_price: Floats, tilt: Floats) -> tuple[Floats, Floats]:
-        if self.source.n_classes < _MANY_CLASSES:
-            return _kernels.demand(self._blocks, self._fold(log_price, -np.inf), tilt)
+        if not self._many:
+            return _kernels.demand(self._rough, self._order, log_price, tilt)
         if self.source.information < 0.1:  # too little for single precision
             return super().demand(log_price, tilt)
         return demand(self._singles, log_price.astype(np.float32), tilt.astype(np.float32))
@@ -110,9 +126,13 @@ class Blocks(Rows):
     def thin(self, step: Step, previous: Floats, alive: Mask, radius: float) -> Thinned:
         clusters, previous, into = _kernels.merge(step.clusters, previous, alive, radius)
         links = step.links
-        if links is None or len(links.targets) * self._link_cost > len(self.source) * len(clusters):
-            return Thinned(clusters, previous, None)
-        return Thinned(clusters, previous, Links(links.counts, into[links.targets]))
+        if isinstance(links, BlockLinks):
+            links = BlockLinks(_kernels.merged_links(links.linked, into, len(clusters)), links.block_of_row)
+        elif links and (self._many or len(links.targets) * _LINK_COST <= len(self.source) * len(clusters)):
+            links = RowLinks(links.counts, into[links.targets])
+        else:
+            links = None
+        return Thinned(clusters, previous, links)
 
     def measure(self, clusters: Floats, beta: float, allowed: float, refits: int) -> Point:
         """Encode the rows by clusters that were found among cells, after `refits` further steps.
@@ -123,7 +143,7 @@ class Blocks(Rows):
         # The score of a cluster that holds x only, less the 1 by which leaving raises the others' cost.
         own = self.log_mass - 1 - beta * self.source.row_entropy
         links = self.link(clusters, beta, allowed)
-        step = self.step(clusters, beta, links, own)
+        step = self.step(clusters, beta, links, own=own)
         for _ in range(refits):
-            step = self.step(step.clusters, beta, links, own)
+            step = self.step(step.clusters, beta, links, own=own)
         return self.point(step, beta, np.flatnonzero(step.log_z == own))

@@ -20,7 +20,7 @@ from scipy.special import expit
 from ibplane._types import Floats
 from ibplane.boundary._cells import arcsine_grid
 from ibplane.boundary._rows import Rows, Step
-from ibplane.boundary._source import Indices
+from ibplane.boundary._source import Indices, Mask
 
 _GRID = 384
 _EDGE = 1e-12
@@ -88,7 +88,9 @@ class HillClimb:
         self._n_faces = min(max(_FACE_WORK // (n_rows * n_classes), self._count), _MOST_FACES)
         self._every_face = None
         if 1 << n_classes <= self._n_faces:
-            self._every_face = (np.arange(1, 1 << n_classes)[:, None] >> np.arange(n_classes)) & 1 > 0
+            self._every_face = self._on(
+                (np.arange(1, 1 << n_classes)[:, None] >> np.arange(n_classes)) & 1 > 0
+            )
 
     def __call__(self, step: Step, beta: float) -> Peaks:
         log_price = self._rows.log_mass - step.log_z
@@ -114,13 +116,17 @@ class HillClimb:
             ]
         )
 
+    def _on(self, faces: Mask) -> Floats:
+        """ln r of the prior, cut down to each of these sets of classes."""
+        prior = self._rows.source.prior
+        total = np.where(faces, prior, _OFF_FACE * prior).sum(axis=1, keepdims=True)
+        return np.where(faces, 0.0, log(_OFF_FACE)) + np.log(prior) - np.log(total)
+
     def _best_faces(self, log_price: Floats, beta: float) -> Floats:
-        """The prior cut down to sets of classes, all or a random many, the most promising first."""
-        prior, faces = self._rows.source.prior, self._every_face
-        if faces is None:
-            faces = self._rng.random((self._n_faces, len(prior))) < self._rng.random((self._n_faces, 1))
-        centres = np.where(faces, prior, _OFF_FACE * prior)
-        log_r = np.where(faces, 0.0, log(_OFF_FACE)) + np.log(prior) - np.log(centres.sum(axis=1))[:, None]
+        """Centres on all faces or on a random many, the most promising first."""
+        if (log_r := self._every_face) is None:
+            shape = self._n_faces, self._rows.source.n_classes
+            log_r = self._on(self._rng.random(shape) < self._rng.random((self._n_faces, 1)))
         log_c, centres = self._rows.demand(log_price, beta * log_r)
         return centres[np.argsort(-log_c, kind="stable")]
 

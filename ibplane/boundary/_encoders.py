@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from ibplane._types import Floats, Ints
-from ibplane.boundary._source import Indices, Source
+from ibplane.boundary._source import Indices, Mask, Source
 
 
 class Encoder(Protocol):
@@ -53,11 +53,29 @@ class ByCell:
         return self.cell_table[self.cell_of_row]
 
 
-class Links(NamedTuple):
+class RowLinks(NamedTuple):
     """The clusters that each row may join: `counts[x]` of the targets for row x, row after row."""
 
     counts: Ints
     targets: Ints
+
+    def table(self, size: int) -> Mask:
+        linked = np.zeros((len(self.counts), size), bool)
+        linked[np.arange(len(linked)).repeat(self.counts), self.targets] = True
+        return linked
+
+
+class BlockLinks(NamedTuple):
+    """The clusters that each block of rows may join."""
+
+    linked: Mask  # of shape (clusters, blocks)
+    block_of_row: Indices
+
+    def table(self, size: int) -> Mask:
+        return self.linked.T[self.block_of_row]
+
+
+Links = RowLinks | BlockLinks
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,9 +94,7 @@ class Gibbs:
     def table(self, source: Source) -> Floats:
         scores = np.einsum("xy,ty->xt", source.posterior, self.tilt) + self.log_weight
         if self.links is not None:
-            barred = np.ones(scores.shape, bool)
-            barred[np.arange(len(source)).repeat(self.links.counts), self.links.targets] = False
-            scores[barred] = -np.inf
+            scores[~self.links.table(len(self.log_weight))] = -np.inf
         table = np.pad(softmax(scores, axis=1), ((0, 0), (0, len(self.alone))))
         table[self.alone] = 0.0
         table[self.alone, np.arange(len(self.log_weight), self.n_codes)] = 1.0

@@ -1,19 +1,35 @@
 """Compiled loops for more than two classes; `_rows` has the same in NumPy. They trust their input. Nats.
 
-Posteriors come in blocks, `rows[block, class, row]`, so that every inner loop runs along rows and
-is vectorised; their classes are padded with zeros to a multiple of four.
+Posteriors come in blocks, `rows[block, class, row]`, with a row in each lane.
 """
+
+# In kernels, NumPy integers pin a type for numba and behave as plain ones.
+# mypy: disable-error-code="arg-type, assignment, operator, call-arg, return-value, var-annotated"
 
 import math
 
 import numpy as np
 
 from ibplane._kernels import kernel
-from ibplane._types import Floats, Ints, Singles
+from ibplane._lanes import (
+    REAL_LANES as LANES,
+    any_greater,
+    exp,
+    highest,
+    if_greater,
+    like,
+    load,
+    store,
+    total,
+)
+from ibplane._types import Floats, Ints, Longs, Singles
 from ibplane.boundary._rows import TINY
 from ibplane.boundary._source import Mask
 
-_NEGLIGIBLE = -36.0  # exp of anything lower is lost in rounding beside 1
+Reals = Floats | Singles
+
+_HEADROOM = 20.0  # by which a score may pass the scale of its sum
+NEGLIGIBLE = -36.0  # exp of anything lower is lost in rounding beside 1
 _ROOT_HALF, _LN_2 = int(np.sqrt(0.5).view(np.int64)), math.log(2)
 
 # Sums may be reordered for SIMD, in an order fixed at compilation. Infinities keep their meaning.
@@ -23,12 +39,12 @@ _kernel = kernel(error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
 @_kernel
 def _exp(x: float) -> float:
     """exp(x) for x <= 0, to 3e-12, as exp(x / 64) ** 64. Unlike libm's, it vectorises."""
-    y = (x if x > _NEGLIGIBLE else _NEGLIGIBLE) * (1 / 64)
+    y = (x if x > NEGLIGIBLE else NEGLIGIBLE) * (1 / 64)
     square = y * y
     y = 1 + y + square * (1 / 2 + y * (1 / 6) + square * (1 / 24 + y * (1 / 120) + square * (1 / 720)))
     for _ in range(6):
         y *= y
-    return y if x > _NEGLIGIBLE else 0.0
+    return y if x > NEGLIGIBLE else 0.0
 
 
 @_kernel
@@ -43,41 +59,6 @@ def _log(x: float) -> float:
     odd = 1 / 3 + v * (1 / 7 + v * (1 / 11 + v * (1 / 15)))
     even = 1 + v * (1 / 5 + v * (1 / 9 + v * (1 / 13 + v * (1 / 17))))
     return np.int32(k) * _LN_2 + 2 * s * (even + u * odd)
-
-
-@_kernel
-def _score(block: Floats, tilt: Floats, by_cluster: Floats, by_row: Floats, scores: Floats) -> None:
-    """scores = by_cluster[:, None] + by_row + tilt @ block"""
-    last = tilt.shape[1] - 1  # stands in for the padding, which is multiplied by zero
-    for group in range(len(block) // 4):
-        y = 4 * group
-        for t in range(len(tilt)):
-            a, b, offset = tilt[t, y], tilt[t, min(y + 1, last)], by_cluster[t]
-            c, d = tilt[t, min(y + 2, last)], tilt[t, min(y + 3, last)]
-            for i in range(block.shape[1]):
-                term = a * block[y, i] + b * block[y + 1, i] + c * block[y + 2, i] + d * block[y + 3, i]
-                scores[t, i] = term + (scores[t, i] if group else offset + by_row[i])
-
-
-@_kernel
-def _add_moments(block: Floats, weights: Floats, by_row: Floats, totals: Floats, moments: Floats) -> None:
-    """moments += (weights * by_row) @ block.T, skipping the rows of `weights` whose total is zero."""
-    last = moments.shape[1] - 1
-    for group in range(len(block) // 4):
-        y = 4 * group
-        for t in range(len(moments)):
-            if totals[t] > 0:
-                a = b = c = d = 0.0
-                for i in range(block.shape[1]):
-                    weight = weights[t, i] * by_row[i]
-                    a += weight * block[y, i]
-                    b += weight * block[y + 1, i]
-                    c += weight * block[y + 2, i]
-                    d += weight * block[y + 3, i]
-                moments[t, y] += a
-                moments[t, min(y + 1, last)] += b
-                moments[t, min(y + 2, last)] += c
-                moments[t, min(y + 3, last)] += d
 
 
 @_kernel
@@ -100,84 +81,111 @@ def parameters(clusters: Floats, beta: float) -> tuple[Floats, Floats]:
 
 
 @_kernel
-def step(
-    rows: Floats, mass: Floats, own: Floats, log_weight: Floats, tilt: Floats
-) -> tuple[Floats, Floats, Floats, float]:
-    """One Blahut-Arimoto step.
+def _narrowed(table: Floats, model: Reals) -> Reals:
+    narrow = np.empty(table.shape, model.dtype)
+    for t in range(len(table)):
+        for y in range(table.shape[1]):
+            narrow[t, y] = table[t, y]
+    return narrow
 
-    A row whose `own` score reaches ln Z(x) joins no cluster, and that score becomes its ln Z(x).
+
+@_kernel
+def step(
+    rows: Reals,
+    order: Longs,
+    mass: Floats,
+    own: Floats,
+    log_weight: Floats,
+    tilt: Floats,
+    linked: Mask,
+    reach: float,
+) -> tuple[Floats, Floats, Floats, float]:
+    """One Blahut-Arimoto step, in the precision of `rows`. They come in this `order`, as `mass` does.
+
+    A block joins only its `linked` clusters, and loses its link to one that scores `reach` below the best in
+    each of its rows. A row whose `own` score reaches ln Z(x) joins none, and that score becomes its ln Z(x).
     Returns the encoder's p(t, y), the mean of p(t|x)^2 for each t, ln Z(x), and its mean.
     """
-    n_blocks, _, length = rows.shape
     size, width = tilt.shape
-    clusters, squares, log_z = np.zeros((size, width)), np.zeros(size), np.empty((n_blocks, length))
-    scores, totals, top, z = np.empty((size, length)), np.empty(size), np.empty(length), np.empty(length)
-    value = 0.0
-    for b in range(n_blocks):
-        for i in range(length):
-            z[i] = 0.0
-        _score(rows[b], tilt, log_weight, z, scores)
-        for i in range(length):
-            top[i] = scores[0, i]
-        for t in range(1, size):
-            for i in range(length):
-                rise = scores[t, i] - top[i]
-                top[i] += rise if rise > 0 else 0.0  # a maximum, without its slow conditional store
+    clusters, squares, log_z = np.zeros((size, width)), np.zeros(size), np.empty(len(own))
+    scores, slopes = np.empty(size * LANES, rows.dtype), _narrowed(tilt, rows)
+    tops, sums, logs = np.empty(LANES, rows.dtype), np.empty(LANES, rows.dtype), np.empty(LANES)
+    chosen, value = np.empty(size, np.uint32), 0.0
+    for block in range(len(rows)):
+        first, top, count = block * width * LANES, like(rows, -math.inf), np.uint32(0)
         for t in range(size):
-            reached = 0
-            for i in range(length):
-                reached += scores[t, i] - top[i] > _NEGLIGIBLE
-            totals[t] = reached
-            if totals[t] > 0:
-                for i in range(length):
-                    scores[t, i] = _exp(scores[t, i] - top[i])
-                    z[i] += scores[t, i]
-        for i in range(length):
-            log_z[b, i] = top[i] + _log(z[i])
-        for i in range(length):
-            inverse = 1 / z[i]
-            if own[b, i] >= log_z[b, i]:
-                log_z[b, i], inverse = own[b, i], 0.0
-            value += mass[b, i] * log_z[b, i]
-            z[i], top[i] = mass[b, i] * inverse, mass[b, i] * inverse * inverse
-        for t in range(size):
-            if totals[t] > 0:
-                square = 0.0
-                for i in range(length):
-                    square += scores[t, i] * scores[t, i] * top[i]
-                squares[t] += square
-        _add_moments(rows[b], scores, z, totals, clusters)
+            chosen[count] = t
+            count = np.uint32(count + linked[t, block])
+        for j in range(count):
+            t = chosen[j]
+            score = like(rows, log_weight[t])
+            for y in range(width):
+                score = score + load(rows, first + y * LANES) * slopes[t, y]
+            store(scores, j * LANES, score)
+            top = if_greater(score, top, score, top)
+        scored, count, z = count, np.uint32(0), like(rows, 0)
+        for j in range(scored):
+            t, score = chosen[j], load(scores, j * LANES) - top
+            linked[t, block] = within = any_greater(score, like(rows, -reach))
+            store(scores, count * LANES, score)
+            chosen[count] = t
+            count = np.uint32(count + within)
+        for j in range(count):
+            share = exp(load(scores, j * LANES))
+            store(scores, j * LANES, share)
+            z = z + share
+        store(tops, 0, top)
+        store(sums, 0, z)
+        for i in range(LANES):
+            logs[i] = tops[i] + _log(np.float64(sums[i]))
+            sums[i] = 1 / sums[i]
+        for i in range(LANES):
+            x, tops[i] = np.uint64(order[block * LANES + i]), mass[block * LANES + i]
+            if own[x] >= logs[i]:
+                logs[i], sums[i] = own[x], 0.0
+            log_z[x] = logs[i]
+            value += mass[block * LANES + i] * logs[i]
+        for j in range(count):
+            t, share = chosen[j], load(scores, j * LANES) * load(sums, 0)
+            weight = share * load(tops, 0)
+            squares[t] += total(weight * share)
+            for y in range(width):
+                clusters[t, y] += total(weight * load(rows, first + y * LANES))
     return clusters, squares, log_z, value
 
 
 @_kernel
-def demand(rows: Floats, log_price: Floats, tilt: Floats) -> tuple[Floats, Floats]:
+def demand(rows: Reals, order: Longs, log_price: Floats, tilt: Floats) -> tuple[Floats, Floats]:
     """ln c(r) for each candidate centre r, and a centre (not normalised) where c is no lower."""
-    n_blocks, _, length = rows.shape
     size, width = tilt.shape
-    scores, top = np.empty((n_blocks, size, length)), np.empty(length)
-    log_c, totals, centres = np.zeros(size), np.zeros(size), np.zeros((size, width))
-    for b in range(n_blocks):
-        _score(rows[b], tilt, log_c, log_price[b], scores[b])
+    log_c, centres = np.empty(size), np.zeros((size, width))
+    prices, slopes = np.empty(LANES, rows.dtype), _narrowed(tilt, rows)
     for t in range(size):
-        for i in range(length):
-            top[i] = scores[0, t, i]
-        for b in range(1, n_blocks):
-            for i in range(length):
-                rise = scores[b, t, i] - top[i]
-                top[i] += rise if rise > 0 else 0.0
-        peak, total = -math.inf, 0.0
-        for i in range(length):
-            peak = top[i] if top[i] > peak else peak
-        for b in range(n_blocks):
-            for i in range(length):
-                scores[b, t, i] = _exp(scores[b, t, i] - peak)
-                total += scores[b, t, i]
-        log_c[t], totals[t] = peak + math.log(total), total
-    for i in range(length):
-        top[i] = 1.0
-    for b in range(n_blocks):
-        _add_moments(rows[b], scores[b], top, totals, centres)
+        log_c[t] = -math.inf  # until the end, the scale of the centre: about its highest score so far
+    for block in range(len(rows)):
+        first = block * width * LANES
+        for i in range(LANES):
+            at = np.uint64(block * LANES + i)
+            prices[i] = log_price[np.uint64(order[at])] if at < len(log_price) else -math.inf
+        for t in range(size):
+            score = load(prices, 0)
+            for y in range(width):
+                score = score + load(rows, first + y * LANES) * slopes[t, y]
+            top = highest(score)
+            if top > log_c[t] + _HEADROOM:
+                shrink = _exp(log_c[t] - top)
+                for y in range(width):
+                    centres[t, y] *= shrink
+                log_c[t] = top
+            if top > log_c[t] + NEGLIGIBLE:
+                term = exp(score - log_c[t])
+                for y in range(width):
+                    centres[t, y] += total(term * load(rows, first + y * LANES))
+    for t in range(size):
+        weight = 0.0
+        for y in range(width):
+            weight += centres[t, y]
+        log_c[t] += _log(weight)
     return log_c, centres
 
 
@@ -270,8 +278,9 @@ def merge(clusters: Floats, previous: Floats, alive: Mask, radius: float) -> tup
     """
     size, width = clusters.shape
     merged, earlier, into = np.zeros((size, width)), np.zeros((size, width)), np.zeros(size, np.int32)
-    roots, by_class, close = np.empty((size, width)), np.empty((width, size)), np.empty(size, np.uint32)
-    kept = 0
+    room = size + LANES
+    roots, by_class, close = np.empty((size, width)), np.zeros((width, room)), np.empty(size, np.uint32)
+    kept, apart = 0, np.empty(LANES)
     for t in range(size):
         if not alive[t]:
             continue
@@ -285,20 +294,20 @@ def merge(clusters: Floats, previous: Floats, alive: Mask, radius: float) -> tup
         for y in range(width):
             roots[kept, y] = by_class[y, kept] = math.sqrt(clusters[t, y] / weight)
         count, a, b = 0, roots[kept, first], roots[kept, second]
-        for start in range(0, kept, 32):  # the two likeliest classes rule out most
-            stop, found = min(start + 32, kept), False
-            ones, twos = by_class[first, start:stop], by_class[second, start:stop]
-            for s in range(len(ones)):
-                found |= (ones[s] - a) * (ones[s] - a) + (twos[s] - b) * (twos[s] - b) < radius
-            for s in range(len(ones) * found):
-                close[count] = start + s
-                count += (ones[s] - a) * (ones[s] - a) + (twos[s] - b) * (twos[s] - b) < radius
+        for start in range(0, kept, LANES):  # the two likeliest classes rule out most
+            ones, twos = load(by_class, first * room + start) - a, load(by_class, second * room + start) - b
+            gaps = ones * ones + twos * twos
+            if any_greater(like(gaps, radius), gaps):
+                store(apart, 0, gaps)
+                for s in range(min(LANES, kept - start)):
+                    close[np.uint64(count)] = start + s
+                    count += apart[s] < radius
         target, nearest = kept, radius
         for j in range(count):
             distance = 0.0
             for y in range(width):
-                apart = roots[close[j], y] - roots[kept, y]
-                distance += apart * apart
+                gap = roots[close[j], y] - roots[kept, y]
+                distance += gap * gap
             if distance < nearest:
                 target, nearest = close[j], distance
         for y in range(width):
@@ -320,3 +329,13 @@ def extrapolate(clusters: Floats, previous: Floats, momentum: float) -> Floats:
             push = 0.5 if push > 0.5 else -0.5 if push < -0.5 else push
             ahead[t, y] = new * (1 + push) / (1 - push)  # about new * (new / old) ** momentum
     return ahead
+
+
+@_kernel
+def merged_links(linked: Mask, into: Ints, size: int) -> Mask:
+    """A block keeps its link to a cluster that went `into` another."""
+    merged = np.zeros((size, linked.shape[1]), np.bool_)
+    for t in range(len(linked)):
+        for block in range(linked.shape[1]):
+            merged[np.uint32(into[t]), block] |= linked[t, block]
+    return merged

@@ -2,8 +2,6 @@
 
 from math import log
 
-import numpy as np
-
 from ibplane.boundary._annealing import Annealer
 from ibplane.boundary._cells import by_class, by_interval, partition, spread
 from ibplane.boundary._certificate import HillClimb, LineSearch
@@ -48,16 +46,16 @@ def _more_classes(source: Source, settings: Settings) -> Solution:
     """Search among the rows or among pooled cells, and measure on the rows."""
     from ibplane.boundary._blocks import Blocks  # only now is numba needed
 
-    labels = _cells_of(source, settings)
-    rows = cells = Blocks(source, None if labels is None else np.argsort(labels, kind="stable"))
+    labels, bits = _cells_of(source, settings), 7e-5 if len(source) <= _FEW_ROWS else 5e-4
+    finest = settings.tolerance_for(source, 0.0, bits=bits)
+    rows = cells = Blocks(source, finest, labels)
     if labels is not None:
         table, beta = source.pooled(labels).joint, 1e4 / max(source.information, 1e-5)  # nearly hard
         links = rows.link(table, beta, 1.0)
         for _ in range(2):  # k-means in KL divergence
             table = rows.step(table, beta, links).clusters
-        cells = Blocks(Source.from_joint(table[table.any(axis=1)]))
+        cells = Blocks(Source.from_joint(table[table.any(axis=1)]), finest)
     cell_loss, work = source.loss_in(cells.source), len(cells.source) * source.posterior.size
-    bits = 7e-5 if len(source) <= _FEW_ROWS else 5e-4
     tolerance = settings.tolerance_for(source, cell_loss, bits=bits, times=max(1.0, work / _FINE_WORK))
     # Cells lose more than patience gains, and among many rows there is always one more cluster to add.
     patient = labels is None and len(source) <= 512

@@ -4,7 +4,6 @@ Clusters are a table p(t, y). A row's score for cluster t is ln q_t + beta sum_y
 is ln q_t - beta KL(p_x || r_t) up to a term that is the same for all clusters. Z(x) is the sum of exp(score).
 """
 
-from dataclasses import dataclass
 from math import inf, sqrt
 from typing import NamedTuple
 
@@ -20,8 +19,7 @@ TINY = 1e-100  # stands for zero in p(t, y), which keeps every score finite
 _FLOOR = -60.0  # exp of anything lower adds nothing to 1, and is slow where it underflows
 
 
-@dataclass(frozen=True, eq=False)
-class Step:
+class Step(NamedTuple):
     """An encoder p(t|x) = exp(score) / Z(x), and what it makes of the rows."""
 
     log_weight: Floats  # ln q_t
@@ -56,8 +54,8 @@ class Rows:
         """Few enough clusters for each row to save time, at a cost to the value of under `allowed`."""
         return None
 
-    def step(self, clusters: Floats, beta: float, links: Links | None = None) -> Step:
-        """One Blahut-Arimoto step."""
+    def step(self, clusters: Floats, beta: float, links: Links | None = None, leeway: float = 0.0) -> Step:
+        """One Blahut-Arimoto step. With `leeway`, its value may be out by a small part of that."""
         log_weight, tilt = self.parameters(clusters, beta)
         shares, top = _exp_below_top(tilt @ self.source.posterior.T + log_weight[:, None], axis=0)
         z = shares.sum(axis=0)

@@ -6,7 +6,7 @@ from scipy.special import logsumexp, softmax
 
 from ibplane.boundary import _kernels
 from ibplane.boundary._blocks import Blocks
-from ibplane.boundary._encoders import Links
+from ibplane.boundary._encoders import RowLinks
 from ibplane.boundary._rows import Rows, Step
 from ibplane.boundary._source import Source
 from tests.boundary.oracles import random_joint, textbook_update
@@ -31,10 +31,33 @@ def test_step_is_the_textbook_update(kind, n_rows, n_classes, beta):
     assert step.value == pytest.approx(source.mass @ expected, abs=1e-9)
 
 
+@pytest.mark.parametrize("beta", [3.0, 50.0, 2000.0])
+def test_a_rough_step_keeps_to_its_leeway_and_its_links_make_an_exact_encoder(beta):
+    joint = random_joint(300, 4)
+    source, clusters, leeway = Source.from_joint(joint), joint[::3] + 1e-6, 3e-4 * beta
+    blocks = Blocks(source, tolerance=3e-4)
+    rough = blocks.step(clusters, beta, leeway=leeway)
+    assert rough.value == pytest.approx(Rows(source).step(clusters, beta).value, abs=leeway / 30)
+    assert (rough.links.linked.mean() > 0.9) == (beta == 3.0)
+
+    thinned = blocks.thin(rough, clusters, np.arange(100) % 7 > 0, 0.01)
+    exact = blocks.step(thinned.clusters, beta, thinned.links)
+    assert len(exact.clusters) < 85
+    assert exact.clusters == pytest.approx(
+        blocks.point(exact, beta).encoder.table(source).T @ joint, abs=1e-9
+    )
+
+
+def test_a_block_keeps_its_links_through_a_merger():
+    linked = np.array([[1, 0, 0], [0, 1, 0], [0, 0, 1]], bool)
+    merged = _kernels.merged_links(linked, np.array([0, 1, 0], np.int32), 2)
+    assert merged.tolist() == [[True, False, True], [False, True, False]]
+
+
 def test_a_linked_step_is_the_update_among_the_links_and_counts_a_repeat_once():
     joint, rng = random_joint(50, 5), np.random.default_rng(0)
     source, targets = Source.from_joint(joint), rng.integers(7, size=(50, 4), dtype=np.int32)
-    step = Blocks(source).step(rng.random((7, 5)), 3.0, Links(np.full(50, 4, np.int32), targets.ravel()))
+    step = Blocks(source).step(rng.random((7, 5)), 3.0, RowLinks(np.full(50, 4, np.int32), targets.ravel()))
 
     linked = np.eye(7)[targets].any(axis=1)
     scores = np.where(linked, step.log_weight + source.posterior @ step.tilt.T, -np.inf)
@@ -66,6 +89,15 @@ def test_demand_is_a_log_sum_and_its_mean(kind, n_rows, n_classes, beta):
     centres /= centres.sum(axis=1, keepdims=True)
     assert log_c == pytest.approx(logsumexp(terms, axis=1), abs=error)
     assert centres == pytest.approx(softmax(terms, axis=1) @ source.posterior, abs=error)
+
+
+@pytest.mark.parametrize("beta", [1.5, 2000.0])
+def test_demand_in_single_precision_is_out_by_far_less_than_the_tolerance(beta):
+    source = Source.from_joint(random_joint(300, 4))
+    given = np.log(source.mass), beta * np.log(np.random.default_rng(0).dirichlet([1] * 4, 6))
+    assert Blocks(source, 3e-4).demand(*given)[0] == pytest.approx(
+        Rows(source).demand(*given)[0], abs=3e-6 * beta
+    )
 
 
 def test_exp_is_accurate():
