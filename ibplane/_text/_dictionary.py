@@ -12,8 +12,9 @@ from ibplane._text._bits import Bits
 from ibplane._text._lzw import lzw_scan
 from ibplane._text._mdlm import Mdlm
 from ibplane._text._mdlm_steps import Stepper
+from ibplane._text._phrases import Phrases
 from ibplane._text._symbols import Symbols, View, blocks_of, by_word, char_symbols, symbols_of, word_symbols
-from ibplane._text._trie import Search, Trie
+from ibplane._text._trie import Trie
 
 _CHARS_AT_ONCE, _WORDS_AT_ONCE = 32_000, 3000  # in all the atoms; MDLM with more is faster step by step
 _MOST_FLAGS = 1 << 21  # documents times atoms, in one block of MDLM
@@ -27,9 +28,9 @@ class _Matcher:
         self.atoms = word_symbols(atom.split(" ") for atom in atoms) if by_word(view) else char_symbols(atoms)
         self.word_index = {word: index for index, word in enumerate(self.atoms.words or ())}
         self.lengths = np.diff(self.atoms.offsets)
-        self.trie, nodes = Trie.of(self.atoms)
-        self.rank_at = np.full(len(self.trie), -1, np.int32)
-        self.rank_at[nodes] = np.arange(len(nodes))
+        prefixes, ends = Phrases.of(self.atoms)
+        self.trie = Trie(prefixes)
+        self.rank_at = self.trie.names(ends)
         self._steppers: dict[int, Stepper] = {}  # of the last size asked for
 
     def _blocks(self, texts: Texts, **limits: int) -> Iterator[Symbols]:
@@ -41,11 +42,7 @@ class _Matcher:
         return (Symbols(renumbered[block.values], block.offsets, None) for block in blocks)
 
     def presence(self, texts: Texts) -> Bits:
-        found = map(Search(self.trie, copy=True).presence, self._blocks(texts))
-        return Bits.stacked(
-            Bits(ends, nodes, len(self.trie)).renamed(self.rank_at, len(self.lengths))
-            for nodes, ends in found
-        )
+        return self.trie.presence(self._blocks(texts), self.rank_at, len(self.lengths))
 
     def _stepper(self, size: int) -> Stepper:
         if (stepper := self._steppers.get(size)) is None:

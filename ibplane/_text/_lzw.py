@@ -10,8 +10,9 @@ from scipy.special import xlogy
 from ibplane._samples import Texts
 from ibplane._text._association import Association, Tally, association, class_rows
 from ibplane._text._bits import Bits
+from ibplane._text._phrases import Phrases
 from ibplane._text._symbols import Symbols, View, blocks_of, by_word, symbols_of
-from ibplane._text._trie import Search, Trie
+from ibplane._text._trie import Trie
 from ibplane._types import Floats, Ints, Longs
 
 _CODE_POINTS = 0x110000
@@ -21,36 +22,40 @@ _SLICE = 1 << 16  # atoms whose scores are worked on at once
 
 @dataclass(frozen=True, eq=False)
 class Scan:
-    """Every atom that LZW finds in the concatenated texts, in the order found. Atom a is node a + 1."""
+    """Every atom that LZW finds in the concatenated texts, in the order found. Atom a is phrase a + 1."""
 
     view: View
-    trie: Trie
+    phrases: Phrases
     words: list[str] | None
 
     def __len__(self) -> int:
-        return len(self.trie) - 1
+        return len(self.phrases) - 1
 
     @property
     def lengths(self) -> Longs:
-        return np.diff(self.trie.paths(np.arange(1, len(self.trie)))[1])
+        return np.diff(self.phrases.paths(np.arange(1, len(self.phrases)))[1])
 
     def spell(self, atoms: NDArray[np.integer]) -> list[str]:
-        return Symbols(*self.trie.paths(atoms + 1), self.words).spell()
+        return Symbols(*self.phrases.paths(atoms + 1), self.words).spell()
 
     def presence(self, texts: Texts) -> Bits:
         """Which atoms each of the scanned texts holds."""
-        found = map(Search(self.trie, copy=True).presence, blocks_of(texts, self.view))
-        return Bits.stacked(Bits(ends, nodes - np.uint32(1), len(self)) for nodes, ends in found)
+        trie = Trie(self.phrases)
+        return trie.presence(
+            blocks_of(texts, self.view), trie.names(np.arange(1, len(self.phrases))), len(self)
+        )
 
-    def tallies(self, texts: Texts, labels: NDArray[np.integer]) -> Iterator[Tally]:
-        search = Search(self.trie, copy=False)  # a `Texts`, and so its scan, serves one thread
-        for rows in class_rows(labels):
-            nodes, counts = search.tally(blocks_of(texts, self.view, rows))
-            nodes -= 1
+    def _tallies(self, trie: Trie, texts: Texts, labels: NDArray[np.integer]) -> Iterator[Tally]:
+        """By node, not by atom."""
+        classes = class_rows(labels)
+        found = trie.tallies(blocks_of(texts, self.view, rows) for rows in classes)
+        for rows, (nodes, counts) in zip(classes, found, strict=True):
             yield Tally(len(rows), nodes.view(np.int32), counts.view(np.int32))
 
     def association(self, texts: Texts, labels: NDArray[np.integer]) -> Association:
-        return association(self.tallies(texts, labels), len(self))
+        trie = Trie(self.phrases)
+        by_node, nodes = association(self._tallies(trie, texts, labels), len(trie)), trie.nodes[1:]
+        return Association(by_node.documents[nodes], by_node.information[nodes])
 
     def power(self, texts: Texts, labels: NDArray[np.integer], weights: Floats | None = None) -> Floats:
         """The discriminative power of every atom (eq. 6).
@@ -59,17 +64,20 @@ class Scan:
         """
         sizes = np.unique(labels, return_counts=True)[1]
         factors = len(labels) / (len(sizes) * sizes) if weights is None else weights
-        mass, power = np.zeros(len(self)), np.zeros(len(self))
-        for (size, atoms, counts), factor in zip(self.tallies(texts, labels), factors, strict=True):
+        trie = Trie(self.phrases)
+        mass, power = np.zeros(len(trie)), np.zeros(len(trie))
+        for (size, nodes, counts), factor in zip(self._tallies(trie, texts, labels), factors, strict=True):
             weighted = factor * np.arange(size + 1)
             logs = xlogy(weighted, weighted)
-            for part in _slices(len(atoms)):
-                mass[atoms[part]] += weighted[counts[part]]
-                power[atoms[part]] += logs[counts[part]]
-        for part in _slices(len(self)):  # c (log M - H(p)), with p = mass by class / c
+            for part in _slices(len(nodes)):
+                own, times = nodes[part].astype(np.intp), counts[part].astype(np.intp)
+                mass[own] += weighted[times]
+                power[own] += logs[times]
+        for part in _slices(len(trie)):  # c (log M - H(p)), with p = mass by class / c
             power[part] += mass[part] * np.log(len(sizes) / np.maximum(mass[part], 1e-300))
+        del mass
         power /= np.log(2)
-        return power
+        return power[trie.nodes[1:]]
 
 
 def _alphabet(texts: Texts, view: View) -> Ints:
@@ -96,7 +104,7 @@ def lzw_scan(texts: Texts, view: View, longest: int | None = None, *, across: bo
         blocks = (
             block.values for block in (blocks_of(texts, view) if across else blocks_of(texts, view, most=1))
         )
-        return Scan(view, Trie.by_lzw(alphabet, blocks, longest or 2**62, across=across), words)
+        return Scan(view, Phrases.by_lzw(alphabet, blocks, longest or 2**62, across=across), words)
 
     large = sum(map(len, texts)) > _MOST_REMEMBERED
     return scan() if large else texts.shared(("scan", view, longest, across), scan)

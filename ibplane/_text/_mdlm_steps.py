@@ -17,8 +17,8 @@ from ibplane._types import Ints, Longs
 
 @kernel
 def _step(
-    nodes: Indices,
-    slots: Indices,
+    rows: Indices,
+    keys: Indices,
     rank_at: Ints,
     first_place: Longs,
     first_owner: Longs,
@@ -27,6 +27,7 @@ def _step(
     stride: int,
     tolerance: float,
     values: Indices,
+    numbered: Indices,
     offsets: Longs,
     steps: Indices,
     ends: Longs,
@@ -38,9 +39,9 @@ def _step(
         start, end = offsets[document], offsets[document + 1]
         while start < end:
             best, most, length, reach = fallback, 0, longest, min(end - start, longest)
-            node, slot = np.uint32(0), np.uint64(0)
+            node = np.uint64(0)
             for offset in range(reach):
-                node, slot = child_of(nodes, slots, node, slot, values[start + offset])
+                node = child_of(rows, keys, node, numbered[start + offset])
                 if node == 0:
                     break
                 if 0 <= rank_at[node] < len(atoms):
@@ -82,8 +83,8 @@ class Stepper:
     def steps(self, block: Symbols, stride: int = 0, tolerance: float = 1.0) -> Bits:
         """The atoms that each document takes, in order and with repeats."""
         steps, ends = np.empty(len(block.values), np.uint32), np.zeros_like(block.offsets)
-        trie = self.trie.nodes, self.trie.slots, self.rank_at
+        trie = self.trie.rows, self.trie.keys, self.rank_at
         atoms = np.column_stack([self.lengths, np.zeros_like(self.lengths)])
-        text = block.values.view(np.uint32), block.offsets
+        text = block.values.view(np.uint32), self.trie.numbered(block.values), block.offsets
         _step(*trie, *self.index, atoms, stride, float(tolerance), *text, steps, ends)
         return Bits(ends, steps[: ends[-1]], len(atoms))

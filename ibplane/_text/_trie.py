@@ -1,84 +1,100 @@
-"""A trie of integer symbols: how LZW grows it, and which of its nodes occur in each document.
+"""Phrases laid out as a trie, and which of them occur in each document.
 
-A node is a row of `nodes`, numbered in the order added; node 0 is the root. `slots` is an open-addressing
-table of node numbers, in which 0 is free. A node's home there follows from its symbol and its parent's slot,
-not its parent's number, so that the processor can fetch a phrase's next slot before this one has arrived.
+Symbols are numbered by how many phrases end in them. A node's children lie side by side from `_FIRST` on.
+Those of the 31 commonest symbols come first, each with a bit in `_NEXT`, so that counting the lower bits
+finds one without a search. If the last bit is set, a small open-addressing table of the others follows: an
+entry of `keys` with its width, then their symbols. Node 0 is the root, and nobody's child.
 """
 
 # In kernels, NumPy integers pin a type for numba and behave as plain ones.
-# mypy: disable-error-code="arg-type, assignment, return-value, operator, call-arg"
+# mypy: disable-error-code="arg-type, assignment, return-value, operator, call-arg, call-overload"
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Iterable, Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ibplane._kernels import kernel
-from ibplane._lanes import prefetch
-from ibplane._text._bits import Indices
+from ibplane._lanes import aligned, bit_count, prefetch
+from ibplane._text._bits import Bits, Indices
+from ibplane._text._phrases import PARENT, SYMBOL, Phrases
 from ibplane._text._symbols import Symbols
 from ibplane._types import Ints, Longs
 
-# A node's row. _NEXT has bit s % 32 for each child's symbol s; the last two are the scratch of a search.
-_PARENT, _SYMBOL, _NEXT, _MARK, _COUNT, _ROW = map(np.uint64, range(6))
-_BATCH = 256  # positions walked together
-_AT, _NODE, _SLOT, _CHILD, _WORK = map(np.uint64, range(0, 5 * _BATCH, _BATCH))
-_ONE, _HALF, _MIX = np.uint64(1), np.uint64(32), np.uint64(0x9E3779B97F4A7C15)
-_LOW, _SPREAD = np.uint64(31), np.uint64(0xD6E8FEB86659FD93)
+_FIRST, _NEXT, _MARK, _COUNT, _ROW = map(np.uint64, range(5))  # `_MARK` and `_COUNT` are a search's scratch
+_BATCH = 512  # positions walked together
+_AT, _NODE, _RARE_AT, _TABLE, _WORK = map(np.uint64, range(0, 5 * _BATCH, _BATCH))
+_ONE, _RARE, _HALF = np.uint64(1), np.uint64(31), np.uint64(32)
+_SPREAD, _LOW_HALF = np.uint64(0x9E3779B1), np.uint64(2**32 - 1)
 
 
 @kernel
-def _seat(nodes: Indices, count: int, slots: Indices, seats: Indices) -> None:
-    mask = np.uint64(slots.size - 1)
-    for node in range(1, count):
-        slot = (seats[nodes[node, _PARENT]] * _MIX + (nodes[node, _SYMBOL] + _ONE) * _SPREAD) >> _HALF & mask
-        while slots[slot]:
-            slot = (slot + _ONE) & mask
-        slots[slot], seats[node] = node, slot
-        nodes[nodes[node, _PARENT], _NEXT] |= 1 << (nodes[node, _SYMBOL] & 31)
+def _seat_of(keys: Indices, table: int, symbol: int) -> int:
+    """Where a rare symbol is in this table, or else a free seat for it; 0 if there is neither."""
+    width = np.uint64(keys[table])
+    seat = (symbol * _SPREAD & _LOW_HALF) * width >> _HALF
+    for _ in range(width):
+        key = keys[table + _ONE + seat]
+        if key == symbol or key == 0:
+            return table + _ONE + seat
+        seat = seat + _ONE if seat + _ONE < width else np.uint64(0)
+    return np.uint64(0)
 
 
 @kernel
-def child_of(nodes: Indices, slots: Indices, node: int, slot: int, symbol: int) -> tuple[int, int]:
-    """Of a node in that slot, the child and its slot; or 0, and the free slot where it belongs."""
-    mask = np.uint64(slots.size - 1)
-    slot = (slot * _MIX + (symbol + _ONE) * _SPREAD) >> _HALF & mask
-    child = slots[slot]
-    while child != 0 and (nodes[child, _PARENT] != node or nodes[child, _SYMBOL] != symbol):
-        slot = (slot + _ONE) & mask
-        child = slots[slot]
-    return child, slot
+def _measure(edges: Indices, numbers: Indices, families: Indices) -> int:
+    """Give each phrase a row of `families`: its first child, and their bits. Returns the number of nodes.
 
-
-@kernel
-def _extend(nodes: Indices, count: int, slots: Indices, values: Indices, longest: int) -> tuple[int, int]:
-    """Add each longest known phrase followed by one more symbol, until the values or the rows run out.
-
-    Every single symbol is a node already. Returns the number of nodes, and where the open phrase starts.
+    Early phrases are the common ones, so their children lie together and stay in cache.
     """
-    start = at = 0
-    while at < values.size and count < nodes.shape[0]:
-        node, slot, start = np.uint32(0), np.uint64(0), at
-        while at < values.size and at - start < longest:
-            symbol = values[np.uint64(at)]
-            child, slot = child_of(nodes, slots, node, slot, symbol)
-            if child == 0:
-                slots[slot], nodes[count, _PARENT], nodes[count, _SYMBOL] = count, node, symbol
-                nodes[node, _NEXT] |= 1 << (symbol & 31)
-                count += 1
-                start = at
-                break
-            node = child
-            at += 1
-    return count, start
+    for phrase in range(1, len(edges)):
+        parent, symbol = edges[phrase, PARENT], np.uint64(numbers[edges[phrase, SYMBOL]])
+        families[parent, _NEXT] |= _ONE << (symbol if symbol < _RARE else _RARE)
+        families[parent, _FIRST] += symbol >= _RARE
+    used = 1
+    for phrase in range(len(edges)):
+        rare, families[phrase, _FIRST] = families[phrase, _FIRST], used
+        used += bit_count(families[phrase, _NEXT]) + rare + rare // 2
+    return used
+
+
+@kernel
+def _lay_out(
+    edges: Indices, numbers: Indices, families: Indices, rows: Indices, keys: Indices, nodes: Indices
+) -> None:
+    for phrase in range(1, len(edges)):
+        parent, symbol = edges[phrase, PARENT], np.uint64(numbers[edges[phrase, SYMBOL]])
+        lower = (_ONE << (symbol if symbol < _RARE else _RARE)) - _ONE
+        node = families[parent, _FIRST] + bit_count(families[parent, _NEXT] & lower)
+        if symbol >= _RARE:
+            keys[node] = families[parent + _ONE, _FIRST] - node - _ONE  # a parent is never the last phrase
+            node = _seat_of(keys, node, symbol)
+            keys[node] = symbol
+        rows[node * _ROW + _FIRST], rows[node * _ROW + _NEXT] = (
+            families[phrase, _FIRST],
+            families[phrase, _NEXT],
+        )
+        nodes[phrase] = node
+    rows[_FIRST], rows[_NEXT] = families[0, _FIRST], families[0, _NEXT]
+
+
+@kernel
+def child_of(rows: Indices, keys: Indices, node: int, symbol: int) -> int:
+    """Or 0, if there is none."""
+    bit, bits = np.uint64(symbol) if symbol < _RARE else _RARE, rows[node * _ROW + _NEXT]
+    if not bits >> bit & _ONE:
+        return np.uint64(0)
+    child = rows[node * _ROW + _FIRST] + bit_count(bits & (_ONE << bit) - _ONE)
+    if bit < _RARE:
+        return child
+    child = _seat_of(keys, child, np.uint64(symbol))
+    return child if keys[child] else np.uint64(0)
 
 
 @kernel
 def _search(
     rows: Indices,
-    slots: Indices,
+    keys: Indices,
+    singles: Indices,
     values: Indices,
     offsets: Longs,
     mark: int,
@@ -90,158 +106,117 @@ def _search(
     """Count the documents that have each node, and list the node in `found` for the first `listed` of them.
 
     Documents are marked from `mark` on. If `found` is too short, `ends` says by how much. A batch of
-    positions goes down the trie one probe at a time, in loops that seldom branch, so that the processor
+    positions goes down the trie one level at a time, in loops that seldom branch, so that the processor
     waits for many rows at once.
     """
-    mask, used, last = np.uint64(slots.size - 1), np.uint64(0), np.uint64(found.size - 1)
+    used, last = np.uint64(0), np.uint64(found.size - 1)
     for document in range(offsets.size - 1):
-        first, end, own = (
-            np.uint64(offsets[document]),
-            np.uint64(offsets[document + 1]),
-            np.uint32(mark + document),
-        )
+        first, end = np.uint64(offsets[document]), np.uint64(offsets[document + 1])
+        own = np.uint32(mark + document)
         while first < end:
             alive = np.uint64(0)
             while first < end and alive < _BATCH:
-                work[_AT + alive], work[_NODE + alive] = first, 0
-                work[_SLOT + alive] = (values[first] + _ONE) * _SPREAD >> _HALF & mask
+                node = singles[values[first]]
                 first += _ONE
-                alive += _ONE
+                work[_AT + alive], work[_NODE + alive] = first, node
+                alive += np.uint64(node != 0)
             while alive:
-                for i in range(alive):
-                    child = work[_CHILD + i] = slots[work[_SLOT + i]]
-                    prefetch(rows, child * _ROW)
-                    prefetch(rows, child * _ROW + _COUNT)
-                probed, alive = alive, np.uint64(0)
-                for i in range(probed):
-                    at, node, slot, child = (
-                        np.uint64(work[_AT + i]),
-                        work[_NODE + i],
-                        np.uint64(work[_SLOT + i]),
-                        work[_CHILD + i],
-                    )
-                    row = child * _ROW
-                    if rows[row + _PARENT] == node and rows[row + _SYMBOL] == values[at]:
-                        fresh, count = np.uint64(rows[row + _MARK] != own), rows[row + _COUNT]
-                        rows[row + _MARK], rows[row + _COUNT] = own, count + fresh
-                        found[used if used < last else last] = node = child
-                        used += fresh & np.uint64(count < listed)
-                        at += _ONE
-                        symbol = np.uint64(values[at])
-                        slot = (slot * _MIX + (symbol + _ONE) * _SPREAD) >> _HALF & mask
-                        more = rows[row + _NEXT] >> (symbol & _LOW) & np.uint64(at < end)
-                        prefetch(slots, slot)
+                reached, alive, rare = alive, np.uint64(0), np.uint64(0)
+                for i in range(reached):
+                    at, node = np.uint64(work[_AT + i]), work[_NODE + i]
+                    row = node * _ROW
+                    fresh, count = np.uint64(rows[row + _MARK] != own), rows[row + _COUNT]
+                    rows[row + _MARK], rows[row + _COUNT] = own, count + fresh
+                    found[used if used < last else last] = node
+                    used += fresh & np.uint64(count < listed)
+                    symbol, bits = np.uint64(values[at]), rows[row + _NEXT]
+                    bit = symbol if symbol < _RARE else _RARE
+                    child = rows[row + _FIRST] + bit_count(bits & (_ONE << bit) - _ONE)
+                    more = bits >> bit & np.uint64(at < end)
+                    if bit < _RARE:
+                        prefetch(rows, child * _ROW * more)
+                        work[_AT + alive], work[_NODE + alive] = at + _ONE, child
+                        alive += more
                     else:
-                        slot, more = (slot + _ONE) & mask, np.uint64(child != 0)
-                    work[_AT + alive], work[_NODE + alive], work[_SLOT + alive] = at, node, slot
-                    alive += more
+                        prefetch(keys, child * more)
+                        work[_RARE_AT + rare], work[_TABLE + rare] = at, child
+                        rare += more
+                for i in range(rare):
+                    at = np.uint64(work[_RARE_AT + i])
+                    child = _seat_of(keys, np.uint64(work[_TABLE + i]), np.uint64(values[at]))
+                    prefetch(rows, child * _ROW)
+                    work[_AT + alive], work[_NODE + alive] = at + _ONE, child
+                    alive += np.uint64(keys[child] != 0)
         ends[document + 1] = used
 
 
-def _slots_for(nodes: Indices, count: int) -> Indices:
-    """A table with these first nodes in it, at most half full when every row is a node."""
-    slots = np.zeros(2 << (len(nodes) - 1).bit_length(), np.uint32)
-    _seat(nodes, count, slots, np.zeros(count, np.uint32))
-    return slots
-
-
-def _rows(parents: NDArray[np.integer], symbols: NDArray[np.integer], room: int) -> Indices:
-    nodes = np.zeros((room, 5), np.uint32)
-    nodes[0, _SYMBOL] = 2**32 - 1  # so that a free slot matches nothing
-    nodes[1 : len(symbols) + 1, _PARENT], nodes[1 : len(symbols) + 1, _SYMBOL] = parents, symbols
-    return nodes
-
-
-@dataclass(frozen=True, eq=False)
 class Trie:
-    nodes: Indices
-    slots: Indices
+    """Its nodes are numbered up to its length, with gaps; `nodes` has each phrase's."""
 
-    @classmethod
-    def of(cls, atoms: Symbols) -> tuple[Self, Longs]:
-        """The trie of these atoms, and the node at which each ends."""
-        lengths, reached = np.diff(atoms.offsets), np.zeros(len(atoms.offsets) - 1, np.int64)
-        levels, count = [], 1
-        for depth in range(lengths.max()):
-            longer = np.flatnonzero(lengths > depth)
-            steps = reached[longer] << 32 | atoms.values[atoms.offsets[longer] + depth]
-            level, which = np.unique(steps, return_inverse=True)
-            levels.append(level)
-            reached[longer], count = count + which, count + len(level)
-        keys = np.concatenate(levels)
-        nodes = _rows(keys >> 32, keys & 0xFFFFFFFF, 2 * count)  # a sparse table is searched faster
-        return cls(nodes[:count], _slots_for(nodes, count)), reached
-
-    @classmethod
-    def by_lzw(cls, alphabet: Ints, blocks: Iterable[Ints], longest: int, *, across: bool) -> Self:
-        """Every single symbol, then each phrase of LZW. One of `longest` symbols grows no further.
-
-        A phrase goes on into the next block only if it may run `across` them.
-        """
-        count, rest = len(alphabet) + 1, np.zeros(0, np.int32)
-        nodes = _rows(np.zeros_like(alphabet), alphabet, 1024 << (count // 1024).bit_length())
-        slots = _slots_for(nodes, count)
-        for block in blocks:
-            rest = np.concatenate([rest, block]) if across else block
-            while True:
-                count, start = _extend(nodes, count, slots, rest.view(np.uint32), longest)
-                rest = rest[start:]
-                if count < len(nodes):
-                    break
-                del slots
-                full, nodes = nodes, np.zeros((2 * count, 5), np.uint32)
-                nodes[:count] = full
-                del full
-                slots = _slots_for(nodes, count)
-        return cls(nodes[:count], slots)
+    def __init__(self, phrases: Phrases) -> None:
+        edges = phrases.edges
+        uses = np.bincount(edges[1:, SYMBOL], minlength=1)
+        known = np.flatnonzero(uses)
+        self._numbers = np.full(len(uses) + 1, len(known), np.uint32)  # one more, for all other symbols
+        self._numbers[known[np.argsort(-uses[known], kind="stable")]] = np.arange(len(known))
+        families = np.zeros_like(edges)
+        size = _measure(edges, self._numbers, families)
+        self.rows, self.keys = aligned(size * int(_ROW), np.uint32), np.zeros(size, np.uint32)
+        self.nodes = np.zeros(len(edges), np.uint32)
+        _lay_out(edges, self._numbers, families, self.rows, self.keys, self.nodes)
+        singles = np.flatnonzero(edges[1 : len(known) + 1, PARENT] == 0) + 1  # they are the first phrases
+        self.singles = np.zeros(len(known) + 1, np.uint32)
+        self.singles[self._numbers[edges[singles, SYMBOL]]] = self.nodes[singles]
 
     def __len__(self) -> int:
-        return len(self.nodes)
+        return len(self.keys)
 
-    def paths(self, nodes: NDArray[np.integer]) -> tuple[Ints, Longs]:
-        """The symbols from the root to each of these nodes, end to end, and where each path starts."""
-        steps, owners, lengths = [], np.arange(len(nodes)), np.zeros(len(nodes), np.int64)
-        while len(nodes):
-            steps.append((owners, self.nodes[nodes, _SYMBOL]))
-            lengths[owners] += 1
-            parents = self.nodes[nodes, _PARENT]
-            owners, nodes = owners[parents > 0], parents[parents > 0]
-        offsets = np.append(0, np.cumsum(lengths))
-        values = np.empty(offsets[-1], np.int32)
-        for back, (owners, symbols) in enumerate(steps, start=1):
-            values[offsets[owners + 1] - back] = symbols
-        return values, offsets
+    def numbered(self, values: Ints) -> Indices:
+        """The symbols as the trie numbers them, and a spare one, which a search may read past the end."""
+        numbers = np.zeros(len(values) + 1, np.uint32)
+        self._numbers.take(values, mode="clip", out=numbers[:-1])
+        return numbers
+
+    def names(self, phrases: Longs) -> Ints:
+        """For each node, its position among these phrases, or -1."""
+        names = np.full(len(self), -1, np.int32)
+        names[self.nodes[phrases]] = np.arange(len(phrases))
+        return names
+
+    def presence(self, blocks: Iterable[Symbols], names: Ints, width: int) -> Bits:
+        """The named nodes that occur in each document. Several threads may ask at once."""
+        search = _Search(self, self.rows.copy())
+
+        def of(block: Symbols) -> Bits:
+            found = np.empty(5 * len(block.values) + 1, np.uint32)
+            while (ends := search.run(block, 2**32, found))[-1] >= len(found):
+                found = np.empty(ends[-1] + 1, np.uint32)
+            return Bits(ends, found[: ends[-1]], len(self)).renamed(names, width)
+
+        return Bits.stacked(map(of, blocks))
+
+    def tallies(self, classes: Iterable[Iterable[Symbols]]) -> Iterator[tuple[Indices, Indices]]:
+        """For the blocks of each class, the nodes that occur, in order, and how many documents have each.
+
+        It marks the trie's own rows, which spares a copy, so no other search may follow.
+        """
+        search, counters = _Search(self, self.rows), self.rows[_COUNT::_ROW]
+        for blocks in classes:
+            found, used = np.empty(len(self), np.uint32), 0
+            for block in blocks:
+                used += search.run(block, 1, found[used:])[-1]
+            (found := found[:used]).sort()
+            yield found, counters[found]
+            counters[found] = 0
 
 
-class Search:
-    """Finds a trie's nodes in documents. Searches that run at one time each need their own `copy` of them."""
+class _Search:
+    def __init__(self, trie: Trie, rows: Indices) -> None:
+        self.trie, self.rows, self.mark, self.work = trie, rows, 1, np.empty(_WORK, np.uint32)
 
-    def __init__(self, trie: Trie, *, copy: bool) -> None:
-        self.nodes, self.slots, self.mark = trie.nodes.copy() if copy else trie.nodes, trie.slots, 1
-        self.nodes[:, _MARK:] = 0
-        self.work = np.empty(_WORK, np.uint32)
-
-    def _run(self, block: Symbols, listed: int, found: Indices) -> Longs:
-        ends, values = np.zeros_like(block.offsets), np.append(block.values.view(np.uint32), np.uint32(0))
-        _search(
-            self.nodes.ravel(), self.slots, values, block.offsets, self.mark, listed, self.work, found, ends
-        )
+    def run(self, block: Symbols, listed: int, found: Indices) -> Longs:
+        trie, ends = self.trie, np.zeros_like(block.offsets)
+        text = trie.numbered(block.values), block.offsets
+        _search(self.rows, trie.keys, trie.singles, *text, self.mark, listed, self.work, found, ends)
         self.mark += len(ends)
         return ends
-
-    def presence(self, block: Symbols) -> tuple[Indices, Longs]:
-        """The nodes that occur in each document, and where each document's end."""
-        found = np.empty(5 * len(block.values) + 1, np.uint32)
-        while (ends := self._run(block, 2**32, found))[-1] >= len(found):
-            found = np.empty(ends[-1] + 1, np.uint32)
-        return found[: ends[-1]], ends
-
-    def tally(self, blocks: Iterable[Symbols]) -> tuple[Indices, Indices]:
-        """The nodes that occur at all, in order, and the number of documents that have each."""
-        found, used = np.empty(len(self.nodes), np.uint32), 0
-        for block in blocks:
-            used += self._run(block, 1, found[used:])[-1]
-        (found := found[:used]).sort()
-        counts = self.nodes[found, _COUNT]
-        self.nodes[found, _COUNT] = 0
-        return found, counts

@@ -11,7 +11,7 @@ from sklearn.feature_selection import chi2
 
 from benchmarks.corpora import generate
 from ibplane import analyze
-from ibplane._text._trie import Trie
+from ibplane._text._phrases import Phrases
 from ibplane.schemes import BUILT_IN, Scheme, as_scheme
 from ibplane.schemes._projection import dense
 from ibplane.schemes._word_clusters import merge_order
@@ -125,8 +125,8 @@ def test_default_sizes_go_on_until_the_budget_is_reached():
 
 
 def test_the_lzw_scan_is_done_once_in_a_fold(corpus, monkeypatch):
-    scans, scan = [], Trie.by_lzw
-    monkeypatch.setattr(Trie, "by_lzw", lambda *given, **named: scans.append(1) or scan(*given, **named))
+    scans, scan = [], Phrases.by_lzw
+    monkeypatch.setattr(Phrases, "by_lzw", lambda *given, **named: scans.append(1) or scan(*given, **named))
     analyze(corpus, None, ["lzw-dpm", "lzw-presence"], "held-out", sizes=[4], folds=3)
     assert len(scans) == 3
 
