@@ -16,7 +16,7 @@ from benchmarks.corpora import generate
 from ibplane import analyze
 from ibplane._samples import make_folds
 from ibplane.analysis import Plane
-from ibplane.analysis._held_out import HeldOutRun, _finish
+from ibplane.analysis._held_out import HeldOutRun, _boundary, _finish
 from ibplane.analysis._study import Settings, Study
 from ibplane.analysis._tasks import Runner
 from ibplane.datasets import Corpus
@@ -74,7 +74,7 @@ def _planes(seed: int, fresh: Corpus) -> Iterator[Plane]:
     folds = [replace(fold, test=np.append(fold.test, rows)) for fold, rows in zip(folds, more, strict=True)]
     run = HeldOutRun(study, folds)
     with Runner(1, None, None, None).workers(study, 0) as perform:
-        outcomes = perform(run.tasks)
+        outcomes = perform([task for task in run.tasks if not task.needs])
 
     def cut(record: Any, rows: slice, *names: str) -> Any:
         return replace(record, **{name: getattr(record, name)[rows] for name in names})
@@ -83,11 +83,11 @@ def _planes(seed: int, fresh: Corpus) -> Iterator[Plane]:
         losses = [
             cut(outcomes[step], rows, "code_length", "label_loss", "correct") for step in run.steps[_SCHEME]
         ]
-        posteriors = [cut(outcomes[step], rows, "values") for step in run.common]
+        posteriors = [cut(outcomes[step], rows, "values") for step in run.common[1:]]
         counted = replace(study, settings=replace(settings, repeats=repeats))
-        yield _finish(
-            [cut(fold, rows, "test") for fold in folds], {}, posteriors, {_SCHEME: losses}, counted, None
-        ).plane
+        scored = [cut(fold, rows, "test") for fold in folds]
+        common = [_boundary(scored, counted, posteriors), *posteriors]
+        yield _finish(scored, {}, common, {_SCHEME: losses}, counted, None).plane
 
 
 def _covered(seed: int) -> list[float]:

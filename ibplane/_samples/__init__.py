@@ -1,6 +1,6 @@
 """Samples of any kind, with their labels, groups and split, and the one dealer of folds."""
 
-from ibplane._samples._folds import CROSS_FIT_SAMPLES, Fold, deal, hold_out, make_folds
+from ibplane._samples._folds import CROSS_FIT_SAMPLES, Fold, deal, hold_out, make_folds, seed_of
 from ibplane._samples._labelled import Labelled, as_samples, numbered
 from ibplane._samples._protocol import Kind, Samples
 from ibplane._samples._texts import Texts, as_texts
@@ -22,4 +22,5 @@ __all__ = [
     "hold_out",
     "make_folds",
     "numbered",
+    "seed_of",
 ]

@@ -1,5 +1,6 @@
 """The one dealer of folds: which rows are fitted on, validated on and scored."""
 
+import numbers
 from dataclasses import dataclass
 
 import numpy as np
@@ -136,3 +137,8 @@ def make_folds(data: Labelled, count: int, rng: np.random.Generator) -> tuple[li
         _with_validation(data, rows[part != k], rows[part == k], rng) for k in range(1 if once else count)
     ]
     return folds, {"split": "once" if once else "cross-fit"}
+
+
+def seed_of(rng: int | np.random.Generator | None) -> int:
+    """A seed that a result can record: the one given, or one drawn from the generator."""
+    return int(rng if isinstance(rng, numbers.Integral) else np.random.default_rng(rng).integers(2**32))

@@ -1,7 +1,6 @@
 """The front door: from labelled samples to a result."""
 
 import contextlib
-import numbers
 import operator
 import os
 from collections.abc import Iterable, Sequence
@@ -13,7 +12,7 @@ import numpy as np
 
 from ibplane._files import Store
 from ibplane._references import checked_posteriors, embedded
-from ibplane._samples import Kind
+from ibplane._samples import Kind, seed_of
 from ibplane.analysis._result import Result
 from ibplane.analysis._running import run_study
 from ibplane.analysis._study import Settings, Study, check_data, checked_sizes, chosen_schemes
@@ -120,7 +119,7 @@ def analyze(
         corpus = as_corpus(texts, labels, split, groups=groups)
     settings = Settings(
         protocol=protocol,
-        seed=int(rng if isinstance(rng, numbers.Integral) else np.random.default_rng(rng).integers(2**32)),
+        seed=seed_of(rng),
         sizes=None if sizes is None else checked_sizes(sizes),
         budget=None if budget is None else float(budget),
         folds=operator.index(folds),

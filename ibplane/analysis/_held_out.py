@@ -18,7 +18,7 @@ from ibplane._types import Floats, Longs
 from ibplane.analysis._bootstrap import REPLICATES
 from ibplane.analysis._ranking import USUAL_BUDGET, budget_for, leaders, ranking
 from ibplane.analysis._recommend import recommend
-from ibplane.analysis._result import Plane
+from ibplane.analysis._result import Curve, Plane
 from ibplane.analysis._scheme_steps import Finished, Fit, scheme_tasks
 from ibplane.analysis._scoring import Losses, Measured, Scorer, Yardstick
 from ibplane.analysis._study import Study
@@ -29,6 +29,7 @@ from ibplane.schemes import BuiltIn, Scheme
 
 _DECODER_ROWS = 150_000  # the decoder and the code model learn from at most this many of the fitting rows
 _VALIDATION_ROWS = 30_000
+_FEW_CLASSES = 8  # with no more, the reference of a fold and the boundary are quick
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,12 +72,27 @@ def _trace(describe: bool, study: Study, scheme: Scheme, data: _FoldData) -> Los
     )
 
 
-def _reference(fold: Fold, study: Study, _: None) -> Rows:
+def _reference(fold: Fold, study: Study, _: object) -> Rows:
     return Rows(built_in_posteriors(study.data, fold, study.settings.generator("reference")))
 
 
-def _whole(fold: Fold, study: Study, _: None) -> Rows:
+def _whole(fold: Fold, study: Study, _: object) -> Rows:
     return Rows(probe_posteriors(study.data, fold, study.settings.generator("reference")))
+
+
+def _scorer(folds: list[Fold], study: Study) -> Scorer:
+    return Scorer(study.drawn, folds, study.settings.generator("bootstrap"))
+
+
+def _posteriors(folds: list[Fold], study: Study, built_in: list[Rows]) -> Floats:
+    """The reference's, for the test rows of all folds."""
+    if study.reference is None:
+        return np.vstack([fold.values for fold in built_in])
+    return np.vstack([given_posteriors(study.reference, study.data.labels, fold) for fold in folds])
+
+
+def _boundary(folds: list[Fold], study: Study, built_in: list[Rows]) -> Curve:
+    return _scorer(folds, study).boundary(_posteriors(folds, study, built_in))
 
 
 class HeldOutRun:
@@ -89,32 +105,38 @@ class HeldOutRun:
             else (folds, {})
         )
         models: list[Any] = [_reference, _whole] if "vectors" in study.data.samples.views() else [_reference]
-        self.common = [
+        fits = [
             Step(partial(model, fold), study.key(model.__name__, index))
             for model in models
             for index, fold in enumerate(self.folds)
         ]
-        self.tasks = [Task([step]) for step in self.common]
+        boundary = Step(partial(_boundary, self.folds))
+        self.common = [boundary, *fits]
+        of_reference = [*(Task([step]) for step in fits), Task([boundary], needs=fits[: len(self.folds)])]
+        of_schemes: list[Task] = []
         self.steps: dict[str, list[Step]] = {scheme.name: [] for scheme in study.schemes}
         for index, fold in enumerate(self.folds):
             trace = partial(_trace, index == 0)
             tasks, steps = scheme_tasks(study, f"fold {index}", partial(_fold_data, fold), trace, Losses)
-            self.tasks += tasks
+            of_schemes += tasks
             for name, own in steps.items():
                 self.steps[name].append(own)
+        # Short tasks come last, to fill the time until the longest ends.
+        short = len(self.folds) > 1 and len(study.data.classes) <= _FEW_CLASSES
+        self.tasks = of_schemes + of_reference if short else of_reference + of_schemes
         self.finish = partial(_finish, self.folds, self.method)
 
 
 def _finish(
     folds: list[Fold],
     method: dict[str, Any],
-    common: list[Rows],
+    common: list[Any],
     traced: dict[str, list[Losses]],
     study: Study,
-    _: None,
+    _: object,
 ) -> Finished:
-    settings, scorer = study.settings, Scorer(study.drawn, folds, study.settings.generator("bootstrap"))
-    built_in: Floats = np.vstack([fold.values for fold in common[: len(folds)]])
+    settings, scorer = study.settings, _scorer(folds, study)
+    boundary, built_in, probes = common[0], common[1 : 1 + len(folds)], common[1 + len(folds) :]
     method = {
         **method,
         "folds": len(folds),
@@ -125,12 +147,12 @@ def _finish(
         "decoder_fit_documents": min(len(folds[0].fit), _DECODER_ROWS),
         "reference_fit_documents": min(len(folds[0].fit), MAX_FIT_ROWS),
     }
-    posteriors, source, name = built_in, "built-in", reference_name(study.data.samples, settings.embed)
+    posteriors = _posteriors(folds, study, built_in)
+    source, name = "built-in", reference_name(study.data.samples, settings.embed)
     if study.reference is not None:
-        method["built_in_relevance"] = scorer.whole(built_in).relevance
-        posteriors = np.vstack([given_posteriors(study.reference, study.data.labels, fold) for fold in folds])
+        method["built_in_relevance"] = scorer.whole(np.vstack([fold.values for fold in built_in])).relevance
         source, name = "user", "your own"
-    yardstick = Yardstick(scorer, posteriors, source, name)
+    yardstick = Yardstick(scorer, posteriors, boundary, source, name)
     measured = {
         one.name: Measured(one, traced[one.name], yardstick) for one in study.schemes if one.name in traced
     }
@@ -148,9 +170,7 @@ def _finish(
         reference=yardstick.reference,
         ranking=ranking(paths, shares, budget),
         majority=float(scorer.shares.max()),
-        whole=scorer.whole(np.vstack([fold.values for fold in rest]))
-        if (rest := common[len(folds) :])
-        else None,
+        whole=scorer.whole(np.vstack([fold.values for fold in probes])) if probes else None,
         leaders=leaders(paths, settings.max_bits or budget) if yardstick.reference.informative else [],
     )
     plane = replace(plane, recommendations=recommend(plane, settings.max_bits))

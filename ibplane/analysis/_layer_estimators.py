@@ -11,6 +11,7 @@ import numpy as np
 from ibplane._samples import Fold, Labelled, Vectors, make_folds, numbered
 from ibplane._types import Floats, Longs
 from ibplane.analysis._layer_snapshots import Activity, Snapshot
+from ibplane.analysis._scoring import Scorer
 from ibplane.estimators import (
     Bins,
     Code,
@@ -109,7 +110,7 @@ def _identities(layers: list[Activity]) -> Longs:
 class _HeldOut:
     """The same folds for every layer and step, so that a path moves only where the layer does."""
 
-    data: Labelled
+    scorer: Scorer
     folds: list[Fold]
 
     @classmethod
@@ -118,31 +119,21 @@ class _HeldOut:
         identities = _identities(first.layers) if repeats == "shared" else rows
         classes = [str(label) for label in range(labels.max() + 1)]
         data = Labelled(Vectors(rows[:, None]), classes, labels, identities, groups)
-        return cls(data, make_folds(data, _FOLDS, np.random.default_rng(seed))[0])
-
-    @property
-    def scored(self) -> Longs:
-        return np.concatenate([fold.test for fold in self.folds])
-
-    @property
-    def label_entropy(self) -> float:
-        return entropy_of(np.bincount(self.data.labels[self.scored], self.data.weights(self.scored)))
+        folds = make_folds(data, _FOLDS, rng := np.random.default_rng(seed))[0]
+        return cls(Scorer(data, folds, rng), folds)
 
     def __call__(self, levels: Any, count: int) -> tuple[float, float]:
         lengths, losses = [], []
         for fold in self.folds:
             rows = np.concatenate([fold.fit, fold.validation, fold.test])
             code = Code(levels[rows], stored_bits=levels.shape[1] * math.log2(count))
-            labels, sizes = self.data.labels[rows], (len(fold.fit), len(fold.validation))
+            labels, sizes = self.scorer.data.labels[rows], (len(fold.fit), len(fold.validation))
             test, validation = estimate_held_out(code, labels, *sizes)
             loss = np.concatenate([validation.label_loss, test.label_loss])
             lengths.append(test.code_length)
             losses.append(with_discriminant(loss, code.values, labels, *sizes)[len(fold.validation) :])
-        weights = self.data.weights(self.scored)
-        complexity, mean_loss = np.average(
-            [np.concatenate(lengths), np.concatenate(losses)], axis=1, weights=weights
-        )
-        return float(complexity), self.label_entropy - float(mean_loss)
+        gains = self.scorer.gains(np.concatenate(losses))
+        return float(self.scorer.mean(np.concatenate(lengths))), float(self.scorer.mean(gains))
 
 
 class Estimator:
@@ -180,7 +171,7 @@ class Estimator:
 
     @property
     def label_entropy(self) -> float:
-        return self.held_out.label_entropy if self.held_out else entropy_of(np.bincount(self.labels))
+        return self.held_out.scorer.label_entropy if self.held_out else entropy_of(np.bincount(self.labels))
 
     def __call__(self, layer: int, values: Activity) -> Point:
         if self.settings.estimator == "kde":

@@ -22,7 +22,7 @@ def clipping_warnings(layers: list[str], steps: list[Any], outside: Floats) -> l
 def estimator_warnings(estimator: Estimator, layers: list[str], complexity: Floats) -> Iterator[str]:
     n, paths = len(estimator.labels), zip(layers, complexity, strict=True)
     if estimator.held_out:
-        if copies := n - 1 - estimator.held_out.data.identities.max():
+        if copies := n - 1 - estimator.held_out.scorer.data.identities.max():
             yield (
                 f"{copies:,} of {n:,} samples have the same activity as another in every layer; equal ones "
                 "stay in one fold and share one unit of weight. If repeats are the distribution itself, set "

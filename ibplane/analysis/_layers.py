@@ -1,20 +1,18 @@
 """From snapshots of a network's layers to their paths through the plane."""
 
 import contextlib
-import numbers
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from typing import Any, Literal
 
 import joblib
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import ThreadpoolController
 
-from ibplane._samples import as_array
+from ibplane._samples import as_array, seed_of
+from ibplane._threads import check_jobs, one_blas_thread
 from ibplane._types import Floats, Longs
 from ibplane.analysis._layer_estimators import Estimator, LayerSettings, Point, checked_range
 from ibplane.analysis._layer_result import LayerResult
@@ -77,7 +75,6 @@ def _trace(source: Snapshots, estimator: Estimator, n_jobs: int, progress: Any) 
     """The points of every step. Threads share the layers of one snapshot."""
     points: dict[Any, list[Point]] = {}
     settings, printing = estimator.settings, progress and not callable(progress)
-    one_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")  # it sums in one order
     with contextlib.ExitStack() as stack:
         snapshots: Iterable[Snapshot] = source
         if settings.estimator != "kde" and settings.bin_range is None:
@@ -95,7 +92,7 @@ def _trace(source: Snapshots, estimator: Estimator, n_jobs: int, progress: Any) 
             counting = settings.estimator == "binned"
             alone = n_jobs == 1 or (counting and sum(one.size for one in snapshot.layers) < _WORTH_THREADS)
             with (
-                contextlib.nullcontext() if counting else one_thread()
+                contextlib.nullcontext() if counting else one_blas_thread()
             ):  # the caller's training keeps its own
                 found = (map if alone else pool.map)(estimator, range(len(source.widths)), snapshot.layers)
                 points[snapshot.step] = list(found)
@@ -176,10 +173,9 @@ def analyze_layers(
         bin_range=None if bin_range is None else checked_range(bin_range),
         noise_variance=noise_variance,
         repeats=repeats,
-        seed=int(rng if isinstance(rng, numbers.Integral) else np.random.default_rng(rng).integers(2**32)),
+        seed=seed_of(rng),
     )
-    if not isinstance(n_jobs, numbers.Integral) or n_jobs == 0:
-        raise ValueError(f"the number of jobs must be positive, or -1 for every core, not {n_jobs}")
+    check_jobs(n_jobs)
     labels, groups = (
         _checked_labels(y),
         None if groups is None else as_ids(_column(groups, "groups"), "groups"),

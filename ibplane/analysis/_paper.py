@@ -106,7 +106,7 @@ class PaperRun:
         self.finish = _finish
 
 
-def _finish(common: list[Rows], traced: dict[str, list[_Counted]], study: Study, _: None) -> Finished:
+def _finish(common: list[Rows], traced: dict[str, list[_Counted]], study: Study, _: object) -> Finished:
     data, n, points = study.data, len(study.data), common[0].values
     kde = estimate_kde(
         points,

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ibplane._files import library_versions
+from ibplane._samples import CROSS_FIT_SAMPLES
 from ibplane._version import __version__
 from ibplane.analysis._held_out import HeldOutRun
 from ibplane.analysis._paper import PaperRun
@@ -30,8 +31,10 @@ def versions() -> dict[str, str]:
 def run_study(study: Study, corpus: Corpus, runner: Runner) -> Result:
     runs = {protocol: _RUNS[protocol](study) for protocol in PROTOCOLS[study.settings.protocol]}
     names = [scheme.name for scheme in study.schemes]
-    # In this order the paper protocol's two fits on all rows, which need the most memory, seldom coincide.
-    tasks = [task for run in reversed(runs.values()) for task in run.tasks]
+    # The paper protocol's two fits on all rows take longest, so they start first. They also need the most
+    # memory, so on large data they come last, where they seldom coincide.
+    order = list(runs.values())[:: 1 if len(study.data) <= CROSS_FIT_SAMPLES else -1]
+    tasks = [task for run in order for task in run.tasks]
     with runner.workers(study, sum(len(task.steps) for task in tasks) + len(runs)) as perform:
         outcomes = perform(tasks)
         traces = [

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -42,7 +43,7 @@ class Scorer:
         self.shares = np.bincount(self.labels, self.weights) / self.weights.sum()
         self.label_entropy = entropy_of(self.shares)
         self.surprise = -np.log2(self.shares[self.labels])  # its mean is H(Y)
-        self.bootstrap = Bootstrap(data.units[self.rows], self.weights, rng)
+        self._rng = rng
         # A class that a fold never fitted on keeps its share of the probability, and the others pay for it.
         unseen = [~np.isin(np.arange(len(self.shares)), data.labels[fold.fit]) for fold in folds]
         self.taught = np.concatenate(
@@ -50,6 +51,10 @@ class Scorer:
         )
         left = [max(1 - self.shares[own].sum(), 1e-12) for own in unseen]
         self.price = np.repeat(-np.log2(left), [len(fold.test) for fold in folds])
+
+    @cached_property
+    def bootstrap(self) -> Bootstrap:
+        return Bootstrap(self.data.units[self.rows], self.weights, self._rng)
 
     def mean(self, values: Floats) -> Floats:
         return np.average(values, axis=0, weights=self.weights)
@@ -67,6 +72,13 @@ class Scorer:
         loss, correct = loss_and_credit(posteriors, self.labels)
         return Whole(relevance=float(self.mean(self.gains(loss))), accuracy=float(self.mean(correct)))
 
+    def boundary(self, posteriors: Floats) -> Curve:
+        """The curve of the distinct samples' posteriors, which ends at their held-out relevance."""
+        if not (relevance := self.whole(posteriors).relevance) > 1e-6:
+            return Curve(complexity=np.zeros(1), relevance=np.zeros(1), solver="native")
+        distinct = np.sort(np.unique(self.data.identities[self.rows], return_index=True)[1])
+        return curve_of(ib_boundary(matched_to(posteriors[distinct], relevance)))
+
     def documents(self, posteriors: Floats) -> Documents:
         order, names = np.argsort(self.rows), np.array(self.data.classes, object)
         return Documents(
@@ -81,8 +93,8 @@ class Scorer:
 class Yardstick:
     """A reference's boundary, against which trajectories are scored."""
 
-    def __init__(self, scorer: Scorer, posteriors: Floats, source: str, name: str) -> None:
-        self.scorer, score = scorer, scorer.whole(posteriors)
+    def __init__(self, scorer: Scorer, posteriors: Floats, boundary: Curve, source: str, name: str) -> None:
+        self.scorer, self.boundary, score = scorer, boundary, scorer.whole(posteriors)
         replicates = scorer.bootstrap.means(scorer.gains(loss_and_credit(posteriors, scorer.labels)[0]))
         low, high = interval(replicates).tolist()
         self.reference = Reference(
@@ -94,10 +106,6 @@ class Yardstick:
             informative=min(low, score.relevance) > NOTICEABLE_SHARE * scorer.label_entropy,
         )
         self.heights = np.maximum(replicates, 0) / max(score.relevance, 1e-12)
-        self.boundary = Curve(complexity=np.zeros(1), relevance=np.zeros(1), solver="native")
-        if score.relevance > 1e-6:
-            distinct = np.sort(np.unique(scorer.data.identities[scorer.rows], return_index=True)[1])
-            self.boundary = curve_of(ib_boundary(matched_to(posteriors[distinct], score.relevance)))
 
 
 class Measured:

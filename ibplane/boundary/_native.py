@@ -2,6 +2,7 @@
 
 from math import log
 
+from ibplane._threads import one_blas_thread
 from ibplane.boundary._annealing import Annealer
 from ibplane.boundary._cells import by_class, by_interval, partition, spread
 from ibplane.boundary._certificate import HillClimb, LineSearch
@@ -10,7 +11,6 @@ from ibplane.boundary._encoders import OfCells
 from ibplane.boundary._rows import Rows
 from ibplane.boundary._settings import Settings
 from ibplane.boundary._source import Indices, Source
-from ibplane.boundary._threads import one_blas_thread
 
 _FEW_ROWS = 32  # so few that the finest work is cheap
 _FEW_CLASSES = 32  # with more, a few hundred cells never hold the rows

@@ -1,16 +1,15 @@
 """The front door: measure what is not stored yet, then write all that the stored measurements give."""
 
-import numbers
-import operator
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from ibplane._files import code_digest, write_files
+from ibplane._samples import seed_of
+from ibplane._threads import check_jobs, one_blas_thread
 from ibplane.datasets import Corpus, load_corpus
 from ibplane.reporting import render, styles
 from ibplane.reproduction import _measurements, _printed
@@ -190,11 +189,10 @@ def reproduce(
     >>> made.failures, made.files["claims.md"].name
     ({}, 'claims.md')
     """
-    seed = int(rng if isinstance(rng, numbers.Integral) else np.random.default_rng(rng).integers(2**32))
+    seed = seed_of(rng)
     if not 0 <= seed < 2**32:
         raise ValueError(f"the seed must be from 0 to {2**32 - 1}, not {seed}")
-    if operator.index(n_jobs) == 0:
-        raise ValueError("the number of jobs must be positive, or -1 for every core, not 0")
+    check_jobs(n_jobs)
     if (out := Path(out)).exists() and not out.is_dir():
         raise NotADirectoryError(f"{out} is a file, not a folder; choose another place for the output")
     failures: dict[str, str] = {}
@@ -204,7 +202,7 @@ def reproduce(
     outcomes: list[Outcome] = []
     done, total, progress = 0, sum(len(experiments) for _, experiments in plan), progress or (lambda *_: None)
     progress(done, total)
-    with threadpool_limits(1, "blas"):  # one thread sums in one order, and is the thread that is timed
+    with one_blas_thread():  # and so all the work is in the thread that is timed
         for corpus, experiments in plan:
             for one in measure(corpus, experiments, out, seed=seed, n_jobs=n_jobs, fresh=fresh):
                 outcomes.append(one)

@@ -1,6 +1,8 @@
 """The numbers do not depend on where or how often the tasks run, and bad input stops before they do."""
 
 import multiprocessing
+import os
+import signal
 import warnings
 
 import numpy as np
@@ -9,6 +11,7 @@ import pytest
 from ibplane import analyze
 from ibplane.analysis import _held_out
 from ibplane.analysis._file import result_json
+from ibplane.analysis._tasks import Runner, Step, Task
 from ibplane.datasets import make_demo
 
 
@@ -46,6 +49,33 @@ def test_processes_give_the_numbers_of_threads(serial):
 def test_runs_inside_a_forked_worker(serial):
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(run).get(120) == serial
+
+
+class Fatal:
+    name, sizes = "fatal", (1,)
+
+    def fit(self, texts, labels):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    def encode(self, texts, size):
+        raise AssertionError
+
+
+@pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
+def test_a_killed_process_ends_the_run_with_its_cause():
+    with pytest.raises(ChildProcessError, match="killed"):
+        run(schemes=[Fatal()], n_jobs=2, scheduler="processes")
+    assert not multiprocessing.active_children()
+
+
+@pytest.mark.parametrize("n_jobs", [1, 3])
+def test_a_task_waits_for_what_it_needs_and_an_error_reaches_the_caller(n_jobs):
+    first, second = (Step(lambda study, _, own=own: study + own) for own in (1, 2))
+    total, broken = Step(lambda study, needed: sum(needed)), Step(lambda *_: 1 / 0)
+    with Runner(n_jobs, None, None, None).workers(10, 3) as perform:
+        assert perform([Task([first]), Task([total], needs=[first, second]), Task([second])])[total] == 23
+        with pytest.raises(ZeroDivisionError):
+            perform([Task([broken])])
 
 
 def test_an_interrupted_run_resumes_from_its_finished_tasks(serial, tmp_path, monkeypatch):
