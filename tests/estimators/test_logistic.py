@@ -80,9 +80,11 @@ def test_the_probe_is_as_good_as_a_tuned_logistic_regression(tuned, form):
 
 
 @pytest.mark.parametrize("shape", [(300, 3), (300, 40), (9000, 300)], ids=["narrow", "wide", "tiled"])
-def test_sparse_products_equal_scipys(shape):
+@pytest.mark.parametrize("form", ["csr", "csc"])
+@pytest.mark.parametrize("density", [0, 0.03])
+def test_sparse_products_equal_scipys(shape, form, density):
     rng = np.random.default_rng(0)
-    matrix = sparse.random(50, shape[0], 0.03, "csr", np.float32, rng)[:, rng.permutation(shape[0])]
+    matrix = sparse.random(50, shape[0], density, form, np.float32, rng)[:, rng.permutation(shape[0])]
     table, out = rng.random(shape, np.float32), np.ones((50, shape[1]), np.float32)
     Multiplier(matrix, shape[1])(table, out)
     np.testing.assert_allclose(out, matrix @ table, rtol=1e-5)
