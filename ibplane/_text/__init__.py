@@ -16,7 +16,7 @@ from ibplane._text._ngrams import (
 )
 from ibplane._text._pretrained import Embedding, embed
 from ibplane._text._spans import mdlm_spans, presence_spans
-from ibplane._text._symbols import View, by_word, fold_case, symbols_of
+from ibplane._text._symbols import Symbols, View, by_word, fold_case, symbols_of, word_symbols
 
 __all__ = [
     "MIXED_VIEWS",
@@ -26,6 +26,7 @@ __all__ = [
     "Embedding",
     "GreedySearch",
     "Indices",
+    "Symbols",
     "View",
     "best_first",
     "by_word",
@@ -47,4 +48,5 @@ __all__ = [
     "word_counts",
     "word_hashes",
     "word_ngrams",
+    "word_symbols",
 ]

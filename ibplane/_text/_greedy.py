@@ -49,11 +49,25 @@ def _gains(
         first, stop = starts[atoms[at]], starts[atoms[at] + 1]
         for label in range(n_classes + 1):
             seen[label] = expected[label] = 0.0
-        for entry in range(first, stop):
-            row = rows[entry]
-            seen[labels[row]] += 1.0
-            for label in range(n_classes + 1):
-                expected[label] += belief[row, label]
+        if n_classes == 2:  # sums that stay in registers are three times as fast
+            ones, zero, one, spread = 0, 0.0, 0.0, 0.0
+            for entry in range(first, stop):
+                row = np.uint32(rows[np.uint64(entry)])
+                ones += labels[row]
+                zero, one, spread = zero + belief[row, 0], one + belief[row, 1], spread + belief[row, 2]
+            seen[0], seen[1], expected[0], expected[1], expected[2] = (
+                stop - first - ones,
+                ones,
+                zero,
+                one,
+                spread,
+            )
+        else:
+            for entry in range(first, stop):
+                row = np.uint32(rows[np.uint64(entry)])
+                seen[np.uint64(labels[row])] += 1.0
+                for label in range(n_classes + 1):
+                    expected[label] += belief[row, label]
         statistic, pooled = 0.0, 0.0
         for label in range(n_classes):
             if seen[label] > 0:

@@ -71,6 +71,24 @@ class Symbols:
         picked = np.arange(offsets[-1]) + np.repeat(self.offsets[rows] - offsets[:-1], lengths)
         return Symbols(self.values[picked], offsets, self.words)
 
+    def alone(self, rows: Longs) -> "Symbols":
+        """The words of these rows, numbered as if no other row had been read."""
+        taken, words = self.take(rows), self.words or []
+        first = np.full(len(words), len(taken.values))
+        np.minimum.at(first, taken.values, np.arange(len(taken.values)))
+        order = np.argsort(first)[: np.count_nonzero(first < len(taken.values))]
+        numbers = np.zeros(len(words), np.int32)
+        numbers[order] = np.arange(len(order))
+        return Symbols(numbers[taken.values], taken.offsets, [words[word] for word in order.tolist()])
+
+    def spelled_by(self, parts: "Symbols") -> tuple[NDArray[np.int32], Longs]:
+        """The values and offsets of these documents, with word i replaced by document i of `parts`."""
+        values = [
+            parts.take(some).values for some in np.array_split(self.values, 1 + len(self.values) // _BLOCK)
+        ]
+        ends = np.append(0, np.cumsum(np.diff(parts.offsets).astype(np.int32)[self.values]))
+        return np.concatenate(values), ends[self.offsets]
+
 
 def char_symbols(texts: Sequence[str]) -> Symbols:
     points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), dtype="<i4")
@@ -93,9 +111,7 @@ def _folded_words(texts: Sequence[str]) -> Symbols:
     """No word holds white space, so the slow pattern need see each distinct run between spaces only once."""
     runs = word_symbols(map(str.split, texts))
     inside = word_symbols(words_of(run, "folded-word") for run in runs.words or ())
-    parts = [inside.take(part).values for part in np.array_split(runs.values, 1 + len(runs.values) // _BLOCK)]
-    ends = np.append(0, np.cumsum(np.diff(inside.offsets).astype(np.int32)[runs.values]))
-    return Symbols(np.concatenate(parts), ends[runs.offsets], inside.words)
+    return Symbols(*runs.spelled_by(inside), inside.words)
 
 
 def _read(texts: Sequence[str], view: View) -> Symbols:
@@ -104,20 +120,9 @@ def _read(texts: Sequence[str], view: View) -> Symbols:
     return char_symbols(texts if view == "char" else [fold_case(text) for text in texts])
 
 
-def _as_if_alone(symbols: Symbols, rows: Longs) -> Symbols:
-    """The words of these rows, numbered as if no other row had been read."""
-    taken, words = symbols.take(rows), symbols.words or []
-    first = np.full(len(words), len(taken.values))
-    np.minimum.at(first, taken.values, np.arange(len(taken.values)))
-    order = np.argsort(first)[: np.count_nonzero(first < len(taken.values))]
-    numbers = np.zeros(len(words), np.int32)
-    numbers[order] = np.arange(len(order))
-    return Symbols(numbers[taken.values], taken.offsets, [words[word] for word in order.tolist()])
-
-
 def symbols_of(texts: Texts, view: View) -> Symbols:
     if by_word(view):
-        return texts.by_row(view, lambda whole: _read(whole, view), _as_if_alone)
+        return texts.by_row(view, lambda whole: _read(whole, view), Symbols.alone)
     return texts.shared(view, lambda: _read(texts, view))
 
 

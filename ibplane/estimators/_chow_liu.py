@@ -1,5 +1,8 @@
 """A Chow-Liu forest: each variable of a code is predicted from at most one other."""
 
+# In kernels, NumPy integers pin a type for numba and behave as plain ones.
+# mypy: disable-error-code="assignment, call-overload"
+
 from typing import Any
 
 import numpy as np
@@ -11,6 +14,7 @@ from ibplane.estimators._readings import indicators
 
 _MAX_COLUMNS = 1024  # variables of less entropy than those that fill these are taken as independent
 _DENSE_SHARE = 0.09  # of cells set; with more, a matrix product counts pairs faster
+_TILE = 8  # rows that are walked side by side
 _BLOCK_ROWS = 4096
 _BLOCK_CELLS = 2**21
 _MAX_DENSE_CELLS = 2**23  # wider dense codes are cut into blocks of columns, with a forest each
@@ -19,12 +23,16 @@ _MAX_DENSE_CELLS = 2**23  # wider dense codes are cut into blocks of columns, wi
 @kernel
 def _add_pairs(starts: Longs, columns: Ints, together: Ints) -> None:
     for row in range(starts.size - 1):
-        for one in range(starts[row], starts[row + 1]):
-            column = columns[one]
+        first = np.uint64(starts[row])
+        for one in range(first, np.uint64(starts[row + 1])):
+            column = np.uint32(columns[one])
             together[column, column] += 1
-            for other in range(starts[row], one):
-                together[column, columns[other]] += 1
-                together[columns[other], column] += 1
+            for other in range(first, one):
+                together[column, np.uint32(columns[other])] += 1
+    for top in range(0, len(together), _TILE):  # each pair was counted on one side of the diagonal
+        for u in range(top, len(together)):
+            for v in range(top, min(top + _TILE, u)):
+                together[u, v] = together[v, u] = together[u, v] + together[v, u]
 
 
 def _together(bits: sparse.csr_matrix, n: int) -> Ints:
@@ -47,16 +55,27 @@ def _grow(
     """Prim's algorithm on n I(u;v) less the edge's description length. A root's parent stays -1.
 
     Variable v owns the columns starts[v]:starts[v + 1], and is 0 in zeros[v] rows. `own` is its sum of
-    n ln n. `best` comes in as zeros, and marks a variable that has joined the forest by -1.
+    n ln n. `best` comes in as zeros.
     """
-    n, u = n_log_n.size - 1, 0
-    price = (n_log_n[n] / n) / 2
-    for _ in range(parents.size - 1):
-        best[u] = -1.0
-        following = u
-        for v in range(parents.size):
-            if best[v] >= 0:
-                gain = n_log_n[n] - own[u] - own[v]
+    n, u = n_log_n.size - 1, np.uint32(0)
+    price, outside = (n_log_n[n] / n) / 2, np.empty(parents.size, np.uint32)
+    for v in range(parents.size):
+        outside[v] = v
+    binary = len(together) == parents.size
+    for left in range(parents.size, 1, -1):
+        following, highest, kept = u, -1.0, np.uint32(0)
+        for at in range(left):
+            v = outside[at]
+            if v == u:
+                continue
+            outside[kept], kept = v, np.uint32(kept + 1)
+            gain = n_log_n[n] - own[u] - own[v]
+            if binary:
+                both = together[u, v]
+                gain = gain - price + n_log_n[np.uint32(both)] + n_log_n[np.uint32(n - zeros[u] - both)]
+                gain += n_log_n[np.uint32(n - zeros[v] - both)]
+                neither = zeros[u] + zeros[v] + both - n
+            else:
                 gain -= price * (starts[u + 1] - starts[u]) * (starts[v + 1] - starts[v])
                 neither = zeros[u]
                 for a in range(starts[u], starts[u + 1]):
@@ -71,11 +90,11 @@ def _grow(
                         alone -= together[a, b]
                     gain += n_log_n[alone]
                     neither -= alone
-                gain += n_log_n[neither]
-                if gain > best[v]:
-                    best[v], parents[v] = gain, u
-                if best[v] > best[following]:
-                    following = v
+            gain += n_log_n[np.uint32(neither)]
+            if gain > best[v]:
+                best[v], parents[v] = gain, u
+            if best[v] > highest:
+                following, highest = v, best[v]
         u = following
 
 

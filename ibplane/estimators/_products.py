@@ -1,7 +1,7 @@
 """Products of a matrix of features, dense or sparse, with a column for each class."""
 
 # In kernels, NumPy integers pin a type for numba and behave as plain ones.
-# mypy: disable-error-code="arg-type, call-arg, var-annotated"
+# mypy: disable-error-code="arg-type, assignment, call-arg, var-annotated"
 
 from typing import Any
 

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from ibplane._files import Archive, require
 from ibplane._samples import Texts
+from ibplane._text import Symbols, word_symbols
 from ibplane._types import Longs
 from ibplane.schemes._atoms import AtomScheme, distinct_strings
 from ibplane.schemes._words import bag, by_chi_squared
@@ -61,9 +62,14 @@ class _Subwords:
 
     def presence(self, texts: Texts) -> sparse.csc_matrix:
         def cut() -> sparse.csc_matrix:
-            cuts = self.tokenizer.encode([_utf8(text) for text in texts], num_threads=1)
+            # No piece runs across a space, so each distinct run between spaces is cut once.
+            runs = texts.by_row(
+                "runs", lambda whole: word_symbols(text.split(" ") for text in whole), Symbols.alone
+            )
+            cuts = self.tokenizer.encode([*map(_utf8, runs.words or [])], num_threads=1)
             items = np.fromiter(chain.from_iterable(cuts), np.int32)
-            return bag(items, np.cumsum([0, *map(len, cuts)]), len(self.pieces))
+            pieces = Symbols(items, np.cumsum([0, *map(len, cuts)]), None)
+            return bag(*runs.spelled_by(pieces), len(self.pieces))
 
         return texts.shared(self.tokenizer, cut)[:, self.chosen]
 

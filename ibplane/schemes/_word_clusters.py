@@ -26,7 +26,7 @@ def _merged_entropy(counts: NDArray[np.int64], a: int, b: int, n_log_n: NDArray[
     total, entropy = 0, 0.0
     for label in range(counts.shape[1]):
         total += counts[a, label] + counts[b, label]
-        entropy -= n_log_n[counts[a, label] + counts[b, label]]
+        entropy -= n_log_n[np.uint64(counts[a, label] + counts[b, label])]
     return entropy + n_log_n[total]
 
 
@@ -37,7 +37,8 @@ def _agglomerate(counts: NDArray[np.int64], n_log_n: NDArray[np.float64], merges
     nearest, alive = np.zeros(n, np.int64), np.ones(n, np.bool_)
     for a in range(n):
         own[a] = _merged_entropy(counts, a, n, n_log_n)
-        for b in range(a):
+    for b in range(n):
+        for a in range(b + 1, n):
             # Rounded, so that words of one distribution tie, and merge in order.
             loss[b, a] = np.rint(1e6 * (_merged_entropy(counts, a, b, n_log_n) - own[a] - own[b]))
     kept = gone = 0
