@@ -50,10 +50,10 @@ def _log_likelihoods(n: int) -> Floats:
 def association(classes: Iterable[Tally], width: int) -> Association:
     documents, nats, n = np.zeros(width, np.int32), np.zeros(width), 0
     for size, features, counts in classes:
-        documents[features] += counts
-        nats[features] += _log_likelihoods(size)[counts]
+        np.add.at(documents, features, counts.astype(np.int32, copy=False))
+        np.add.at(nats, features, _log_likelihoods(size).take(counts))
         n += size
-    nats -= _log_likelihoods(n)[documents]
+    nats -= _log_likelihoods(n).take(documents)
     return Association(documents, np.maximum(nats, 0) / (max(n, 1) * np.log(2)))
 
 

@@ -70,9 +70,8 @@ class Scan:
             weighted = factor * np.arange(size + 1)
             logs = xlogy(weighted, weighted)
             for part in _slices(len(nodes)):
-                own, times = nodes[part].astype(np.intp), counts[part].astype(np.intp)
-                mass[own] += weighted[times]
-                power[own] += logs[times]
+                np.add.at(mass, nodes[part], weighted.take(counts[part]))
+                np.add.at(power, nodes[part], logs.take(counts[part]))
         for part in _slices(len(trie)):  # c (log M - H(p)), with p = mass by class / c
             power[part] += mass[part] * np.log(len(sizes) / np.maximum(mass[part], 1e-300))
         del mass

@@ -69,8 +69,8 @@ def analyze(
     reader: Reader,
 ) -> None:
     """Draw the information plane of labelled texts or vectors, and score it (by default lzw-dpm, or rq)."""
+    import ibplane
     from ibplane.datasets import make_demo
-    from ibplane.reporting import write_outputs
 
     if data is None and reader.arguments():
         raise ValueError(f"{reader.arguments()[0]} needs DATA; give the file to read")
@@ -96,5 +96,5 @@ def analyze(
     with Store(out / ".checkpoints") as store:
         result = request.run(corpus, store, jobs, scheduler, quiet)
         result = replace(result, command=request.command("analyze", data, reader))
-        written = write_outputs(result, out)
+        written = ibplane.reporting.write_outputs(result, out)
     report(result, written, quiet)

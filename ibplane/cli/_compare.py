@@ -64,7 +64,7 @@ def compare(
     reader: Reader,
 ) -> None:
     """Rank compression schemes on the held-out plane (by default all the built-in ones)."""
-    from ibplane.reporting import overview, write_outputs, write_overview
+    import ibplane
 
     if len(data) > 1 and (codes or reference or reader.test or reader.labels):
         raise ValueError(
@@ -95,12 +95,14 @@ def compare(
         for source, corpus in zip(data, corpora, strict=True):
             result = request.run(corpus, store, jobs, scheduler, quiet)
             results.append(replace(result, command=request.command("compare", source, reader)))
-            written.append(write_outputs(results[-1], out / corpus.name if len(data) > 1 else out))
-        together = write_overview(results, out) if len(data) > 1 else []
+            written.append(
+                ibplane.reporting.write_outputs(results[-1], out / corpus.name if len(data) > 1 else out)
+            )
+        together = ibplane.reporting.write_overview(results, out) if len(data) > 1 else []
     for result, paths in zip(results, written, strict=True):
         report(result, paths, quiet)
         if together:
             say()
     if together:
-        say(overview(results))
+        say(ibplane.reporting.overview(results))
         note(f"Wrote {', '.join(path.name for path in together)} in {out}", quiet=quiet)

@@ -1,11 +1,14 @@
 """What `analyze` and `compare` share: their options, the user's schemes, and the run itself."""
 
 import contextlib
+import importlib
 import pkgutil
 import re
 import shlex
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, fields
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -102,6 +105,14 @@ def _parse_sizes(text: str) -> list[int]:
     return [int(size) for size in re.findall(r"\d+", text)]
 
 
+def _meanwhile(progress: Callable[[int, int], None], done: int, total: int) -> None:
+    """While other processes work, load what will draw their result, which saves that time at the end."""
+    progress(done, total)
+    if done:
+        importlib.import_module("ibplane.reporting")
+        importlib.import_module("matplotlib.backends.backend_pdf")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Request:
     """The options that decide the numbers, each named as its flag is."""
@@ -142,6 +153,7 @@ class Request:
             note(
                 f"Embedding with {self.embed}; texts that it has met before come from the cache", quiet=quiet
             )
+        forked = not scheduler and self._suits_forks(corpus)
         try:
             # Whatever a user's scheme prints is not a result.
             with progress_bar("Measuring", quiet=quiet) as progress, contextlib.redirect_stdout(sys.stderr):
@@ -152,9 +164,9 @@ class Request:
                     sizes=None if self.sizes is None else _parse_sizes(self.sizes),
                     reference=None if self.reference is None else load_probabilities(self.reference, corpus),
                     n_jobs=jobs,
-                    scheduler=scheduler or ("processes" if self._suits_forks(corpus) else None),
+                    scheduler="processes" if forked else scheduler,
                     checkpoints=store,
-                    progress=progress,
+                    progress=partial(_meanwhile, progress) if forked else progress,
                     **options,
                 )
         except KeyboardInterrupt:

@@ -41,18 +41,21 @@ def _agglomerate(counts: NDArray[np.int64], n_log_n: NDArray[np.float64], merges
         for a in range(b + 1, n):
             # Rounded, so that words of one distribution tie, and merge in order.
             loss[b, a] = np.rint(1e6 * (_merged_entropy(counts, a, b, n_log_n) - own[a] - own[b]))
+    nearest_loss, to_kept = np.empty(n), np.empty(n)  # copies, as a column of `loss` is slow to read
     kept = gone = 0
     for step in range(n - 1):
         best = 0
         for a in range(n):
             if alive[a]:
                 if nearest[a] == kept or nearest[a] == gone or a == kept:
+                    closest, least = nearest[a], loss[a, nearest[a]]
                     for b in range(a + 1, n):
-                        if loss[a, b] < loss[a, nearest[a]]:
-                            nearest[a] = b
-                elif loss[a, kept] < loss[a, nearest[a]]:
-                    nearest[a] = kept
-                if loss[a, nearest[a]] < loss[best, nearest[best]]:
+                        if loss[a, np.uint64(b)] < least:
+                            closest, least = b, loss[a, np.uint64(b)]
+                    nearest[a], nearest_loss[a] = closest, least
+                elif a < kept and to_kept[a] < nearest_loss[a]:
+                    nearest[a], nearest_loss[a] = kept, to_kept[a]
+                if nearest_loss[a] < nearest_loss[best]:
                     best = a
         kept, gone = best, nearest[best]
         merges[step, 0], merges[step, 1], alive[gone] = kept, gone, False
@@ -60,10 +63,11 @@ def _agglomerate(counts: NDArray[np.int64], n_log_n: NDArray[np.float64], merges
             counts[kept, label] += counts[gone, label]
         own[kept] = _merged_entropy(counts, kept, n, n_log_n)
         for a in range(n):
-            loss[a, gone] = np.inf
+            if alive[a]:
+                loss[a, gone] = np.inf
             if alive[a] and a != kept:
                 lost = _merged_entropy(counts, a, kept, n_log_n) - own[a] - own[kept]
-                loss[min(a, kept), max(a, kept)] = np.rint(1e6 * lost)
+                loss[min(a, kept), max(a, kept)] = to_kept[a] = np.rint(1e6 * lost)
 
 
 def merge_order(counts: NDArray[np.int64]) -> NDArray[np.int64]:
