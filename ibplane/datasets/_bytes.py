@@ -194,12 +194,14 @@ class Text:
         with self.open() as stream:
             yield from bounded_lines(stream, self.skip)
 
-    def head_lines(self) -> Iterator[str]:
-        """About as many lines as `head` holds."""
-        size = 0
+    def lines_up_to(self, mark: str) -> Iterator[str]:
+        """The lines up to the first with this mark, and then about as many as `head` holds."""
+        size, end = 0, _HELD_BYTES
         for line in self.lines():
             yield line
-            if (size := size + len(line)) > len(self.head):
+            if mark in line:
+                end = min(end, size + len(self.head))
+            if (size := size + len(line)) > end:
                 return
 
     def skipping(self, lines: int) -> "Text":

@@ -1,8 +1,9 @@
 """The one reader: a file, a folder or a dataset's name becomes a corpus."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +14,7 @@ from ibplane.datasets._catalog import DATASETS
 from ibplane.datasets._corpus import Corpus, concatenate, left_out_warnings, remarks, source_rows
 from ibplane.datasets._labels import with_classes
 from ibplane.datasets._layouts import Reading
-from ibplane.datasets._limits import LIMITS, check_limit
+from ibplane.datasets._limits import LIMITS, LimitError, check_limit
 from ibplane.datasets._named import find_dataset, subset_sentence
 from ibplane.datasets._options import Options
 from ibplane.datasets._sampling import sampled
@@ -22,6 +23,8 @@ from ibplane.datasets._tree import class_files, dataset_name
 
 PathLike = str | os.PathLike[str]
 Column = str | int
+
+_BATCH = 20_000  # texts
 
 
 class LoadedTexts(NamedTuple):
@@ -220,7 +223,8 @@ def load_batches(source: PathLike, *, test: PathLike | None = None, **options: A
     """Read a text, a vector or both for each row of `source`, which needs no labels, some rows at a time.
 
     Memory stays constant for CSV, lines, JSON Lines, Parquet, Arrow and .npy. The layout is judged by the
-    start of a file, so a fault further on is raised after the batches before it.
+    start of a file. Where later texts contradict it, as by the first byte that shows the encoding, the rest
+    comes from `load_texts`. A fault is raised after the batches before it.
 
     Parameters
     ----------
@@ -242,6 +246,37 @@ def load_batches(source: PathLike, *, test: PathLike | None = None, **options: A
     [(20000, 4), (10000, 4)]
     >>> folder.cleanup()
     """
+    given: list[tuple[int, int]] = []  # the length and hash of each batch
+    again = not any(Path(path).is_fifo() for path in (source, test) if isinstance(path, str | os.PathLike))
+    try:
+        for batch in _batches(source, test, **options):
+            given.append((len(batch.texts), hash(tuple(batch.texts))))
+            again &= batch.vectors is None
+            yield batch
+    except ValueError as fault:
+        if not again or isinstance(fault, LimitError):
+            raise
+        yield from _rest(lambda: load_texts(source, test=test, **options), given, fault)
+
+
+def _rest(
+    load: Callable[[], LoadedTexts], given: list[tuple[int, int]], fault: ValueError
+) -> Iterator[Batch]:
+    """What follows the batches already given, if the whole can be read and starts as they do."""
+    try:
+        whole = load()
+    except ValueError:
+        raise fault from None
+    texts = iter(whole.texts)
+    if any(hash(tuple(islice(texts, length))) != digest for length, digest in given):
+        raise fault
+    notes, warnings = whole.notes, whole.warnings
+    while some := list(islice(texts, _BATCH)):
+        yield Batch(some, None, notes, warnings)
+        notes, warnings = [], []
+
+
+def _batches(source: PathLike, test: PathLike | None, **options: Any) -> Iterator[Batch]:
     held, early = None, remarks()
     for part in _unlabelled(source, test, streamed=True, **options):
         if part.labels:

@@ -139,6 +139,39 @@ def test_batches_keep_empty_lines_and_late_faults_name_their_line(save):
         list(load_batches(save(TABLES["csv.gz"](ROWS)[:-30])))
 
 
+@pytest.mark.parametrize(
+    ("separator", "late", "encoding"),
+    [
+        (",", ["un café très apprécié à côté"] * 3, "cp1252"),
+        (",", ['"he said \\"no\\", twice"'], "utf-8"),
+        (",", ['"no" he said'], "utf-8"),
+        ("\t", ['"no"'], "utf-8"),
+        ("\t", ['"an open quote', "between", 'a closing one"'], "utf-8"),
+        ("\t", ['"a ""quoted"" cell"'], "utf-8"),
+    ],
+)
+def test_batches_equal_the_whole_where_only_late_rows_show_the_layout(save, separator, late, encoding):
+    texts = [text.replace(",", "") for text in TEXTS * 10] + late + ["the last one"]
+    rows = [f"id{separator}text", *(f"{n}{separator}{text}" for n, text in enumerate(texts))]
+    path = save("\n".join(rows).encode(encoding))
+    batches, whole = list(load_batches(path)), load_texts(path)
+    assert len(batches) > 1
+    assert [text for batch in batches for text in batch.texts] == whole.texts
+    assert len(whole.texts) == len(texts)
+    assert set(whole.warnings) <= {warning for batch in batches for warning in batch.warnings}
+
+
+def test_batches_stop_where_late_rows_would_change_the_earlier_ones(save):
+    rows = [
+        "id,text",
+        "0,déjà vu à côté",
+        *(f"{n},{text}".replace(", ", " ") for n, text in enumerate(TEXTS * 10)),
+    ]
+    path = save("\n".join(rows).encode() + "\n601,un café très apprécié".encode("cp1252") * 50)
+    with pytest.raises(ValueError, match="not text in utf-8"):
+        list(load_batches(path))
+
+
 def test_warnings_count_the_rows_of_all_pieces(read):
     corpus = read(lines(["label,text", *(f"{label},{text}" for text, label in ROWS)]), sample=10)
     assert corpus.warnings == [

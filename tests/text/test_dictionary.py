@@ -253,3 +253,21 @@ def test_mdlm_with_more_symbols_than_a_byte_holds():
     texts = as_texts("".join(map(chr, 0x4E00 + rng.integers(420, size=n))) for n in (150, 0, 3))
     codes = Dictionary(atoms, ["char"] * len(atoms)).mdlm(texts)
     assert [row.indices.tolist() for row in codes] == [sorted({*twins.mdlm(atoms, text)}) for text in texts]
+
+
+@pytest.mark.parametrize("n_symbols", [30, 31, 32, 33, 400])
+def test_rare_symbols_are_found_as_common_ones_are(n_symbols):
+    rng, shares = np.random.default_rng(0), 1 / np.arange(1, n_symbols + 1)
+    drawn = rng.choice(n_symbols, (60, 80), p=shares / shares.sum())
+    texts = as_texts("".join(chr(0x4E00 + symbol) for symbol in row) for row in drawn)
+    seen, labels = as_texts(texts[:40]), np.arange(40) % 3
+    atoms = scanned(seen, "char")
+    expected = np.array([[atom in text for atom in atoms] for text in texts])
+    assert (lzw_scan(seen, "char").association(seen, labels).documents == expected[:40].sum(axis=0)).all()
+    assert (Dictionary(atoms, ["char"] * len(atoms)).presence(texts).toarray() == expected).all()
+
+    phrases = atoms[-300:]
+    matcher = Dictionary(phrases, ["char"] * 300).matchers["char"]
+    assert [matcher.steps(text, 300) for text in texts[-3:]] == [
+        twins.mdlm(phrases, text) for text in texts[-3:]
+    ]

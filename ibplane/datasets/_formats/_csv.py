@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -146,18 +147,18 @@ def _noting_uneven(lines: Iterator[str], separator: str, first: int, uneven: dic
 def _cells_with_quotes(text: Text, separator: str) -> tuple[list[str], int]:
     """The cells that hold a quote, and the number of lines; no cells unless each line is a whole row."""
     cells: list[str] = []
-    widths: list[int] = []
-    for line in text.head_lines():
+    widths: Counter[int] = Counter()
+    for line in text.lines_up_to('"'):
         # Titles above the table need no separator.
         if line.strip() and (widths or separator in line or '"' in line):
-            widths.append(line.count(separator))
+            widths[line.count(separator)] += 1
             if '"' in line:
                 cells += [cell for cell in line.rstrip("\r\n").split(separator) if '"' in cell]
-    return cells if len(set(widths)) == 1 else [], len(widths)
+    return cells if len(widths) == 1 else [], widths.total()
 
 
 def _tsv_quotes_are_text(text: Text) -> bool:
     """Most TSV files have no quoting. Those that do enclose all cells, or just the ones that need it."""
-    cells, lines = _cells_with_quotes(text, "\t") if b'"' in text.head else ([], 0)
+    cells, lines = _cells_with_quotes(text, "\t") if text.longer or b'"' in text.head else ([], 0)
     needless = len(cells) < lines / 2 and not any('""' in cell for cell in cells)
     return bool(cells) and (needless or not all(map(_QUOTED.fullmatch, cells)))
