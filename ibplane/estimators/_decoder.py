@@ -23,7 +23,6 @@ from ibplane.estimators._readings import (
 )
 
 _RIDGES = np.array([8, 0.5])
-_FEW_ROWS = 16  # in each of many classes, too few to repay more than one rough fit
 _TOLERANCE = 2e-4
 _MANY_CLASSES = 16  # beyond these, a weight has less data of its own class and the ridges are halved
 _TABLE_PRIORS = np.array([[256.0], [64], [16], [4], [1]])  # how many rows the logistic model is worth
@@ -93,10 +92,8 @@ def _of_indicators(bits: Any, ids: Longs, labels: Longs, n_fit: int, prior: Floa
         bits = bits.toarray()
     counts, rest = tallies(labels[:n_fit], len(prior), ids[:n_fit]), bits[n_fit:]
     strong, weak = _RIDGES / (2 if len(prior) > _MANY_CLASSES else 1)
-    ridges, tolerance = [strong * max(set_bits / 16, 1), weak] if bits.shape[1] > 8 else [weak], _TOLERANCE
-    if len(prior) > _MANY_CLASSES and n_fit < _FEW_ROWS * len(prior):
-        ridges, tolerance = [2 * weak], 5 * tolerance
-    model = Logistic(bits[firsts], counts, tolerance=tolerance)
+    ridges = [strong * max(set_bits / 16, 1), weak] if bits.shape[1] > 8 else [weak]
+    model = Logistic(bits[firsts], counts, tolerance=_TOLERANCE)
     logits = [model.fit(ridge).logits(rest) for ridge in ridges]
     if len(logits) == 1:
         return logits[0]
