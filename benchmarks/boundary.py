@@ -121,9 +121,11 @@ def accuracy() -> None:
 
 
 def speed_row(n_rows: int) -> list[str]:
+    """Ours is timed before and after embo's minutes, so that a moment's other load does not set it."""
     joint = dirichlet_joint(n_rows, 4)
-    curve, ours = timed(partial(ib_boundary, joint), repeats=5)
+    curve, before = timed(partial(ib_boundary, joint), repeats=25)
     points, theirs = timed(partial(plain_embo, joint))
+    ours = (before + timed(partial(ib_boundary, joint), repeats=25)[1]) / 2
     gap = shortfall(curve, *points)
     return [
         f"{n_rows:,} x 4",

@@ -2,7 +2,7 @@
 
 python -m benchmarks.scale [growth] [classes] [million]
 
-Where $IBPLANE_PEER names another checkout, such as an earlier release, `growth` times that one too.
+Where $IBPLANE_PEER names another checkout, such as an earlier release, all but `classes` time it too.
 """
 
 import csv
@@ -15,6 +15,7 @@ from benchmarks.corpora import generate
 
 _HEADER = ["Documents", "Characters each", "Classes", "Seconds", "Peak GB", "The peer's", "Its peak"]
 _SHORT = 38  # words in about 250 characters
+_PEER = os.environ.get("IBPLANE_PEER")
 
 
 def _row(documents: int, words: int, classes: int, peer: str | None = None) -> list[str]:
@@ -31,9 +32,9 @@ def _row(documents: int, words: int, classes: int, peer: str | None = None) -> l
 
 
 def growth() -> None:
-    _row(200, _SHORT, 4, peer := os.environ.get("IBPLANE_PEER"))  # compiles the kernels
+    _row(200, _SHORT, 4, _PEER)  # compiles the kernels
     cases = (120_000, _SHORT, 4), (12_000, _SHORT, 100), (1000, 4000, 4)
-    print_table("Growth", _HEADER, (_row(*case, peer) for case in cases))
+    print_table("Growth", _HEADER, (_row(*case, _PEER) for case in cases))
 
 
 def classes() -> None:
@@ -41,7 +42,7 @@ def classes() -> None:
 
 
 def million() -> None:
-    print_table("A million documents", _HEADER, [_row(1_000_000, _SHORT, 4)])
+    print_table("A million documents", _HEADER, [_row(1_000_000, _SHORT, 4, _PEER)])
 
 
 if __name__ == "__main__":
