@@ -29,7 +29,7 @@ _EXP = {32: (23, 5, -17.0), 64: (52, 10, -36.0)}
 def aligned(length: int, dtype: DTypeLike) -> NDArray[Any]:
     """Zeros that start a line of the cache, from which lanes load twice as fast."""
     room = np.zeros(length + 64, dtype)
-    return room[-room.ctypes.data % 64 // room.itemsize :][:length]
+    return room[-np.intp(room.ctypes.data) % 64 // room.itemsize :][:length]
 
 
 class _Lanes(types.Type):
@@ -58,7 +58,10 @@ def _address(context, builder, array_type, array, at):
 def _spread(context, builder, lanes, kind, value):
     vector = lanes.vector
     if isinstance(kind, _Lanes):
-        return value if kind == lanes else builder.zext(value, vector)
+        if kind == lanes:
+            return value
+        wider = lanes.dtype.bitwidth > kind.dtype.bitwidth
+        return ((builder.fpext if wider else builder.fptrunc) if lanes.real else builder.zext)(value, vector)
     number = context.cast(builder, value, kind, lanes.dtype)
     first = builder.insert_element(vector(ir.Undefined), number, ir.IntType(32)(0))
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), vector.count)(None))
@@ -84,7 +87,7 @@ def store(_, array, at, lanes):
 
 @intrinsic
 def like(_, model, value):
-    """A number in every lane, or narrower unsigned lanes widened, in the type of `model`."""
+    """A number in every lane, or real or narrower unsigned lanes, in the type of `model`."""
     lanes = _Lanes(model.dtype)
     return lanes(model, value), lambda context, builder, _, values: _spread(
         context, builder, lanes, value, values[1]
@@ -106,6 +109,7 @@ def _operator(function, whole: str, real: str = "") -> None:
 _operator(operator.add, "add", "fadd")
 _operator(operator.sub, "sub", "fsub")
 _operator(operator.mul, "mul", "fmul")
+_operator(operator.truediv, "udiv", "fdiv")
 _operator(operator.and_, "and_")
 
 

@@ -10,8 +10,7 @@ from ibplane.boundary._certificate import FEW_CLUSTERS, Peaks
 from ibplane.boundary._curve import Line
 from ibplane.boundary._encoders import Links
 from ibplane.boundary._ladder import Ladder, blurred
-from ibplane.boundary._rows import TINY, Rows, Step
-from ibplane.boundary._source import Mask
+from ibplane.boundary._rows import Rows, Step
 
 _ATTEMPTS = 12  # to add missing clusters, at each beta
 _COSTLY = 1000  # rows; with more, links are not chosen afresh for the last step
@@ -97,22 +96,13 @@ class Annealer:
             settled = run > 1 and used > grace and (step.value - best) * (used + 4) < 0.3 * allowed
             best, previous, clusters = step.value, clusters, step.clusters
             if settled or used % 4 == 1 or used == budget:
-                clusters, previous, links = rows.thin(step, previous, _alive(step, used <= grace), radius)
+                clusters, previous, links = rows.thin(step, previous, rows.alive(step, used <= grace), radius)
                 best = best if len(clusters) == len(step.clusters) else -inf
             if settled:
                 break
             trial = rows.extrapolate(clusters, previous, run / (run + 2)) if run else clusters
             run += 1
         return clusters, links, used
-
-
-def _alive(step: Step, spare_dying: bool) -> Mask:
-    """Dropping cluster t changes the Lagrangian by about q_t (growth - 1 + overlap / 2)."""
-    weight = np.einsum("ty->t", step.clusters) + TINY
-    if spare_dying:
-        return weight > 1e-30
-    growth, overlap = weight / np.exp(step.log_weight), step.squares / weight
-    return (weight > 1e-30) & ((overlap >= 0.05) | (growth + overlap >= 1))
 
 
 def _with_peaks(clusters: Floats, peaks: Peaks, least: float) -> Floats:

@@ -43,7 +43,9 @@ class Blocks(Rows):
             order = np.argsort(cells, kind="stable")
         filling = 0, -len(order) % REAL_LANES
         self._order, self._mass = np.pad(order, filling, "edge"), np.pad(source.mass[order], filling)
-        self._block_of_row, self._never = np.argsort(order) // REAL_LANES, np.full(len(order), -np.inf)
+        self._place, self._never = np.argsort(order), np.full(len(self._order), -np.inf)
+        self._block_of_row = self._place // REAL_LANES
+        self._all_linked = np.ones((1, len(self._order) // REAL_LANES), bool)
         self._single = tolerance > _SINGLE_FROM and len(source) > _SINGLE_ROWS
         self._links_rows = source.posterior.size > _FEW_ENTRIES and (
             self._many or (cells is None and len(source) > _BLOCKS_ENOUGH)
@@ -102,16 +104,16 @@ class Blocks(Rows):
     ) -> Step:
         """A row whose `own` score reaches ln Z(x) joins no cluster, and that score becomes its ln Z(x)."""
         source, (log_weight, tilt) = self.source, _kernels.parameters(clusters, beta)
-        if own is None:
-            own = self._never
-        else:
+        if own is not None:
             log_weight += log(min(1.0, clusters.sum() + TINY))  # less the rows that are alone
         if isinstance(links, RowLinks):
+            own = self._never if own is None else own
             found = _kernels.linked_step(source.posterior, source.mass, own, log_weight, tilt, *links)
             return Step(log_weight, tilt, links, *found)
-        linked = links.linked if links else np.ones((len(clusters), len(self._order) // REAL_LANES), bool)
         rows, reach = (self._rough, max(log(30 / leeway), 5.0)) if leeway else (self._exact, -NEGLIGIBLE)
-        found = _kernels.step(rows, self._order, self._mass, own, log_weight, tilt, linked, reach)
+        linked = links.linked if links else self._all_linked.repeat(len(clusters), axis=0)
+        own = self._never if own is None else own[self._order]
+        found = _kernels.step(rows, self._place, self._mass, own, log_weight, tilt, linked, reach)
         if leeway and not links:  # an exact step cuts only what is lost in rounding, which need not be stored
             links = BlockLinks(linked, self._block_of_row)
         return Step(log_weight, tilt, links, *found)
@@ -122,6 +124,9 @@ class Blocks(Rows):
         if self.source.information < 0.1:  # too little for single precision
             return super().demand(log_price, tilt)
         return demand(self._singles, log_price.astype(np.float32), tilt.astype(np.float32))
+
+    def alive(self, step: Step, spare_dying: bool) -> Mask:
+        return _kernels.alive(step.clusters, step.log_weight, step.squares, spare_dying)
 
     def thin(self, step: Step, previous: Floats, alive: Mask, radius: float) -> Thinned:
         clusters, previous, into = _kernels.merge(step.clusters, previous, alive, radius)

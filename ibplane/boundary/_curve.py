@@ -53,11 +53,11 @@ ORIGIN = Point(0.0, 0.0, 0.0, 0.0, Constant())
 def upper_hull(x: Sequence[float], y: Sequence[float]) -> list[int]:
     """Indices of the vertices of the least concave majorant, from left to right."""
     hull: list[int] = []
-    for c in sorted(range(len(x)), key=lambda i: (x[i], -y[i])):
+    for c in np.lexsort((np.negative(y), np.asarray(x))).tolist():
         if hull and x[c] == x[hull[-1]]:
             continue
         while len(hull) > 1:
-            a, b = hull[-2:]
+            a, b = hull[-2], hull[-1]
             if (y[b] - y[a]) * (x[c] - x[b]) > (y[c] - y[b]) * (x[b] - x[a]):
                 break
             hull.pop()
@@ -109,7 +109,8 @@ def _tallest_triangle(points: list[Point], tried: list[float], alpha: float) -> 
             above = bisect_left(tried, slope)
             flatter, steeper = tried[above - 1], tried[above]
             height = (next_x - x) * (steeper - slope) * (slope - flatter) / (steeper - flatter)
-            tallest = max(tallest, (height, slope))
+            if height >= tallest[0]:
+                tallest = height, slope
     return tallest
 
 

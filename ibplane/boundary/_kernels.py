@@ -13,6 +13,7 @@ import numpy as np
 from ibplane._kernels import kernel
 from ibplane._lanes import (
     REAL_LANES as LANES,
+    aligned,
     any_greater,
     exp,
     highest,
@@ -23,17 +24,18 @@ from ibplane._lanes import (
     total,
 )
 from ibplane._types import Floats, Ints, Longs, Singles
-from ibplane.boundary._rows import TINY
+from ibplane.boundary._rows import SOLID, TINY, WEIGHTLESS
 from ibplane.boundary._source import Mask
 
 Reals = Floats | Singles
 
-_HEADROOM = 20.0  # by which a score may pass the scale of its sum
+_LANE_SUMS = 6000  # bytes in each lane; more would leave the cache, so lanes are then added up at once
 NEGLIGIBLE = -36.0  # exp of anything lower is lost in rounding beside 1
 _ROOT_HALF, _LN_2 = int(np.sqrt(0.5).view(np.int64)), math.log(2)
 
 # Sums may be reordered for SIMD, in an order fixed at compilation. Infinities keep their meaning.
 _kernel = kernel(error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+_aligned = _kernel(aligned)
 
 
 @_kernel
@@ -92,7 +94,7 @@ def _narrowed(table: Floats, model: Reals) -> Reals:
 @_kernel
 def step(
     rows: Reals,
-    order: Longs,
+    place: Longs,
     mass: Floats,
     own: Floats,
     log_weight: Floats,
@@ -100,17 +102,19 @@ def step(
     linked: Mask,
     reach: float,
 ) -> tuple[Floats, Floats, Floats, float]:
-    """One Blahut-Arimoto step, in the precision of `rows`. They come in this `order`, as `mass` does.
+    """One Blahut-Arimoto step, in the precision of `rows`. Row x is at `place[x]` in them, `mass` and `own`.
 
     A block joins only its `linked` clusters, and loses its link to one that scores `reach` below the best in
     each of its rows. A row whose `own` score reaches ln Z(x) joins none, and that score becomes its ln Z(x).
     Returns the encoder's p(t, y), the mean of p(t|x)^2 for each t, ln Z(x), and its mean.
     """
     size, width = tilt.shape
-    clusters, squares, log_z = np.zeros((size, width)), np.zeros(size), np.empty(len(own))
-    scores, slopes = np.empty(size * LANES, rows.dtype), _narrowed(tilt, rows)
-    tops, sums, logs = np.empty(LANES, rows.dtype), np.empty(LANES, rows.dtype), np.empty(LANES)
-    chosen, value = np.empty(size, np.uint32), 0.0
+    clusters, squares, log_z = np.zeros((size, width)), np.zeros(size), np.empty(len(place))
+    by_lane = size * (width + 1) * rows.itemsize <= _LANE_SUMS
+    room = _aligned((1 + size + by_lane * size * (width + 1)) * LANES, rows.dtype)
+    sums, scores, moments = room, room[LANES:], room[(1 + size) * LANES :]
+    chosen, slopes = np.empty(size, np.uint32), _narrowed(tilt, rows)
+    logs, value = np.empty(len(own)), like(own, 0)
     for block in range(len(rows)):
         first, top, count = block * width * LANES, like(rows, -math.inf), np.uint32(0)
         for t in range(size):
@@ -134,58 +138,62 @@ def step(
             share = exp(load(scores, j * LANES))
             store(scores, j * LANES, share)
             z = z + share
-        store(tops, 0, top)
         store(sums, 0, z)
         for i in range(LANES):
-            logs[i] = tops[i] + _log(np.float64(sums[i]))
-            sums[i] = 1 / sums[i]
-        for i in range(LANES):
-            x, tops[i] = np.uint64(order[block * LANES + i]), mass[block * LANES + i]
-            if own[x] >= logs[i]:
-                logs[i], sums[i] = own[x], 0.0
-            log_z[x] = logs[i]
-            value += mass[block * LANES + i] * logs[i]
+            logs[np.uint64(block * LANES + i)] = _log(np.float64(sums[i]))
+        joined, alone = load(logs, block * LANES) + like(own, top), load(own, block * LANES)
+        store(logs, block * LANES, if_greater(joined, alone, joined, alone))
+        value = value + load(mass, block * LANES) * load(logs, block * LANES)
+        scale = if_greater(joined, alone, like(rows, 1) / z, like(rows, 0))
+        masses = like(rows, load(mass, block * LANES))
         for j in range(count):
-            t, share = chosen[j], load(scores, j * LANES) * load(sums, 0)
-            weight = share * load(tops, 0)
-            squares[t] += total(weight * share)
-            for y in range(width):
-                clusters[t, y] += total(weight * load(rows, first + y * LANES))
-    return clusters, squares, log_z, value
+            t, share = chosen[j], load(scores, j * LANES) * scale
+            weight = share * masses
+            if by_lane:
+                at = t * (width + 1) * LANES
+                store(moments, at, load(moments, at) + weight * share)
+                for y in range(width):
+                    at += LANES
+                    store(moments, at, load(moments, at) + weight * load(rows, first + y * LANES))
+            else:
+                squares[t] += total(weight * share)
+                for y in range(width):
+                    clusters[t, y] += total(weight * load(rows, first + y * LANES))
+    for t in range(size * by_lane):
+        squares[t] = total(load(moments, t * (width + 1) * LANES))
+        for y in range(width):
+            clusters[t, y] = total(load(moments, (t * (width + 1) + 1 + y) * LANES))
+    for x in range(len(place)):
+        log_z[x] = logs[np.uint64(place[x])]
+    return clusters, squares, log_z, total(value)
 
 
 @_kernel
 def demand(rows: Reals, order: Longs, log_price: Floats, tilt: Floats) -> tuple[Floats, Floats]:
     """ln c(r) for each candidate centre r, and a centre (not normalised) where c is no lower."""
     size, width = tilt.shape
-    log_c, centres = np.empty(size), np.zeros((size, width))
-    prices, slopes = np.empty(LANES, rows.dtype), _narrowed(tilt, rows)
+    log_c, centres, slopes = np.empty(size), np.empty((size, width)), _narrowed(tilt, rows)
+    prices, terms = _aligned(len(order), rows.dtype), _aligned(len(order), rows.dtype)
+    for at in range(len(order)):
+        prices[at] = log_price[np.uint64(order[at])] if at < len(log_price) else -math.inf
     for t in range(size):
-        log_c[t] = -math.inf  # until the end, the scale of the centre: about its highest score so far
-    for block in range(len(rows)):
-        first = block * width * LANES
-        for i in range(LANES):
-            at = np.uint64(block * LANES + i)
-            prices[i] = log_price[np.uint64(order[at])] if at < len(log_price) else -math.inf
-        for t in range(size):
-            score = load(prices, 0)
+        top, weight = like(rows, -math.inf), 0.0
+        for at in range(0, len(order), LANES):
+            score = load(prices, at)
             for y in range(width):
-                score = score + load(rows, first + y * LANES) * slopes[t, y]
-            top = highest(score)
-            if top > log_c[t] + _HEADROOM:
-                shrink = _exp(log_c[t] - top)
-                for y in range(width):
-                    centres[t, y] *= shrink
-                log_c[t] = top
-            if top > log_c[t] + NEGLIGIBLE:
-                term = exp(score - log_c[t])
-                for y in range(width):
-                    centres[t, y] += total(term * load(rows, first + y * LANES))
-    for t in range(size):
-        weight = 0.0
+                score = score + load(rows, at * width + y * LANES) * slopes[t, y]
+            store(terms, at, score)
+            top = if_greater(score, top, score, top)
+        scale = highest(top)
+        for at in range(0, len(order), LANES):
+            store(terms, at, exp(load(terms, at) - scale))
         for y in range(width):
+            moment = like(rows, 0)
+            for at in range(0, len(order), LANES):
+                moment = moment + load(terms, at) * load(rows, at * width + y * LANES)
+            centres[t, y] = total(moment)
             weight += centres[t, y]
-        log_c[t] += _log(weight)
+        log_c[t] = scale + _log(weight)
     return log_c, centres
 
 
@@ -268,6 +276,19 @@ def linked_step(
             for y in range(width):
                 clusters[t, y] += weight * posterior[x, y]
     return clusters, squares, log_z, value
+
+
+@_kernel
+def alive(clusters: Floats, log_weight: Floats, squares: Floats, spare_dying: bool) -> Mask:
+    found = np.empty(len(clusters), np.bool_)
+    for t in range(len(clusters)):
+        weight = TINY
+        for y in range(clusters.shape[1]):
+            weight += clusters[t, y]
+        overlap = squares[t] / weight
+        wanted = spare_dying or overlap >= SOLID or weight / math.exp(log_weight[t]) + overlap >= 1
+        found[t] = wanted and weight > WEIGHTLESS
+    return found
 
 
 @_kernel

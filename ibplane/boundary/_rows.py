@@ -16,6 +16,8 @@ from ibplane.boundary._encoders import Gibbs, Links
 from ibplane.boundary._source import Indices, Mask, Source
 
 TINY = 1e-100  # stands for zero in p(t, y), which keeps every score finite
+WEIGHTLESS = 1e-30  # a cluster's q_t
+SOLID = 0.05  # a cluster's mean share of its own rows, with which it is kept even while it shrinks
 _FLOOR = -60.0  # exp of anything lower adds nothing to 1, and is slow where it underflows
 
 
@@ -78,6 +80,12 @@ class Rows:
             np.minimum(momentum * (clusters - previous) / (clusters + previous + TINY), 0.5), -0.5
         )
         return clusters * (1 + push) / (1 - push)
+
+    def alive(self, step: Step, spare_dying: bool) -> Mask:
+        """Dropping cluster t changes the Lagrangian by about q_t (growth - 1 + overlap / 2)."""
+        weight = step.clusters.sum(axis=1) + TINY
+        growth, overlap = weight / np.exp(step.log_weight), step.squares / weight
+        return (weight > WEIGHTLESS) & (spare_dying | (overlap >= SOLID) | (growth + overlap >= 1))
 
     def thin(self, step: Step, previous: Floats, alive: Mask, radius: float) -> Thinned:
         """Keep the step's clusters that are `alive`, merge the close ones, and do the same to `previous`.

@@ -136,3 +136,28 @@ def test_extrapolation_continues_the_ratio(kind):
     new = old * rng.uniform(0.9, 1.1, old.shape)
     ahead = kind(Source.from_joint(old)).extrapolate(new, old, 0.7)
     assert ahead == pytest.approx(new * (new / old) ** 0.7, rel=1e-4)
+
+
+@both
+@pytest.mark.parametrize(("spare", "expected"), [(False, [1, 0, 1, 0]), (True, [1, 1, 1, 0])])
+def test_a_cluster_dies_if_it_is_weightless_or_shrinks_with_no_rows_of_its_own(kind, spare, expected):
+    clusters = np.array([[0.2, 0.2], [0.1, 0.1], [0.3, 0.1], [1e-40, 0]])
+    before, overlap = np.array([0.3, 0.25, 0.45, 1e-50]), np.array([0.01, 0.01, 0.06, 1])
+    step = Step(np.log(before), None, None, clusters, overlap * clusters.sum(axis=1), None, 0.0)
+    assert kind(Source.from_joint(clusters)).alive(step, spare).tolist() == expected
+
+
+@pytest.mark.parametrize("size", [7, 250])  # whose sums are kept by lane, and not
+def test_a_row_whose_own_score_is_highest_joins_no_cluster(size):
+    joint, rng = random_joint(300, 4), np.random.default_rng(0)
+    source, clusters = Source.from_joint(joint), rng.random((size, 4))
+    plain = Rows(source).step(clusters, 3.0)
+    alone = rng.random(300) < 0.3
+    own = plain.log_z + np.where(alone, 1, -1)
+    step = Blocks(source).step(clusters, 3.0, own=own)
+
+    shares = softmax(step.log_weight + source.posterior @ step.tilt.T, axis=1) * ~alone[:, None]
+    assert step.log_z == pytest.approx(np.maximum(own, plain.log_z), abs=1e-9)
+    assert step.value == pytest.approx(source.mass @ step.log_z, abs=1e-9)
+    assert step.clusters == pytest.approx(shares.T @ joint, abs=1e-9)
+    assert step.squares == pytest.approx(source.mass @ shares**2, abs=1e-9)
