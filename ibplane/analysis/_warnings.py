@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ibplane._samples import Fold
+from ibplane._samples import Fold, rare_class_warnings
 from ibplane.analysis._ranking import USUAL_BUDGET
 from ibplane.analysis._result import Plane, Trajectory
 from ibplane.analysis._scheme_steps import Trace
@@ -15,9 +15,7 @@ _PAPER_TOLERANCE = 0.01  # bits above the boundary that the KDE's smoothing expl
 _HELD_OUT_TOLERANCE = 0.001
 CLEAR_LEAD = 0.1  # of the feasible area; two shuffles of the labels can differ by nearly this
 _WEAKER_SHARE = 0.01  # of H(Y), by which a user's reference may trail the built-in one in silence
-_RARE_CLASS = 5  # distinct samples
 _FEW_UNITS = 30
-_NAMED_CLASSES = 5
 
 
 def data_warnings(summary: dict[str, Any], study: Study) -> Iterator[str]:
@@ -82,18 +80,7 @@ def _rare_classes(study: Study, folds: Sequence[Fold]) -> Iterator[str]:
     data, n_classes = study.drawn, len(study.data.classes)
     rows = np.arange(len(data)) if len(folds) > 1 else np.concatenate([folds[0].fit, folds[0].validation])
     pairs = np.unique(data.identities[rows] * n_classes + data.labels[rows])
-    distinct = np.bincount(pairs % n_classes, minlength=n_classes)
-    if rare := [
-        f"{data.classes[label]!r}"
-        for label in np.argsort(distinct, kind="stable")
-        if distinct[label] < _RARE_CLASS
-    ]:
-        more = f" and {len(rare) - _NAMED_CLASSES} more" * (len(rare) > _NAMED_CLASSES)
-        yield (
-            f"{len(rare)} rare class(es), with fewer than {_RARE_CLASS} distinct samples to learn from: "
-            f"{', '.join(rare[:_NAMED_CLASSES])}{more}. Their rows are kept and scored, but little can be "
-            "learnt of them; check them for slips of spelling."
-        )
+    return rare_class_warnings(data.classes, np.bincount(pairs % n_classes, minlength=n_classes))
 
 
 def _fold_warnings(method: dict[str, Any], study: Study) -> Iterator[str]:

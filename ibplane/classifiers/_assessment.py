@@ -5,13 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ibplane._samples import Labelled, Texts, hold_out
+from ibplane._samples import Labelled, Texts, hold_out, rare_class_warnings
 from ibplane._types import Floats, Longs
 from ibplane.classifiers._genco import GenCoClassifier
 from ibplane.classifiers._model_file import Model
-
-_RARE_CLASS = 5  # distinct training texts
-_NAMED_CLASSES = 5
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -87,15 +84,7 @@ class Assessment:
             and len(shared := np.intersect1d(data.groups[held], data.groups[training]))
         ):
             yield f"{len(shared):,} group(s) have both training and {self.split} rows; scores may be high"
-        taught = self._taught()
-        if rare := [label for label in np.argsort(taught, kind="stable") if taught[label] < _RARE_CLASS]:
-            named = ", ".join(f"{self.names[label]!r} ({taught[label]})" for label in rare[:_NAMED_CLASSES])
-            more = f" and {len(rare) - _NAMED_CLASSES:,} more" * (len(rare) > _NAMED_CLASSES)
-            yield (
-                f"{len(rare):,} rare class(es), with fewer than {_RARE_CLASS} distinct texts to learn from: "
-                f"{named}{more}. Their rows are kept, but they will seldom be predicted rightly; "
-                "check them for slips of spelling"
-            )
+        yield from rare_class_warnings(self.names, self._taught())
 
     def score(self, model: Model) -> Scores:
         truth = self.data.labels[self.held]

@@ -15,6 +15,7 @@ from ibplane._types import Floats
 
 _DIRECTIONS = np.array([(1, -1), (0, -1), (1, 0), (-1, 1), (0, 1), (-1, 0), (1, 1), (-1, -1)])
 _CLEARANCE = 1.2  # points between a label and anything else
+_ROOMY = 3.0  # further points around a label in a region, where there is room
 _LEADER_FROM = 6.0  # a label this many points from its anchor gets a line to it
 _APART = 17.0  # points between two markers that are named
 
@@ -124,8 +125,8 @@ def _free_places(
     anchors: Floats, gaps: Sequence[float], half: Floats, frame: Floats, ink: Floats, boxes: Floats
 ) -> Iterator[tuple[int, float, Floats]]:
     """The anchors, gaps and offsets at which a box of half-size `half` touches nothing, best first."""
-    reach = half + _CLEARANCE
-    for gap in gaps:
+    for gap, room in [(0.0, _ROOMY)] * (gaps[0] == 0) + [(gap, 0.0) for gap in gaps]:
+        reach = half + _CLEARANCE + room
         steps = gap / np.linalg.norm(_DIRECTIONS, axis=1, keepdims=True)
         offsets = _DIRECTIONS * (half + steps) if gap else np.zeros((1, 2))
         centres = (anchors[:, None] + offsets).reshape(-1, 1, 2)
