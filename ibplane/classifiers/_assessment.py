@@ -84,7 +84,7 @@ class Assessment:
             and len(shared := np.intersect1d(data.groups[held], data.groups[training]))
         ):
             yield f"{len(shared):,} group(s) have both training and {self.split} rows; scores may be high"
-        yield from rare_class_warnings(self.names, self._taught())
+        yield from rare_class_warnings(self.names.tolist(), self._taught())
 
     def score(self, model: Model) -> Scores:
         truth = self.data.labels[self.held]
