@@ -220,6 +220,7 @@ def test_names_stay_text_and_long_ones_are_wrapped():
     assert figure.axes[1].get_title().replace("\n", "").startswith(r"$\frac$" * 12)
 
 
+@pytest.mark.slow
 def test_a_pdf_holds_no_type_3_font_for_chinese_either():
     if _fallbacks_for(frozenset("垃圾"))[1]:
         pytest.skip("no Chinese font is installed")
