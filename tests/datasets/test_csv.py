@@ -5,6 +5,7 @@ import lzma
 
 import pytest
 
+from ibplane.datasets import load_batches, load_texts
 from tests.datasets.writers import HEADER, LABELS, ROWS, TEXTS, archive, delimited
 
 CLEAN = delimited([HEADER, *ROWS])
@@ -189,3 +190,19 @@ def test_long_documents_leave_the_csv_module_as_it_was(read):
 def test_bad_input_names_its_cause(read, content, options, message):
     with pytest.raises(ValueError, match=message):
         read(content, **options)
+
+
+@pytest.mark.parametrize("fence", ["```", "```csv"])
+@pytest.mark.parametrize("dialect", [{}, {"delimiter": "\t"}, {"lineterminator": "\r\n"}])
+@pytest.mark.parametrize("columns", [1, 2])
+def test_a_markdown_fence_around_the_table_is_no_text(save, small_pieces, fence, dialect, columns):
+    end, rows = dialect.get("lineterminator", "\n"), [row[:columns] for row in [HEADER, *ROWS * 20]]
+    name = "data.tsv" if "delimiter" in dialect else "data.csv"
+    path = save(f"{fence}{end}{delimited(rows, **dialect)}```{end}", name)
+    assert load_texts(path).texts == TEXTS * 20
+    assert [text for batch in load_batches(path) for text in batch.texts] == TEXTS * 20
+
+
+def test_backticks_are_a_text_where_no_fence_opens(save):
+    texts = ["See you soon", "```", "Call me later"]
+    assert load_texts(save("\n".join(["text", *texts]))).texts == texts

@@ -18,6 +18,7 @@ from ibplane.datasets._table import Row, Table
 Quoting = Literal["doubled", "escaped", "none"]  # how a quote is written inside quotes
 
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
+_FENCE = re.compile(r"\s*```\w*\s*$", re.MULTILINE)
 _HIDDEN_CR = "\udc0d"  # No decoded text holds half a character.
 
 
@@ -66,6 +67,7 @@ def _parse(text: Text, dialect: Dialect, quoting: Quoting, options: Options) -> 
     """Pieces of bare rows, with the line on which each starts; at least one piece."""
     count, most_cells, line = text.rows_at_once(options), LIMITS["cells"], text.skip + 1
     uneven: dict[int, str] = {}
+    fenced = _FENCE.match(replace(text, skip=0).read(100))  # as a table copied out of Markdown is
     with text.open() as stream:
         lines = bounded_lines(stream, text.skip)
         if lone_returns := bool(text.longer) or text.head.count(b"\r") != text.head.count(b"\r\n"):
@@ -109,9 +111,13 @@ def _parse(text: Text, dialect: Dialect, quoting: Quoting, options: Options) -> 
                 _replace(
                     rows, [i for i, row in enumerate(rows) if _HIDDEN_CR in "".join(row)], _HIDDEN_CR, "\r"
                 )
+            last = len(rows) < count
+            if fenced:
+                kept = [i for i, row in enumerate(rows) if len(row) != 1 or not _FENCE.fullmatch(row[0])]
+                rows, numbers = [rows[i] for i in kept], [numbers[i] for i in kept]
             yield Table(names=[], rows=rows, numbers=numbers, unit="line", lines=dict(uneven))
             uneven.clear()
-            if len(rows) < count:
+            if last:
                 return
 
 
