@@ -66,7 +66,10 @@ class Documents:
         rows = [counted(len(table.rows), "row")] if following is None else []
         notes = ["; ".join(table.notes), "; ".join([*rows, *_choices(table, columns)])]
         warnings = table.warnings + columns.warnings
+        said = set(table.warnings)
         while table:
+            warnings += [warning for warning in table.warnings if warning not in said]
+            said.update(table.warnings)
             corpus = _corpus(table, name, columns, self.options, findings)
             warnings += findings.warnings() if following is None else []
             yield replace(

@@ -206,3 +206,33 @@ def test_a_markdown_fence_around_the_table_is_no_text(save, small_pieces, fence,
 def test_backticks_are_a_text_where_no_fence_opens(save):
     texts = ["See you soon", "```", "Call me later"]
     assert load_texts(save("\n".join(["text", *texts]))).texts == texts
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"``` CSV\n{CLEAN}```",
+        f"````csv\n{CLEAN}````\n",
+        f"~~~\n{CLEAN}~~~\n\n",
+        f"Sure, here is the table:\n\n```csv\n{CLEAN}```\n",
+        f"```csv\n{CLEAN}```\n".replace("\n", "\r"),
+        f"```\n{BODY}```\n",
+    ],
+)
+def test_other_ways_to_fence_a_table(save, content):
+    assert load_texts(save(content)).texts == TEXTS
+
+
+def test_rows_after_the_closing_fence_are_kept_and_named(save, small_pieces):
+    path = save(f"```csv\n{CLEAN}{BODY * 19}```\n\nAsk for more\nGoodbye\n")
+    batches = list(load_batches(path))
+    assert [text for batch in batches for text in batch.texts] == [*TEXTS * 20, "Ask for more", "Goodbye"]
+    (warning,) = [warning for batch in batches for warning in batch.warnings]
+    assert f"line {20 * len(TEXTS) + 5} follows the closing fence" in warning
+
+
+def test_a_code_block_inside_a_cell_stays_whole(save):
+    rows = [("Try\n```python\nprint(1)\n```\nand see", "ham"), ("```", "spam"), *ROWS]
+    table = delimited([HEADER, *rows])
+    for content in (table, f"```csv\n{table}```\n"):
+        assert load_texts(save(content)).texts == [text for text, _ in rows]

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Literal
 
 from ibplane.datasets._bytes import Text, bounded_lines
+from ibplane.datasets._formats._fence import unfenced
 from ibplane.datasets._formats._grid import continued, grid_table
 from ibplane.datasets._formats._sniffer import ONE_COLUMN, SEPARATORS, Dialect, csv_reader, long_cells
 from ibplane.datasets._limits import CHARACTERS, LIMITS, check_limit
@@ -18,7 +19,6 @@ from ibplane.datasets._table import Row, Table
 Quoting = Literal["doubled", "escaped", "none"]  # how a quote is written inside quotes
 
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
-_FENCE = re.compile(r"\s*```\w*\s*$", re.MULTILINE)
 _HIDDEN_CR = "\udc0d"  # No decoded text holds half a character.
 
 
@@ -36,10 +36,14 @@ def read_delimited(text: Text, dialect: Dialect, options: Options) -> Iterator[T
     quotings: list[Quoting] = (
         ["none"] if plain else ["doubled", "escaped"] if b'\\"' in text.head else ["doubled"]
     )
+
+    def parse(quoting: Quoting) -> Iterator[Table]:
+        return unfenced(_parse(text, dialect, quoting, options), wide=separator != ONE_COLUMN)
+
     faults = []
     for quoting in quotings:
         try:
-            piece = next(pieces := _parse(text, dialect, quoting, options))
+            piece = next(pieces := parse(quoting))
             break
         except _BadQuoteError as error:
             faults.append(error)
@@ -50,24 +54,24 @@ def read_delimited(text: Text, dialect: Dialect, options: Options) -> Iterator[T
         warnings.append(
             f"{faults[0].fault}, so all quotes are read as plain text; `quotes=False` confirms that"
         )
-        piece = next(pieces := _parse(text, dialect, quoting := "none", options))
+        piece = next(pieces := parse(quoting := "none"))
     spaced = separator + " " * (not dialect.tight and separator != " ")
     table = replace(grid_table(piece.rows, piece.numbers, "line", options, spaced), lines=piece.lines)
     name = (SEPARATORS | {" ": "space"}).get(separator, repr(separator))
     layout = "CSV of one column" if separator == ONE_COLUMN else f"CSV, separator {name}"
     quotes = {"doubled": "", "escaped": ", quotes escaped by backslashes", "none": ", quotes are plain text"}
     table.notes.insert(0, layout + " and spaces" * (spaced != separator) + quotes[quoting])
-    table.warnings += warnings
+    table.warnings += warnings + piece.warnings
     yield table
     for piece in pieces:
-        yield replace(continued(table, piece.rows, piece.numbers, options), lines=piece.lines)
+        more = continued(table, piece.rows, piece.numbers, options)
+        yield replace(more, lines=piece.lines, warnings=piece.warnings)
 
 
 def _parse(text: Text, dialect: Dialect, quoting: Quoting, options: Options) -> Iterator[Table]:
     """Pieces of bare rows, with the line on which each starts; at least one piece."""
     count, most_cells, line = text.rows_at_once(options), LIMITS["cells"], text.skip + 1
     uneven: dict[int, str] = {}
-    fenced = _FENCE.match(replace(text, skip=0).read(100))  # as a table copied out of Markdown is
     with text.open() as stream:
         lines = bounded_lines(stream, text.skip)
         if lone_returns := bool(text.longer) or text.head.count(b"\r") != text.head.count(b"\r\n"):
@@ -111,13 +115,9 @@ def _parse(text: Text, dialect: Dialect, quoting: Quoting, options: Options) -> 
                 _replace(
                     rows, [i for i, row in enumerate(rows) if _HIDDEN_CR in "".join(row)], _HIDDEN_CR, "\r"
                 )
-            last = len(rows) < count
-            if fenced:
-                kept = [i for i, row in enumerate(rows) if len(row) != 1 or not _FENCE.fullmatch(row[0])]
-                rows, numbers = [rows[i] for i in kept], [numbers[i] for i in kept]
             yield Table(names=[], rows=rows, numbers=numbers, unit="line", lines=dict(uneven))
             uneven.clear()
-            if last:
+            if len(rows) < count:
                 return
 
 

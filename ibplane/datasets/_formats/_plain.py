@@ -7,6 +7,7 @@ from dataclasses import replace
 from ibplane.datasets._bytes import Text
 from ibplane.datasets._clues import is_column_name, is_number
 from ibplane.datasets._formats._csv import read_delimited
+from ibplane.datasets._formats._fence import is_fence
 from ibplane.datasets._formats._lines import is_fasttext, leading_labels, read_labelled_lines, read_lines
 from ibplane.datasets._formats._sniffer import Dialect, sniff
 from ibplane.datasets._options import Options
@@ -34,7 +35,7 @@ def read(text: Text, suffix: str, options: Options) -> Iterator[Table]:
     head = list(_head(text))
     if form == "labelled-lines":
         return read_labelled_lines(text, is_fasttext(head), options)
-    dialect = sniff(head, options)
+    dialect = sniff([line for line in head if not is_fence(line)], options)
     if dialect.named or dialect.separator == " " or options.separator:
         return read_delimited(text, dialect, options)
     if form is None and is_fasttext(head):
