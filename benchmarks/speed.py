@@ -21,7 +21,7 @@ from ibplane._references import kde_space
 from ibplane._samples import Texts
 from ibplane.datasets import load_corpus
 from ibplane.estimators import estimate_kde, kde_information
-from ibplane.estimators._codes import as_codes
+from ibplane.estimators.codes._codes import as_codes
 from ibplane.schemes._registry import as_scheme
 
 _WARM_RUNS = 3

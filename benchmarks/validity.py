@@ -16,9 +16,9 @@ from benchmarks.corpora import generate
 from ibplane import analyze
 from ibplane._samples import make_folds
 from ibplane.analysis import Plane
-from ibplane.analysis._held_out import HeldOutRun, _boundary, _finish
-from ibplane.analysis._study import Settings, Study
-from ibplane.analysis._tasks import Runner
+from ibplane.analysis.held_out._run import HeldOutRun, _boundary, _finish
+from ibplane.analysis.running._study import Settings, Study
+from ibplane.analysis.running._tasks import Runner
 from ibplane.datasets import Corpus
 from ibplane.schemes import as_scheme
 

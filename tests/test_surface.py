@@ -82,7 +82,7 @@ def test_no_import_names_another_packages_private_module():
         if parts[0] == "ibplane"
         and len(parts) > 2
         and parts[1] != path.parts[0]
-        and re.match("_[^_]", parts[2])
+        and any(re.match("_[^_]", part) for part in parts[2:-1])
     ] == []
 
 

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ibplane._learning import blend, calibrate, fit_probe, smoothed_prior
 from ibplane._references._protocol import Models, Views
 from ibplane._references._texts import TextModels
 from ibplane._references._vectors import VectorModels
 from ibplane._samples import CROSS_FIT_SAMPLES, Fold, Kind, Labelled, Samples
 from ibplane._types import Floats, Longs
-from ibplane.estimators import blend, calibrate, fit_probe, smoothed_prior
 
 MODELS: dict[Kind, Models] = {"texts": TextModels(), "vectors": VectorModels()}
 

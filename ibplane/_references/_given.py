@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ibplane._learning import calibrate, smoothed_prior
 from ibplane._samples import Fold
 from ibplane._types import Floats, Longs
-from ibplane.estimators import calibrate, smoothed_prior
 
 
 def _named_columns(given: Any, order: list[str]) -> dict[str, Any] | None:

@@ -3,8 +3,9 @@
 import numpy as np
 from scipy import optimize, special
 
+from ibplane._learning import softmax
 from ibplane._types import Floats
-from ibplane.estimators import entropy_of, softmax
+from ibplane.estimators import entropy_of
 
 
 def matched_to(posteriors: Floats, relevance: float) -> Floats:

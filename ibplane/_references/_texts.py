@@ -7,6 +7,7 @@ from functools import cache, partial
 import numpy as np
 from scipy import sparse, special
 
+from ibplane._learning import Logistic, tallies
 from ibplane._references._protocol import SPACE_ROWS, Learner, Model, Views, principal_axes
 from ibplane._samples import Samples, Texts, as_vectors
 from ibplane._text import (
@@ -22,7 +23,6 @@ from ibplane._text import (
     word_ngrams,
 )
 from ibplane._types import Floats, Longs
-from ibplane.estimators import Logistic, tallies
 
 Association = tuple[Longs, Longs, Floats]
 Features = Callable[[sparse.csr_matrix], sparse.csr_matrix]

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ibplane._learning import fit_probe
 from ibplane._references._protocol import COMPONENTS, SPACE_ROWS, Learner, Model, Views, principal_axes
 from ibplane._samples import Vectors
 from ibplane._types import Floats, Longs
-from ibplane.estimators import fit_probe
 
 Features = Callable[[Any], Any]
 

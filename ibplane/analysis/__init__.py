@@ -1,8 +1,12 @@
 """The protocols, IPAR, and the result with its file."""
 
 from ibplane.analysis._analyze import analyze
-from ibplane.analysis._file import result_json as result_json
-from ibplane.analysis._ipar import (
+from ibplane.analysis._warnings import CLEAR_LEAD as CLEAR_LEAD
+from ibplane.analysis.held_out._ranking import ranked_bits as ranked_bits
+from ibplane.analysis.layers._analyze import analyze_layers
+from ibplane.analysis.layers._recorder import record_layers
+from ibplane.analysis.results._file import result_json as result_json
+from ibplane.analysis.results._ipar import (
     Ipar,
     defined as defined,
     ipar,
@@ -10,13 +14,10 @@ from ibplane.analysis._ipar import (
     regions as regions,
     scored_line as scored_line,
 )
-from ibplane.analysis._layer_recorder import record_layers
-from ibplane.analysis._layer_result import LayerResult
-from ibplane.analysis._layers import analyze_layers
-from ibplane.analysis._loading import load_result
-from ibplane.analysis._ranking import ranked_bits as ranked_bits
-from ibplane.analysis._recommend import RULE as RULE, Recommendation
-from ibplane.analysis._result import (
+from ibplane.analysis.results._layer_result import LayerResult
+from ibplane.analysis.results._loading import load_result
+from ibplane.analysis.results._recommend import RULE as RULE, Recommendation
+from ibplane.analysis.results._result import (
     Curve,
     Documents,
     Interval as Interval,
@@ -28,7 +29,6 @@ from ibplane.analysis._result import (
     Trajectory,
     Whole,
 )
-from ibplane.analysis._warnings import CLEAR_LEAD as CLEAR_LEAD
 
 __all__ = [
     "Curve",

@@ -13,10 +13,10 @@ import numpy as np
 from ibplane._files import Store
 from ibplane._references import checked_posteriors, embedded
 from ibplane._samples import Kind, seed_of
-from ibplane.analysis._result import Result
 from ibplane.analysis._running import run_study
-from ibplane.analysis._study import Settings, Study, check_data, checked_sizes, chosen_schemes
-from ibplane.analysis._tasks import Progress, Runner
+from ibplane.analysis.results._result import Result
+from ibplane.analysis.running._study import Settings, Study, check_data, checked_sizes, chosen_schemes
+from ibplane.analysis.running._tasks import Progress, Runner
 from ibplane.datasets import Corpus, as_corpus
 from ibplane.schemes import BuiltIn
 

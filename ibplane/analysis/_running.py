@@ -11,14 +11,14 @@ import numpy as np
 from ibplane._files import library_versions
 from ibplane._samples import CROSS_FIT_SAMPLES
 from ibplane._version import __version__
-from ibplane.analysis._held_out import HeldOutRun
-from ibplane.analysis._paper import PaperRun
-from ibplane.analysis._ranking import USUAL_BUDGET
-from ibplane.analysis._result import Result
-from ibplane.analysis._scheme_steps import failure_of
-from ibplane.analysis._study import PROTOCOLS, Study
-from ibplane.analysis._tasks import Runner, Step, Task
 from ibplane.analysis._warnings import data_warnings, scheme_warnings
+from ibplane.analysis.held_out._ranking import USUAL_BUDGET
+from ibplane.analysis.held_out._run import HeldOutRun
+from ibplane.analysis.paper._run import PaperRun
+from ibplane.analysis.results._result import Result
+from ibplane.analysis.running._scheme_steps import failure_of
+from ibplane.analysis.running._study import PROTOCOLS, Study
+from ibplane.analysis.running._tasks import Runner, Step, Task
 from ibplane.datasets import Corpus, describe
 
 _RUNS: dict[str, Any] = {"paper": PaperRun, "held-out": HeldOutRun}

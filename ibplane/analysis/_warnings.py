@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from ibplane._samples import Fold, rare_class_warnings
-from ibplane.analysis._ranking import USUAL_BUDGET
-from ibplane.analysis._result import Plane, Trajectory
-from ibplane.analysis._scheme_steps import Trace
-from ibplane.analysis._study import Study
+from ibplane.analysis.held_out._ranking import USUAL_BUDGET
+from ibplane.analysis.results._result import Plane, Trajectory
+from ibplane.analysis.running._scheme_steps import Trace
+from ibplane.analysis.running._study import Study
 
 _PAPER_TOLERANCE = 0.01  # bits above the boundary that the KDE's smoothing explains
 _HELD_OUT_TOLERANCE = 0.001

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from ibplane._learning import calibrate
 from ibplane._samples import Texts, deal, numbered
 from ibplane._types import Floats, Longs
-from ibplane.estimators import calibrate
 
 _FOLDS = 5
 _ENOUGH_ROWS, _MOST_ROWS = 800, 10_000

@@ -1,15 +1,13 @@
 """Information from plain arrays, in bits."""
 
-from ibplane.estimators._binned import Bins as Bins, PatternCounter as PatternCounter, extents as extents
-from ibplane.estimators._calibration import (
-    Calibration as Calibration,
-    blend as blend,
-    calibrate as calibrate,
-    log_likelihood as log_likelihood,
-    smoothed_prior as smoothed_prior,
-    softmax as softmax,
+from ibplane.estimators._held_out import (
+    HeldOutEstimate,
+    estimate_held_out as estimate_held_out,
+    held_out_information,
+    loss_and_credit as loss_and_credit,
 )
-from ibplane.estimators._codes import (
+from ibplane.estimators._labels import as_ids as as_ids, as_labels as as_labels
+from ibplane.estimators.codes._codes import (
     Code as Code,
     Codes as Codes,
     as_codes as as_codes,
@@ -17,25 +15,21 @@ from ibplane.estimators._codes import (
     row_hashes as row_hashes,
     whole_numbers as whole_numbers,
 )
-from ibplane.estimators._corrections import CORRECTIONS as CORRECTIONS
-from ibplane.estimators._counting import (
+from ibplane.estimators.plugin._binned import (
+    Bins as Bins,
+    PatternCounter as PatternCounter,
+    extents as extents,
+)
+from ibplane.estimators.plugin._corrections import CORRECTIONS as CORRECTIONS
+from ibplane.estimators.plugin._counting import (
     counted_information,
     entropy,
     entropy_of as entropy_of,
     information_of as information_of,
 )
-from ibplane.estimators._discriminant import with_discriminant as with_discriminant
-from ibplane.estimators._held_out import (
-    HeldOutEstimate,
-    estimate_held_out as estimate_held_out,
-    held_out_information,
-    loss_and_credit as loss_and_credit,
-)
-from ibplane.estimators._kde import KdeEstimate, estimate_kde as estimate_kde, kde_information
-from ibplane.estimators._labels import as_ids as as_ids, as_labels as as_labels
-from ibplane.estimators._logistic import Logistic as Logistic, tallies as tallies
-from ibplane.estimators._pairwise import pairwise_information as pairwise_information
-from ibplane.estimators._probe import Probe as Probe, fit_probe as fit_probe
+from ibplane.estimators.plugin._kde import KdeEstimate, estimate_kde as estimate_kde, kde_information
+from ibplane.estimators.plugin._pairwise import pairwise_information as pairwise_information
+from ibplane.estimators.relevance._discriminant import with_discriminant as with_discriminant
 
 __all__ = [
     "HeldOutEstimate",

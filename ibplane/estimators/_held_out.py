@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from ibplane._types import Floats, Longs
-from ibplane.estimators._codes import as_codes
-from ibplane.estimators._complexity import code_lengths, likely_readings
-from ibplane.estimators._counting import entropy_of
-from ibplane.estimators._decoder import decode
 from ibplane.estimators._labels import as_labels, check_shuffled
-from ibplane.estimators._readings import plain
+from ibplane.estimators.codes._codes import as_codes
+from ibplane.estimators.codes._readings import plain
+from ibplane.estimators.complexity._selection import code_lengths, likely_readings
+from ibplane.estimators.plugin._counting import entropy_of
+from ibplane.estimators.relevance._selection import decode
 
 # Learning a table costs about half a nat for each entry, so with this many fitting rows for each distinct
 # code, no other model can gain more than 0.005 bits.

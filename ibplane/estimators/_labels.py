@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from ibplane._types import Longs
-from ibplane.estimators._codes import is_missing
+from ibplane.estimators.codes._codes import is_missing
 
 _FEW_VALUES = 20  # fractions such as ratings in half stars are classes
 _BY_CHANCE = 1e-6  # a difference between the parts that shuffled rows would show less often is real

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from ibplane.analysis import RULE, Plane, Recommendation, Result
 from ibplane.reporting._commands import fit_command
-from ibplane.reporting._table import Table
 from ibplane.reporting._wording import bits, byte_size, one_line, percent, reference_name, sized, stored
+from ibplane.reporting.tables._table import Table
 
 _NEEDS = {"smallest": "smallest code", "readable": "readable", "label-free": "reads no labels"}
 

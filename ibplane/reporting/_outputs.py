@@ -5,22 +5,22 @@ from os import PathLike
 from pathlib import Path
 
 from ibplane.analysis import LayerResult, Result, result_json
-from ibplane.reporting._chart import Look
-from ibplane.reporting._choices import check_results
-from ibplane.reporting._documents import documents_csv
-from ibplane.reporting._figures import grid_sheet, planes_sheet
 from ibplane.reporting._folder import DOCUMENTS, REPORT, RESULT, Folder, digest
-from ibplane.reporting._printing import render
-from ibplane.reporting._report import overview_report, report
-from ibplane.reporting._scheme_chart import has_stored_bits
-from ibplane.reporting._scores import (
+from ibplane.reporting.figures._chart import Look
+from ibplane.reporting.figures._choices import check_results
+from ibplane.reporting.figures._layout import grid_sheet, planes_sheet
+from ibplane.reporting.figures._printing import render
+from ibplane.reporting.figures._scheme_chart import has_stored_bits
+from ibplane.reporting.figures._styles import house_style
+from ibplane.reporting.page._report import overview_report, report
+from ibplane.reporting.tables._documents import documents_csv
+from ibplane.reporting.tables._scores import (
     overview_data,
     overview_tables,
     ranking_data,
     ranking_table,
     shared_protocol,
 )
-from ibplane.reporting._styles import house_style
 
 _FORMATS = ("png", "pdf", "svg")
 

@@ -7,18 +7,7 @@ from dataclasses import dataclass
 
 from ibplane._columns import aligned
 from ibplane.analysis import Curve, LayerResult, Plane, Result, Trajectory
-from ibplane.reporting._choices import check_results
 from ibplane.reporting._decision import Decision, decision
-from ibplane.reporting._scores import (
-    SHUFFLED_RULE,
-    costs_table,
-    layers_table,
-    overview_tables,
-    paper_table,
-    ranking_table,
-    shuffled_lead,
-)
-from ibplane.reporting._table import WIDTH, Table
 from ibplane.reporting._wording import (
     TITLES,
     best_first,
@@ -33,6 +22,17 @@ from ibplane.reporting._wording import (
     reference_name,
     sized,
 )
+from ibplane.reporting.figures._choices import check_results
+from ibplane.reporting.tables._scores import (
+    SHUFFLED_RULE,
+    costs_table,
+    layers_table,
+    overview_tables,
+    paper_table,
+    ranking_table,
+    shuffled_lead,
+)
+from ibplane.reporting.tables._table import WIDTH, Table
 
 Fact = tuple[str, str]
 

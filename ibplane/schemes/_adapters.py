@@ -10,10 +10,10 @@ from ibplane._samples import Vectors, as_samples, as_vectors
 from ibplane._types import Longs
 from ibplane.estimators import as_codes
 from ibplane.schemes._protocol import SIZES
-from ibplane.schemes._quantisers import MOST_BITS
 from ibplane.schemes._reading import ReadAs, read
-from ibplane.schemes._rq import Residual
-from ibplane.schemes._scalar import Scalar
+from ibplane.schemes.vectors._quantisers import MOST_BITS
+from ibplane.schemes.vectors._rq import Residual
+from ibplane.schemes.vectors._scalar import Scalar
 
 
 def _as_matrix(values: Any) -> Any:

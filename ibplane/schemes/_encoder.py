@@ -19,10 +19,10 @@ from ibplane._text import embed
 from ibplane._types import Floats, Longs
 from ibplane.classifiers import as_labels, class_indices, classes_of
 from ibplane.schemes._posterior import Posterior
-from ibplane.schemes._projection import dense
 from ibplane.schemes._protocol import MAX_SIZE, BuiltIn
-from ibplane.schemes._quantisers import VectorScheme
 from ibplane.schemes._registry import built_in
+from ibplane.schemes.vectors._projection import dense
+from ibplane.schemes.vectors._quantisers import VectorScheme
 
 Output = Literal["dense", "sparse", "decoded"]
 

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ibplane._files import Archive, require
+from ibplane._learning import Probe, calibrate, fit_probe, smoothed_prior, softmax
 from ibplane._samples import Texts, Vectors, as_samples, deal
 from ibplane._types import Floats, Longs, Singles
-from ibplane.estimators import Code, Probe, calibrate, fit_probe, smoothed_prior, softmax
+from ibplane.estimators import Code
 from ibplane.schemes._kmeans import k_means, nearest
 from ibplane.schemes._protocol import BuiltIn
 

@@ -5,20 +5,20 @@ from typing import Any
 
 from ibplane._samples import Kind
 from ibplane.schemes._adapters import TransformerScheme
-from ibplane.schemes._bpe import BytePairs
-from ibplane.schemes._faiss import PREFIX, Faiss
-from ibplane.schemes._genco import GenCoSegments
-from ibplane.schemes._lzw import LzwDpm, LzwDpmWord, LzwGreedy, LzwPresence
-from ibplane.schemes._pca import Principal
 from ibplane.schemes._posterior import LzwPosterior, ProbePosterior
-from ibplane.schemes._pq import Product
-from ibplane.schemes._prefix import Prefix
 from ibplane.schemes._protocol import BuiltIn, Scheme
-from ibplane.schemes._rq import Residual
-from ibplane.schemes._scalar import Scalar
-from ibplane.schemes._sign import Signs
-from ibplane.schemes._word_clusters import WordClusters
-from ibplane.schemes._words import ChiSquaredWords, FrequentWords, HashedWords
+from ibplane.schemes.text._bpe import BytePairs
+from ibplane.schemes.text._genco import GenCoSegments
+from ibplane.schemes.text._lzw import LzwDpm, LzwDpmWord, LzwGreedy, LzwPresence
+from ibplane.schemes.text._word_clusters import WordClusters
+from ibplane.schemes.text._words import ChiSquaredWords, FrequentWords, HashedWords
+from ibplane.schemes.vectors._faiss import PREFIX, Faiss
+from ibplane.schemes.vectors._pca import Principal
+from ibplane.schemes.vectors._pq import Product
+from ibplane.schemes.vectors._prefix import Prefix
+from ibplane.schemes.vectors._rq import Residual
+from ibplane.schemes.vectors._scalar import Scalar
+from ibplane.schemes.vectors._sign import Signs
 
 _BUILT_IN: dict[str, type[BuiltIn]] = {
     kind.name: kind

@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse, special, stats
 
 from ibplane import analyze
-from ibplane.analysis._file import result_json
+from ibplane.analysis.results._file import result_json
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(1500, 4))

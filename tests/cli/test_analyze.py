@@ -149,7 +149,7 @@ def test_several_datasets_get_a_folder_each_and_one_table(cli, corpus, tmp_path)
 
 
 def test_a_failed_write_names_its_file_and_the_rerun_resumes(cli, corpus, tmp_path, monkeypatch):
-    from ibplane.analysis import _held_out
+    from ibplane.analysis.held_out import _run as _held_out
 
     command = ("compare", "data.csv", "--scheme", "hashing", *QUICK)
     (tmp_path / "results" / "report.html").mkdir(parents=True)

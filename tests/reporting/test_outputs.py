@@ -107,7 +107,7 @@ def test_layers_are_written_and_open_again(earlier):
 
 
 def test_a_result_of_format_1_is_written_with_its_numbers(earlier):
-    old = load_result(Path(__file__).parents[1] / "analysis" / "result-format-1.json")
+    old = load_result(Path(__file__).parents[1] / "analysis" / "results" / "result-format-1.json")
     write_outputs(old, earlier)
     paths = old.planes["held-out"].schemes
     scores = {row["scheme"]: float(row["ipar"]) for row in rows(earlier / "ranking.csv")}

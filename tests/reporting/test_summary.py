@@ -11,8 +11,8 @@ from ibplane.cli._app import app
 from ibplane.cli._studies import Request
 from ibplane.reporting import overview, summary
 from ibplane.reporting._commands import _OF_THE_ANALYSIS
-from ibplane.reporting._scores import ranking_table
 from ibplane.reporting._wording import ratio_with_error
+from ibplane.reporting.tables._scores import ranking_table
 from tests.reporting.results import (
     curve,
     decided_result,
@@ -162,7 +162,7 @@ def test_the_rankings_columns_follow_the_budget():
 
 
 def test_a_result_of_format_1_keeps_its_numbers():
-    old = load_result(Path(__file__).parents[1] / "analysis" / "result-format-1.json")
+    old = load_result(Path(__file__).parents[1] / "analysis" / "results" / "result-format-1.json")
     text = summary(old)
     assert all(f"{one.ipar:.3f}" in text for plane in old.planes.values() for one in plane.schemes.values())
     assert "recommended" not in text

@@ -17,7 +17,7 @@ from benchmarks.corpora import generate
 from ibplane._samples import as_samples
 from ibplane._text import Embedding
 from ibplane.schemes import BUILT_IN, Encoder, _encoder, built_in, schemes_for
-from ibplane.schemes._projection import dense
+from ibplane.schemes.vectors._projection import dense
 
 NAMES = schemes_for(["texts", "vectors"])
 CORPUS = generate(240, (0.3, 0.3, 0.4), words=4, loyalty=0.99)

@@ -1,0 +1,1 @@
+"""The held-out protocol: folds, scores, intervals and the ranking."""

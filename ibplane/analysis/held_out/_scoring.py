@@ -1,0 +1,159 @@
+"""From the losses of held-out rows to estimates, with their intervals."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ibplane._references import matched_to
+from ibplane._samples import Fold, Labelled
+from ibplane._types import Floats
+from ibplane.analysis.held_out._bootstrap import Bootstrap, attained_shares, interval
+from ibplane.analysis.results._ipar import ROUND_OFF, defined, envelope_of, ipar, rise_above
+from ibplane.analysis.results._recommend import NOTICEABLE_SHARE, SUFFICIENT_SHARE
+from ibplane.analysis.results._result import Curve, Documents, Reference, Trajectory, Whole, curve_of
+from ibplane.analysis.running._scheme_steps import Trace, described, shared_sizes
+from ibplane.boundary import ib_boundary
+from ibplane.estimators import entropy_of, loss_and_credit
+from ibplane.schemes import Scheme
+
+# Each row also helps to choose the other folds' schemes, which ties their errors together. The bootstrap
+# cannot see that; on generated corpora, errors were this many times what it gave.
+_CROSS_FIT_SPREAD = 1.12
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Losses(Trace):
+    """A column for each size; a row for each test row, or one mean over the validation rows."""
+
+    code_length: Floats
+    label_loss: Floats
+    correct: Floats
+    validation_complexity: Floats
+    validation_relevance: Floats
+
+
+class Scorer:
+    """Means over the test rows of all folds, in which equal samples share one unit of weight."""
+
+    def __init__(self, data: Labelled, folds: Sequence[Fold], rng: np.random.Generator) -> None:
+        self.data, self.rows = data, np.concatenate([fold.test for fold in folds])
+        self.labels, self.weights = data.labels[self.rows], data.weights(self.rows)
+        self.shares = np.bincount(self.labels, self.weights) / self.weights.sum()
+        self.label_entropy = entropy_of(self.shares)
+        self.surprise = -np.log2(self.shares[self.labels])  # its mean is H(Y)
+        self._rng = rng
+        # A class that a fold never fitted on keeps its share of the probability, and the others pay for it.
+        unseen = [~np.isin(np.arange(len(self.shares)), data.labels[fold.fit]) for fold in folds]
+        self.taught = np.concatenate(
+            [~own[data.labels[fold.test]] for own, fold in zip(unseen, folds, strict=True)]
+        )
+        left = [max(1 - self.shares[own].sum(), 1e-12) for own in unseen]
+        self.price = np.repeat(-np.log2(left), [len(fold.test) for fold in folds])
+
+    @cached_property
+    def bootstrap(self) -> Bootstrap:
+        return Bootstrap(self.data.units[self.rows], self.weights, self._rng)
+
+    def mean(self, values: Floats) -> Floats:
+        return np.average(values, axis=0, weights=self.weights)
+
+    def replicates(self, values: Floats, n_folds: int) -> Floats:
+        """A scheme's means in each draw of the bootstrap."""
+        draws, mean = self.bootstrap.means(values), self.mean(values)
+        return draws if n_folds == 1 else mean + _CROSS_FIT_SPREAD * (draws - mean)
+
+    def gains(self, loss: Floats) -> Floats:
+        """log2 p(y|t) - log2 p(y) of each row, for one column of losses or several."""
+        return ((self.surprise - self.price - loss.T) * self.taught).T
+
+    def whole(self, posteriors: Floats) -> Whole:
+        loss, correct = loss_and_credit(posteriors, self.labels)
+        return Whole(relevance=float(self.mean(self.gains(loss))), accuracy=float(self.mean(correct)))
+
+    def boundary(self, posteriors: Floats) -> Curve:
+        """The curve of the distinct samples' posteriors, which ends at their held-out relevance."""
+        if not (relevance := self.whole(posteriors).relevance) > 1e-6:
+            return Curve(complexity=np.zeros(1), relevance=np.zeros(1), solver="native")
+        distinct = np.sort(np.unique(self.data.identities[self.rows], return_index=True)[1])
+        return curve_of(ib_boundary(matched_to(posteriors[distinct], relevance)))
+
+    def documents(self, posteriors: Floats) -> Documents:
+        order, names = np.argsort(self.rows), np.array(self.data.classes, object)
+        return Documents(
+            row=self.rows[order] + 1,
+            label=names[self.labels[order]].tolist(),
+            prediction=names[posteriors.argmax(axis=1)[order]].tolist(),
+            information=self.gains(loss_and_credit(posteriors, self.labels)[0])[order],
+            text=self.data.samples.previews(self.rows[order]),
+        )
+
+
+class Yardstick:
+    """A reference's boundary, against which trajectories are scored."""
+
+    def __init__(self, scorer: Scorer, posteriors: Floats, boundary: Curve, source: str, name: str) -> None:
+        self.scorer, self.boundary, score = scorer, boundary, scorer.whole(posteriors)
+        replicates = scorer.bootstrap.means(scorer.gains(loss_and_credit(posteriors, scorer.labels)[0]))
+        low, high = interval(replicates).tolist()
+        self.reference = Reference(
+            source=source,
+            name=name,
+            relevance=score.relevance,
+            relevance_interval=(low, high),
+            accuracy=score.accuracy,
+            informative=min(low, score.relevance) > NOTICEABLE_SHARE * scorer.label_entropy,
+        )
+        self.heights = np.maximum(replicates, 0) / max(score.relevance, 1e-12)
+
+
+class Measured:
+    """One scheme's points over all folds, before the budget is known."""
+
+    def __init__(self, scheme: Scheme, folds: Sequence[Losses], yardstick: Yardstick) -> None:
+        self.yardstick, scorer, sizes = yardstick, yardstick.scorer, shared_sizes(folds)
+
+        def stacked(name: str) -> Floats:
+            return np.vstack([getattr(fold, name)[..., np.isin(fold.sizes, sizes)] for fold in folds])
+
+        length, gain = stacked("code_length"), scorer.gains(stacked("label_loss"))
+        self.lengths, self.gains = (scorer.replicates(values, len(folds)) for values in (length, gain))
+        facts = described(scheme, folds)
+        stored = facts["stored_bits"] or np.inf  # weights and draws could lift a mean past it
+        self.lengths = np.clip(self.lengths, 0, stored)
+        complexity, relevance = np.minimum(scorer.mean(length), stored), scorer.mean(gain)
+        validated = [stacked(name).mean(axis=0) for name in ("validation_complexity", "validation_relevance")]
+        # The best of noisy points flatters them, so only corners on the validation rows can be corners.
+        self.chosen = np.array(envelope_of(*validated), np.int64)
+        self.points = Trajectory(
+            **facts,
+            complexity=complexity,
+            relevance=relevance,
+            accuracy=scorer.mean(stacked("correct")),
+            complexity_low=interval(self.lengths)[0],
+            complexity_high=interval(self.lengths)[1],
+            relevance_low=interval(self.gains)[0],
+            relevance_high=interval(self.gains)[1],
+            validation_complexity=validated[0],
+            validation_relevance=validated[1],
+            envelope=self.chosen[envelope_of(complexity[self.chosen], relevance[self.chosen])].tolist(),
+            above_boundary=rise_above(yardstick.boundary, complexity, relevance),
+            ipar=None,
+            attained=None,
+        )
+
+    def scored(self, budget: float) -> tuple[Trajectory, Floats]:
+        """The trajectory with its IPAR, and the share attained in each replicate."""
+        path, boundary = self.points, self.yardstick.boundary
+        draws = self.lengths[:, self.chosen], self.gains[:, self.chosen]
+        shares = attained_shares(boundary, self.yardstick.heights, *draws, budget)
+        ratio = ipar(boundary, path, "exact", budget=budget)
+        if not self.yardstick.reference.informative or defined(ratio) is None:
+            return path, shares
+        low, high = (
+            1 / share - 1 if share > ROUND_OFF else None for share in interval(shares)[::-1].tolist()
+        )
+        enough = path.sizes[np.argmax(path.relevance >= SUFFICIENT_SHARE * path.relevance.max())]
+        path = replace(path, ipar=float(ratio), attained=ratio.attained, ipar_interval=(low, high))
+        return replace(path, sufficient_size=enough), shares

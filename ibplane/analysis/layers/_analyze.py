@@ -1,0 +1,212 @@
+"""From snapshots of a network's layers to their paths through the plane."""
+
+import contextlib
+import sys
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Literal
+
+import joblib
+import numpy as np
+from numpy.typing import NDArray
+
+from ibplane._samples import as_array, seed_of
+from ibplane._threads import check_jobs, one_blas_thread
+from ibplane._types import Floats, Longs
+from ibplane.analysis._running import versions
+from ibplane.analysis.layers._estimators import Estimator, LayerSettings, Point, checked_range
+from ibplane.analysis.layers._snapshots import Snapshot, Snapshots
+from ibplane.analysis.layers._warnings import clipping_warnings, estimator_warnings
+from ibplane.analysis.results._layer_result import LayerResult
+from ibplane.analysis.results._result import Curve, curve_of
+from ibplane.analysis.running._study import MIN_ROWS
+from ibplane.boundary import Boundary, ib_boundary
+from ibplane.estimators import as_ids, as_labels
+
+_WORTH_THREADS = 500_000  # values in a snapshot; fewer are counted before a thread wakes
+
+
+def _column(given: Any, name: str) -> NDArray[Any]:
+    if not (isinstance(given, Iterable) or hasattr(given, "__array__")):
+        raise ValueError(f"give the {name} as an array with an entry for each sample, not {given!r:.40}")
+    values = as_array(given)
+    if values.ndim == 2 and values.shape[1] > 1:
+        raise ValueError(
+            f"the {name} have shape {values.shape}; give one for each sample, as by argmax(axis=1)"
+        )
+    return values[:, 0] if values.ndim == 2 else values
+
+
+def _checked_labels(given: Any) -> Longs:
+    column = _column(given, "labels")
+    if not (labels := as_labels(column, column.size)).any():
+        raise ValueError("the labels have one class; information about the label needs at least two")
+    return labels
+
+
+def _curve(boundary: Any) -> Curve | None:
+    if boundary is None or isinstance(boundary, Curve):
+        return boundary
+    return curve_of(boundary if isinstance(boundary, Boundary) else ib_boundary(boundary))
+
+
+def _printed(snapshots: Iterable[Snapshot], verb: str, total: int | None) -> Iterator[Snapshot]:
+    """Keep count on one line of stderr, which a notebook shows as a terminal does."""
+
+    def show(done: int, total: int | None) -> None:
+        of = f" of {total}" if total else ""
+        print(f"\r{verb} {done}{of} steps", end="\n" * (done == total), file=sys.stderr, flush=True)
+
+    return _reported(snapshots, show, total)
+
+
+def _reported(snapshots: Iterable[Snapshot], report: Any, total: int | None) -> Iterator[Snapshot]:
+    done = 0  # `enumerate` would hold on to the last snapshot
+    for snapshot in snapshots:
+        yield snapshot
+        del snapshot
+        report(done := done + 1, total)
+    if total is None:
+        report(done, done)
+
+
+def _trace(source: Snapshots, estimator: Estimator, n_jobs: int, progress: Any) -> dict[Any, list[Point]]:
+    """The points of every step. Threads share the layers of one snapshot."""
+    points: dict[Any, list[Point]] = {}
+    settings, printing = estimator.settings, progress and not callable(progress)
+    with contextlib.ExitStack() as stack:
+        snapshots: Iterable[Snapshot] = source
+        if settings.estimator != "kde" and settings.bin_range is None:
+            survey, snapshots = stack.enter_context(source.twice())
+            survey = _printed(survey, "Read", source.total) if printing else survey
+            estimator.survey(survey)
+        if printing:
+            snapshots = _printed(snapshots, "Measured", source.total)
+        elif progress:
+            snapshots = _reported(snapshots, progress, source.total)
+        pool = stack.enter_context(ThreadPoolExecutor(n_jobs))
+        for snapshot in snapshots:
+            if not points:
+                estimator.begin(snapshot, source.widths)
+            counting = settings.estimator == "binned"
+            alone = n_jobs == 1 or (counting and sum(one.size for one in snapshot.layers) < _WORTH_THREADS)
+            with (
+                contextlib.nullcontext() if counting else one_blas_thread()
+            ):  # the caller's training keeps its own
+                found = (map if alone else pool.map)(estimator, range(len(source.widths)), snapshot.layers)
+                points[snapshot.step] = list(found)
+            del snapshot, found
+    return points
+
+
+def analyze_layers(
+    snapshots: Iterable[tuple[float, Mapping[Any, Any]]],
+    y: Any,
+    estimator: Literal["binned", "kde", "held-out"] = "held-out",
+    *,
+    bins: int = 30,
+    bin_range: tuple[float, float] | Mapping[Any, tuple[float, float]] | None = None,
+    noise_variance: float = 0.1,
+    groups: Any = None,
+    repeats: Literal["shared", "draws"] = "shared",
+    boundary: Any = None,
+    rng: int | np.random.Generator | None = 0,
+    n_jobs: int = -1,
+    progress: Callable[[int, int | None], None] | bool | None = None,
+) -> LayerResult:
+    """Follow each layer of a network through the information plane as it trains.
+
+    Parameters
+    ----------
+    snapshots : iterable of (step, {layer: activity})
+        A list or a generator; memory holds one step. Activity is an array or tensor of shape (n, ...), of the
+        same n samples at every step, and is flattened. `record_layers` gives it for a PyTorch model.
+    y : array of shape (n,)
+        The class of each sample.
+    estimator
+        "binned" counts patterns of binned activity. "kde" adds Gaussian noise, and bounds I(X;T) by pairwise
+        distances. Both stall at log2 n, and find label information in noise. "held-out" fits models of the
+        binned activity on some samples and scores them on others; give it samples that the network did not
+        train on.
+    bins
+        How many equal bins each unit has, for "binned" and "held-out".
+    bin_range : (low, high), or that for each layer by name
+        What the bins cover at every step, such as (-1, 1) for tanh. Activity outside it goes to the end bins,
+        with a warning. By default each unit's bins run from its least activity at any step to its greatest,
+        and a generator's snapshots wait in a temporary file until those are known.
+    noise_variance
+        Of the noise that "kde" adds to each unit, in the activity's own units, squared.
+    groups : array of shape (n,)
+        For "held-out": the rows of one group, such as the views of one image, stay in one fold.
+    repeats
+        For "held-out". "shared": samples with the same real activity in every layer of the first snapshot
+        stay in one fold and share one unit of weight. "draws": each row is its own draw.
+    boundary : Boundary, or a joint of shape (n_x, n_y)
+        The task's information-bottleneck curve, where it is known, to draw with the paths.
+    rng
+        The seed of the folds.
+    n_jobs
+        The number of threads, or -1 for every core. It does not change the numbers.
+    progress
+        True counts the steps on stderr, as the default does in a terminal or a notebook. A function is called
+        with the steps done and the steps in all, which is None until that is known.
+
+    Returns
+    -------
+    LayerResult
+        I(X;T) and I(Y;T) in bits, for each layer and step, in order of step.
+
+    Examples
+    --------
+    A layer that comes to keep the label alone:
+
+    >>> y, other = np.arange(400) % 2, np.arange(400) // 200
+    >>> snapshots = [(0, {"hidden": np.c_[y, other]}), (10, {"hidden": np.c_[y, y]})]
+    >>> layers = analyze_layers(snapshots, y, estimator="binned")
+    >>> layers.complexity.round(3), layers.relevance.round(3)
+    (array([[2., 1.]]), array([[1., 1.]]))
+    """
+    settings = LayerSettings(
+        estimator=estimator,
+        bins=bins,
+        bin_range=None if bin_range is None else checked_range(bin_range),
+        noise_variance=noise_variance,
+        repeats=repeats,
+        seed=seed_of(rng),
+    )
+    check_jobs(n_jobs)
+    labels, groups = (
+        _checked_labels(y),
+        None if groups is None else as_ids(_column(groups, "groups"), "groups"),
+    )
+    if groups is not None and len(groups) != len(labels):
+        raise ValueError(f"there are {len(groups)} groups for {len(labels)} labels; give one for each sample")
+    if estimator == "held-out" and len(labels) < MIN_ROWS:
+        raise ValueError(f"too few samples: {len(labels)}; 'held-out' needs at least {MIN_ROWS}")
+    curve, source = _curve(boundary), Snapshots(snapshots, len(labels))
+    if progress is None:
+        progress = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
+    measure = Estimator(settings, labels, groups)
+    points = _trace(source, measure, joblib.effective_n_jobs(n_jobs), progress)
+    layers, steps = list(source.widths), sorted(points)
+
+    def table(name: str) -> Floats:
+        return np.column_stack([[getattr(point, name) for point in points[step]] for step in steps])
+
+    for text in (clipped := clipping_warnings(layers, steps, table("outside"))):
+        warnings.warn(text, stacklevel=2)
+    return LayerResult(
+        estimator=estimator,
+        layers=layers,
+        steps=steps,
+        complexity=table("complexity"),
+        relevance=table("relevance"),
+        complexity_low=table("complexity_low") if estimator == "kde" else None,
+        samples=len(labels),
+        label_entropy=measure.label_entropy,
+        boundary=curve,
+        warnings=[*clipped, *estimator_warnings(measure, layers, table("complexity"))],
+        settings=settings.used(),
+        versions=versions(),
+    )

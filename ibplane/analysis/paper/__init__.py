@@ -1,0 +1,1 @@
+"""The LZW paper's protocol."""

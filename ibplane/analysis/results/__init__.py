@@ -1,0 +1,1 @@
+"""What an analysis found, what follows from it, and its file."""

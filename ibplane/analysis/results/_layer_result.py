@@ -1,0 +1,85 @@
+"""What `analyze_layers` found, in bits."""
+
+import math
+from dataclasses import dataclass, field
+from numbers import Real
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from ibplane.analysis.results._file import Table, write_result
+from ibplane.analysis.results._result import Curve
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class LayerResult:
+    """The path of each layer of a network through the information plane, in order of time.
+
+    Attributes
+    ----------
+    estimator : {"binned", "kde", "held-out"}
+    layers : list of str
+    steps : list of numbers, rising
+    complexity, relevance : ndarray of shape (n_layers, n_steps)
+        I(X;T) and I(Y;T) in bits. Under "held-out" they are an upper and a lower bound in expectation, and
+        relevance can be negative.
+    samples : int
+        N. "binned" and "kde" stall at log2 N.
+    label_entropy : float
+        H(Y) in bits.
+    complexity_low : ndarray of shape (n_layers, n_steps), or None
+        Under "kde" the lower bound on I(X;T), where `complexity` is the upper.
+    boundary : Curve or None
+    warnings : list of str
+    settings, versions : dict
+        What the numbers depend on.
+
+    Examples
+    --------
+    >>> from ibplane import analyze_layers
+    >>> analyze_layers([(0, {"out": [0.1, 0.1, 0.9, 0.9]})], ["a", "a", "b", "b"], "binned")
+    Layers by the binned estimator, in bits: 4 samples, H(Y) = 1.000, 1 step(s) from 0 to 0
+    out: I(X;T) 1.00 to 1.00 (peak 1.00), I(Y;T) 1.000 to 1.000
+    """
+
+    estimator: str
+    layers: list[str]
+    steps: list[Any]  # whole numbers, or fractions of an epoch
+    complexity: Table
+    relevance: Table
+    samples: int
+    label_entropy: float
+    complexity_low: Table | None = None
+    boundary: Curve | None = None
+    warnings: list[str] = field(default_factory=list)
+    settings: dict[str, Any] = field(default_factory=dict)
+    versions: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        tables = (self.complexity, self.relevance, self.complexity_low)
+        if {np.shape(table) for table in tables if table is not None} != {
+            (len(self.layers), len(self.steps))
+        }:
+            raise ValueError("each table needs a row for each layer and a column for each step")
+        if not all(isinstance(step, Real) and math.isfinite(step) for step in self.steps):
+            raise ValueError("each step must be a number")
+
+    def __repr__(self) -> str:
+        return "\n".join(
+            [
+                f"Layers by the {self.estimator} estimator, in bits: {self.samples:,} samples, "
+                f"H(Y) = {self.label_entropy:.3f}, {len(self.steps)} step(s) from {self.steps[0]} to "
+                f"{self.steps[-1]}",
+                *(
+                    f"{name}: I(X;T) {x[0]:.2f} to {x[-1]:.2f} (peak {x.max():.2f}), I(Y;T) {y[0]:.3f} to "
+                    f"{y[-1]:.3f}"
+                    for name, x, y in zip(self.layers, self.complexity, self.relevance, strict=True)
+                ),
+                *(f"warning: {text}" for text in self.warnings),
+            ]
+        )
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write strict JSON, atomically."""
+        write_result(self, path)

@@ -1,0 +1,46 @@
+"""Opening a result file of either kind."""
+
+import contextlib
+from os import PathLike
+from typing import Any
+
+from ibplane.analysis.results._file import read_content, structured
+from ibplane.analysis.results._layer_result import LayerResult
+from ibplane.analysis.results._result import Result
+
+_SUMMARY: dict[str, Any] = {"name": str, "rows": int, "classes": dict, "true_information": float | int | None}
+
+
+def load_result(path: str | PathLike[str]) -> Any:
+    """Read a result file that this or an earlier release wrote.
+
+    Parameters
+    ----------
+    path
+        A file that `save`, `ibplane analyze` or `ibplane compare` wrote.
+
+    Returns
+    -------
+    Result or LayerResult
+        Whichever was saved.
+
+    Examples
+    --------
+    >>> import ibplane, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     ibplane.analyze(ibplane.datasets.make_demo(60), sizes=[4]).save(f"{folder}/result.json")
+    ...     load_result(f"{folder}/result.json").dataset["rows"]
+    60
+    """
+    content = read_content(path)
+    if "layers" in content:
+        return structured(content, LayerResult, path)
+    with contextlib.suppress(KeyError, TypeError):  # format 1 did not name the reference
+        if (reference := content["planes"]["held-out"]["reference"])["source"] == "user":
+            reference.setdefault("name", "your own")
+    result = structured(content, Result, path)
+    if not result.planes or not all(isinstance(result.dataset.get(key), of) for key, of in _SUMMARY.items()):
+        raise ValueError(
+            f"{path} is damaged: it lacks its planes or its data's summary; run the analysis again"
+        )
+    return result

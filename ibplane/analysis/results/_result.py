@@ -1,0 +1,396 @@
+"""What an analysis found. Every quantity of information is in bits; intervals are 95% intervals."""
+
+from dataclasses import dataclass, field, fields, replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from ibplane.analysis.results._display import as_html, as_text
+from ibplane.analysis.results._file import write_result
+from ibplane.analysis.results._recommend import Recommendation, recommend
+
+Interval = tuple[float | None, float | None]  # an end is None where it is unbounded
+
+
+def _check_lengths(*arrays: np.ndarray | list[int] | None) -> None:
+    if len({len(array) for array in arrays if array is not None} | {0}) != 2:
+        raise ValueError("the arrays of a curve must have one length, and at least one point")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Curve:
+    """The boundary of a plane, from the origin on.
+
+    Attributes
+    ----------
+    complexity, relevance : ndarray of shape (n_points,)
+    solver : str
+    bound : float or None
+        How far the exact curve of the same joint lies above this one; an estimate unless `rigorous`.
+    rigorous : bool
+    cell_loss : float
+        What grouping rows lost, which is counted in `bound`.
+
+    Examples
+    --------
+    >>> from ibplane import analyze, datasets
+    >>> result = analyze(datasets.make_demo(200), None, "words-chi2", "held-out", sizes=[4, 16])
+    >>> float(result.planes["held-out"].boundary.relevance[0])
+    0.0
+    """
+
+    complexity: np.ndarray
+    relevance: np.ndarray
+    solver: str
+    bound: float | None = None
+    rigorous: bool = False
+    cell_loss: float = 0.0
+
+    def __post_init__(self) -> None:
+        _check_lengths(self.complexity, self.relevance)
+
+
+def curve_of(boundary: Any) -> Curve:
+    """What a result keeps of a solver's answer."""
+    return Curve(**{kept.name: getattr(boundary, kept.name) for kept in fields(Curve)})
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Trajectory:
+    """One scheme's path through a plane. Arrays and lists have an entry for each size.
+
+    Attributes
+    ----------
+    sizes : list of int
+    size_unit : str
+        What a size counts, such as "atoms".
+    complexity, relevance : ndarray
+        I(X;T) and I(Y;T). A held-out relevance may be negative.
+    ipar, attained : float or None
+        The area ratio and 1 / (1 + IPAR); None where they are undefined.
+    above_boundary : float
+        The most by which a point rises above the boundary.
+    ipar_error, ipar_exact, complexity_error, shuffled
+        Paper: the Monte Carlo standard error, the exact integral, the KDE's standard error, and the same
+        scheme refitted on shuffled labels.
+    ipar_interval, complexity_low, complexity_high, relevance_low, relevance_high, accuracy
+        Held-out: 95% intervals, and the decoder's accuracy from 0 to 1.
+    sufficient_size : int or None
+        Held-out: the smallest size that keeps 95% of the best relevance.
+    envelope : list of int or None
+        Held-out: the points that are corners of the scored curve. If None, all are.
+    validation_complexity, validation_relevance : ndarray or None
+        Held-out: on the validation rows, by which corners and recommendations are chosen.
+    stored_bits, encoder_bytes : list or None
+        What one code and the fitted encoder take on disk. This and the next are None if not known.
+    uses_labels, readable : bool or None
+        Whether the scheme reads labels, and whether a person can read its code.
+    random : bool
+        The encoder gave one sample two codes, so `complexity` is H(T), which exceeds I(X;T).
+
+    Examples
+    --------
+    >>> from ibplane import analyze, datasets
+    >>> result = analyze(datasets.make_demo(200), None, "words-chi2", "held-out", sizes=[4, 16])
+    >>> result.planes["held-out"].schemes["words-chi2"].sizes
+    [4, 16]
+    """
+
+    sizes: list[int]
+    size_unit: str
+    complexity: np.ndarray
+    relevance: np.ndarray
+    ipar: float | None
+    attained: float | None
+    above_boundary: float
+
+    # The paper protocol
+    ipar_error: float | None = None
+    ipar_exact: float | None = None
+    complexity_error: np.ndarray | None = None
+    shuffled: "Trajectory | None" = None
+
+    # The held-out protocol
+    ipar_interval: Interval | None = None
+    complexity_low: np.ndarray | None = None
+    complexity_high: np.ndarray | None = None
+    relevance_low: np.ndarray | None = None
+    relevance_high: np.ndarray | None = None
+    accuracy: np.ndarray | None = None
+    sufficient_size: int | None = None
+    envelope: list[int] | None = None
+    validation_complexity: np.ndarray | None = None
+    validation_relevance: np.ndarray | None = None
+
+    stored_bits: list[float] | None = None
+    encoder_bytes: list[int] | None = None
+    uses_labels: bool | None = None
+    readable: bool | None = None
+    random: bool = False
+
+    def __post_init__(self) -> None:
+        _check_lengths(self.sizes, *(value for value in vars(self).values() if isinstance(value, np.ndarray)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reference:
+    """The model whose held-out posteriors give the held-out boundary.
+
+    Attributes
+    ----------
+    source : {"built-in", "user"}
+    relevance, relevance_interval, accuracy
+        Where the boundary ends, its 95% interval, and the model's accuracy from 0 to 1.
+    informative : bool
+        If it found no label information, IPAR is undefined.
+    name : str
+        What it models, such as "n-grams and intfloat/e5-small-v2".
+
+    Examples
+    --------
+    >>> from ibplane import analyze, datasets
+    >>> result = analyze(datasets.make_demo(200), None, "words-chi2", "held-out", sizes=[4, 16])
+    >>> result.planes["held-out"].reference.name
+    'n-grams'
+    """
+
+    source: str
+    relevance: float
+    relevance_interval: tuple[float, float]
+    accuracy: float
+    informative: bool
+    name: str = "n-grams"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Whole:
+    """What a linear probe finds in the unquantised vectors.
+
+    Attributes
+    ----------
+    relevance, accuracy : float
+
+    Examples
+    --------
+    >>> from ibplane import analyze
+    >>> X = np.random.default_rng(0).normal(size=(200, 2))
+    >>> analyze(X, X[:, 0] > 0, "rq", "held-out", sizes=[2]).planes["held-out"].whole.accuracy > 0.9
+    True
+    """
+
+    relevance: float
+    accuracy: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Leader:
+    """The scheme that keeps most, on validation rows, from one complexity up to the next leader's.
+
+    Attributes
+    ----------
+    scheme : str
+    from_bits : float
+
+    Examples
+    --------
+    >>> from ibplane import analyze, datasets
+    >>> result = analyze(datasets.make_demo(200), None, "words-chi2", "held-out", sizes=[4, 16])
+    >>> result.planes["held-out"].leaders
+    [Leader(scheme='words-chi2', from_bits=0.0)]
+    """
+
+    scheme: str
+    from_bits: float
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Documents:
+    """Each scored row under the held-out reference, in the data's order.
+
+    Attributes
+    ----------
+    row : ndarray
+        From 1, among the data's rows.
+    label, prediction : list of str
+    information : ndarray
+        log2 p(y|x) - log2 p(y). The most negative rows are often mislabelled.
+    text : list of str
+        The start of the text; empty for vectors.
+
+    Examples
+    --------
+    >>> from ibplane import analyze, datasets
+    >>> result = analyze(datasets.make_demo(200), None, "words-chi2", "held-out", sizes=[4, 16])
+    >>> result.documents.row[:3].tolist()
+    [1, 2, 3]
+    """
+
+    row: np.ndarray
+    label: list[str]
+    prediction: list[str]
+    information: np.ndarray
+    text: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rank:
+    """A scheme's row in the held-out ranking.
+
+    Attributes
+    ----------
+    scheme : str
+    relevance_at : dict
+        The scored curve at "4", "8" and "32" bits of complexity, and at three that suit another budget.
+    accuracy : float
+        At the largest size within the budget, else at the smallest size.
+    lead_interval : tuple or None
+        Of `attained` over the next scheme's, by the paired bootstrap.
+    tied_with_next : bool
+        That interval holds 0.
+
+    Examples
+    --------
+    >>> from ibplane import analyze, datasets
+    >>> result = analyze(datasets.make_demo(200), None, "words-chi2", "held-out", sizes=[4, 16])
+    >>> list(result.planes["held-out"].ranking[0].relevance_at)
+    ['4', '8', '32']
+    """
+
+    scheme: str
+    relevance_at: dict[str, float]
+    accuracy: float
+    lead_interval: Interval | None
+    tied_with_next: bool
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Plane:
+    """One protocol's boundary and trajectories.
+
+    Attributes
+    ----------
+    documents, label_entropy
+        How many rows were scored, and their H(Y).
+    boundary, shuffled_boundary : Curve
+        The second is the paper protocol's, for shuffled labels.
+    schemes : dict of Trajectory
+    budget : float or None
+        IPAR's range is [0, budget]; if None, each trajectory's own.
+    method : dict
+        The bandwidth or the folds, and the sizes of any samples.
+    reference : Reference or None
+        Held-out, as are those that follow.
+    ranking : list of Rank
+        Best first.
+    majority : float or None
+        The accuracy of always naming the largest class.
+    whole : Whole or None
+        Where there are vectors.
+    recommendations : dict of Recommendation
+        As from `Result.recommend`.
+    leaders : list of Leader
+        Where the winner changes with the budget.
+
+    Examples
+    --------
+    >>> from ibplane import analyze, datasets
+    >>> result = analyze(datasets.make_demo(200), None, "words-chi2", "held-out", sizes=[4, 16])
+    >>> result.planes["held-out"].budget
+    32.0
+    """
+
+    documents: int
+    label_entropy: float
+    boundary: Curve
+    schemes: dict[str, Trajectory]
+    budget: float | None = None
+    method: dict[str, Any] = field(default_factory=dict)
+    shuffled_boundary: Curve | None = None
+    reference: Reference | None = None
+    ranking: list[Rank] = field(default_factory=list)
+    majority: float | None = None
+    whole: Whole | None = None
+    recommendations: dict[str, Recommendation] = field(default_factory=dict)
+    leaders: list[Leader] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if not self.schemes or not self.schemes.keys() >= {rank.scheme for rank in self.ranking}:
+            raise ValueError("a plane needs a trajectory, and one for each scheme of its ranking")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Result:
+    """The planes of one dataset, and all that is needed to redraw and to rerun them.
+
+    Attributes
+    ----------
+    dataset : dict
+        Its name, rows, classes, duplicates, checksum and so on.
+    planes : dict of Plane
+        "paper" and "held-out", whichever were run.
+    warnings : list of str
+    settings, versions : dict
+    failures : dict
+        For each scheme that has no trajectory, why.
+    atoms : dict
+        For each readable scheme and class, what most sets the class apart.
+    command : str or None
+        The command line that made it.
+    documents : Documents or None
+        Not saved, so that the result file holds no texts.
+
+    Examples
+    --------
+    >>> from ibplane import analyze, datasets
+    >>> result = analyze(datasets.make_demo(200), None, "words-chi2", "held-out", sizes=[4, 16])
+    >>> list(result.planes)
+    ['held-out']
+    """
+
+    dataset: dict[str, Any]
+    planes: dict[str, Plane]
+    warnings: list[str]
+    settings: dict[str, Any]
+    versions: dict[str, str]
+    failures: dict[str, str] = field(default_factory=dict)
+    atoms: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    command: str | None = None
+    documents: Documents | None = None
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write strict JSON, atomically, for `load_result`. It holds everything but `documents`."""
+        write_result(replace(self, documents=None), path)
+
+    def recommend(self, max_bits: float | None = None) -> dict[str, Recommendation]:
+        """For each need, the code of fewest bits that keeps 95% of the best relevance of its kind.
+
+        The choice is made on validation rows, and the figures are from the test rows.
+
+        Parameters
+        ----------
+        max_bits
+            The greatest complexity allowed; by default the limit that the analysis was given, if any.
+
+        Returns
+        -------
+        dict of Recommendation
+            For "smallest" (any scheme), "readable" (a person can read its code) and "label-free" (it reads
+            no labels). A need is absent if no such scheme keeps label information within the limit.
+
+        Examples
+        --------
+        >>> import ibplane
+        >>> result = ibplane.analyze(ibplane.datasets.make_demo(600), None, "words-chi2", "held-out")
+        >>> result.recommend(max_bits=4)["smallest"].complexity <= 4
+        True
+        """
+        return recommend(
+            self.planes.get("held-out"), self.settings.get("max_bits") if max_bits is None else max_bits
+        )
+
+    def __repr__(self) -> str:
+        return as_text(self)
+
+    def _repr_html_(self) -> str:
+        return as_html(self)

@@ -1,0 +1,1 @@
+"""A study as tasks, and the workers that run them."""

@@ -1,0 +1,154 @@
+"""Running schemes as steps of tasks, for either protocol."""
+
+import copy
+import json
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ibplane._samples import Samples
+from ibplane._types import Floats, Longs
+from ibplane.analysis.results._result import Documents, Plane
+from ibplane.analysis.running._study import Study, checked_sizes
+from ibplane.analysis.running._tasks import Step, Task
+from ibplane.estimators import Code, as_codes
+from ibplane.schemes import BuiltIn, Scheme
+
+_RECODED_ROWS = 200  # coded twice, to see whether the encoder is random
+
+
+@dataclass(frozen=True)
+class Failure:
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Trace:
+    """One fit of a scheme. Each protocol adds what it measured at each size."""
+
+    sizes: Longs
+    size_unit: str
+    random: bool
+    warnings: str  # the scheme's own, one to a line
+    atoms: str | None = None  # as JSON, the top ones of each class
+    stored_bits: Floats | None = None
+    encoder_bytes: Longs | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Finished:
+    """What a protocol makes of its traces."""
+
+    plane: Plane
+    warnings: list[str]
+    documents: Documents | None = None
+
+
+Tracer = Callable[[Study, Scheme, Any], Trace]
+
+
+def _guarded(trace: Tracer, index: int, study: Study, prepared: Any) -> Trace | Failure:
+    try:
+        return trace(study, copy.deepcopy(study.schemes[index]), prepared)
+    except Exception as error:  # a scheme may be anyone's code, and must not cost the others their results
+        return Failure(f"{type(error).__name__}: {error}")
+
+
+def scheme_tasks(
+    study: Study, stage: str, prepare: Callable[[Study], Any], trace: Tracer, outcome: type[Trace]
+) -> tuple[list[Task], dict[str, Step]]:
+    """A task for each family of schemes, and each scheme's step."""
+    families: dict[object, list[Step]] = defaultdict(list)
+    steps = {}
+    for index, scheme in enumerate(study.schemes):
+        # The user's code may have changed since the last run, so its steps are never kept.
+        family, key = (
+            (scheme.family, study.key(stage, scheme.name)) if isinstance(scheme, BuiltIn) else (index, None)
+        )
+        steps[scheme.name] = Step(partial(_guarded, trace, index), key, outcome)
+        families[family].append(steps[scheme.name])
+    return [Task(members, prepare) for members in families.values()], steps
+
+
+class Fit:
+    """A scheme fitted on some samples, which notes what it learns of the scheme as it codes others."""
+
+    def __init__(self, scheme: Scheme, samples: Samples, labels: Longs, *, describe: bool) -> None:
+        self.scheme, self.samples, self.labels, self.describe = scheme, samples, labels, describe
+        scheme.fit(self._input(samples), labels.copy())
+        self.sizes = checked_sizes(scheme.sizes)
+        self.stored_bits: dict[int, float | None] = {}
+
+    def _input(self, samples: Samples) -> Any:
+        form = samples.views()[getattr(self.scheme, "takes", None) or samples.kind]
+        return form if isinstance(self.scheme, BuiltIn) else form.plain()
+
+    def encode(self, samples: Samples, size: int) -> Code:
+        given = self.scheme.encode(self._input(samples), size)
+        code = given if isinstance(given, Code) else Code(given)
+        if (count := (getattr(code.values, "shape", ()) or [len(code.values)])[0]) != len(samples):
+            raise ValueError(f"encode gave {count} codes for {len(samples)} {samples.kind}")
+        self.stored_bits[size] = code.stored_bits
+        return code
+
+    def _is_random(self) -> bool:
+        """Whether one sample gets two codes: within a call, as from a generator seeded anew, or in two."""
+        rows = np.tile(np.arange(min(_RECODED_ROWS, len(self.samples))), 2)
+        for size in {self.sizes[0], self.sizes[-1]}:
+            first, second = (
+                as_codes(self.scheme.encode(self._input(self.samples.take(rows)), size)).ids.reshape(2, -1)
+                for _ in range(2)
+            )
+            if (first[0] != first[1]).any() or (first != second).any():
+                return True
+        return False
+
+    def facts(self) -> dict[str, Any]:
+        """The fields of `Trace`, for the sizes that were coded."""
+        scheme, sizes, bits = self.scheme, list(self.stored_bits), list(self.stored_bits.values())
+        facts = {
+            "sizes": np.array(sizes),
+            "size_unit": str(getattr(scheme, "size_unit", "size")),
+            "warnings": "\n".join(getattr(scheme, "warnings", ())),
+            "stored_bits": None if None in bits else np.array(bits, np.float64),
+            "random": self.describe and not isinstance(scheme, BuiltIn) and self._is_random(),
+        }
+        if self.describe and hasattr(scheme, "encoder_bytes"):
+            facts["encoder_bytes"] = np.array([scheme.encoder_bytes(size) for size in sizes], np.int64)
+        if self.describe and isinstance(scheme, BuiltIn) and hasattr(scheme, "top_atoms"):
+            facts["atoms"] = json.dumps(scheme.top_atoms(self._input(self.samples), self.labels))
+        return facts
+
+
+def shared_sizes(traces: Sequence[Trace]) -> list[int]:
+    return sorted(set.intersection(*(set(trace.sizes.tolist()) for trace in traces)))
+
+
+def described(scheme: Scheme, traces: Sequence[Trace]) -> dict[str, Any]:
+    """The fields of a `Trajectory` that do not depend on the protocol. The first fit speaks for all."""
+    first, sizes = traces[0], shared_sizes(traces)
+    kept = np.isin(first.sizes, sizes)
+    bits = [
+        trace.stored_bits[np.isin(trace.sizes, sizes)] for trace in traces if trace.stored_bits is not None
+    ]
+    flags = {name: getattr(scheme, name, None) for name in ("uses_labels", "readable")}
+    return {
+        "sizes": sizes,
+        "size_unit": first.size_unit,
+        "random": first.random,
+        "stored_bits": np.max(bits, axis=0).tolist() if len(bits) == len(traces) else None,
+        "encoder_bytes": None if first.encoder_bytes is None else first.encoder_bytes[kept].tolist(),
+        **{name: None if flag is None else bool(flag) for name, flag in flags.items()},
+    }
+
+
+def failure_of(outcomes: Sequence[Any]) -> str | None:
+    """Why a scheme's steps make no trajectory, if they do not."""
+    for outcome in outcomes:
+        if isinstance(outcome, Failure):
+            return outcome.reason
+    return None if shared_sizes(outcomes) else "its fits have no size in common; give it fixed sizes"

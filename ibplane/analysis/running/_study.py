@@ -1,0 +1,130 @@
+"""The checked inputs of one analysis."""
+
+import math
+import numbers
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ibplane._samples import Kind, Labelled
+from ibplane._types import Floats
+from ibplane.analysis.results._recommend import check_max_bits
+from ibplane.estimators import CORRECTIONS
+from ibplane.schemes import MAX_SIZE, Scheme, as_scheme, default_schemes, schemes_for
+
+PROTOCOLS = {"paper": ("paper",), "held-out": ("held-out",), "both": ("paper", "held-out")}
+MIN_ROWS = 10
+_NAMING = "ibplane.schemes.TransformerScheme(transformer, name=...) names a transformer"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """All that the numbers depend on, besides the data and the schemes."""
+
+    protocol: str
+    seed: int
+    sizes: Sequence[int] | None
+    budget: float | None
+    folds: int
+    bandwidth: float | None = None
+    correction: str | None = None
+    repeats: str = "shared"
+    max_bits: float | None = None
+    embed: str | None = None
+    embed_prefix: str | None = None
+    embed_revision: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.protocol not in PROTOCOLS:
+            raise ValueError(f"the protocol must be paper, held-out or both, not {self.protocol!r}")
+        if self.budget is not None and not 0 < self.budget < math.inf:
+            raise ValueError(f"the budget must be a positive number of bits, not {self.budget}")
+        if not isinstance(self.folds, numbers.Integral) or self.folds < 2:
+            raise ValueError(f"folds must be a whole number, at least 2, not {self.folds}")
+        if self.bandwidth is not None and not 0 < self.bandwidth < math.inf:
+            raise ValueError(f"the bandwidth must be a positive number, not {self.bandwidth}")
+        if self.sizes is not None and max(self.sizes) > MAX_SIZE:
+            raise ValueError(f"the largest size may be {MAX_SIZE:,}, not {max(self.sizes):,}")
+        if self.correction not in (None, *CORRECTIONS):
+            raise ValueError(
+                f"the correction must be one of {', '.join(CORRECTIONS)}, not {self.correction!r}"
+            )
+        if self.correction is not None and self.protocol == "held-out":
+            raise ValueError("a correction belongs to the paper protocol's count; choose paper or both")
+        if self.repeats not in ("shared", "draws"):
+            raise ValueError(f"repeats must be 'shared' or 'draws', not {self.repeats!r}")
+        if self.embed_prefix is not None and self.embed is None:
+            raise ValueError("a prefix is for the model that embeds the texts; name the model too")
+        check_max_bits(self.max_bits)
+        if self.seed < 0:
+            raise ValueError(f"the seed must not be negative, but is {self.seed}")
+
+    def generator(self, purpose: str) -> np.random.Generator:
+        """A random stream for one purpose, so that no step's draws depend on which other steps run."""
+        return np.random.default_rng([self.seed, *purpose.encode()])
+
+
+def checked_sizes(sizes: Sequence[int]) -> list[int]:
+    if not isinstance(sizes, Iterable):
+        raise ValueError(f"sizes must be a list such as [2, 8, 32], not {sizes!r}")
+    given = list(sizes)
+    if not given or not all(isinstance(size, numbers.Integral) and size >= 1 for size in given):
+        raise ValueError(f"sizes must be one or more positive whole numbers, not {given!r:.60}")
+    return sorted({int(size) for size in given})
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """Labelled samples, with what is to be measured on them."""
+
+    data: Labelled
+    schemes: list[Scheme]
+    settings: Settings
+    reference: Floats | None = None  # the user's p(y|x), a column for each class
+
+    @property
+    def drawn(self) -> Labelled:
+        """The data as the held-out protocol counts them."""
+        shared = self.settings.repeats == "shared"
+        return self.data if shared else replace(self.data, identities=np.arange(len(self.data)))
+
+    def key(self, *parts: object) -> str:
+        """Names all that a step's outcome depends on."""
+        return repr((self.data.digest, self.settings, *parts))
+
+
+def check_data(data: Labelled) -> None:
+    if len(data) < MIN_ROWS:
+        raise ValueError(f"too few rows: {len(data)}; an analysis needs at least {MIN_ROWS}")
+    if len(data.classes) < 2:
+        raise ValueError(
+            f"every row has the label {data.classes[0]!r}; one class carries no information, "
+            "so check the label column"
+        )
+
+
+def chosen_schemes(given: Any, kinds: Collection[Kind], sizes: Sequence[int] | None) -> list[Scheme]:
+    """The user's schemes, checked against the kinds of sample that there are."""
+    if isinstance(given, Mapping):
+        raise ValueError(f"give the schemes as a list; {_NAMING}")
+    if given is None:
+        given = default_schemes(kinds)
+    listed = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    chosen = [
+        as_scheme(one, sizes)
+        for entry in listed
+        for one in (schemes_for(kinds) if isinstance(entry, str) and entry == "all" else [entry])
+    ]
+    names = [scheme.name for scheme in chosen]
+    if not names or len(set(names)) < len(names) or not all(isinstance(name, str) for name in names):
+        raise ValueError(f"give one or more schemes, each with a name of its own, not {names}; {_NAMING}")
+    for scheme in chosen:
+        if (takes := getattr(scheme, "takes", None)) not in (None, *kinds):
+            remedy = "embed the texts with a model (embed=, --embed), or " * (takes == "vectors")
+            raise ValueError(
+                f"{scheme.name} is a scheme of {takes}, and these samples are {' and '.join(kinds)}; "
+                f"{remedy}choose from {', '.join(schemes_for(kinds))}"
+            )
+    return chosen

@@ -1,0 +1,1 @@
+"""Reading a code, however it is spelled."""

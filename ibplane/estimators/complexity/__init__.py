@@ -1,0 +1,1 @@
+"""Models of a code, whose held-out code length bounds I(X;T)."""

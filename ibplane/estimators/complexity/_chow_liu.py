@@ -1,0 +1,203 @@
+"""A Chow-Liu forest: each variable of a code is predicted from at most one other."""
+
+# In kernels, NumPy integers pin a type for numba and behave as plain ones.
+# mypy: disable-error-code="assignment, call-overload"
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse, special
+
+from ibplane._kernels import kernel
+from ibplane._types import Floats, Ints, Longs
+from ibplane.estimators.codes._readings import indicators
+
+_MAX_COLUMNS = 1024  # variables of less entropy than those that fill these are taken as independent
+_DENSE_SHARE = 0.09  # of cells set; with more, a matrix product counts pairs faster
+_TILE = 8  # rows that are walked side by side
+_BLOCK_ROWS = 4096
+_BLOCK_CELLS = 2**21
+_MAX_DENSE_CELLS = 2**23  # wider dense codes are cut into blocks of columns, with a forest each
+
+
+@kernel
+def _add_pairs(starts: Longs, columns: Ints, together: Ints) -> None:
+    for row in range(starts.size - 1):
+        first = np.uint64(starts[row])
+        for one in range(first, np.uint64(starts[row + 1])):
+            column = np.uint32(columns[one])
+            together[column, column] += 1
+            for other in range(first, one):
+                together[column, np.uint32(columns[other])] += 1
+    for top in range(0, len(together), _TILE):  # each pair was counted on one side of the diagonal
+        for u in range(top, len(together)):
+            for v in range(top, min(top + _TILE, u)):
+                together[u, v] = together[v, u] = together[u, v] + together[v, u]
+
+
+def _together(bits: sparse.csr_matrix, n: int) -> Ints:
+    """In how many of the first `n` rows each pair of columns is set."""
+    width = bits.shape[1]
+    together = np.zeros((width, width), np.int32)
+    if width <= 32 or bits.indptr[n] < _DENSE_SHARE * n * width:
+        _add_pairs(bits.indptr[: n + 1].astype(np.int64), bits.indices.astype(np.int32, copy=False), together)
+        return together
+    for first in range(0, n, _BLOCK_ROWS):
+        block = bits[first : min(first + _BLOCK_ROWS, n)].toarray()
+        together += (block.T @ block).astype(np.int32)
+    return together
+
+
+@kernel
+def _grow(
+    together: Ints, starts: Longs, zeros: Longs, n_log_n: Floats, own: Floats, best: Floats, parents: Longs
+) -> None:
+    """Prim's algorithm on n I(u;v) less the edge's description length. A root's parent stays -1.
+
+    Variable v owns the columns starts[v]:starts[v + 1], and is 0 in zeros[v] rows. `own` is its sum of
+    n ln n. `best` comes in as zeros.
+    """
+    n, u = n_log_n.size - 1, np.uint32(0)
+    price, outside = (n_log_n[n] / n) / 2, np.empty(parents.size, np.uint32)
+    for v in range(parents.size):
+        outside[v] = v
+    binary = len(together) == parents.size
+    for left in range(parents.size, 1, -1):
+        following, highest, kept = u, -1.0, np.uint32(0)
+        for at in range(left):
+            v = outside[at]
+            if v == u:
+                continue
+            outside[kept], kept = v, np.uint32(kept + 1)
+            gain = n_log_n[n] - own[u] - own[v]
+            if binary:
+                both = together[u, v]
+                gain = gain - price + n_log_n[np.uint32(both)] + n_log_n[np.uint32(n - zeros[u] - both)]
+                gain += n_log_n[np.uint32(n - zeros[v] - both)]
+                neither = zeros[u] + zeros[v] + both - n
+            else:
+                gain -= price * (starts[u + 1] - starts[u]) * (starts[v + 1] - starts[v])
+                neither = zeros[u]
+                for a in range(starts[u], starts[u + 1]):
+                    alone = np.int64(together[a, a])
+                    for b in range(starts[v], starts[v + 1]):
+                        gain += n_log_n[together[a, b]]
+                        alone -= together[a, b]
+                    gain += n_log_n[alone]
+                for b in range(starts[v], starts[v + 1]):
+                    alone = np.int64(together[b, b])
+                    for a in range(starts[u], starts[u + 1]):
+                        alone -= together[a, b]
+                    gain += n_log_n[alone]
+                    neither -= alone
+            gain += n_log_n[np.uint32(neither)]
+            if gain > best[v]:
+                best[v], parents[v] = gain, u
+            if best[v] > highest:
+                following, highest = v, best[v]
+        u = following
+
+
+def _parents(together: Ints, owner: Longs, zeros: Longs, n: int) -> Longs:
+    size, whole = len(zeros), np.arange(n + 1.0)
+    n_log_n, parents = whole * np.log(np.maximum(whole, 1)), np.full(size, -1)
+    own = n_log_n[zeros] + np.bincount(owner, n_log_n[together.diagonal()], size)
+    _grow(together, np.searchsorted(owner, np.arange(size + 1)), zeros, n_log_n, own, np.zeros(size), parents)
+    return parents
+
+
+def _ranges(starts: Longs, widths: Longs) -> tuple[Longs, Longs]:
+    """The members of all these ranges, and which range each is from."""
+    source = np.repeat(np.arange(len(widths)), widths)
+    return np.arange(len(source)) + (starts - np.cumsum(widths) + widths)[source], source
+
+
+def _savings(
+    bits: sparse.csr_matrix, owner: Longs, zeros: Longs, p_zero: Floats, p_level: Floats, n: int
+) -> Any:
+    """The sum over edges of ln p(value | parent's value) - ln p(value), for the rows after the first `n`.
+
+    It is a constant, plus a term for each column that is set, plus one for each such pair on an edge.
+    """
+    together, width = _together(bits, n), len(owner)
+    parents, counts, widths = _parents(together, owner, zeros, n), together.diagonal(), np.bincount(owner)
+    starts, child = np.cumsum(widths) - widths, np.flatnonzero(parents >= 0)
+    if not len(child):
+        return 0.0
+    parent, half = parents[child], (widths[child] + 1) / 2  # half a row for each level follows the marginal
+    above, above_edge = _ranges(starts[parent], widths[parent])
+    below, below_edge = _ranges(starts[child], widths[child])
+    pair_below, pair_above = _ranges(
+        (np.cumsum(widths[child]) - widths[child])[above_edge], widths[child][above_edge]
+    )
+    a, b, edge = above[pair_above], below[pair_below], above_edge[pair_above]
+
+    def saving(joint: Any, given: Any, marginal: Floats, prior: Floats) -> Floats:
+        return np.log((joint / marginal + prior) / (given + prior))
+
+    only_above = counts[above] - np.bincount(pair_above, together[a, b])
+    only_below = counts[below] - np.bincount(pair_below, together[a, b])
+    neither = saving(zeros[parent] - np.bincount(below_edge, only_below), zeros[parent], p_zero[child], half)
+    first = (
+        saving(only_above, counts[above], p_zero[child][above_edge], half[above_edge]) - neither[above_edge]
+    )
+    second = (
+        saving(only_below, zeros[parent][below_edge], p_level[below], half[below_edge]) - neither[below_edge]
+    )
+    both = saving(together[a, b], counts[a], p_level[b], half[edge])
+    both -= first[pair_above] + second[pair_below] + neither[edge]
+    single = np.bincount(above, first, width) + np.bincount(below, second, width)
+
+    pairs, log_p = np.zeros((width, width), np.float32), np.full(bits.shape[0] - n, neither.sum())
+    pairs[a, b] = both
+    step = _BLOCK_CELLS // (len(widths) + 1) + 1
+    holder = np.zeros((min(step, len(log_p)), len(widths) + 1), np.int16)  # 1 + a variable's set column
+    for top in range(0, len(log_p), step):
+        ends = bits.indptr[n + top : n + top + step + 1]
+        columns, row = bits.indices[ends[0] : ends[-1]], np.repeat(np.arange(len(ends) - 1), np.diff(ends))
+        variables = owner[columns]
+        holder[row, variables] = columns + 1
+        found = holder[row, parents[variables]]
+        holder[row, variables] = 0
+        terms = single[columns] + (found > 0) * pairs[found - 1, columns]
+        log_p[top : top + step] += np.bincount(row, terms, len(ends) - 1)
+    return log_p
+
+
+def _marginals(counts: Longs, owner: Longs, alphabet: Floats, n: int) -> Floats:
+    """p(level). Unseen values share an escape, as likely as values seen once were (Good-Turing)."""
+    unseen = alphabet - np.bincount(owner, counts > 0)
+    escape = np.where(unseen > 0, 0.5 + np.bincount(owner, counts == 1), 0.0)
+    return np.where(counts > 0, counts, (escape / np.maximum(unseen, 1))[owner]) / (n + escape)[owner]
+
+
+def forest_log_probability(values: Any, n_fit: int) -> Floats:
+    """ln p(t) of the rows after the first `n_fit`, under a forest fitted on those."""
+    if not sparse.issparse(values) and values.size > _MAX_DENSE_CELLS and values.shape[1] > 16:
+        return np.add(*(forest_log_probability(half, n_fit) for half in np.array_split(values, 2, axis=1)))
+    categories = indicators(values)
+    bits, owner, size = categories.bits, categories.owner, len(categories.alphabet)
+    if not len(owner):
+        return np.zeros(bits.shape[0] - n_fit)
+    fitted = bits.indices[: bits.indptr[n_fit]]
+    parts = np.array_split(fitted, len(fitted) // _BLOCK_CELLS + 1)  # bincount copies them as int64
+    counts = np.sum([np.bincount(part, minlength=len(owner)) for part in parts], axis=0)
+    zeros, widths = (
+        n_fit - np.bincount(owner, counts, size).astype(np.int64),
+        np.bincount(owner, minlength=size),
+    )
+    every_owner = np.concatenate([np.arange(size), owner])
+    marginal = _marginals(np.concatenate([zeros, counts]), every_owner, categories.alphabet, n_fit)
+    p_zero, p_level = marginal[:size], marginal[size:]
+    log_p = np.log(p_zero).sum() + bits[n_fit:] @ np.log(p_level / p_zero[owner])
+
+    spread = (
+        np.bincount(every_owner, special.entr(marginal)) * (zeros < n_fit) * (widths <= _MAX_COLUMNS // 2)
+    )
+    ranked = np.argsort(-spread, kind="stable")[: np.count_nonzero(spread)]
+    linked = np.sort(ranked[np.cumsum(widths[ranked]) <= _MAX_COLUMNS])
+    if len(linked) > 1:
+        columns, local_owner = _ranges((np.cumsum(widths) - widths)[linked], widths[linked])
+        bits = bits if len(columns) == len(owner) else bits[:, columns]
+        log_p += _savings(bits, local_owner, zeros[linked], p_zero[linked], p_level[columns], n_fit)
+    return log_p

@@ -1,0 +1,1 @@
+"""Estimates on the rows that they are fitted on: counting, bins and kernel densities."""

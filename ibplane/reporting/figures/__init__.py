@@ -1,0 +1,1 @@
+"""Charts, and their drawing by matplotlib."""

@@ -1,0 +1,64 @@
+"""From results and an author's choices to charts."""
+
+from collections.abc import Iterable, Sequence
+
+from ibplane.analysis import LayerResult, Result
+from ibplane.reporting._wording import dataset_name, one_line
+from ibplane.reporting.figures._chart import COMPLEXITY, Chart, Look
+from ibplane.reporting.figures._layer_chart import layer_chart
+from ibplane.reporting.figures._scheme_chart import scheme_chart
+from ibplane.reporting.figures._styles import Style, layer_style, scheme_style
+from ibplane.reporting.tables._scores import scheme_names
+
+AnyResult = Result | LayerResult
+Choice = str | Iterable[str] | None  # of schemes or layers
+
+
+def check_results(results: Sequence[object]) -> None:
+    if not results:
+        raise ValueError("give at least one result")
+    for result in results:
+        if not isinstance(result, AnyResult):
+            raise TypeError(f"expected a Result from analyze or load_result, not {type(result).__name__}")
+    if len({isinstance(result, Result) for result in results}) > 1:
+        raise ValueError("results of schemes and of layers share no legend; draw them apart")
+
+
+def _traced(result: AnyResult) -> list[str]:
+    if isinstance(result, LayerResult):
+        return result.layers
+    return [name for plane in result.planes.values() for name in plane.schemes]
+
+
+def chosen_styles(results: Sequence[AnyResult], schemes: Choice, look: Look) -> dict[str, Style]:
+    """The chosen schemes' styles, which do not depend on the choice unless it is a single scheme."""
+    check_results(results)
+    traced = list(dict.fromkeys(name for result in results for name in _traced(result)))
+    names = scheme_names([result for result in results if isinstance(result, Result)]) or traced
+    traced = sorted(traced, key=names.index)
+    look.check_names(names)
+    chosen = (
+        traced if schemes is None else [schemes] if isinstance(schemes, str) else list(dict.fromkeys(schemes))
+    )
+    unknown = [name for name in chosen if name not in traced]
+    if unknown or not chosen:
+        cause = f"there is no trajectory of {unknown[0]!r}" if unknown else "no scheme was chosen"
+        raise ValueError(f"{cause}; choose from {one_line(', '.join(traced))}")
+    style = layer_style if isinstance(results[0], LayerResult) else scheme_style
+    return {name: style(names.index(name) if len(chosen) > 1 else 0, look.colour(name)) for name in chosen}
+
+
+def chosen_charts(
+    result: AnyResult, protocol: str | None, styles: dict[str, Style], look: Look, *, single: bool = False
+) -> list[Chart]:
+    """Of one protocol or of all. Where a `single` one is needed, the held-out plane is preferred."""
+    if not (styles := {name: style for name, style in styles.items() if name in _traced(result)}):
+        raise ValueError(f"{dataset_name(result)} has none of the chosen schemes; leave that result out")
+    if isinstance(result, LayerResult):
+        return [layer_chart(result, styles, look)]
+    if protocol is not None and protocol not in result.planes:
+        choices = " or ".join(result.planes)
+        raise ValueError(f"the result for {dataset_name(result)} has no {protocol!r} plane; choose {choices}")
+    if protocol is None and "held-out" in result.planes and (single or look.x != COMPLEXITY):
+        protocol = "held-out"
+    return [scheme_chart(result, one, styles, look) for one in ([protocol] if protocol else result.planes)]

@@ -1,0 +1,68 @@
+"""Charts as plain values for the report's script, with matplotlib's styles as attributes of SVG."""
+
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import to_hex
+from matplotlib.markers import MarkerStyle
+from matplotlib.path import Path
+from matplotlib.transforms import Affine2D
+
+from ibplane.reporting._wording import heading
+from ibplane.reporting.figures._chart import Y_AXIS, Chart
+from ibplane.reporting.figures._styles import Style, step_colours
+
+_PIXELS = 1.6  # for each point of a printed figure
+_DASHES = {"-": (), ":": (1, 1.65)}  # in line widths
+_COMMANDS = {Path.MOVETO: "M", Path.LINETO: "L", Path.CURVE4: "C"}
+
+
+def _pen(style: Style) -> dict[str, Any]:
+    width, kind = _PIXELS * style["linewidth"], style.get("linestyle", "-")
+    dashes = _DASHES[kind] if isinstance(kind, str) else kind[1]
+    return {
+        "stroke": style["color"],
+        "stroke-width": round(width, 2),
+        "stroke-dasharray": " ".join(f"{width * dash:.1f}" for dash in dashes) or "none",
+        "fill": "none",
+    }
+
+
+def _marker(style: Style) -> dict[str, Any]:
+    shape, size = MarkerStyle(style["marker"]), _PIXELS * 1.15 * style["markersize"]
+    pieces = shape.get_path().iter_segments(
+        shape.get_transform() + Affine2D().scale(size, -size), simplify=False
+    )
+    outline = (
+        _COMMANDS[code] + " ".join(f"{value:z.2f}" for value in points) if code in _COMMANDS else "Z"
+        for points, code in pieces
+    )
+    return {
+        "d": "".join(outline),
+        "fill": style["markerfacecolor"],
+        "stroke": style.get("markeredgecolor", style["color"]),
+        "stroke-width": round(_PIXELS * style["markeredgewidth"], 2),
+    }
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return value.round(5).tolist()
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if not is_dataclass(value):
+        return value
+    content = {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+    content.pop("sizes", None)  # the page tells them when a point is read
+    if style := content.pop("style", None):
+        content |= {"pen": _pen(style), "marker": _marker(style) if "marker" in style else None}
+    return content
+
+
+def chart_json(chart: Chart) -> dict[str, Any]:
+    return _plain(chart) | {
+        "title": heading(chart.dataset, chart.subject),
+        "y_label": Y_AXIS,
+        "step_colours": [to_hex(colour) for colour in step_colours(len(chart.steps))],
+    }

@@ -1,0 +1,195 @@
+"""report.html: one file that needs no network."""
+
+import base64
+import functools
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from ibplane.analysis import LayerResult, Result
+from ibplane.reporting._commands import python_call
+from ibplane.reporting._decision import decision
+from ibplane.reporting._summary import IPAR_MEANING, Fact, headline, layers_section, sections
+from ibplane.reporting._wording import (
+    TITLES,
+    UNNAMED,
+    best_first,
+    dataset_name,
+    one_line,
+    percent,
+    visible_atom,
+)
+from ibplane.reporting.figures._chart import COMPLEXITY, X_AXES, Look
+from ibplane.reporting.figures._choices import AnyResult, chosen_charts, chosen_styles
+from ibplane.reporting.figures._scheme_chart import has_stored_bits
+from ibplane.reporting.figures._styles import Style
+from ibplane.reporting.page._chart_json import chart_json
+from ibplane.reporting.tables._documents import doubtful_table
+from ibplane.reporting.tables._scores import (
+    SHUFFLED_RULE,
+    overview_data,
+    overview_tables,
+    points_table,
+    ranking_data,
+    shuffled_lead,
+    steps_table,
+)
+from ibplane.reporting.tables._table import Table
+
+_SCRIPTS = (
+    "dom",
+    "frame",
+    "chart",
+    "legend",
+    "reading",
+    "export",
+    "explorer",
+    "tables",
+)  # each uses those before it
+
+
+def _views(result: AnyResult, protocol: str | None, styles: dict[str, Style]) -> list[dict[str, Any]]:
+    """One plane by each x axis that it has."""
+    stored = isinstance(result, Result) and has_stored_bits(result.planes[protocol or ""])
+    axes = X_AXES if stored else [COMPLEXITY]
+    return [chart_json(chosen_charts(result, protocol, styles, Look(x=x))[0]) for x in axes]
+
+
+def _listed(values: Mapping[str, Any]) -> str:
+    shown = (f"{value:.4g}" if isinstance(value, float) else value for value in values.values())
+    return ", ".join(f"{key.replace('_', ' ')} {value}" for key, value in zip(values, shown, strict=True))
+
+
+def _data_facts(result: Result) -> Iterator[Fact]:
+    data = result.dataset
+    for title, key, words in (
+        ("Vectors", "dimensions", "coordinates"),
+        ("Duplicates", "duplicates", "rows repeat an earlier sample"),
+        ("Conflicts", "conflicts", "samples have more than one label"),
+        ("Groups", "groups", "groups"),
+    ):
+        if data.get(key) is not None:
+            yield title, f"{data[key]:,} {words}"
+    for title, key in ("Splits", "splits"), ("Samples in two splits", "split_overlap"):
+        if data.get(key):
+            yield title, _listed(data[key])
+    if "sha256" in data:
+        yield "SHA-256", data["sha256"]
+
+
+def _method(result: Result) -> Iterator[Fact]:
+    for protocol, plane in result.planes.items():
+        yield TITLES[protocol], _listed(plane.method)
+    if model := result.settings.get("embed"):
+        yield "Encoder", f"{model}, revision {result.settings.get('embed_revision') or 'unknown'}"
+    yield "Versions", _listed(result.versions)
+
+
+def _with_rule(warning: str, result: Result) -> str:
+    """Files of format 1 warn of shuffled labels without giving the rule."""
+    name, found, _ = warning.partition(": by the paper protocol, the real labels do no better")
+    if not found or (lead := shuffled_lead(result.planes["paper"].schemes[name])) is None:
+        return warning
+    return f"{warning} {SHUFFLED_RULE} Here the lead is {lead}."
+
+
+def _dataset(result: Result, styles: dict[str, Style]) -> dict[str, Any]:
+    found, rows = sections(result), result.dataset["rows"]
+    order = best_first(result.planes[next(iter(found))])
+    classes = [
+        [label, f"{count:,}", percent(count / rows)] for label, count in result.dataset["classes"].items()
+    ]
+    planes = [
+        {
+            "section": section,
+            "views": _views(result, protocol, styles),
+            "points": points_table(result.planes[protocol]),
+            "numbers": {"ranking": ranking_data(result.planes[protocol])},
+        }
+        for protocol, section in found.items()
+    ]
+    return {
+        "name": dataset_name(result),
+        "headline": headline(result),
+        "decision": decision(result),
+        "warnings": [_with_rule(warning, result) for warning in result.warnings],
+        "planes": planes,
+        "doubtful": result.documents and doubtful_table(result.documents),
+        "failures": result.failures,
+        "atoms": {name: result.atoms[name] for name in order if name in result.atoms},
+        "classes": Table(["class", "rows", "share"], classes),
+        "data": list(_data_facts(result)),
+        "command": result.command,
+        "call": python_call(result),
+        "method": list(_method(result)),
+    }
+
+
+def _network(result: LayerResult) -> dict[str, Any]:
+    views = _views(result, None, chosen_styles([result], None, Look()))
+    return {
+        "headline": headline(result),
+        "warnings": result.warnings,
+        "plane": {
+            "section": layers_section(result),
+            "views": views,
+            "points": steps_table(result),
+            "numbers": {},
+        },
+        "method": [("Settings", _listed(result.settings)), ("Versions", _listed(result.versions))],
+    }
+
+
+@functools.cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("ibplane.reporting", "page"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        optimized=False,  # which takes longer than the one rendering that it would speed up
+    )
+    environment.filters.update(one_line=one_line, visible_atom=visible_atom)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    return environment.get_template("report.html")
+
+
+def _page(title: str, svg: bytes, listing: Mapping[str, str], **content: Any) -> str:
+    folder = files("ibplane.reporting") / "page"
+    parts = ((folder / f"{name}.js").read_text(encoding="utf-8") for name in _SCRIPTS)
+    script = "\n".join(['"use strict";', *parts])
+    return _template().render(
+        {"overview": None, "network": None, "datasets": [], **content},
+        title=title,
+        picture=f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}",
+        listing=listing,
+        style=Markup((folder / "report.css").read_text(encoding="utf-8")),
+        script=Markup(script),
+        # The page's policy lets this one script run, and loads nothing.
+        digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        ipar_meaning=IPAR_MEANING,
+    )
+
+
+def report(result: AnyResult, svg: bytes, listing: Mapping[str, str]) -> str:
+    """`svg` stands in where scripts do not run; `listing` is the SHA-256 of each file beside the report."""
+    if isinstance(result, LayerResult):
+        return _page(dataset_name(result), svg, listing, network=_network(result))
+    title = f"the {UNNAMED}" if dataset_name(result) == UNNAMED else dataset_name(result)
+    return _page(title, svg, listing, datasets=[_dataset(result, chosen_styles([result], None, Look()))])
+
+
+def overview_report(results: Sequence[Result], svg: bytes, listing: Mapping[str, str]) -> str:
+    styles, (shares, ratios) = chosen_styles(results, None, Look()), overview_tables(results)
+    return _page(
+        f"{len(results)} dataset{'s' * (len(results) > 1)}",
+        svg,
+        listing,
+        overview={"shares": shares, "ratios": ratios, "numbers": overview_data(results)},
+        datasets=[_dataset(result, styles) for result in results],
+    )

@@ -1,0 +1,80 @@
+import csv
+import io
+import shutil
+import subprocess
+
+import pytest
+from hypothesis import given, strategies as st
+
+from ibplane.reporting.tables._scores import ranking_table
+from ibplane.reporting.tables._table import Table
+from tests.reporting.results import AWKWARD, make_result
+
+
+def test_text_aligns_numbers_right_and_counts_wide_characters_twice():
+    table = Table(["name", "IPAR"], [["垃圾邮", 0.5], ["a\nb", "12.25"], ["c", None]], notes=["In bits."])
+    assert table.text().split("\n") == [
+        "name     IPAR",
+        "垃圾邮    0.5",
+        r"a\nb    12.25",
+        "c",
+        "",
+        "In bits.",
+    ]
+
+
+def test_a_wide_table_goes_on_in_blocks_that_repeat_the_names():
+    table = Table(["k", "aaaa", "bbbb", "cccc"], [["x", 1, 2, 3]])
+    assert table.text(width=15) == "k  aaaa  bbbb\nx     1     2\n\nk  cccc\nx     3"
+
+
+def test_csv_guards_formulas_and_leaves_numbers():
+    cells = ["=1+1", "+A1", "-A1", "@x", " =1", "a;=1", "-0.5", -1e-06, 'a,"b"']
+    _, row = csv.reader(io.StringIO(Table(list("123456789"), [cells]).csv()))
+    assert row == ["'=1+1", "'+A1", "'-A1", "'@x", "' =1", "a;'=1", "-0.5", "-1e-06", 'a,"b"']
+
+
+@given(st.lists(st.text(st.characters(exclude_categories=())), min_size=2, max_size=2))
+def test_any_text_stays_in_its_row(cells):
+    table = Table(cells, [cells])
+    assert [len(row) for row in csv.reader(table.csv().splitlines())] == [2, 2]
+    assert len(table.markdown().splitlines()) == 3
+    assert sum(line.endswith(r" \\") for line in table.latex().splitlines()) == 2
+    assert all(text.encode() for text in (table.csv(), table.markdown(), table.latex()))
+
+
+def test_markdown_escapes_its_own_signs_and_html():
+    assert Table(["a|b", "n"], [["<b>_x_ $y$", 1]]).markdown().splitlines() == [
+        r"| a\|b | n |",
+        "| --- | --: |",
+        r"| \<b\>\_x\_ \$y\$ | 1 |",
+    ]
+
+
+def test_latex_names_a_font_for_other_scripts():
+    assert "Noto Sans CJK" in Table(["a"], [["垃圾"]]).latex()
+    assert "Noto" not in Table(["a"], [["café ± ∞"]]).latex()
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(
+    not (shutil.which("pdflatex") and shutil.which("pdftotext")), reason="needs pdflatex and pdftotext"
+)
+def test_latex_compiles_and_shows_the_text_as_typed(tmp_path):
+    names = [*AWKWARD, r"\input{x}", "[a]", "*b", "a&b#c", "x--y", "a|b", "~^"]
+    signs = Table(["signs"], [["\"`' ␣ ± ∞ £é"]], notes=["one\n\\bad"])
+    tables = (
+        ranking_table(make_result(names).planes["held-out"]),
+        Table(["x"], [[name] for name in names]),
+        signs,
+    )
+    head = r"\documentclass{article}\usepackage[T1]{fontenc}\begin{document}"
+    (tmp_path / "t.tex").write_text(
+        "\n\n".join([head, *(t.latex() for t in tables), r"\end{document}"]), "utf-8"
+    )
+    run = {"cwd": tmp_path, "check": True, "capture_output": True}
+    subprocess.run(
+        ["pdflatex", "-halt-on-error", "-no-shell-escape", "-interaction=nonstopmode", "t.tex"], **run
+    )
+    shown = subprocess.run(["pdftotext", "-layout", "t.pdf", "-"], **run).stdout.decode()
+    assert [name for name in names if shown.count(name) < 2] == []
