@@ -1,28 +1,37 @@
 """Samples of any kind, with their labels, groups and split, and the one dealer of folds."""
 
 from ibplane._samples._folds import CROSS_FIT_SAMPLES, Fold, deal, hold_out, make_folds, seed_of
-from ibplane._samples._labelled import Labelled, as_samples, numbered
-from ibplane._samples._protocol import Kind, Samples
+from ibplane._samples._kinds import KINDS, as_samples, kind_named
+from ibplane._samples._labelled import Labelled, numbered
+from ibplane._samples._protocol import Kind, Memory, Samples
 from ibplane._samples._rare import rare_class_warnings
+from ibplane._samples._target import Target, are_continuous, is_missing, sorted_ids
 from ibplane._samples._texts import Texts, as_texts
 from ibplane._samples._vectors import Vectors, as_array, as_vectors
 
 __all__ = [
     "CROSS_FIT_SAMPLES",
+    "KINDS",
     "Fold",
     "Kind",
     "Labelled",
+    "Memory",
     "Samples",
+    "Target",
     "Texts",
     "Vectors",
+    "are_continuous",
     "as_array",
     "as_samples",
     "as_texts",
     "as_vectors",
     "deal",
     "hold_out",
+    "is_missing",
+    "kind_named",
     "make_folds",
     "numbered",
     "rare_class_warnings",
     "seed_of",
+    "sorted_ids",
 ]

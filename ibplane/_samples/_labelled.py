@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +12,8 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from ibplane._samples._protocol import Samples
-from ibplane._samples._texts import Texts, as_texts
-from ibplane._samples._vectors import Vectors, as_vectors
+from ibplane._samples._target import Target, sorted_ids
+from ibplane._samples._texts import Texts
 from ibplane._types import Floats, Longs
 
 _LARGEST_CHAIN = 0.1  # of the rows; groups that shared samples chain into more would leave nothing to deal
@@ -25,25 +25,10 @@ def numbered(values: Iterable[Hashable]) -> Longs:
     return np.array([index.setdefault(value, len(index)) for value in values], np.int64)
 
 
-def as_samples(given: Any) -> Texts | Vectors:
-    """Texts if it is a column with a string in it, and otherwise vectors."""
-    if isinstance(given, Texts | Vectors):
-        return given
-    if not isinstance(given, str | bytes):
-        if len(getattr(given, "shape", (0,))) != 1:
-            return as_vectors(given)
-        rows = given if hasattr(given, "shape") else list(given)
-        if len(rows) and not any(isinstance(row, str) for row in rows):
-            return as_vectors(rows)
-        given = rows
-    return as_texts(given)
-
-
 @dataclass(frozen=True, eq=False)
 class Labelled:
     samples: Samples
-    classes: list[str]  # sorted
-    labels: Longs  # indices into `classes`
+    target: Target
     identities: Longs  # equal for rows that count as one sample
     groups: Longs | None = None  # an author, a patient
     split: NDArray[np.str_] | None = None  # "train", "dev" or "test"
@@ -56,19 +41,24 @@ class Labelled:
         groups: Sequence[Hashable] | None = None,
         split: Sequence[str] | None = None,
     ) -> Self:
-        classes = sorted(set(labels))
-        index = {name: label for label, name in enumerate(classes)}
         return cls(
             samples,
-            classes,
-            np.array([index[name] for name in labels], np.int64),
+            Target(*sorted_ids(np.array(labels, object), "labels")),
             numbered(samples.keys()),
             None if groups is None else numbered(groups),
             None if split is None else np.array(split),
         )
 
     def __len__(self) -> int:
-        return len(self.labels)
+        return len(self.target)
+
+    @property
+    def labels(self) -> Longs:
+        return self.target.labels
+
+    @property
+    def classes(self) -> list[str]:
+        return self.target.classes.tolist()
 
     @cached_property
     def units(self) -> Longs:
@@ -92,7 +82,7 @@ class Labelled:
     @cached_property
     def digest(self) -> str:
         """SHA-256 of the samples, labels, split and groups."""
-        digest, names = hashlib.sha256(), np.array(self.classes, object)[self.labels]
+        digest, names = hashlib.sha256(), self.target.classes[self.labels]
         for column in (self.samples, Texts(names), Texts(() if self.split is None else self.split.tolist())):
             for part in column.content():
                 digest.update(part)

@@ -1,17 +1,37 @@
 """What the analysis needs of X, whatever X is."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import Any, ClassVar, Literal, Protocol, Self, TypeVar
+from typing import Any, ClassVar, Protocol, Self, TypeVar
 
 from ibplane._types import Longs
 
 T = TypeVar("T")
 
-Kind = Literal["texts", "vectors"]
+Kind = str  # the name of a kind of sample, such as "texts"
 
 
 class Samples(Protocol):
+    """Some rows of X. A kind answers for itself, so that nothing above this package asks which it is."""
+
     kind: ClassVar[Kind]
+    noun: ClassVar[str]  # for one sample, in a sentence
+    variable: ClassVar[str]  # for all of them, in a line of Python that a report prints
+
+    @classmethod
+    def accepts(cls, given: Any) -> bool:
+        """Whether a caller's X is meant as this kind, even if it has faults."""
+
+    @classmethod
+    def of(cls, given: Any) -> "Samples":
+        """Check a caller's X, and raise a ValueError that names any fault."""
+
+    @classmethod
+    def joined(cls, parts: Sequence[Any]) -> "Samples":
+        """The rows of several of this kind, in order."""
+
+    @property
+    def dimensions(self) -> int | None:
+        """How many columns a sample has, if it has columns."""
 
     def __len__(self) -> int: ...
 

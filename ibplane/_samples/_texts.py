@@ -1,7 +1,8 @@
 """Texts as samples."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import ClassVar, Self
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any, ClassVar, Self
 
 from ibplane._samples._protocol import Kind, Memory, Samples, T
 from ibplane._samples._vectors import Vectors
@@ -15,6 +16,8 @@ class Texts(Memory, tuple[str, ...]):
     """Checked texts, and their embeddings if they have any."""
 
     kind: ClassVar[Kind] = "texts"
+    noun: ClassVar[str] = "text"
+    variable: ClassVar[str] = "texts"
 
     def __new__(cls, texts: Iterable[str] = (), vectors: Vectors | None = None) -> Self:
         return super().__new__(cls, texts)
@@ -23,6 +26,27 @@ class Texts(Memory, tuple[str, ...]):
         super().__init__()
         self.vectors = vectors
         self._source: tuple[Texts, Longs] | None = None
+
+    @classmethod
+    def accepts(cls, given: Any) -> bool:
+        """One column, with a string in it or with nothing."""
+        if isinstance(given, str | bytes):
+            return True
+        column = len(getattr(given, "shape", (0,))) == 1 and isinstance(given, Iterable)
+        return column and (not len(given) or any(isinstance(row, str) for row in given))
+
+    @classmethod
+    def of(cls, given: Any) -> "Texts":
+        return as_texts(given)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Texts"]) -> "Texts":
+        vectors = [part.vectors for part in parts if part.vectors is not None]
+        return cls(chain.from_iterable(parts), Vectors.joined(vectors) if vectors else None)
+
+    @property
+    def dimensions(self) -> int | None:
+        return None if self.vectors is None else self.vectors.dimensions
 
     def take(self, rows: Longs) -> "Texts":
         vectors = None if self.vectors is None else self.vectors.take(rows)

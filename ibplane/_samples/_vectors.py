@@ -1,7 +1,7 @@
 """Rows of numbers as samples: embeddings or features, dense or sparse."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, ClassVar
 
@@ -16,10 +16,29 @@ class Vectors(Memory):
     """`values` is a finite array or CSR matrix of shape (n, d). It may be the caller's: never write to it."""
 
     kind: ClassVar[Kind] = "vectors"
+    noun: ClassVar[str] = "vector"
+    variable: ClassVar[str] = "X"
 
     def __init__(self, values: Any) -> None:
         super().__init__()
         self.values = values
+
+    @classmethod
+    def accepts(cls, given: Any) -> bool:
+        return True
+
+    @classmethod
+    def of(cls, given: Any) -> "Vectors":
+        return as_vectors(given)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Vectors"]) -> "Vectors":
+        blocks = [part.values for part in parts]
+        return cls(sparse.vstack(blocks, "csr") if any(map(sparse.issparse, blocks)) else np.vstack(blocks))
+
+    @property
+    def dimensions(self) -> int:
+        return self.values.shape[1]
 
     def __len__(self) -> int:
         return self.values.shape[0]

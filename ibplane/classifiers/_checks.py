@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, column_or_1d
 
-from ibplane import estimators
+from ibplane._samples import Target
 from ibplane._types import Longs
 
 _MOST_CLASSES = 2000  # time grows with classes times text
@@ -75,7 +75,7 @@ def numbered_classes(labels: ArrayLike | None, n_texts: int) -> tuple[NDArray[An
     """The sorted classes of a caller's labels, and each label's index among them."""
     classes = classes_of(given := as_labels(labels, n_texts))
     if len(classes) > n_texts / 2:
-        estimators.as_labels(given, n_texts)  # for its check of continuous values, also spelled as strings
+        Target.of(given)  # for its check of continuous values, also spelled as strings
     return classes, class_indices(given, classes)
 
 

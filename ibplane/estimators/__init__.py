@@ -6,7 +6,6 @@ from ibplane.estimators._held_out import (
     held_out_information,
     loss_and_credit as loss_and_credit,
 )
-from ibplane.estimators._labels import as_ids as as_ids, as_labels as as_labels
 from ibplane.estimators.codes._codes import (
     Code as Code,
     Codes as Codes,

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from ibplane._types import Floats, Longs
-from ibplane.estimators._labels import as_labels, check_shuffled
+from ibplane.estimators._labels import as_target, check_shuffled
 from ibplane.estimators.codes._codes import as_codes
 from ibplane.estimators.codes._readings import plain
 from ibplane.estimators.complexity._selection import code_lengths, likely_readings
@@ -119,7 +119,7 @@ def held_out_information(codes: Any, labels: ArrayLike, *, n_fit: int, n_validat
     (1.0, 1.0)
     """
     t = as_codes(codes)
-    y = as_labels(labels, len(t))
+    y = as_target(labels, len(t)).labels
     if not all(isinstance(count, Integral) for count in (n_fit, n_validation)):
         raise ValueError(f"n_fit and n_validation are whole numbers of rows, not {n_fit} and {n_validation}")
     if min(n_fit, n_validation) < 1 or n_fit + n_validation >= len(y):

@@ -11,7 +11,7 @@ import joblib
 import numpy as np
 from numpy.typing import NDArray
 
-from ibplane._samples import as_array, seed_of
+from ibplane._samples import Target, as_array, seed_of, sorted_ids
 from ibplane._threads import check_jobs, one_blas_thread
 from ibplane._types import Floats, Longs
 from ibplane.analysis._running import versions
@@ -22,7 +22,6 @@ from ibplane.analysis.results._layer_result import LayerResult
 from ibplane.analysis.results._result import Curve, curve_of
 from ibplane.analysis.running._study import MIN_ROWS
 from ibplane.boundary import Boundary, ib_boundary
-from ibplane.estimators import as_ids, as_labels
 
 _WORTH_THREADS = 500_000  # values in a snapshot; fewer are counted before a thread wakes
 
@@ -39,10 +38,8 @@ def _column(given: Any, name: str) -> NDArray[Any]:
 
 
 def _checked_labels(given: Any) -> Longs:
-    column = _column(given, "labels")
-    if not (labels := as_labels(column, column.size)).any():
-        raise ValueError("the labels have one class; information about the label needs at least two")
-    return labels
+    (target := Target.of(_column(given, "labels"))).require_variety()
+    return target.labels
 
 
 def _curve(boundary: Any) -> Curve | None:
@@ -178,7 +175,7 @@ def analyze_layers(
     check_jobs(n_jobs)
     labels, groups = (
         _checked_labels(y),
-        None if groups is None else as_ids(_column(groups, "groups"), "groups"),
+        None if groups is None else sorted_ids(_column(groups, "groups"), "groups")[1],
     )
     if groups is not None and len(groups) != len(labels):
         raise ValueError(f"there are {len(groups)} groups for {len(labels)} labels; give one for each sample")

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ibplane._samples import Fold, Labelled, Vectors, make_folds, numbered
+from ibplane._samples import Fold, Labelled, Target, Vectors, make_folds, numbered
 from ibplane._types import Floats, Longs
 from ibplane.analysis.held_out._scoring import Scorer
 from ibplane.analysis.layers._snapshots import Activity, Snapshot
@@ -117,8 +117,9 @@ class _HeldOut:
     def of(cls, first: Snapshot, labels: Longs, groups: Longs | None, repeats: str, seed: int) -> Self:
         rows = np.arange(len(labels))
         identities = _identities(first.layers) if repeats == "shared" else rows
-        classes = [str(label) for label in range(labels.max() + 1)]
-        data = Labelled(Vectors(rows[:, None]), classes, labels, identities, groups)
+        data = Labelled(
+            Vectors(rows[:, None]), Target(np.arange(labels.max() + 1), labels), identities, groups
+        )
         folds = make_folds(data, _FOLDS, rng := np.random.default_rng(seed))[0]
         return cls(Scorer(data, folds, rng), folds)
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from ibplane._samples import is_missing
 from ibplane._types import Longs
 from ibplane.estimators.codes._spelling import spell
 
@@ -160,12 +161,6 @@ def _hashable(code: Any) -> Any:
     if isinstance(code, list | np.ndarray):
         return tuple(code.tolist() if isinstance(code, np.ndarray) else code)
     return bytes(code) if isinstance(code, bytearray | memoryview) else code
-
-
-def is_missing(value: Any) -> bool:
-    """None, or a value that is not plainly equal to itself, as NaN and pandas' NA are not."""
-    same = value == value
-    return value is None or (same is not True and same is not np.True_)
 
 
 def _as_array(codes: Any) -> NDArray[Any]:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
-from ibplane.estimators._labels import as_labels
+from ibplane.estimators._labels import as_target
 from ibplane.estimators.codes._codes import as_codes
 from ibplane.estimators.plugin._corrections import CORRECTIONS
 
@@ -81,4 +81,4 @@ def counted_information(codes: Any, labels: ArrayLike, *, correction: str | None
     0.25163
     """
     t = as_codes(codes).ids
-    return information_of(t, as_labels(labels, len(t)), correction)
+    return information_of(t, as_target(labels, len(t)).labels, correction)
