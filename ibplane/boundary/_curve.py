@@ -51,7 +51,11 @@ ORIGIN = Point(0.0, 0.0, 0.0, 0.0, Constant())
 
 
 def upper_hull(x: Sequence[float], y: Sequence[float]) -> list[int]:
-    """Indices of the vertices of the least concave majorant, from left to right."""
+    """Indices of the vertices of the least concave majorant, from left to right.
+
+    Of points with one x only the highest counts, and of equal points the first. A point on a chord is no
+    vertex. After the highest point the hull falls again, to the last x.
+    """
     hull: list[int] = []
     for c in np.lexsort((np.negative(y), np.asarray(x))).tolist():
         if hull and x[c] == x[hull[-1]]:
