@@ -1,6 +1,14 @@
 """Samples of any kind, with their labels, groups and split, and the one dealer of folds."""
 
-from ibplane._samples._folds import CROSS_FIT_SAMPLES, Fold, deal, hold_out, make_folds, seed_of
+from ibplane._samples._folds import (
+    CROSS_FIT_SAMPLES,
+    Fold,
+    deal,
+    hold_out,
+    make_folds,
+    seed_of,
+    training_fold,
+)
 from ibplane._samples._kinds import KINDS, as_samples, kind_named
 from ibplane._samples._labelled import Labelled, numbered
 from ibplane._samples._protocol import Kind, Memory, Samples
@@ -34,4 +42,5 @@ __all__ = [
     "rare_class_warnings",
     "seed_of",
     "sorted_ids",
+    "training_fold",
 ]

@@ -93,6 +93,12 @@ def _with_validation(data: Labelled, train: Longs, test: Longs, rng: np.random.G
     return _fold(data, train, train[part == part.max()], test, rng)
 
 
+def training_fold(data: Labelled, rng: np.random.Generator) -> Fold:
+    """All the rows, cut into fitting and validation rows as a fold's training rows are. None is scored."""
+    rows = np.arange(len(data))
+    return _with_validation(data, rows, rows[:0], rng)
+
+
 def _require_units(data: Labelled, rows: Longs, needed: int, who: str) -> None:
     if (found := len(np.unique(data.units[rows]))) >= needed:
         return

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given, strategies as st
 
-from ibplane._samples import Labelled, Texts, Vectors, _folds, as_vectors, hold_out, make_folds
+from ibplane._samples import Labelled, Texts, Vectors, _folds, as_vectors, hold_out, make_folds, training_fold
 
 
 def labelled(texts, labels, groups=None, split=None):
@@ -35,6 +35,12 @@ def test_copies_teach_in_proportion_to_their_labels():
     fold = make_folds(labelled(texts, labels), 5, np.random.default_rng(0))[0][0]
     assert np.bincount(texts[fold.fit]).max() == 2
     assert labels[fold.fit].mean() == pytest.approx(0.1, abs=0.03)
+
+
+def test_training_on_all_rows_validates_on_a_seventh_and_scores_none():
+    fold = training_fold(labelled(range(140), np.arange(140) % 2), np.random.default_rng(0))
+    assert (len(fold.validation), len(fold.test)) == (20, 0)
+    assert sorted([*fold.fit, *fold.validation]) == list(range(140))
 
 
 def test_large_data_are_split_once(monkeypatch):
