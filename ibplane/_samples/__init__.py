@@ -9,7 +9,7 @@ from ibplane._samples._folds import (
     seed_of,
     training_fold,
 )
-from ibplane._samples._kinds import KINDS, as_samples, kind_named
+from ibplane._samples._kinds import KINDS, as_samples, kind_named, kind_of
 from ibplane._samples._labelled import Labelled, numbered
 from ibplane._samples._protocol import Kind, Memory, Samples
 from ibplane._samples._rare import rare_class_warnings
@@ -37,6 +37,7 @@ __all__ = [
     "hold_out",
     "is_missing",
     "kind_named",
+    "kind_of",
     "make_folds",
     "numbered",
     "rare_class_warnings",

@@ -37,23 +37,24 @@ def inspect(
         return
     if not quiet:
         say("\n".join([*corpus.notes, ""]))
-    say("\n".join(_summary_lines(summary, "text" if corpus.texts else "vector")))
-    say("\nFirst rows")
+    samples = corpus.samples()
+    say("\n".join([*_summary_lines(summary, samples.noun), "", "First rows"]))
     for row, label in enumerate(corpus.labels[:_EXAMPLES]):
-        say(
-            f"  {label}: {_start(corpus.texts[row]) if corpus.texts else _first_numbers(corpus.vectors[row])}"
-        )
+        say(f"  {label}: {_start(samples, row)}")
     if corpus.left_out:
         say("\nLeft out")
         for place, reason in corpus.left_out:
             say(f"  {place}: {reason}")
 
 
-def _start(text: str) -> str:
-    return repr(text[:_EXAMPLE_LENGTH]) + "..." * (len(text) > _EXAMPLE_LENGTH)
+def _start(samples: Any, row: int) -> str:
+    """The sample's preview, or without one its first numbers."""
+    import numpy as np
 
-
-def _first_numbers(vector: Any) -> str:
+    [text] = samples.previews(np.array([row]))
+    if text or "vectors" not in samples.views():
+        return repr(text[:_EXAMPLE_LENGTH]) + "..." * (len(text) > _EXAMPLE_LENGTH)
+    vector = samples.views()["vectors"].plain()[row]
     numbers = vector.toarray().ravel() if hasattr(vector, "toarray") else vector
     return " ".join(f"{number:.4g}" for number in numbers[:_NUMBERS]) + " ..." * (len(numbers) > _NUMBERS)
 

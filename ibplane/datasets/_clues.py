@@ -30,7 +30,6 @@ _SPLITS = {
 _KNOWN_NAMES = BODY_NAMES | HEADING_NAMES | LABEL_NAMES | {"id", "split"}
 _PLACEHOLDER = re.compile(r"(v|col|column|field|var) ?\d+")
 _NUMBER = re.compile(r"\s*[-+]?(\d+([.,]\d*)?|\.\d+)(e[-+]?\d+)?\s*", re.IGNORECASE)
-_FRACTION = re.compile(r"[.,]\d*[1-9]")
 # Thai, Chinese and Japanese have no spaces: there, two characters count as a word.
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{1,2}|[^\s\d\u0e00-\u0eff\u3040-\u9fff]{2,}\S*")
 
@@ -91,8 +90,11 @@ def are_numbers(cells: Sequence[str]) -> bool:
 
 
 def are_continuous(distinct: Collection[str]) -> bool:
-    fractions = sum(is_number(value) and bool(_FRACTION.search(value)) for value in distinct)
-    return len(distinct) > 20 and fractions > len(distinct) / 2
+    if not any(is_number(value) and not value.lstrip("-").isdecimal() for value in distinct):
+        return False  # Without a fraction there is nothing to ask, and reading texts never loads SciPy.
+    from ibplane import _samples
+
+    return _samples.are_continuous(distinct)
 
 
 def are_labels(cells: Sequence[str]) -> bool:

@@ -33,8 +33,25 @@ class LeftOut(NamedTuple):
     reason: str
 
 
+class HoldsSamples:
+    """Texts and vectors are held as plain lists and arrays, and any other kind of sample as `other`."""
+
+    texts: list[str]
+    vectors: Any
+    other: "Samples | None"
+
+    def samples(self) -> "Samples":
+        """X as the analysis takes it."""
+        from ibplane._samples import Texts, as_vectors  # late, so that reading texts never loads SciPy
+
+        if self.other is not None:
+            return self.other
+        vectors = None if self.vectors is None else as_vectors(self.vectors)
+        return Texts(self.texts, vectors) if self.texts or vectors is None else vectors
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Corpus:
+class Corpus(HoldsSamples):
     """Labelled documents, and how they were read.
 
     Attributes
@@ -63,6 +80,8 @@ class Corpus:
         The group of each row, such as its author.
     source_rows : int or None
         The number of data rows that `positions` counts in.
+    other : samples or None
+        The samples, where they are neither texts nor vectors. `samples()` gives those of any kind.
 
     Examples
     --------
@@ -83,24 +102,18 @@ class Corpus:
     vectors: Any = None
     groups: list[str] | None = None
     source_rows: int | None = None
-
-    def samples(self) -> "Samples":
-        """X as the analysis takes it."""
-        from ibplane._samples import Texts, as_vectors  # late, so that reading texts never loads SciPy
-
-        vectors = None if self.vectors is None else as_vectors(self.vectors)
-        return Texts(self.texts, vectors) if self.texts or vectors is None else vectors
+    other: "Samples | None" = None
 
     def labelled(self) -> "Labelled":
         """The samples with their labels, groups and split, as the dealer of folds takes them."""
         from ibplane._samples import Labelled
 
-        if self.vectors is None and not any(map(str.strip, self.texts)):
+        if not any(map(str.strip, self.texts)) and self.vectors is None and self.other is None:
             raise ValueError("every text is empty; check the text column")
         return Labelled.of(self.samples(), self.labels, self.groups, self.split)
 
     def __repr__(self) -> str:
-        kind = "documents" if self.texts or self.vectors is None else "vectors"
+        kind = "documents" if self.texts or not self.labels else f"{self.samples().noun}s"
         return f"<Corpus {self.name!r}: {len(self.labels):,} {kind}, {len(set(self.labels)):,} classes>"
 
 
@@ -146,11 +159,9 @@ def concatenate(name: str, parts: Iterable[Corpus]) -> Corpus:
 def _stacked(matrices: list[Any]) -> Any:
     if len(matrices) < 2:
         return next(iter(matrices), None)
-    if all(isinstance(matrix, np.ndarray) for matrix in matrices):
-        return np.concatenate(matrices)
-    from scipy import sparse
+    from ibplane._samples import Vectors
 
-    return sparse.vstack(matrices, format="csr")
+    return Vectors.joined([*map(Vectors, matrices)]).values
 
 
 def take(corpus: Corpus, rows: Sequence[int]) -> Corpus:
@@ -163,6 +174,7 @@ def take(corpus: Corpus, rows: Sequence[int]) -> Corpus:
         corpus,
         **{column: own(getattr(corpus, column)) for column in ("texts", "labels", "split", "groups")},
         vectors=None if corpus.vectors is None else corpus.vectors[np.array(rows, int)],
+        other=None if corpus.other is None else corpus.other.take(np.array(rows, int)),
         positions=own(corpus.positions) or list(rows),
         source_rows=source_rows(corpus),
     )

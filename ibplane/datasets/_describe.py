@@ -33,7 +33,8 @@ def describe(corpus: Corpus) -> dict[str, Any]:
     >>> summary["classes"], summary["duplicates"], summary["conflicts"]
     ({'ham': 1, 'spam': 3}, 2, 1)
     """
-    rows, keys = len(corpus.labels), corpus.texts or corpus.samples().keys()
+    samples = corpus.samples()
+    rows, keys = len(corpus.labels), samples.keys()
     classes = dict(sorted(Counter(corpus.labels).items()))
     first_label: dict[Hashable, str] = {}
     conflicts = {
@@ -51,7 +52,7 @@ def describe(corpus: Corpus) -> dict[str, Any]:
     return {
         "name": corpus.name,
         "rows": rows,
-        "dimensions": None if corpus.vectors is None else corpus.vectors.shape[1],
+        "dimensions": samples.dimensions,
         "classes": classes,
         "label_entropy": math.fsum(count / rows * math.log2(rows / count) for count in classes.values()),
         "duplicates": rows - len(first_label),

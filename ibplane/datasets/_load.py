@@ -11,7 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ibplane.datasets._catalog import DATASETS
-from ibplane.datasets._corpus import Corpus, concatenate, left_out_warnings, remarks, source_rows
+from ibplane.datasets._corpus import (
+    Corpus,
+    HoldsSamples,
+    concatenate,
+    left_out_warnings,
+    remarks,
+    source_rows,
+)
 from ibplane.datasets._labels import with_classes
 from ibplane.datasets._layouts import Reading
 from ibplane.datasets._limits import LIMITS, LimitError, check_limit
@@ -46,7 +53,14 @@ class LoadedTexts(NamedTuple):
     warnings: list[str]
 
 
-class Batch(NamedTuple):
+class _BatchFields(NamedTuple):
+    texts: list[str]
+    vectors: Any
+    notes: list[str]
+    warnings: list[str]
+
+
+class Batch(_BatchFields, HoldsSamples):
     """Some rows that `load_batches` read.
 
     Attributes
@@ -63,10 +77,7 @@ class Batch(NamedTuple):
     ['see you']
     """
 
-    texts: list[str]
-    vectors: Any
-    notes: list[str]
-    warnings: list[str]
+    other = None  # no field, since programs unpack a batch into four values
 
 
 def load_corpus(

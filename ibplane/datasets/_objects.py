@@ -1,7 +1,7 @@
 """A corpus made from Python objects."""
 
-from collections.abc import Iterable, Mapping, Set
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Set
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from ibplane.datasets._labels import tidy_label, with_classes
 from ibplane.datasets._limits import check_lengths, check_limit
 from ibplane.datasets._options import Options
 from ibplane.datasets._table import cell_text
+
+if TYPE_CHECKING:
+    from ibplane._samples import Samples
 
 
 def as_corpus(
@@ -51,54 +54,60 @@ def as_corpus(
     >>> as_corpus([[0.5, 1.0], [0.0, 2.0]], ["spam", "ham"]).vectors.shape
     (2, 2)
     """
-    documents, vectors = _samples(texts)
+    samples = _samples(texts)
     classes = _column(labels, "labels")
     parts = None if split is None else _column(split, "split")
     members = None if groups is None else _column(groups, "groups")
-    rows, kind = (len(documents), "texts") if vectors is None else (vectors.shape[0], "vectors")
+    rows, kind = len(samples), f"{samples.noun}s"
     for what, values in ("labels", classes), ("split values", parts), ("groups", members):
         if values is not None and len(values) != rows:
             raise ValueError(f"there are {rows:,} {kind} but {len(values):,} {what}; give one each")
     if not rows:
         raise ValueError("there are no texts; give at least one")
     check_limit("rows", rows, "use a part of the data")
-    check_lengths(documents, "texts[{}]".format)
     corpus = Corpus(
         name=name,
-        texts=documents,
+        texts=list(samples.plain()) if samples.kind == "texts" else [],
+        vectors=samples.plain() if samples.kind == "vectors" else None,
+        other=None if samples.kind in ("texts", "vectors") else samples,
         labels=_strings(classes, "labels"),
         split=None if parts is None else [_split_value(part) for part in parts],
-        vectors=vectors,
         groups=None if members is None else _strings(members, "groups"),
     )
     return with_classes(corpus, Options(no_label="none"))
 
 
-def _samples(given: Any) -> tuple[list[str], Any]:
-    """The texts, or else the vectors."""
-    from ibplane._samples import as_vectors
+def _samples(given: Any) -> "Samples":
+    from ibplane._samples import Texts, as_samples, kind_of
 
     if hasattr(given, "column_names"):
         raise TypeError("texts is a whole dataset; give one of its columns, such as dataset['text']")
+    given = list(given) if isinstance(given, Iterator) else given
+    if kind_of(given).kind not in ("texts", "vectors"):
+        return as_samples(given)
     if len(shape := getattr(given, "shape", ())) > 1:
         numeric = hasattr(given, "toarray") or hasattr(given, "detach") or tuple(shape[1:]) != (1,)
         if numeric or np.asarray(given).dtype.kind in "biuf":
-            return [], as_vectors(given).values
+            return as_samples(given)
     items = _column(given, "texts")
-    if items and not any(isinstance(item, str) for item in items):
-        if all(hasattr(item, "__len__") and not isinstance(item, bytes | Mapping) for item in items):
-            return [], as_vectors(items).values
-        if all(isinstance(item, int | float | np.number) for item in items):
-            raise ValueError(
-                f"the samples are {len(items):,} single numbers; give shape (n, d), as by X.reshape(-1, 1)"
-            )
+    if items and all(
+        hasattr(item, "__len__") and not isinstance(item, str | bytes | Mapping) for item in items
+    ):
+        return as_samples(items)
+    if items and all(isinstance(item, int | float | np.number) for item in items):
+        raise ValueError(
+            f"the samples are {len(items):,} single numbers; give shape (n, d), as by X.reshape(-1, 1)"
+        )
     for index, text in enumerate(items):
         if not isinstance(text, str):
             raise TypeError(f"texts[{index}] is of type {type(text).__name__}; convert each text to str")
-    return list(map(str.__str__, items)), None
+    check_lengths(items, "texts[{}]".format)
+    return Texts(map(str.__str__, items))
 
 
 def _column(values: Any, what: str) -> list[Any]:
+    from ibplane._samples import is_missing
+
     if isinstance(values, str | bytes):
         raise TypeError(f"{what} is a single string; give a list with an entry for each document")
     if isinstance(values, Mapping | Set) or not isinstance(values, Iterable):
@@ -116,18 +125,9 @@ def _column(values: Any, what: str) -> list[Any]:
         if not isinstance(item, str | int):
             if hasattr(item, "detach"):
                 items[index] = item = item.detach().cpu().numpy()[()]
-            if _is_missing(item):
+            if not hasattr(item, "__len__") and is_missing(item):
                 raise ValueError(f"{what}[{index}] is missing ({item}); drop that row or fill it in")
     return items
-
-
-def _is_missing(value: Any) -> bool:
-    # pandas.NA refuses to be a truth value.
-    return (
-        value is None
-        or type(value).__name__ == "NAType"
-        or (not hasattr(value, "__len__") and value != value)
-    )
 
 
 def _strings(values: list[Any], what: str) -> list[str]:

@@ -316,13 +316,16 @@ def test_nanoseconds_without_pandas_and_plain_csv_without_heavy_libraries(save):
 import sys
 sys.modules["pandas"] = None
 from ibplane.datasets import describe, load_corpus
-describe(load_corpus({str(save(table(**NUMBERED)))!r}))
-print({{"scipy", "pyarrow", "openpyxl", "pooch", "yaml", "arff", "sklearn", "numba"}} & {{*sys.modules}})
+heavy = {{"scipy", "pyarrow", "openpyxl", "pooch", "yaml", "arff", "sklearn", "numba"}}
+corpus = load_corpus({str(save(table(**NUMBERED)))!r})
+print(heavy & {{*sys.modules}})
+describe(corpus)  # The kinds of sample need SciPy.
+print(heavy & {{*sys.modules}})
 print(load_corpus({str(path)!r}))
 """
     assert (
         subprocess.check_output([sys.executable, "-c", code], text=True)
-        == "set()\n<Corpus 'data': 8 documents, 2 classes>\n"
+        == "set()\n{'scipy'}\n<Corpus 'data': 8 documents, 2 classes>\n"
     )
 
 
