@@ -7,6 +7,7 @@ from ibplane.datasets._describe import describe
 from ibplane.datasets._generated import make_demo
 from ibplane.datasets._load import Batch, LoadedTexts, load_batches, load_corpus, load_texts
 from ibplane.datasets._objects import as_corpus
+from ibplane.datasets._words import spelling as spelling
 
 __all__ = [
     "Batch",

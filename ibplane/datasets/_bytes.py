@@ -19,6 +19,7 @@ from typing import IO, Any
 from ibplane.datasets._limits import BYTES, CHARACTERS, LIMITS, LimitError, check_limit
 from ibplane.datasets._options import PIECE_BYTES, Options
 from ibplane.datasets._tree import Content, suffix
+from ibplane.datasets._words import offer, option
 
 ZIP = b"PK\x03\x04"
 _HELD_BYTES = 64_000_000  # of a text file that is read whole; its encoding and quoting are judged by these
@@ -181,7 +182,7 @@ class Text:
                     yield stream
                 except UnicodeError:
                     raise ValueError(
-                        f"the file is not text in {self.encoding}; give its `encoding`"
+                        f"the file is not text in {self.encoding}" + offer(f"; give its {option('encoding')}")
                     ) from None
 
     def read(self, characters: int = -1) -> str:
@@ -219,7 +220,10 @@ class Text:
             return []
         words = (match[0] for match in re.finditer(r"\S+", self.head.decode(self.encoding, "replace")))
         word = next((word for word in words if not word.isascii()), "")
-        return [f"the encoding is guessed as {self.encoding}, which gives {word[:30]!r}; `encoding` sets it"]
+        return [
+            f"the encoding is guessed as {self.encoding}, which gives {word[:30]!r}; "
+            f"{option('encoding')} sets it"
+        ]
 
 
 def bounded_lines(stream: io.TextIOWrapper, skipped: int) -> Iterator[str]:

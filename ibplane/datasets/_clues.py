@@ -49,6 +49,11 @@ def is_named(name: str, names: Collection[str]) -> bool:
     return key in names or key.removesuffix("s") in names
 
 
+def has_word(name: str, words: Collection[str]) -> bool:
+    """Whether a name has one of these words, also in the plural or with a number after it."""
+    return any(is_named(word.rstrip("0123456789"), words) for word in name_words(name))
+
+
 def is_column_name(cell: str, options: Options) -> bool:
     """Whether a cell is a usual name for a column, or one that the user asked for."""
     if not 0 < len(cell) <= 200:

@@ -17,8 +17,9 @@ from ibplane.datasets._corpus import Corpus, source_rows
 from ibplane.datasets._features import holds_lists, stacked
 from ibplane.datasets._formats import is_binary_table, is_numpy, load_arrays, read_tables
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import Row, Table, cell_text, column_of, listing
+from ibplane.datasets._table import RawTable, Row, cell_text, column_of
 from ibplane.datasets._tree import archive_folder, entry_at, files_in
+from ibplane.datasets._words import listing, spelling
 
 
 class _Column(NamedTuple):
@@ -91,11 +92,10 @@ def _reading(path: Path) -> Iterator[list[File]]:
             files = [File(*file) for file in files_in(path.name, archive_folder(members))]
         if not files:
             raise ValueError("it is empty")
-        yield files
+        with spelling("none"):  # The options of the data do not reach this file.
+            yield files
     except ValueError as error:
-        # The arguments that the formats suggest are those of the data, and do not reach this file.
-        cause = re.sub(r"(, or|;) give (its )?`.*", "", str(error))
-        raise ValueError(f"cannot read {path} as numbers: {cause}") from None
+        raise ValueError(f"cannot read {path} as numbers: {error}") from None
 
 
 def _arrays(files: list[File], corpus: Corpus) -> dict[str, Any] | None:
@@ -166,7 +166,7 @@ def _columns(files: list[File], corpus: Corpus) -> list[_Column]:
     return columns
 
 
-def _take_header(table: Table) -> Row | None:
+def _take_header(table: RawTable) -> Row | None:
     """Remove the rows above the numbers: titles, and last the header, if there is one."""
     rows = [[cell_text(cell) or "" for cell in row] for row in table.rows if any(row)]
     last = rows[-1] if rows else []
@@ -196,13 +196,13 @@ def _are_names(row: list[str], corpus: Corpus) -> bool:
     return set(corpus.labels) <= set(names) or names == [str(index) for index in range(len(names))]
 
 
-def _values(table: Table, column: int, rows: list[int], is_list: bool) -> NDArray[Any]:
+def _values(table: RawTable, column: int, rows: list[int], is_list: bool) -> NDArray[Any]:
     if is_list:
         return stacked(table, column, rows)
     cells = column_of((table.rows[row] for row in rows), column)
-    for spelling in (lambda: cells), lambda: [str(cell).replace(",", ".") for cell in cells]:
+    for spelt in (lambda: cells), lambda: [str(cell).replace(",", ".") for cell in cells]:
         with suppress(ValueError, TypeError, OverflowError):
-            values = np.array(spelling(), np.float64)
+            values = np.array(spelt(), np.float64)
             if (np.abs(values) > 2**53).any() and all(str(cell).isdecimal() for cell in cells):
                 return np.array(list(map(int, cells)), np.uint64)  # A float would lose a hash's last bits.
             if values.ndim == 1 and None not in cells:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ibplane.datasets._table import counted
+from ibplane.datasets._words import counted
 
 if TYPE_CHECKING:
     from ibplane._samples import Labelled, Samples

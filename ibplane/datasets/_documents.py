@@ -14,10 +14,11 @@ from ibplane.datasets._corpus import Corpus, LeftOut
 from ibplane.datasets._features import check_finite, vectors_in
 from ibplane.datasets._formats import extent
 from ibplane.datasets._label_column import NoLabelsError, named_labels
-from ibplane.datasets._labels import AND, SEVERAL_REMEDY, tidy_label
+from ibplane.datasets._labels import AND, several_remedy, tidy_label
 from ibplane.datasets._limits import BYTES, check_lengths, check_limit
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import Table, cell_text, column_of, counted, listing
+from ibplane.datasets._table import RawTable, cell_text, column_of
+from ibplane.datasets._words import counted, listing, option
 
 _HALF_CHARACTER = re.compile(r"[\ud800-\udfff]")
 
@@ -33,7 +34,7 @@ class _Findings:
     counts: Counter[str] = field(default_factory=Counter)
     places: dict[str, list[str]] = field(default_factory=dict)
 
-    def add(self, warning: str, table: Table, rows: Sequence[int]) -> None:
+    def add(self, warning: str, table: RawTable, rows: Sequence[int]) -> None:
         if rows:
             self.counts[warning] += len(rows)
             self.places[warning] = [*self.places.get(warning, ()), *map(table.place, rows[:3])][:3]
@@ -53,9 +54,9 @@ class Documents:
     columns: Columns = field(default_factory=Columns)
     labels: set[str] = field(default_factory=set)  # some of the model's
 
-    def of(self, name: str, tables: Iterator[Table]) -> Iterator[Corpus]:
+    def of(self, name: str, tables: Iterator[RawTable]) -> Iterator[Corpus]:
         """A corpus for each piece of a table, with its labels as written, or "" if none are wanted."""
-        table: Table | None = next(tables)
+        table: RawTable | None = next(tables)
         while table and not table.rows:
             table = next(tables, None)
         if table is None:
@@ -80,7 +81,7 @@ class Documents:
             table, notes, warnings = following, [], []
             following = next(tables, None)
 
-    def _choose(self, table: Table) -> Columns:
+    def _choose(self, table: RawTable) -> Columns:
         options, label = self.options, self.columns.label
         if self.names == table.names and (
             label is None or table.names[label] or self._has_its_labels(table, label)
@@ -103,13 +104,13 @@ class Documents:
             self.labels = set() if columns.label is None else set(table.samples[columns.label])
         return columns
 
-    def _has_its_labels(self, table: Table, column: int) -> bool:
+    def _has_its_labels(self, table: RawTable, column: int) -> bool:
         """Without a header, a test file may have ids where the model has labels."""
         cells = table.samples[column]
         return len(cells) - sum(cell in self.labels for cell in cells) < len(cells) / 2
 
 
-def _choices(table: Table, columns: Columns) -> Iterator[str]:
+def _choices(table: RawTable, columns: Columns) -> Iterator[str]:
     if columns.texts and len(table.names) > 1:
         yield f"text from {' + '.join(map(table.title, columns.texts))}"
     if columns.vectors:
@@ -117,13 +118,12 @@ def _choices(table: Table, columns: Columns) -> Iterator[str]:
     for role, index in ("label", columns.label), ("split", columns.split), ("group", columns.group):
         if index is not None:
             yield f"{role} from {table.title(index)}"
-    used = columns.used()
-    unused = [index for index in range(len(table.names)) if index not in used]
+    unused = columns.unused(range(len(table.names)))
     if unused := [i for i in unused if any(cell_text(c) != "" for c in column_of(table.sampled_rows, i))]:
         yield f"not used: {listing(map(table.title, unused))}"
 
 
-def _corpus(table: Table, name: str, columns: Columns, options: Options, findings: _Findings) -> Corpus:
+def _corpus(table: RawTable, name: str, columns: Columns, options: Options, findings: _Findings) -> Corpus:
     _rejoin_overflow(table, columns, findings)
     parts = [_cells(table, column, findings) for column in columns.texts]
     check_limit(BYTES, sum(sum(map(len, part)) for part in parts))
@@ -155,7 +155,7 @@ def _corpus(table: Table, name: str, columns: Columns, options: Options, finding
     )
 
 
-def _cells(table: Table, column: int, findings: _Findings, given: list[Any] | None = None) -> list[str]:
+def _cells(table: RawTable, column: int, findings: _Findings, given: list[Any] | None = None) -> list[str]:
     given = column_of(table.rows, column) if given is None else given
     cells = [cell if type(cell) is str else cell_text(cell) for cell in given]
     if None in cells:
@@ -169,7 +169,7 @@ def _cells(table: Table, column: int, findings: _Findings, given: list[Any] | No
     return cells  # type: ignore[return-value]
 
 
-def _labels(table: Table, columns: Columns, options: Options, findings: _Findings) -> list[str]:
+def _labels(table: RawTable, columns: Columns, options: Options, findings: _Findings) -> list[str]:
     assert columns.label is not None
     cells = column_of(table.rows, columns.label)
     if not set(map(type, cells)).isdisjoint((list, np.ndarray)):
@@ -186,7 +186,7 @@ def _labels(table: Table, columns: Columns, options: Options, findings: _Finding
             )
             if len(own) > 1 and options.positive is None:
                 seen = f"{table.place(index)} has several labels ({listing(map(repr, own), 4)})"
-                raise ValueError(f"{seen}; {SEVERAL_REMEDY}")
+                raise ValueError(f"{seen}; {several_remedy()}")
             cells[index] = AND.join(own) or AND * (
                 options.positive is not None
             )  # With none, it is of the rest.
@@ -197,7 +197,7 @@ def _labels(table: Table, columns: Columns, options: Options, findings: _Finding
     return labels
 
 
-def _rejoin_overflow(table: Table, columns: Columns, findings: _Findings) -> None:
+def _rejoin_overflow(table: RawTable, columns: Columns, findings: _Findings) -> None:
     """Mend rows that an unquoted separator in the text has made too long."""
     width, label, separator = len(table.names), columns.label, table.separator
     long = [index for index, row in enumerate(table.rows) if len(row) > width and extent(row) > width]
@@ -234,7 +234,7 @@ def _rejoin_overflow(table: Table, columns: Columns, findings: _Findings) -> Non
 
 
 def _check_quoted_lines(
-    table: Table, texts: list[str], labels: set[str], options: Options, findings: _Findings
+    table: RawTable, texts: list[str], labels: set[str], options: Options, findings: _Findings
 ) -> None:
     """Two stray quotes are valid CSV, and swallow the rows between them."""
     if table.separator is None or options.quotes is not None:
@@ -248,11 +248,11 @@ def _check_quoted_lines(
             separator in line and not labels.isdisjoint(line.split(separator)) for line in text.splitlines()
         )
     ]
-    remedy = "give `quotes=False` if they are stray, or `quotes=True` if not"
+    remedy = f"give {option('quotes', False)} if they are stray, or {option('quotes', True)} if not"
     findings.add(f"quotes enclose lines that look like rows of their own in {{}}; {remedy}", table, suspects)
 
 
-def _reasons_to_leave_out(table: Table, columns: Columns, labels: list[str]) -> dict[int, str]:
+def _reasons_to_leave_out(table: RawTable, columns: Columns, labels: list[str]) -> dict[int, str]:
     assert columns.label is not None
     distinct = set(labels)
     blank = {label for label in distinct if not tidy_label(label)}
@@ -271,19 +271,19 @@ def _reasons_to_leave_out(table: Table, columns: Columns, labels: list[str]) -> 
     return reasons
 
 
-def _split(table: Table, column: int, rows: Sequence[int], findings: _Findings) -> list[str]:
+def _split(table: RawTable, column: int, rows: Sequence[int], findings: _Findings) -> list[str]:
     cells = _cells(table, column, findings)
     names = {cell: name for cell in set(cells) if (name := split_name(cell))}
     for index in rows:
         if cells[index] not in names:
             raise ValueError(
                 f"{table.title(column)} is {cells[index][:40]!r} in {table.place(index)}; "
-                "write train, dev or test, or give `split_column='none'`"
+                f"write train, dev or test, or give {option('split_column', 'none')}"
             )
     return [names[cells[index]] for index in rows]
 
 
-def _groups(table: Table, name: str, column: int, rows: Sequence[int], findings: _Findings) -> list[str]:
+def _groups(table: RawTable, name: str, column: int, rows: Sequence[int], findings: _Findings) -> list[str]:
     cells = _cells(table, column, findings)
     # pandas writes a column of whole numbers as 7.0 in the one file where it has a gap.
     tidy = {cell: re.sub(r"^(\d+)\.0$", r"\1", tidy_label(cell)) for cell in set(cells)}

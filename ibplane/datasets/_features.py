@@ -14,11 +14,13 @@ from ibplane.datasets._clues import (
     ID_NAMES,
     VECTOR_NAMES,
     filled,
+    has_word,
     is_named,
     is_number,
     name_words,
 )
-from ibplane.datasets._table import Table, cell_text, column_of
+from ibplane.datasets._table import RawTable, cell_text, column_of
+from ibplane.datasets._words import option
 
 _EVIDENT_DIMENSIONS = 8  # fewer numbers beside a text are taken for an embedding only if they are named so
 _TOKENS = {"token", "id", "mask", "offset", "indices", "position", "tag", "span", "label"}
@@ -45,11 +47,11 @@ def as_vector(cell: Any) -> NDArray[Any] | None:
         return None
 
 
-def _some_vectors(table: Table, column: int) -> list[NDArray[Any] | None]:
+def _some_vectors(table: RawTable, column: int) -> list[NDArray[Any] | None]:
     return [as_vector(cell) for cell in column_of(table.sampled_rows[:50], column)]
 
 
-def holds_lists(table: Table, column: int) -> bool:
+def holds_lists(table: RawTable, column: int) -> bool:
     """Whether a column's cells are lists of numbers, or such lists that were cut short by "..."."""
     cells = column_of(table.sampled_rows[:50], column)
     cut = sum(isinstance(cell, str) and "..." in cell and bool(_BRACKETED.fullmatch(cell)) for cell in cells)
@@ -58,32 +60,28 @@ def holds_lists(table: Table, column: int) -> bool:
     )
 
 
-def _has_word(name: str, words: set[str]) -> bool:
-    return any(is_named(word.rstrip("0123456789"), words) for word in name_words(name))
-
-
 def _are_chances(rows: NDArray[Any]) -> bool:
     return bool((rows >= 0).all() and np.allclose(rows.sum(axis=1), 1, atol=0.02))
 
 
 def _is_embedding(name: str, rows: NDArray[Any], beside_text: bool) -> bool:
-    if _has_word(name, VECTOR_NAMES - {"x"}) and not _has_word(name, {"id", "indices"}):
+    if has_word(name, VECTOR_NAMES - {"x"}) and not has_word(name, {"id", "indices"}):
         return True
-    if _has_word(name, _TOKENS | _CHANCES) or _are_chances(rows):
+    if has_word(name, _TOKENS | _CHANCES) or _are_chances(rows):
         return False
     return not beside_text or (rows.shape[1] >= _EVIDENT_DIMENSIONS and bool((rows % 1).any()))
 
 
-def is_embedding(table: Table, column: int, beside_text: bool) -> bool:
+def is_embedding(table: RawTable, column: int, beside_text: bool) -> bool:
     """Whether a column of lists is an embedding, unlike token ids or probabilities."""
     vectors, name = _some_vectors(table, column), table.names[column]
     whole = [vector for vector in vectors if vector is not None and np.isfinite(vector).all()]
     if len(whole) < len(vectors) or len(set(map(len, whole))) > 1:
-        return not beside_text and not _has_word(name, _TOKENS)  # Reading it will name the faulty row.
+        return not beside_text and not has_word(name, _TOKENS)  # Reading it will name the faulty row.
     return _is_embedding(name, np.array(whole), beside_text)
 
 
-def numbered_block(table: Table, columns: list[int]) -> list[int]:
+def numbered_block(table: RawTable, columns: list[int]) -> list[int]:
     """Of these numeric columns, those such as e0, e1, ... that evidently hold a text's embedding."""
     blocks = defaultdict(list)
     for column in columns:
@@ -94,13 +92,13 @@ def numbered_block(table: Table, columns: list[int]) -> list[int]:
         cells = [table.samples[column][:50] for column in block]
         if len(block) > 1 and all(is_number(cell) for own in cells for cell in own):
             rows = np.char.replace(cells, ",", ".").astype(float).T
-            named = _has_word(stem, {"emb", "embed", "embedding", "vec", "vector"})
+            named = has_word(stem, {"emb", "embed", "embedding", "vec", "vector"})
             if (named or len(block) >= _EVIDENT_DIMENSIONS) and _is_embedding(stem, rows, True):
                 found.append(block)
     return found[0] if len(found) == 1 else []
 
 
-def numeric_columns(table: Table, columns: Sequence[int]) -> list[int]:
+def numeric_columns(table: RawTable, columns: Sequence[int]) -> list[int]:
     """Those that hold numbers or truth values, and do not merely tell the rows apart."""
     found = []
     for column in columns:
@@ -112,7 +110,7 @@ def numeric_columns(table: Table, columns: Sequence[int]) -> list[int]:
     return found
 
 
-def _counts_rows(table: Table, column: int) -> bool:
+def _counts_rows(table: RawTable, column: int) -> bool:
     cells, name = filled(table.samples[column]), table.names[column]
     words = name_words(name)
     if words and (words[-1] in ("id", "idx") or words in (["timestamp"], ["time"])):
@@ -142,7 +140,7 @@ def _compact(values: NDArray[np.float64]) -> NDArray[Any]:
     return values
 
 
-def vectors_in(table: Table, columns: list[int], rows: Sequence[int]) -> NDArray[Any]:
+def vectors_in(table: RawTable, columns: list[int], rows: Sequence[int]) -> NDArray[Any]:
     """These rows' vectors, from one column of lists or from columns of numbers."""
     if len(columns) == 1 and holds_lists(table, columns[0]):
         return stacked(table, columns[0], rows)
@@ -156,7 +154,7 @@ def vectors_in(table: Table, columns: list[int], rows: Sequence[int]) -> NDArray
     return _compact(values)
 
 
-def stacked(table: Table, column: int, rows: Sequence[int]) -> NDArray[Any]:
+def stacked(table: RawTable, column: int, rows: Sequence[int]) -> NDArray[Any]:
     cells = column_of(table.rows, column)
     vectors: list[NDArray[Any]] = []
     for row in rows:
@@ -176,18 +174,18 @@ def stacked(table: Table, column: int, rows: Sequence[int]) -> NDArray[Any]:
     return _compact(values) if values.dtype == np.float64 else values
 
 
-def _number(table: Table, row: int, column: int) -> float:
+def _number(table: RawTable, row: int, column: int) -> float:
     [cell] = column_of([table.rows[row]], column)
     text = unicodedata.normalize("NFKC", cell_text(cell) or "").strip().lower().replace("−", "-")
     if not is_number(text := _TRUTH.get(text, text)):
         raise ValueError(
             f"{table.title(column)} is {f'{cell!r:.40}' if text else 'empty'} in {table.place(row)}; fill in "
-            "a number, or choose other columns with `vector_column`"
+            f"a number, or choose other columns with {option('vector_column')}"
         )
     return float(text.replace(",", "."))
 
 
-def check_finite(vectors: Any, table: Table, rows: Sequence[int]) -> None:
+def check_finite(vectors: Any, table: RawTable, rows: Sequence[int]) -> None:
     if vectors.dtype.kind == "f":
         # A row's sum is finite only if its numbers are, and needs no array of the matrix's size.
         with np.errstate(invalid="ignore"):

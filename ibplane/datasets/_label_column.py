@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from ibplane.datasets import _clues as clues
 from ibplane.datasets._clues import ID_NAMES, LABEL_NAMES, filled, is_named
-from ibplane.datasets._table import Table
+from ibplane.datasets._table import RawTable
+from ibplane.datasets._words import option
 
 _TICKS = {"0", "1", "0.0", "1.0", "true", "false"}
 
@@ -13,7 +14,7 @@ class NoLabelsError(ValueError):
     """The table has no label column."""
 
 
-def named_labels(table: Table, free: Iterable[int]) -> list[int]:
+def named_labels(table: RawTable, free: Iterable[int]) -> list[int]:
     """The columns whose names best say that they hold labels."""
     names = {index: table.names[index] for index in free}
     plain = [index for index, name in names.items() if is_named(name, {"label"})]
@@ -30,34 +31,35 @@ def named_labels(table: Table, free: Iterable[int]) -> list[int]:
     )
 
 
-def are_ticks(table: Table, column: int) -> bool:
+def are_ticks(table: RawTable, column: int) -> bool:
     return set(map(str.lower, filled(table.samples[column]))) <= _TICKS
 
 
-def label_by_content(table: Table, free: list[int], has_texts: bool, warnings: list[str]) -> int:
+def label_by_content(table: RawTable, free: list[int], has_texts: bool, warnings: list[str]) -> int:
     """The column. A choice among several adds to `warnings`."""
     if not free and len(table.names) <= 1:
         if not has_texts:
             raise NoLabelsError(
-                "found vectors but no labels; give `labels`, a file with a label for each row"
+                f"found vectors but no labels; give {option('labels')}, a file with a label for each row"
             )
         raise NoLabelsError(
             "found texts but no labels; give a table with a label column, lines that start with a label "
-            "(`format='labelled-lines'`), a file or folder for each class, a file of `labels`, or the "
-            "`separator`"
+            f"({option('format', 'labelled-lines')}), a file or folder for each class, a file of "
+            f"{option('labels')}, or the "
+            f"{option('separator')}"
         )
     usable = [index for index in free if filled(table.samples[index]) and not table.has_word(index, ID_NAMES)]
     candidates = [index for index in usable if table.has_classes(index)]
     if len(candidates) > 1 and len(likeliest := _likeliest_labels(table, candidates, has_texts)) == 1:
         others = table.examples([index for index in candidates if index not in likeliest])
         guess = f"took the labels from {table.examples(likeliest)} and not {others}"
-        warnings.append(f"{guess}; `label_column` chooses")
+        warnings.append(f"{guess}; {option('label_column')} chooses")
         return likeliest[0]
     if len(candidates) > 1 and has_texts and all(are_ticks(table, index) for index in candidates):
-        remedy = "`label_column`, or `positive` if a row can have several labels"
+        remedy = f"{option('label_column')}, or {option('positive')} if a row can have several labels"
         return table.only(candidates, "labels", remedy)
     if candidates:
-        return table.only(candidates, "labels", "`label_column`")
+        return table.only(candidates, "labels", option("label_column"))
     if not has_texts:  # The first piece of a table sorted by class shows one label.
         usable = [index for index in usable if clues.are_labels(table.samples[index])] or usable
     if len(usable) == 1:
@@ -65,10 +67,13 @@ def label_by_content(table: Table, free: list[int], has_texts: bool, warnings: l
         if len(set(values)) < len(values) or (len(values) < 5 and not clues.are_numbers(values)):
             return usable[0]
     others = f"; ids, continuous values or free text are not classes: {table.examples(free)}" if free else ""
-    raise NoLabelsError(f"no column looks like labels{others}; add one, or give `label_column` or `labels`")
+    raise NoLabelsError(
+        f"no column looks like labels{others}; add one, or give {option('label_column')} or "
+        f"{option('labels')}"
+    )
 
 
-def _likeliest_labels(table: Table, candidates: list[int], has_texts: bool) -> list[int]:
+def _likeliest_labels(table: RawTable, candidates: list[int], has_texts: bool) -> list[int]:
     if has_texts:  # Without names to go by, a lone column of 0 and 1.
         return [] if any(table.names) else [index for index in candidates if are_ticks(table, index)]
     if worded := table.worded([index for index in candidates if not are_ticks(table, index)]):

@@ -10,10 +10,9 @@ from ibplane.datasets._clues import are_continuous
 from ibplane.datasets._corpus import Corpus, LeftOut, left_out_warnings, take
 from ibplane.datasets._limits import check_limit
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import counted, listing
+from ibplane.datasets._words import counted, listing, option
 
 AND = "\0"  # joins the labels of a row that the file lists as several
-SEVERAL_REMEDY = "give `positive`, a label to analyse against the rest"
 
 _INVISIBLE = re.compile(r"[\u200b\u200e\u200f\u2060\ufeff]")
 _WHOLE = re.compile(r"(-?\d+)\.0+")
@@ -22,7 +21,10 @@ _FASTTEXT_PREFIX = "__label__"
 _LISTED = re.compile(r"""(?:\{"choices": ?)?[\[({]\s*((['"]).*\2|[\d, ]*),?\s*[\])}]+""")
 _MISSING = {"na", "n/a", "#n/a", "<na>", "nan", "null", "?", "#value!", "#ref!", "#div/0!", "#name?"}
 _UNLABELLED = {"unsup", "unlabeled", "unlabelled"}
-_REMEDY = "choose another `label_column`, or group the values into classes"
+
+
+def several_remedy() -> str:
+    return f"give {option('positive')}, a label to analyse against the rest"
 
 
 def tidy_label(label: str) -> str:
@@ -34,7 +36,9 @@ def with_classes(corpus: Corpus, options: Options) -> Corpus:
     """The corpus with its labels made classes, and with the warnings that they deserve."""
     corpus = _without_marks(_renamed(corpus, _tidied(set(corpus.labels))), options)
     if not corpus.labels:
-        raise ValueError(f"no row of {corpus.name} has a label; fill the labels in, or give `label_column`")
+        raise ValueError(
+            f"no row of {corpus.name} has a label; fill the labels in, or give {option('label_column')}"
+        )
     notes, warnings = [], []
     if options.merge_labels:
         alike = _alike(Counter(corpus.labels))
@@ -51,8 +55,8 @@ def with_classes(corpus: Corpus, options: Options) -> Corpus:
         if several:
             rows = counted(sum(counts[name] for name in several), "row")
             seen = f"{rows} seem to have several labels, such as {listing(map(repr, several), 3)}"
-            warnings.append(f"{seen}; each mix counts as a class, unless you {SEVERAL_REMEDY}")
-        _refuse_non_classes(counts, f"{seen}; {SEVERAL_REMEDY}" if several else None)
+            warnings.append(f"{seen}; each mix counts as a class, unless you {several_remedy()}")
+        _refuse_non_classes(counts, f"{seen}; {several_remedy()}" if several else None)
         warnings += _doubts(counts, options)
         notes += _rare_classes(corpus, counts)
     if empty := corpus.texts.count(""):
@@ -114,7 +118,7 @@ def _without_marks(corpus: Corpus, options: Options) -> Corpus:
         if label in marks
     ]
     kept = take(corpus, [row for row, label in enumerate(corpus.labels) if label not in marks])
-    remedy = "; `no_label='none'` keeps them" * (options.no_label is None)
+    remedy = f"; {option('no_label', 'none')} keeps them" * (options.no_label is None)
     warnings = [warning + remedy for warning in left_out_warnings(left_out)]
     warnings += [
         f"the {part} rows have no labels" for part in sorted({*(corpus.split or ())} - {*(kept.split or ())})
@@ -162,36 +166,42 @@ def _against_the_rest(
     if not hits:
         single = sorted({part for name in counts for part in several.get(name) or _parts(name, AND)})
         raise ValueError(
-            f"no row has the label {wanted!r}; give `positive` one of {listing(map(repr, single), 30)}"
+            f"no row has the label {wanted!r}; give {option('positive')} one of "
+            f"{listing(map(repr, single), 30)}"
         )
     if len(hits) == len(counts):
-        raise ValueError(f"every row has the label {wanted!r}, which leaves no rest; give `positive` another")
+        raise ValueError(
+            f"every row has the label {wanted!r}, which leaves no rest; give {option('positive')} another"
+        )
     missed = [
         name for name in counts if name not in hits and _spelling(wanted) in map(_spelling, parts[name])
     ]
     warnings = [
-        f"{listing(map(repr, missed))} is in the rest; `merge_labels` counts it as {wanted!r}"
+        f"{listing(map(repr, missed))} is in the rest; {option('merge_labels')} counts it as {wanted!r}"
     ] * bool(missed)
     corpus = _renamed(corpus, {name: wanted if name in hits else f"not {wanted}" for name in counts})
     return replace(corpus, warnings=corpus.warnings + warnings)
 
 
 def _refuse_non_classes(counts: Counter[str], cause: str | None) -> None:
-    rows = counts.total()
+    rows, remedy = (
+        counts.total(),
+        f"choose another {option('label_column')}, or group the values into classes",
+    )
     found = (
         f"{len(counts):,} different values in {rows:,} rows, such as {listing(map(repr, list(counts)[:3]))}"
     )
     if several := next((name for name in counts if _FASTTEXT_PREFIX in name), None):
         raise ValueError(
-            f"a row has several labels ({listing(map(repr, _parts(several, ',;|')))}); {SEVERAL_REMEDY}"
+            f"a row has several labels ({listing(map(repr, _parts(several, ',;|')))}); {several_remedy()}"
         )
     if 2 * sum(len(words := name.split()) > 2 * len(set(words)) for name in counts) > len(counts):
-        raise ValueError(f"the labels look like a tag for each word, not classes: {found}; {_REMEDY}")
+        raise ValueError(f"the labels look like a tag for each word, not classes: {found}; {remedy}")
     if are_continuous(counts) and not cause:
-        raise ValueError(f"the labels look like continuous values, not classes: {found}; {_REMEDY}")
+        raise ValueError(f"the labels look like continuous values, not classes: {found}; {remedy}")
     if rows >= 20 and len(counts) > 0.9 * rows:
-        raise ValueError(cause or f"the labels look like ids or free text, not classes: {found}; {_REMEDY}")
-    check_limit("classes", len(counts), cause or f"the labels may be ids, with {found}; {_REMEDY}")
+        raise ValueError(cause or f"the labels look like ids or free text, not classes: {found}; {remedy}")
+    check_limit("classes", len(counts), cause or f"the labels may be ids, with {found}; {remedy}")
 
 
 def _spelling(name: str) -> str:
@@ -214,14 +224,14 @@ def _doubts(counts: Counter[str], options: Options) -> list[str]:
 
     warnings = [
         f"the labels {shown(names)} differ only by case, spacing or a final period, and count as different "
-        "classes; `merge_labels` makes them one"
+        f"classes; {option('merge_labels')} makes them one"
         for names in _alike(counts)
     ]
     missing = [name for name in counts if name.casefold() in _MISSING | _UNLABELLED]
     if "-1" in counts and {"0", "1"} < counts.keys() and "-2" not in counts:
         missing += ["-1"] * (len(counts) > 3 or 10 * counts["-1"] < min(counts["0"], counts["1"]))
     if missing:
-        remedy = "remove those rows" if options.no_label else "give it as `no_label`"
+        remedy = "remove those rows" if options.no_label else f"give it as {option('no_label')}"
         warnings.append(f"counted as a class: {shown(missing)}; if that means no label, {remedy}")
     return warnings
 

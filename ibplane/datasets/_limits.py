@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from ibplane.datasets._words import offer, option
+
 BYTES, CHARACTERS = "bytes after decompression", "characters in one document"
 LIMITS = {
     BYTES: 2_000_000_000,
@@ -11,16 +13,20 @@ LIMITS = {
     "classes": 1_000,
 }
 
-_SAMPLE = "give `sample`, a number of rows to draw from CSV, JSON Lines or Parquet of any length"
-
 
 class LimitError(ValueError):
     """The data are larger than the reader takes."""
 
 
-def check_limit(what: str, amount: int, remedy: str = _SAMPLE) -> None:
+def check_limit(what: str, amount: int, remedy: str = "") -> None:
     if amount > LIMITS[what]:
-        raise LimitError(f"the data pass the limit of {LIMITS[what]:,} {what}; {remedy}")
+        sample = offer(
+            f"; give {option('sample')}, a number of rows to draw from CSV, JSON Lines or Parquet of "
+            "any length"
+        )
+        raise LimitError(
+            f"the data pass the limit of {LIMITS[what]:,} {what}{f'; {remedy}' if remedy else sample}"
+        )
 
 
 def check_lengths(texts: list[str], place: Callable[[int], str]) -> None:

@@ -20,13 +20,13 @@ from ibplane.datasets._corpus import (
     source_rows,
 )
 from ibplane.datasets._labels import with_classes
-from ibplane.datasets._layouts import Reading
+from ibplane.datasets._layouts import PathReader
 from ibplane.datasets._limits import LIMITS, LimitError, check_limit
 from ibplane.datasets._named import find_dataset, subset_sentence
 from ibplane.datasets._options import Options
 from ibplane.datasets._sampling import sampled
-from ibplane.datasets._table import listing
 from ibplane.datasets._tree import class_files, dataset_name
+from ibplane.datasets._words import listing, option
 
 PathLike = str | os.PathLike[str]
 Column = str | int
@@ -166,27 +166,13 @@ def load_corpus(
     ['ham', 'spam']
     >>> folder.cleanup()
     """
+    arguments = dict(locals())
     if sample is not None and not (isinstance(sample, Integral) and 0 < sample <= LIMITS["rows"]):
-        raise ValueError(f"`sample` must be a number of rows from 1 to {LIMITS['rows']:,}, not {sample!r}")
-    options = Options.of(
-        streamed=sample is not None,
-        text_column=text_column,
-        vector_column=vector_column,
-        label_column=label_column,
-        split_column=split_column,
-        group_column=group_column,
-        positive=positive,
-        no_label=no_label,
-        merge_labels=merge_labels,
-        format=format,
-        encoding=encoding,
-        separator=separator,
-        header=header,
-        quotes=quotes,
-        skip_rows=skip_rows,
-        sheet=sheet,
-    )
-    path, reading = _locate(source), Reading(options)
+        raise ValueError(
+            f"{option('sample')} must be a number of rows from 1 to {LIMITS['rows']:,}, not {sample!r}"
+        )
+    options = Options.of(streamed=sample is not None, **arguments)
+    path, reading = _locate(source), PathReader(options)
     parts = _parts(reading, path, labels, test)
     if sample is None:
         corpus = concatenate(path.name, _within_limit(parts))
@@ -197,7 +183,9 @@ def load_corpus(
     corpus.notes.extend([subset] if subset else [])
     corpus = with_classes(replace(corpus, name=dataset_name(reading.names[0]), subset=subset), options)
     if corpus.vectors is None and not any(corpus.texts):
-        raise ValueError(f"every text of {corpus.name} is empty; check the file, or give `text_column`")
+        raise ValueError(
+            f"every text of {corpus.name} is empty; check the file, or give {option('text_column')}"
+        )
     _check_shared_labels(corpus)
     return replace(corpus, split=None) if set(corpus.split or ()) == {"train"} else corpus
 
@@ -303,9 +291,10 @@ def _batches(source: PathLike, test: PathLike | None, **options: Any) -> Iterato
 
 def _unlabelled(source: PathLike, test: PathLike | None, **options: Any) -> Iterator[Corpus]:
     if options.pop("sample", None) is not None:
-        raise ValueError("`sample` draws labelled rows to analyse; here every row is read, so leave it out")
-    options = {name: value for name, value in options.items() if name not in ("labels", "rng")}
-    return _parts(Reading(Options.of(labelled=False, **options)), _locate(source), None, test)
+        raise ValueError(
+            f"{option('sample')} draws labelled rows to analyse; here every row is read, so leave it out"
+        )
+    return _parts(PathReader(Options.of(labelled=False, **options)), _locate(source), None, test)
 
 
 def _within_limit(parts: Iterator[Corpus]) -> Iterator[Corpus]:
@@ -333,14 +322,19 @@ def _locate(source: PathLike) -> Path:
     raise FileNotFoundError(f"{source} is not a file, a folder or one of the datasets {', '.join(DATASETS)}")
 
 
-def _parts(reading: Reading, path: Path, labels: PathLike | None, test: PathLike | None) -> Iterator[Corpus]:
+def _parts(
+    reading: PathReader, path: Path, labels: PathLike | None, test: PathLike | None
+) -> Iterator[Corpus]:
     if labels is not None and (Path(labels).expanduser().is_dir() or not Path(labels).expanduser().exists()):
         raise FileNotFoundError(f"{labels} is not a file; give a file with a label for each row")
     test_path = None if test is None else _locate(test)
     for part in reading.path(path, None if labels is None else Path(labels).expanduser()):
         split = None if reading.options.split_column == "none" else part.split
         if test_path and "test" in (split or ()):
-            raise ValueError(f"{path.name} has test rows already; drop `test`, or give `split_column='none'`")
+            raise ValueError(
+                f"{path.name} has test rows already; drop {option('test')}, or give "
+                f"{option('split_column', 'none')}"
+            )
         yield replace(part, split=split or ["train"] * len(part.labels) if test_path else split)
     if (name := path.name.removesuffix(".csv.gz")) != path.name and name in DATASETS:
         yield remarks([f"{name}: {DATASETS[name].credit}. Terms: {DATASETS[name].terms}."])
@@ -351,7 +345,7 @@ def _parts(reading: Reading, path: Path, labels: PathLike | None, test: PathLike
             splits.update(part.split or ())
             yield replace(part, split=["test"] * len(part.labels))
         if not rows:
-            raise ValueError(f"no row of {test_path.name} has a label; `test` needs labelled rows")
+            raise ValueError(f"no row of {test_path.name} has a label; {option('test')} needs labelled rows")
         if splits - {"test"}:
             yield remarks(
                 warnings=[f"{test_path.name}: its own split is ignored; all its rows are test rows"]

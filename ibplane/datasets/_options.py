@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from ibplane.datasets._limits import LIMITS
+from ibplane.datasets._words import option
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "bar": "|", "space": " "}
 _FORMAT_NAMES = {
@@ -18,6 +19,7 @@ _FORMAT_NAMES = {
     "labeled-lines": "labelled-lines",
 }
 _TEXTUAL = {"label_column", "split_column", "group_column", "sheet", "positive", "no_label"}
+_SOURCES = {"source", "labels", "test", "sample", "rng"}  # arguments that say what to read, and not how
 PIECE_BYTES = 4_000_000
 
 
@@ -48,12 +50,12 @@ class Options:
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
             raise ValueError(f"cannot separate cells by {self.separator!r}; give one character, or 'tab'")
         if (self.skip_rows or 0) < 0:
-            raise ValueError(f"`skip_rows` must be 0 or more, not {self.skip_rows}")
+            raise ValueError(f"{option('skip_rows')} must be 0 or more, not {self.skip_rows}")
 
     @classmethod
     def of(cls, text_column: Any = None, vector_column: Any = None, **given: Any) -> Self:
         """From arguments as users spell them."""
-        given = {name: value for name, value in given.items() if value is not None}
+        given = {name: value for name, value in given.items() if value is not None and name not in _SOURCES}
         for name in _TEXTUAL & given.keys():
             given[name] = str(given[name])
         for name, spellings in ("separator", _SEPARATOR_NAMES), ("format", _FORMAT_NAMES):

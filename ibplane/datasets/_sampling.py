@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ibplane.datasets._corpus import Corpus, LeftOut, concatenate, left_out_warnings, source_rows, take
-from ibplane.datasets._table import counted
+from ibplane.datasets._words import counted, option
 
 Hashes = NDArray[np.uint64]
 
@@ -49,17 +49,17 @@ def sampled(name: str, parts: Iterable[Corpus], size: int, rng: int | np.random.
     corpus = replace(concatenate(name, held), left_out=left_out)
     warnings = left_out_warnings(left_out, reasons)
     if labelled <= size:
-        note = f"all {counted(labelled, 'row')} are read, since they are no more than `sample`"
+        note = f"all {counted(labelled, 'row')} are read, since they are no more than {option('sample')}"
         return replace(corpus, notes=[*corpus.notes, note], warnings=corpus.warnings + warnings)
     whole = "groups" if corpus.groups else "equal texts" if corpus.texts else "equal vectors"
     rows = _filling(hashes, size)
     if not rows:
         raise ValueError(
-            f"whole groups or copies do not fit into {counted(size, 'row')}; give a larger `sample`"
+            f"whole groups or copies do not fit into {counted(size, 'row')}; give a larger {option('sample')}"
         )
     if len(oversized) or np.unique(hashes, return_counts=True)[1].max() > size:
         warnings.append(
-            f"{whole} of more rows than the sample cannot be drawn; a larger `sample` may hold them"
+            f"{whole} of more rows than the sample cannot be drawn; a larger {option('sample')} may hold them"
         )
     seed = f" with seed {rng}" if isinstance(rng, int | np.integer) else ""
     subset = f"These data are a sample of {len(rows):,} of {source_rows(corpus):,} rows, drawn{seed}"

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ibplane.datasets._clues import ID_NAMES, are_labels, are_numbers, filled, name_words
+from ibplane.datasets._words import listing
 
 SAMPLE_ROWS = 3_000
 _SAMPLE_CELLS = 100_000
@@ -30,7 +31,7 @@ class NoLabel(str):
 
 
 @dataclass(kw_only=True)
-class Table:
+class RawTable:
     """A file's data rows, or a piece of them. Those of a CSV file may be shorter or longer than `names`."""
 
     names: list[str]  # "" for a column without a name
@@ -114,14 +115,3 @@ def cell_text(value: Any) -> str | None:
     if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral):
         return str(value).removesuffix(".0") if value else "0"  # Spreadsheets store 1 as 1.0.
     return str(value)
-
-
-def listing(items: Iterable[str], most: int = 8) -> str:
-    """Items for a one-line message."""
-    every = list(items)
-    shown = ", ".join(item if len(item) <= 60 else f"{item[:57]}..." for item in every[:most])
-    return shown if len(every) <= most else f"{shown} and {len(every) - most:,} more"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -4,7 +4,8 @@ import re
 
 from ibplane.datasets import _clues as clues
 from ibplane.datasets._clues import BODY_NAMES, HEADING_NAMES, ID_NAMES, filled, is_named
-from ibplane.datasets._table import Table, listing
+from ibplane.datasets._table import RawTable
+from ibplane.datasets._words import listing, option
 
 _PAIRS = [
     ("premise", "hypothesis"),
@@ -17,10 +18,10 @@ _PAIR_MARK = re.compile(r"(.*?) ?(?:[12]|\b[ab])\b(.*)")
 _ROW_NAMES = ID_NAMES | {"file", "filename", "path", "image", "sample"}
 
 
-def text_columns(table: Table, free: list[int], has_vectors: bool, numeric: list[int]) -> list[int]:
+def text_columns(table: RawTable, free: list[int], has_vectors: bool, numeric: list[int]) -> list[int]:
     """None, if the table is evidently one of vectors or of `numeric` features."""
     if plain := [index for index in free if is_named(table.names[index], {"text"})]:
-        return [table.only(plain, "text", "`text_column`")]
+        return [table.only(plain, "text", option("text_column"))]
     if len(table.names) == 1 and free and not has_vectors:
         return free
     worded = table.worded([index for index in free if filled(table.samples[index])] or free)
@@ -46,14 +47,14 @@ def text_columns(table: Table, free: list[int], has_vectors: bool, numeric: list
     bodies = [index for index in named if index in prose] or [i for i in named if i in varied or not prose]
     if bodies := bodies or [index for index in prose if index not in headings]:
         bodies = [index for index in bodies if is_named(table.names[index], BODY_NAMES)] or bodies
-        body = table.only(bodies, "text", "`text_column`, once for each to join")
+        body = table.only(bodies, "text", f"{option('text_column')}, once for each to join")
         return [*headings, body] if len(headings) == 1 else [body]
     if candidates := headings or varied or worded:
-        return [table.only(candidates, "text", "`text_column`")]
+        return [table.only(candidates, "text", option("text_column"))]
     raise no_samples(table)
 
 
-def _pair(table: Table, columns: list[int]) -> list[int]:
+def _pair(table: RawTable, columns: list[int]) -> list[int]:
     """Two columns such as premise and hypothesis, or sentence1 and sentence2."""
     keys = {clues.name_key(table.names[index]): index for index in columns}
     halves: dict[str, list[int]] = {}
@@ -66,12 +67,14 @@ def _pair(table: Table, columns: list[int]) -> list[int]:
     return next((pair for pair in (*pairs, *halves.values()) if len(pair) == 2), [])
 
 
-def no_samples(table: Table) -> ValueError:
+def no_samples(table: RawTable) -> ValueError:
     shown = table.examples(range(len(table.names)))
-    return ValueError(f"no column holds text or vectors: {shown}; give `text_column` or `vector_column`")
+    return ValueError(
+        f"no column holds text or vectors: {shown}; give {option('text_column')} or {option('vector_column')}"
+    )
 
 
-def text_warnings(table: Table, texts: list[int], unused: list[int], numeric: list[int]) -> list[str]:
+def text_warnings(table: RawTable, texts: list[int], unused: list[int], numeric: list[int]) -> list[str]:
     """A comment on a row can give its label away, and a text that is passed over may be the one meant."""
     varied = [index for index in table.worded(unused) if not clues.are_labels(table.samples[index])]
     warnings, named = [], any(table.has_word(index, BODY_NAMES | HEADING_NAMES) for index in texts)
@@ -83,4 +86,4 @@ def text_warnings(table: Table, texts: list[int], unused: list[int], numeric: li
     if len(texts) == 1 and len(numeric) > 1 and not (named or clues.are_prose(table.samples[texts[0]])):
         numbers = listing(map(table.title, numeric), 3)
         warnings.append(f"read {table.examples(texts)} as text, and not the numbers in {numbers}")
-    return [f"{warning}; `text_column` chooses" for warning in warnings]
+    return [f"{warning}; {option('text_column')} chooses" for warning in warnings]

@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 import scipy.stats
 
+from ibplane import _samples
 from ibplane.datasets import as_corpus, describe
 
 
@@ -87,3 +88,24 @@ def test_the_summary_of_a_counted_corpus():
 def test_importing_loads_no_parser():
     code = "import sys, ibplane.datasets; print({'pyarrow', 'openpyxl', 'pooch', 'chardet'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_new_kind_of_sample_needs_no_change_here(monkeypatch):
+    class Bags(_samples.Memory, list):
+        kind, noun, dimensions = "bags", "bag", None
+        accepts = staticmethod(lambda given: isinstance(given[0], frozenset))
+
+        @classmethod
+        def of(cls, given):
+            bags = cls()
+            bags.extend(given)
+            return bags
+
+        def keys(self):
+            return self
+
+    monkeypatch.setattr(_samples._kinds, "KINDS", [Bags, *_samples.KINDS])
+    corpus = as_corpus([frozenset("ab"), frozenset("c"), frozenset("ba")], ["x", "y", "y"])
+    assert corpus.labelled().samples.kind == "bags"
+    assert (describe(corpus)["duplicates"], describe(corpus)["conflicts"]) == (1, 1)
+    assert repr(corpus) == "<Corpus 'data': 3 bags, 2 classes>"

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from ibplane import datasets
-from ibplane.cli._reader import Reader, as_flags
+from ibplane.cli._reader import Reader
 from ibplane.datasets import load_corpus
 from tests.datasets.writers import ROWS, delimited, npz
 
@@ -69,9 +69,15 @@ def test_python_hears_of_arguments_and_the_command_line_of_flags(cli, save):
     assert "give --split-column none" in cli("inspect", path, "--split-column", 1, "--text-column", 1).err
 
 
-def test_the_library_spells_no_flag_and_names_only_arguments_that_exist():
-    source = "".join(path.read_text() for path in Path(datasets.__file__).parent.rglob("*.py"))
-    assert not re.search(r"(?<![-\w])--[a-z]", source)
-    remedies = re.findall(r"give (?:its |a file of )?(`\w[^`{]*`)", source)
-    assert len(remedies) > 20
-    assert not [name for name in remedies if "`" in as_flags(name)]
+def test_the_library_names_only_options_that_exist():
+    files = [path for path in Path(datasets.__file__).parent.rglob("*.py") if path.name != "_words.py"]
+    source = "".join(path.read_text() for path in files)
+    assert not re.search(r"(?<![-\w])--[a-z]|give (its )?`", source)
+    named = re.findall(r"""option\(['"](\w+)""", source)
+    assert len(named) > 20
+    assert set(named) <= vars(Reader()).keys()
+
+
+def test_a_cell_that_spells_an_argument_is_quoted_as_it_is(cli, save):
+    run = cli("inspect", save("text,label\na,x\nb,`header`\n"), "--positive", "z")
+    assert "give --positive one of '`header`', 'x'" in run.err

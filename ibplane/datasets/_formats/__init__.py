@@ -7,10 +7,10 @@ from typing import Protocol, TypeVar
 from ibplane.datasets._bytes import File, Text
 from ibplane.datasets._formats import _arff, _arrow, _json, _numpy, _plain, _svmlight, _xlsx, _yaml
 from ibplane.datasets._formats._grid import extent as extent
-from ibplane.datasets._formats._numpy import is_numpy as is_numpy, load_arrays as load_arrays
+from ibplane.datasets._formats._numpy import load_arrays as load_arrays
 from ibplane.datasets._limits import check_limit
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import Table
+from ibplane.datasets._table import RawTable
 
 Content = TypeVar("Content", File, Text, contravariant=True)
 
@@ -22,19 +22,20 @@ class Format(Protocol[Content]):
 
     def recognises(self, content: Content, suffix: str, /) -> bool: ...
 
-    def read(self, content: Content, suffix: str, options: Options, /) -> Iterator[Table]:
+    def read(self, content: Content, suffix: str, options: Options, /) -> Iterator[RawTable]:
         """The table in pieces, at least one. Later pieces keep the columns of earlier ones."""
 
 
 _BINARY: tuple[Format[File], ...] = (_arrow, _numpy, _xlsx)
 _TEXTUAL: tuple[Format[Text], ...] = (_json, _arff, _yaml, _svmlight, _plain)
+is_numpy = _numpy.recognises
 
 
 def is_binary_table(file: File) -> bool:
     return any(form.recognises(file, file.suffix) for form in _BINARY)
 
 
-def read_tables(file: File, options: Options) -> Iterator[Table]:
+def read_tables(file: File, options: Options) -> Iterator[RawTable]:
     names = sorted(chain(*(form.NAMES for form in _TEXTUAL), *(form.NAMES for form in _BINARY)))
     if options.format not in (None, *names):
         raise ValueError(f"unknown format {options.format!r}; choose from {', '.join(names)}")
@@ -53,7 +54,7 @@ def _choose(
     return next((f for f in forms if (name in f.NAMES if name else f.recognises(content, suffix))), None)
 
 
-def _read_text(file: File, options: Options) -> Iterator[Table]:
+def _read_text(file: File, options: Options) -> Iterator[RawTable]:
     text = file.text(options)
     form = _choose(_TEXTUAL, text, file.suffix, options.format or ("csv" if options.separator else None))
     assert form, "plain text recognises everything"

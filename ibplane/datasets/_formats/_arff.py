@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ibplane.datasets._bytes import Text
 from ibplane.datasets._clues import LABEL_NAMES, is_named
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import Table
+from ibplane.datasets._table import RawTable
 
 NAMES: tuple[str, ...] = ("arff",)
 
@@ -19,7 +19,7 @@ def recognises(text: Text, suffix: str) -> bool:
     )
 
 
-def read(text: Text, suffix: str, options: Options) -> Iterator[Table]:
+def read(text: Text, suffix: str, options: Options) -> Iterator[RawTable]:
     import arff
 
     # The library wants a space after each keyword, and knows no dates.
@@ -40,6 +40,6 @@ def read(text: Text, suffix: str, options: Options) -> Iterator[Table]:
     nominal = [name for name, kind in content["attributes"] if isinstance(kind, list)]
     plain = any(is_named(name, LABEL_NAMES) for name in nominal)
     stated = {"label_column": names[-1]} if names[-1] in nominal and not plain else {}
-    yield Table(
+    yield RawTable(
         names=names, rows=rows, numbers=range(1, len(rows) + 1), unit="row", stated=stated, notes=["ARFF"]
     )

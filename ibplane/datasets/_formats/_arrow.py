@@ -9,7 +9,7 @@ from typing import Any
 from ibplane.datasets._bytes import File, refusing_damage
 from ibplane.datasets._limits import BYTES, check_limit
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import NoLabel, Row, Table
+from ibplane.datasets._table import NoLabel, RawTable, Row
 
 NAMES: tuple[str, ...] = ("parquet", "arrow")
 
@@ -22,7 +22,7 @@ def recognises(file: File, suffix: str) -> bool:
     return file.start.startswith((_PARQUET, _ARROW_FILE, _ARROW_STREAM))
 
 
-def read(file: File, suffix: str, options: Options) -> Iterator[Table]:
+def read(file: File, suffix: str, options: Options) -> Iterator[RawTable]:
     import pyarrow as pa
 
     kind = "Arrow" if file.start.startswith((_ARROW_FILE, _ARROW_STREAM)) else "Parquet"
@@ -36,7 +36,7 @@ def read(file: File, suffix: str, options: Options) -> Iterator[Table]:
         done, notes = 0, [kind, *(f"class names of {name!r} from the metadata" for name in classes)]
         for rows in _pieces(batches, classes, options):
             numbers = range(done + 1, (done := done + len(rows)) + 1)
-            yield Table(names=names, rows=rows, numbers=numbers, unit="row", stated=stated, notes=notes)
+            yield RawTable(names=names, rows=rows, numbers=numbers, unit="row", stated=stated, notes=notes)
 
 
 def _parquet(source: Any, options: Options) -> tuple[Any, Iterator[Any]]:

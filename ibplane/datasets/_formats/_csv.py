@@ -14,7 +14,8 @@ from ibplane.datasets._formats._grid import continued, grid_table
 from ibplane.datasets._formats._sniffer import ONE_COLUMN, SEPARATORS, Dialect, csv_reader, long_cells
 from ibplane.datasets._limits import CHARACTERS, LIMITS, check_limit
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import Row, Table
+from ibplane.datasets._table import RawTable, Row
+from ibplane.datasets._words import offer, option
 
 Quoting = Literal["doubled", "escaped", "none"]  # how a quote is written inside quotes
 
@@ -25,10 +26,12 @@ _HIDDEN_CR = "\udc0d"  # No decoded text holds half a character.
 class _BadQuoteError(ValueError):
     def __init__(self, line: int) -> None:
         self.fault = f"a quote in line {line} does not close at the end of a cell"
-        super().__init__(f"{self.fault}; mend it, or give `quotes=False` if quotes are plain text")
+        super().__init__(
+            f"{self.fault}; mend it" + offer(f", or give {option('quotes', False)} if quotes are plain text")
+        )
 
 
-def read_delimited(text: Text, dialect: Dialect, options: Options) -> Iterator[Table]:
+def read_delimited(text: Text, dialect: Dialect, options: Options) -> Iterator[RawTable]:
     separator, warnings = dialect.separator, []
     plain = options.quotes is False or (
         options.quotes is None and separator == "\t" and _tsv_quotes_are_text(text)
@@ -37,7 +40,7 @@ def read_delimited(text: Text, dialect: Dialect, options: Options) -> Iterator[T
         ["none"] if plain else ["doubled", "escaped"] if b'\\"' in text.head else ["doubled"]
     )
 
-    def parse(quoting: Quoting) -> Iterator[Table]:
+    def parse(quoting: Quoting) -> Iterator[RawTable]:
         return unfenced(_parse(text, dialect, quoting, options), wide=separator != ONE_COLUMN)
 
     faults = []
@@ -52,7 +55,8 @@ def read_delimited(text: Text, dialect: Dialect, options: Options) -> Iterator[T
         if options.quotes or not cells or sum(map(bool, map(_QUOTED.fullmatch, cells))) > lines / 4:
             raise faults[0]
         warnings.append(
-            f"{faults[0].fault}, so all quotes are read as plain text; `quotes=False` confirms that"
+            f"{faults[0].fault}, so all quotes are read as plain text; {option('quotes', False)} "
+            "confirms that"
         )
         piece = next(pieces := parse(quoting := "none"))
     spaced = separator + " " * (not dialect.tight and separator != " ")
@@ -68,7 +72,7 @@ def read_delimited(text: Text, dialect: Dialect, options: Options) -> Iterator[T
         yield replace(more, lines=piece.lines, warnings=piece.warnings)
 
 
-def _parse(text: Text, dialect: Dialect, quoting: Quoting, options: Options) -> Iterator[Table]:
+def _parse(text: Text, dialect: Dialect, quoting: Quoting, options: Options) -> Iterator[RawTable]:
     """Pieces of bare rows, with the line on which each starts; at least one piece."""
     count, most_cells, line = text.rows_at_once(options), LIMITS["cells"], text.skip + 1
     uneven: dict[int, str] = {}
@@ -115,7 +119,7 @@ def _parse(text: Text, dialect: Dialect, quoting: Quoting, options: Options) -> 
                 _replace(
                     rows, [i for i, row in enumerate(rows) if _HIDDEN_CR in "".join(row)], _HIDDEN_CR, "\r"
                 )
-            yield Table(names=[], rows=rows, numbers=numbers, unit="line", lines=dict(uneven))
+            yield RawTable(names=[], rows=rows, numbers=numbers, unit="line", lines=dict(uneven))
             uneven.clear()
             if len(rows) < count:
                 return

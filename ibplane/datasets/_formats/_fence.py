@@ -7,7 +7,7 @@ from itertools import chain
 
 from ibplane.datasets._clues import filled
 from ibplane.datasets._formats._grid import TOP_ROWS
-from ibplane.datasets._table import Row, Table
+from ibplane.datasets._table import RawTable, Row
 
 is_fence = re.compile(r"\s*(`{3,}|~{3,}) *\w*\s*").fullmatch
 
@@ -16,7 +16,7 @@ def _is_fence_row(row: Row) -> bool:
     return len(row) == 1 and bool(is_fence(row[0]))
 
 
-def unfenced(pieces: Iterator[Table], *, wide: bool) -> Iterator[Table]:
+def unfenced(pieces: Iterator[RawTable], *, wide: bool) -> Iterator[RawTable]:
     """The pieces without the two rows of a fence, and with a warning if more rows follow it.
 
     Words may introduce a wide table. In one column they could be texts, so there the fence must come first.

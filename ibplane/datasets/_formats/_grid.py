@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from ibplane.datasets._clues import are_labels, are_numbers, filled, is_column_name, is_number
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import Table, column_of, counted, listing, sample
+from ibplane.datasets._table import RawTable, column_of, sample
+from ibplane.datasets._words import counted, listing, option
 
 TOP_ROWS = 30
 _LEFT_COLUMNS = 200
@@ -24,9 +25,9 @@ def extent(row: Cells) -> int:
 
 def grid_table(
     rows: Sequence[Cells], numbers: Sequence[int], unit: str, options: Options, separator: str | None = None
-) -> Table:
+) -> RawTable:
     kept = [index for index, row in enumerate(rows) if extent(row)]
-    table = Table(names=[], rows=[], numbers=[], unit=unit, separator=separator)
+    table = RawTable(names=[], rows=[], numbers=[], unit=unit, separator=separator)
     if not kept:
         return table
     top = [rows[index] for index in kept[:TOP_ROWS]]
@@ -36,13 +37,17 @@ def grid_table(
         start = next((index for index in range(start) if not top[index][0].strip()), start)
     if start:
         titles = listing((repr(" ".join(filled(row))) for row in top[:start]), 3)
-        remark = f"passed over {counted(start, 'row')} above the table ({titles}); `skip_rows` sets that"
+        remark = (
+            f"passed over {counted(start, 'row')} above the table ({titles}); {option('skip_rows')} sets that"
+        )
         (table.notes if has_header and start <= 5 else table.warnings).append(remark)
     if has_header:
         table.header = top[start]
         remark = f"{unit} {numbers[kept[start]]} is the header ({listing(map(repr, filled(top[start])))})"
         if not sure:
-            table.warnings.append(f"{remark} by a guess; give `header=True` or `header=False`")
+            table.warnings.append(
+                f"{remark} by a guess; give {option('header', True)} or {option('header', False)}"
+            )
     table.notes.append(f"header in {unit} {numbers[kept[start]]}" if has_header else "no header")
     table.names = _names(table.header, (top[start + has_header :] + rest), separator)
 
@@ -57,7 +62,7 @@ def grid_table(
     return table
 
 
-def continued(first: Table, rows: Sequence[Cells], numbers: Sequence[int], options: Options) -> Table:
+def continued(first: RawTable, rows: Sequence[Cells], numbers: Sequence[int], options: Options) -> RawTable:
     """Further rows of a table."""
     keeps_empty = len(first.names) == 1 and not options.labelled
     kept = [index for index, row in enumerate(rows) if keeps_empty or extent(row)]

@@ -10,7 +10,8 @@ from ibplane.datasets._bytes import Text
 from ibplane.datasets._formats._records import records_in, records_table
 from ibplane.datasets._limits import check_limit
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import Table
+from ibplane.datasets._table import RawTable
+from ibplane.datasets._words import offer, option
 
 NAMES: tuple[str, ...] = ("json",)
 
@@ -28,7 +29,7 @@ def recognises(text: Text, suffix: str) -> bool:
     return bool(_START.match(start) or _NUMBERS.match(start) or (declared and not _QUOTED_CELL.match(start)))
 
 
-def read(text: Text, suffix: str, options: Options) -> Iterator[Table]:
+def read(text: Text, suffix: str, options: Options) -> Iterator[RawTable]:
     table, skipped = None, text.skip
     try:
         for piece in _pieces(text, options):
@@ -40,7 +41,9 @@ def read(text: Text, suffix: str, options: Options) -> Iterator[Table]:
             yield table
     except json.JSONDecodeError as error:
         place = f"line {skipped + error.lineno}, character {error.colno}"
-        raise ValueError(f"the JSON is broken at {place} ({error.msg}); mend it, or give `format`") from None
+        raise ValueError(
+            f"the JSON is broken at {place} ({error.msg}); mend it" + offer(f", or give {option('format')}")
+        ) from None
     except RecursionError:
         raise ValueError("the JSON is nested too deeply; give a list of flat records") from None
 

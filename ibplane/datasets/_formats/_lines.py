@@ -7,7 +7,7 @@ from itertools import islice
 from ibplane.datasets._bytes import Text
 from ibplane.datasets._clues import BODY_NAMES, LABEL_NAMES, are_labels, is_named
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import Row, Table
+from ibplane.datasets._table import RawTable, Row
 
 _PREFIX = "__label__"
 _FASTTEXT = re.compile(r"(?:^|\s)__label__(?:[^\s,;|]|[,;|]+(?=__label__))+(?:,?\s|$)")
@@ -46,13 +46,13 @@ def _pieces(text: Text, options: Options) -> Iterator[tuple[range, list[str]]]:
         first += len(piece) or 1
 
 
-def read_lines(text: Text, options: Options) -> Iterator[Table]:
+def read_lines(text: Text, options: Options) -> Iterator[RawTable]:
     for numbers, lines in _pieces(text.skipping(bool(options.header)), options):
         rows: list[Row] = [(line,) for line in lines]
-        yield Table(names=[""], rows=rows, numbers=numbers, unit="line", notes=["one text a line"])
+        yield RawTable(names=[""], rows=rows, numbers=numbers, unit="line", notes=["one text a line"])
 
 
-def read_labelled_lines(text: Text, fasttext: bool, options: Options) -> Iterator[Table]:
+def read_labelled_lines(text: Text, fasttext: bool, options: Options) -> Iterator[RawTable]:
     for index, (places, lines) in enumerate(_pieces(text, options)):
         numbers = [number for number, line in zip(places, lines, strict=True) if line.strip()]
         rows = [_fasttext_row(line) if fasttext else _split(line) for line in lines if line.strip()]
@@ -61,7 +61,7 @@ def read_labelled_lines(text: Text, fasttext: bool, options: Options) -> Iterato
         if rows and not index and (named if options.header is None else options.header):
             notes.append(f"header in line {numbers[0]}")
             del rows[0], numbers[0]
-        yield Table(names=["label", "text"], rows=rows, numbers=numbers, unit="line", notes=notes)
+        yield RawTable(names=["label", "text"], rows=rows, numbers=numbers, unit="line", notes=notes)
 
 
 def _split(line: str) -> Row:

@@ -9,7 +9,8 @@ import numpy as np
 from ibplane.datasets._bytes import File, refusing_damage
 from ibplane.datasets._clues import LABEL_NAMES, VECTOR_NAMES, is_named, split_of, without_split
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import Row, Table, listing
+from ibplane.datasets._table import RawTable, Row
+from ibplane.datasets._words import listing
 
 NAMES: tuple[str, ...] = ("numpy",)
 
@@ -20,12 +21,8 @@ _PICKLED = (
 )
 
 
-def is_numpy(file: File) -> bool:
+def recognises(file: File, suffix: str = "") -> bool:
     return file.start.startswith(_MAGIC) or {Path(m.filename).suffix for m in file.zipped} == {".npy"}
-
-
-def recognises(file: File, suffix: str) -> bool:
-    return is_numpy(file)
 
 
 def load_arrays(file: File, mapped: bool = False) -> dict[str, Any]:
@@ -70,7 +67,7 @@ def _with_sparse_matrices(arrays: dict[str, Any]) -> dict[str, Any]:
     return arrays
 
 
-def read(file: File, suffix: str, options: Options) -> Iterator[Table]:
+def read(file: File, suffix: str, options: Options) -> Iterator[RawTable]:
     arrays = load_arrays(file, options.streamed)
     if isinstance(mapped := arrays.get(""), np.memmap) and mapped.ndim > 1:
         step = options.rows_at_once(mapped[:1].nbytes, numeric=True)
@@ -95,7 +92,7 @@ def read(file: File, suffix: str, options: Options) -> Iterator[Table]:
         yield table
 
 
-def _table(arrays: dict[str, Any], before: int = 0) -> Table:
+def _table(arrays: dict[str, Any], before: int = 0) -> RawTable:
     if (records := arrays.get("")) is not None and records.dtype.names:
         arrays = {name: records[name] for name in records.dtype.names}
     roles = [name for name in arrays if is_named(name, {"y", "label", "target", "group", "split"})]
@@ -119,7 +116,7 @@ def _table(arrays: dict[str, Any], before: int = 0) -> Table:
         for name, array in arrays.items()
         if name in roles or np.shape(array) == (count,)
     }
-    table = Table(
+    table = RawTable(
         names=[], rows=[], numbers=range(before + 1, before + count + 1), unit="row", notes=["NumPy"]
     )
     if samples.ndim == 1 or samples.dtype.kind in "US":

@@ -11,7 +11,8 @@ from ibplane.datasets._formats._fence import is_fence
 from ibplane.datasets._formats._lines import is_fasttext, leading_labels, read_labelled_lines, read_lines
 from ibplane.datasets._formats._sniffer import Dialect, sniff
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import SAMPLE_ROWS, Table, listing
+from ibplane.datasets._table import SAMPLE_ROWS, RawTable
+from ibplane.datasets._words import listing, offer, option
 
 NAMES: tuple[str, ...] = ("csv", "labelled-lines", "lines")
 
@@ -22,7 +23,7 @@ def recognises(text: Text, suffix: str) -> bool:
     return True
 
 
-def read(text: Text, suffix: str, options: Options) -> Iterator[Table]:
+def read(text: Text, suffix: str, options: Options) -> Iterator[RawTable]:
     form = options.format or ("csv" if options.separator or options.numbers else None)
     if form == "lines":
         return read_lines(text, options)
@@ -31,7 +32,9 @@ def read(text: Text, suffix: str, options: Options) -> Iterator[Table]:
         text, form = text.skipping(1), "csv"
         options = replace(options, separator=options.separator or stated[1])
     if form is None and re.match(r"\s*<(\?xml|!doctype|html)", start, re.IGNORECASE):
-        raise ValueError("the file is XML or a web page; export the data as CSV, or give `format`")
+        raise ValueError(
+            "the file is XML or a web page; export the data as CSV" + offer(f", or give {option('format')}")
+        )
     head = list(_head(text))
     if form == "labelled-lines":
         return read_labelled_lines(text, is_fasttext(head), options)
@@ -57,7 +60,7 @@ def _head(text: Text) -> Iterator[str]:
             return
 
 
-def _warned(tables: Iterator[Table], warning: str) -> Iterator[Table]:
+def _warned(tables: Iterator[RawTable], warning: str) -> Iterator[RawTable]:
     for table in tables:
         table.warnings.append(warning)
         yield table
@@ -65,7 +68,7 @@ def _warned(tables: Iterator[Table], warning: str) -> Iterator[Table]:
 
 def _read_unnamed(
     text: Text, head: list[str], dialect: Dialect, suffix: str, options: Options
-) -> Iterator[Table]:
+) -> Iterator[RawTable]:
     """Read labelled data without a header of usual names."""
     words = leading_labels(head)
     doubtful = (not dialect.tight and suffix != ".csv") or not (dialect.labelled or dialect.tab)
@@ -75,7 +78,7 @@ def _read_unnamed(
             return tables
         shown = listing(map(repr, dict.fromkeys(words)), 4)
         guess = f"the first word of each line ({shown}) is taken for its label"
-        return _warned(tables, f"{guess}; `format='labelled-lines'` confirms that")
+        return _warned(tables, f"{guess}; {option('format', 'labelled-lines')} confirms that")
     if dialect.labelled or dialect.regular:
         return read_delimited(text, dialect, options)
     return read_lines(text, options)
@@ -83,7 +86,7 @@ def _read_unnamed(
 
 def _read_unlabelled(
     text: Text, head: list[str], dialect: Dialect, suffix: str, options: Options
-) -> Iterator[Table]:
+) -> Iterator[RawTable]:
     """Read samples without a header of several names. A line is split only on good evidence."""
     as_table = suffix in (".csv", ".tsv")
     if dialect.tight and (dialect.tab or (dialect.regular and (as_table or dialect.labelled))):
@@ -98,6 +101,7 @@ def _read_unlabelled(
     )
     if len(words) >= 10 and 1 < len(set(words)) <= len(words) / 5:
         return _warned(
-            tables, "each line is one text; if it starts with a label, give `format='labelled-lines'`"
+            tables,
+            f"each line is one text; if it starts with a label, give {option('format', 'labelled-lines')}",
         )
     return tables

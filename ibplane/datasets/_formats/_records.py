@@ -7,7 +7,8 @@ from ibplane.datasets._formats._exports import plain_records
 from ibplane.datasets._formats._grid import continued, grid_table
 from ibplane.datasets._limits import check_limit
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import Row, Table, cell_text, listing, sample
+from ibplane.datasets._table import RawTable, Row, cell_text, sample
+from ibplane.datasets._words import listing
 
 _YES = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False}
 
@@ -67,7 +68,7 @@ def _as_object(record: Any) -> dict[str, Any]:
     }
 
 
-def records_table(records: list[Any], options: Options, before: Table | None = None) -> Table:
+def records_table(records: list[Any], options: Options, before: RawTable | None = None) -> RawTable:
     """The records as a table, or as the piece that follows `before`."""
     check_limit("rows", len(records))
     records, stated = plain_records(records)
@@ -84,7 +85,7 @@ def records_table(records: list[Any], options: Options, before: Table | None = N
         records = list(map(_as_object, cells))
     if not any(isinstance(record, dict | list) for record in records):
         names = before.names if before else [""]
-        return Table(names=names, rows=[(record,) for record in records], numbers=numbers, unit="record")
+        return RawTable(names=names, rows=[(record,) for record in records], numbers=numbers, unit="record")
     for index, record in enumerate(records):
         if not isinstance(record, dict | None):
             raise ValueError(f"record {numbers[index]} is not an object like the others; mend or remove it")
@@ -92,7 +93,7 @@ def records_table(records: list[Any], options: Options, before: Table | None = N
     names = _merge_spellings(records, before.names if before else [])
     check_limit("cells", len(names) * len(records))
     rows: list[Row] = [tuple(map(record.get, names)) for record in records]
-    return Table(names=names, rows=rows, numbers=numbers, unit="record", stated=stated)
+    return RawTable(names=names, rows=rows, numbers=numbers, unit="record", stated=stated)
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ibplane.datasets._bytes import Text, refusing_damage
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import Row, Table
+from ibplane.datasets._table import RawTable, Row
 
 NAMES: tuple[str, ...] = ("svmlight",)
 
@@ -18,7 +18,7 @@ def recognises(text: Text, suffix: str) -> bool:
     return all(map(_LINE.fullmatch, lines)) and any(line.count(":") > 1 for line in lines)
 
 
-def read(text: Text, suffix: str, options: Options) -> Iterator[Table]:
+def read(text: Text, suffix: str, options: Options) -> Iterator[RawTable]:
     from sklearn.datasets import load_svmlight_file
 
     content = io.BytesIO(text.read().encode())
@@ -26,4 +26,6 @@ def read(text: Text, suffix: str, options: Options) -> Iterator[Table]:
         vectors, labels = load_svmlight_file(content, multilabel=True)
     rows: list[Row] = [(list(own),) for own in labels]
     numbers = range(1, len(rows) + 1)
-    yield Table(names=["label"], rows=rows, numbers=numbers, unit="row", vectors=vectors, notes=["SVMlight"])
+    yield RawTable(
+        names=["label"], rows=rows, numbers=numbers, unit="row", vectors=vectors, notes=["SVMlight"]
+    )

@@ -9,7 +9,8 @@ from ibplane.datasets._clues import is_column_name
 from ibplane.datasets._formats._grid import grid_table
 from ibplane.datasets._limits import check_limit
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import Table, cell_text, listing
+from ibplane.datasets._table import RawTable, cell_text
+from ibplane.datasets._words import listing, option
 
 NAMES: tuple[str, ...] = ("xlsx",)
 
@@ -18,7 +19,7 @@ def recognises(file: File, suffix: str) -> bool:
     return any(member.filename in ("[Content_Types].xml", "mimetype") for member in file.zipped)
 
 
-def read(file: File, suffix: str, options: Options) -> Iterator[Table]:
+def read(file: File, suffix: str, options: Options) -> Iterator[RawTable]:
     if any(member.filename == "mimetype" for member in file.zipped):
         raise ValueError("the file is an OpenDocument; save it as xlsx or CSV")
     file.check_unzipped_size()
@@ -56,7 +57,7 @@ def _open(file: File) -> Any:
     return reader.wb
 
 
-def _sheet_table(sheet: Any, options: Options) -> Table:
+def _sheet_table(sheet: Any, options: Options) -> RawTable:
     from openpyxl.utils.escape import unescape
 
     sheet.reset_dimensions()  # Some writers state a wrong size, which would cut the table short.
@@ -71,16 +72,19 @@ def _sheet_table(sheet: Any, options: Options) -> Table:
     return grid_table(rows, range(first, first + len(rows)), "row", options)
 
 
-def _choose_sheet(tables: dict[str, Table], options: Options) -> Table:
+def _choose_sheet(tables: dict[str, RawTable], options: Options) -> RawTable:
     wide = [title for title, table in tables.items() if len(table.names) > options.labelled]
     named = [title for title in wide if any(is_column_name(name, options) for name in tables[title].names)]
     candidates = named or wide or list(tables)
     if len(candidates) != 1:
-        several = f"several sheets hold a table ({listing(map(repr, candidates))}); choose one with `sheet`"
+        several = (
+            f"several sheets hold a table ({listing(map(repr, candidates))}); choose one with "
+            f"{option('sheet')}"
+        )
         raise ValueError(several if candidates else "the workbook has no rows of data; check the file")
     table = tables.pop(candidates[0])
     table.notes.insert(0, f"xlsx, sheet {candidates[0]!r}")
     if tables:
         others = listing(map(repr, tables))
-        table.warnings.append(f"read sheet {candidates[0]!r} and not {others}; `sheet` chooses")
+        table.warnings.append(f"read sheet {candidates[0]!r} and not {others}; {option('sheet')} chooses")
     return table

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from ibplane.datasets._bytes import Text
 from ibplane.datasets._formats._records import records_in, records_table
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import Table
+from ibplane.datasets._table import RawTable
+from ibplane.datasets._words import offer, option
 
 NAMES: tuple[str, ...] = ("yaml",)
 
@@ -22,7 +23,7 @@ def recognises(text: Text, suffix: str) -> bool:
     return bool(declared or _START.match(start))
 
 
-def read(text: Text, suffix: str, options: Options) -> Iterator[Table]:
+def read(text: Text, suffix: str, options: Options) -> Iterator[RawTable]:
     import yaml
 
     class Loader(yaml.BaseLoader):
@@ -39,6 +40,8 @@ def read(text: Text, suffix: str, options: Options) -> Iterator[Table]:
         table = records_table(records_in(values[0], options) if len(values) == 1 else values, options)
     except (yaml.YAMLError, RecursionError) as error:
         cause = " ".join(str(error).split())[:160]
-        raise ValueError(f"the YAML is broken ({cause}); mend it, or give `format`") from None
+        raise ValueError(
+            f"the YAML is broken ({cause}); mend it" + offer(f", or give {option('format')}")
+        ) from None
     table.notes.insert(0, "YAML")
     yield table

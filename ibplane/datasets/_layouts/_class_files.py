@@ -13,17 +13,14 @@ from ibplane.datasets._label_column import NoLabelsError
 from ibplane.datasets._layouts._opener import Opener, Parts, about, begun
 from ibplane.datasets._layouts._whole_files import file_per_text
 from ibplane.datasets._limits import check_limit
-from ibplane.datasets._table import Table, counted, listing
+from ibplane.datasets._table import RawTable
 from ibplane.datasets._tree import EXTENSIONS, TABLES, Folder, plain_name, suffix
+from ibplane.datasets._words import counted, listing, option
 
 _ROLES = {"label", "text", "data", "vocab", "vocabulary", "mapping", "stopword", "in", "out", "src", "tgt"}
 _COUNTING = re.compile(r"(doc|document|file|text|data|part|chunk|batch|shard|page|fold) ?\d+")
 _MOST_RATINGS = 11
 _FILES_COMPARED = 5
-_REMEDY = (
-    "give one of them, with a file of `labels` if it has none; or `format='lines'` if each is a class; or "
-    "put the documents into a folder for each class"
-)
 
 
 def file_per_class(opener: Opener, name: str, files: Folder) -> Parts:
@@ -65,17 +62,20 @@ def _class_names(names: Collection[str]) -> list[str] | None:
 
 def _prove_classes(opener: Opener, name: str, files: Folder, labels: list[str]) -> None:
     """Refuse names of roles or splits, names that count files off, and files that are not all documents."""
+    remedy = (
+        f"give one of them, with a file of {option('labels')} if it has none; or "
+        f"{option('format', 'lines')} if each is a class; "
+        "or put the documents into a folder for each class"
+    )
     numbered = len(labels) > _MOST_RATINGS and all(any(map(str.isdecimal, label)) for label in labels)
     counting = numbered or all(_COUNTING.fullmatch(name_key(label)) or split_name(label) for label in labels)
     if wrong := [label for label in labels if counting or is_named(label.removeprefix("seq."), _ROLES)]:
-        raise NoLabelsError(f"{name} holds files that name no classes ({listing(wrong, 3)}); {_REMEDY}")
+        raise NoLabelsError(f"{name} holds files that name no classes ({listing(wrong, 3)}); {remedy}")
     starts = {key: opener.glance(key, file).samples for key, file in islice(files.items(), _FILES_COMPARED)}
     lines = {key: filled(columns[0]) for key, columns in starts.items() if len(columns) == 1}
     if (odd := [key for key in lines if _are_annotations(lines[key])]) and len(odd) < len(starts):
         shown = listing(map(repr, lines[odd[0]][:3]))
-        raise NoLabelsError(
-            f"{name}/{odd[0]} holds labels or numbers ({shown}), unlike the others; {_REMEDY}"
-        )
+        raise NoLabelsError(f"{name}/{odd[0]} holds labels or numbers ({shown}), unlike the others; {remedy}")
 
 
 def _are_annotations(lines: list[str]) -> bool:
@@ -87,7 +87,7 @@ def _are_annotations(lines: list[str]) -> bool:
 
 def _alike_tables(
     opener: Opener, name: str, files: Folder, documents: Documents
-) -> Iterator[tuple[str, Iterator[Table]]]:
+) -> Iterator[tuple[str, Iterator[RawTable]]]:
     columns = set()
     for key, content in files.items():
         file = opener.file(place := f"{name}/{key}", content)
@@ -101,7 +101,7 @@ def _alike_tables(
         yield place, tables
 
 
-def _without_empty_rows(table: Table) -> Table:
+def _without_empty_rows(table: RawTable) -> RawTable:
     kept = [index for index, row in enumerate(table.rows) if any(str(cell).strip() for cell in row)]
     if table.vectors is None and (empty := len(table.rows) - len(kept)):
         table.notes.append(f"passed over {counted(empty, 'empty row')}")

@@ -14,7 +14,7 @@ from ibplane.datasets._formats import read_tables
 from ibplane.datasets._label_column import NoLabelsError, named_labels
 from ibplane.datasets._limits import BYTES, check_limit
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import Table
+from ibplane.datasets._table import RawTable
 from ibplane.datasets._tree import TABLES, Entry, suffix
 
 Item = TypeVar("Item")
@@ -51,14 +51,14 @@ class Opener:
                 check_limit(BYTES, self._size)
         return file
 
-    def glance(self, name: str, content: Entry) -> Table:
+    def glance(self, name: str, content: Entry) -> RawTable:
         """The start of a file, split into columns only on good evidence; an empty table if unreadable."""
         assert not isinstance(content, dict)
         options = replace(self.options, labelled=False, streamed=True)
         try:
             return next(read_tables(File(name, content), options))
         except ValueError:
-            return Table(names=[], rows=[], numbers=[], unit="row")
+            return RawTable(names=[], rows=[], numbers=[], unit="row")
 
     def brings_labels(self, name: str, content: Entry) -> bool:
         """Whether a file evidently has labels of its own."""

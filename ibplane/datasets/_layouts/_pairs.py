@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ibplane.datasets._bytes import File
-from ibplane.datasets._clues import BODY_NAMES, VECTOR_NAMES, is_named, name_words, split_name
+from ibplane.datasets._clues import BODY_NAMES, VECTOR_NAMES, has_word, is_named, name_words, split_name
 from ibplane.datasets._options import Options
 from ibplane.datasets._tree import ARRAYS, Entry, Folder, dataset_name, is_clutter, suffix
 
@@ -41,12 +41,8 @@ def pair_of(name: str, samples: Entry, path: Path, labels: Entry) -> Pair:
     return Pair({name: samples}, (path.name, labels), class_mapping(mapping if mapping.is_file() else None))
 
 
-def _has_word(name: str, words: set[str]) -> bool:
-    return any(is_named(word, words) for word in name_words(name))
-
-
 def _names_labels(name: str) -> bool:
-    return _has_word(name, _LABEL_WORDS) and not _has_word(name, {"name", "map", "mapping"})
+    return has_word(name, _LABEL_WORDS) and not has_word(name, {"name", "map", "mapping"})
 
 
 def pair_in(name: str, folder: Folder, mapping: dict[str, str]) -> Pair | None:
@@ -54,11 +50,11 @@ def pair_in(name: str, folder: Folder, mapping: dict[str, str]) -> Pair | None:
     labels = [key for key in files if _names_labels(key)]
     arrays = [key for key in files if key not in labels and suffix(key) in ARRAYS]
     texts = [key for key in files if key not in labels and key not in arrays]
-    labels = [key for key in labels if _has_word(key, {"label", "y"})] or labels
+    labels = [key for key in labels if has_word(key, {"label", "y"})] or labels
     if arrays and not labels:
         labels, texts = texts, []
     if len(texts) > 1 or arrays:
-        texts = [key for key in texts if _has_word(key, _SAMPLE_WORDS)]
+        texts = [key for key in texts if has_word(key, _SAMPLE_WORDS)]
     if len(labels) != 1 or len(texts) > 1 or len(arrays) > 1 or not (texts or arrays):
         return None
     samples: Folder = {f"{name}/{key}": folder[key] for key in texts + arrays}

@@ -11,8 +11,9 @@ from ibplane.datasets._label_column import NoLabelsError
 from ibplane.datasets._layouts._opener import Opener, Parts, about, begun
 from ibplane.datasets._layouts._pairs import Pair
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import Row, Table, cell_text, column_of, counted
+from ibplane.datasets._table import RawTable, Row, cell_text, column_of
 from ibplane.datasets._tree import TABLES, Entry
+from ibplane.datasets._words import counted, option
 
 
 class UnpairedError(NoLabelsError):
@@ -42,7 +43,7 @@ def read_pair(opener: Opener, pair: Pair) -> Parts:
         yield from opener.documents.of(name, iter([table]))
 
 
-def _whole_table(opener: Opener, place: str, content: Entry, options: Options) -> Table:
+def _whole_table(opener: Opener, place: str, content: Entry, options: Options) -> RawTable:
     """A file that is not named as a table has a cell a line, unless its lines are rows of numbers."""
     file = opener.file(place, content)
     if not (options.format or file.suffix in TABLES or is_binary_table(file)):
@@ -59,8 +60,8 @@ def _whole_table(opener: Opener, place: str, content: Entry, options: Options) -
 
 
 def _side_by_side(
-    samples: dict[str, Table], name: str, labels: Table, mapping: dict[str, str], options: Options
-) -> Table:
+    samples: dict[str, RawTable], name: str, labels: RawTable, mapping: dict[str, str], options: Options
+) -> RawTable:
     """One table of the columns of all. That their rows agree in number proves that they are a pair."""
     if labels.vectors is not None:  # a column of shape (n, 1), or one-hot rows
         labels = replace(labels, names=[""], rows=[(row,) for row in labels.vectors], vectors=None)
@@ -80,7 +81,7 @@ def _side_by_side(
         cells = [cell_text(cell) or "" for cell in column_of(labels.rows[:300], 0)]
         if len(set(cells)) > 0.9 * len(cells) > 2 and are_prose(cells):
             raise UnpairedError(
-                f"{name} holds prose ({cells[0][:40]!r}), not labels; give the file of `labels`"
+                f"{name} holds prose ({cells[0][:40]!r}), not labels; give the file of {option('labels')}"
             )
         if mapping:
             labels.rows = [
@@ -98,7 +99,7 @@ def _side_by_side(
     return joined
 
 
-def _trim(table: Table, count: int, options: Options, are_labels: bool) -> None:
+def _trim(table: RawTable, count: int, options: Options, are_labels: bool) -> None:
     """Drop final empty lines and a one-word header, where they make a file longer than its partner."""
     if len(table.names) != 1 or table.vectors is not None:
         return
@@ -114,7 +115,7 @@ def _trim(table: Table, count: int, options: Options, are_labels: bool) -> None:
     table.rows, table.numbers = table.rows[start:end], table.numbers[start:end]
 
 
-def _with_columns(table: Table, other: Table, name: str) -> Table:
+def _with_columns(table: RawTable, other: RawTable, name: str) -> RawTable:
     """The table after the other's columns. A column that both have, such as an id, must agree."""
     keys = list(map(name_key, table.names))
     own = []

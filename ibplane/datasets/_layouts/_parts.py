@@ -11,8 +11,9 @@ from ibplane.datasets._documents import NoRowsError
 from ibplane.datasets._formats import read_tables
 from ibplane.datasets._label_column import named_labels
 from ibplane.datasets._layouts._opener import Opener, Parts, about
-from ibplane.datasets._table import Row, Table, counted
+from ibplane.datasets._table import RawTable, Row
 from ibplane.datasets._tree import TABLES, Entry, Folder, files_in, suffix
+from ibplane.datasets._words import counted, option
 
 _PART = re.compile(r"part[-.]([mr]-)?\d|.*\d+-of-\d+")
 
@@ -65,7 +66,7 @@ def _partitions(
         yield from _partitions(f"{name}/{key}", inner, values | own)
 
 
-def _with_values(table: Table, values: dict[str, str], label: str | None) -> Table:
+def _with_values(table: RawTable, values: dict[str, str], label: str | None) -> RawTable:
     """The table with the columns that its folders name. That of `label` serves if it has no other."""
     if not (own := {key: value for key, value in values.items() if key not in table.names}):
         return table
@@ -73,6 +74,6 @@ def _with_values(table: Table, values: dict[str, str], label: str | None) -> Tab
     table = replace(table, names=[*own, *table.names], rows=rows, header=None, lines={})
     if label and not named_labels(table, range(len(table.names))):
         if others := [index for index in range(len(table.names)) if table.has_classes(index)]:
-            table.only([table.names.index(label), *others], "labels", "`label_column`")
+            table.only([table.names.index(label), *others], "labels", option("label_column"))
         table.stated = {"label_column": label} | table.stated
     return table

@@ -21,11 +21,11 @@ from ibplane.datasets._layouts._parts import are_parts, read_parts
 from ibplane.datasets._layouts._whole_files import folder_per_class
 from ibplane.datasets._limits import BYTES, LIMITS
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import listing
 from ibplane.datasets._tree import Entry, Folder
+from ibplane.datasets._words import listing, option
 
 
-class Reading:
+class PathReader:
     """One call of the reader, which may take many files. It gives the corpus in parts."""
 
     def __init__(self, options: Options) -> None:
@@ -38,7 +38,9 @@ class Reading:
             yield from self._folder(name, tree.class_files(path), {})
         elif labels is not None:
             if path.is_dir():
-                raise ValueError(f"{name} is a folder; `labels` goes with one file of texts or vectors")
+                raise ValueError(
+                    f"{name} is a folder; {option('labels')} goes with one file of texts or vectors"
+                )
             with self._on_disk(path) as samples, self._on_disk(labels) as own:
                 yield from read_pair(self._opener, pair_of(name, samples, labels, own))
         elif path.is_file() and self.options.labelled:
@@ -170,7 +172,7 @@ class Reading:
         if self.options.labelled and _by_class(entries):
             key, entry = next(iter(entries.items()))
             try:
-                next(Reading(replace(self.options, streamed=True))._read(key, entry, {}))
+                next(PathReader(replace(self.options, streamed=True))._read(key, entry, {}))
             except NoLabelsError:
                 return True
         return False

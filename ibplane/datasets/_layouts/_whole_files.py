@@ -4,8 +4,8 @@ from ibplane.datasets._bytes import Text
 from ibplane.datasets._corpus import Corpus, LeftOut, remarks
 from ibplane.datasets._layouts._opener import Opener, Parts
 from ibplane.datasets._limits import CHARACTERS, LIMITS, check_limit
-from ibplane.datasets._table import counted, listing
 from ibplane.datasets._tree import Folder, files_in, is_paperwork, is_table
+from ibplane.datasets._words import counted, listing, option
 
 _FILES_AT_ONCE = 1_000
 
@@ -28,7 +28,9 @@ def file_per_text(opener: Opener, name: str, files: Folder) -> Parts:
         several_lines |= any("\n" in text for text in part.texts)
         yield part
     if several_lines:
-        yield remarks(warnings=[f"{name}: each file is one text; for one a line, give `format='lines'`"])
+        yield remarks(
+            warnings=[f"{name}: each file is one text; for one a line, give {option('format', 'lines')}"]
+        )
 
 
 def _read_files(opener: Opener, name: str, entries: Folder) -> Parts:
@@ -50,7 +52,7 @@ def _read_files(opener: Opener, name: str, entries: Folder) -> Parts:
             except ValueError:
                 if not options.labelled:
                     raise ValueError(
-                        f"{place} is not plain text; remove it, or give its `encoding`"
+                        f"{place} is not plain text; remove it, or give its {option('encoding')}"
                     ) from None
                 left_out.append(LeftOut(place, "not plain text in a known encoding"))
                 continue
