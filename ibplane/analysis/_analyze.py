@@ -1,8 +1,6 @@
 """The front door: from labelled samples to a result."""
 
 import contextlib
-import operator
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from os import PathLike
@@ -15,7 +13,7 @@ from ibplane._references import checked_posteriors, embedded
 from ibplane._samples import Kind, seed_of
 from ibplane.analysis._running import run_study
 from ibplane.analysis.results._result import Result
-from ibplane.analysis.running._study import Settings, Study, check_data, checked_sizes, chosen_schemes
+from ibplane.analysis.running._study import Settings, Study, check_data, chosen_schemes
 from ibplane.analysis.running._tasks import Progress, Runner
 from ibplane.datasets import Corpus, as_corpus
 from ibplane.schemes import BuiltIn
@@ -109,6 +107,7 @@ def analyze(
     >>> result.planes["held-out"].schemes["words-chi2"].sizes
     [4, 16]
     """
+    settings = Settings.of({**locals(), "seed": seed_of(rng)})
     if isinstance(texts, Corpus):
         if labels is not None or split is not None or groups is not None:
             raise ValueError("a Corpus brings its own labels, split and groups; give none of them")
@@ -117,19 +116,6 @@ def analyze(
         raise ValueError("give a label for each sample; for a file, give ibplane.datasets.load_corpus(path)")
     else:
         corpus = as_corpus(texts, labels, split, groups=groups)
-    settings = Settings(
-        protocol=protocol,
-        seed=seed_of(rng),
-        sizes=None if sizes is None else checked_sizes(sizes),
-        budget=None if budget is None else float(budget),
-        folds=operator.index(folds),
-        bandwidth=None if bandwidth is None else float(bandwidth),
-        correction=correction,
-        repeats=repeats,
-        max_bits=None if max_bits is None else float(max_bits),
-        embed=None if embed is None else os.fspath(embed),
-        embed_prefix=embed_prefix,
-    )
     check_data(data := corpus.labelled())
     if reference is not None:
         if protocol == "paper":

@@ -1,100 +1,106 @@
-"""`ibplane analyze`."""
+"""`ibplane analyze` and `ibplane compare`."""
 
+import re
+import shlex
 from dataclasses import replace
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ibplane._files import Store
+from ibplane.cli._console import note, say, warn
 from ibplane.cli._destination import check_folder
-from ibplane.cli._options import Embed, EmbedPrefix, Jobs, Quiet, Scheduler, Seed
+from ibplane.cli._options import with_options
 from ibplane.cli._reader import Reader, with_reader_options
-from ibplane.cli._studies import (
-    TABLES,
-    Budget,
-    CodeFiles,
-    CodesAs,
-    Folds,
-    MaxBits,
-    Out,
-    ReferenceFile,
-    Repeats,
-    Request,
-    Schemes,
-    Sizes,
-    report,
-)
+from ibplane.cli._studies import Request
 
-
-class Protocol(StrEnum):
-    PAPER = "paper"
-    HELD_OUT = "held-out"
-    BOTH = "both"
+# The outputs whose names a user's own data might have.
+_TABLES = ("result.json", "ranking.csv", "overview.csv", "documents.csv")
+_HELD_OUT_ONLY = {"protocol": "held-out", "bandwidth": None, "correction": None}
 
 
 @with_reader_options
+@with_options("request", Request)
 def analyze(
     data: Annotated[
         str | None,
         typer.Argument(help="A file, a folder or a dataset's name. Without it, the built-in demo."),
     ] = None,
     *,
-    scheme: Schemes = None,
-    protocol: Annotated[
-        Protocol, typer.Option(help="Decide by held-out; paper is the LZW paper's.")
-    ] = Protocol.BOTH,
-    out: Out = Path("results"),
-    codes: CodeFiles = None,
-    codes_as: CodesAs = None,
-    reference: ReferenceFile = None,
-    sizes: Sizes = None,
-    embed: Embed = None,
-    embed_prefix: EmbedPrefix = None,
-    max_bits: MaxBits = None,
-    repeats: Repeats = None,
-    budget: Budget = None,
-    folds: Folds = 5,
-    bandwidth: Annotated[
-        float | None, typer.Option(help="Of the paper protocol's kernel. By default the likeliest.")
-    ] = None,
-    correction: Annotated[
-        str | None, typer.Option(metavar="miller-madow|chao-shen|nsb", help="Of the paper protocol's count.")
-    ] = None,
-    seed: Seed = 0,
-    jobs: Jobs = -1,
-    scheduler: Scheduler = None,
-    quiet: Quiet = False,
+    request: Request,
     reader: Reader,
 ) -> None:
     """Draw the information plane of labelled texts or vectors, and score it (by default lzw-dpm, or rq)."""
-    import ibplane
-    from ibplane.datasets import make_demo
-
     if data is None and reader.arguments():
         raise ValueError(f"{reader.arguments()[0]} needs DATA; give the file to read")
-    check_folder(out, TABLES, [data, reader.test, reader.labels, reference, *(codes or [])])
-    request = Request(
-        scheme=scheme or [],
-        codes=codes or [],
-        codes_as=codes_as,
-        reference=reference,
-        protocol=protocol.value,
-        sizes=sizes,
-        budget=budget,
-        folds=folds,
-        bandwidth=bandwidth,
-        correction=correction,
-        repeats=repeats,
-        max_bits=max_bits,
-        embed=embed,
-        embed_prefix=embed_prefix,
-        seed=seed,
-    )
-    corpus = make_demo(rng=seed) if data is None else reader.corpus(data, quiet)
+    _run("analyze", [data], request, request.flags(), reader)
+
+
+@with_reader_options
+@with_options("request", Request, **_HELD_OUT_ONLY)
+def compare(
+    data: Annotated[list[str], typer.Argument(help="One or more files, folders or datasets' names.")],
+    *,
+    request: Request,
+    reader: Reader,
+) -> None:
+    """Rank compression schemes on the held-out plane (by default all the built-in ones)."""
+    if len(data) > 1 and (request.codes or request.reference or reader.test or reader.labels):
+        raise ValueError(
+            "--codes, --reference, --labels and --test belong to one dataset; give a single DATA"
+        )
+    request = replace(request, scheme=request.scheme or ["all"])
+    _run("compare", [*data], request, request.flags(without=_HELD_OUT_ONLY), reader)
+
+
+def _run(command: str, data: list[str | None], request: Request, flags: list[str], reader: Reader) -> None:
+    """Analyse each dataset, where None is the demo. Everything is written before anything is printed."""
+    import ibplane
+
+    out, quiet, several = request.out, request.quiet, len(data) > 1
+    check_folder(out, _TABLES, [*data, reader.test, reader.labels, request.reference, *(request.codes or [])])
+    corpora = [
+        ibplane.datasets.make_demo(rng=request.seed) if source is None else reader.corpus(source, quiet)
+        for source in data
+    ]
+    if several:
+        names = _folder_names([corpus.name for corpus in corpora])
+        corpora = [replace(corpus, name=name) for corpus, name in zip(corpora, names, strict=True)]
+    results, written = [], []
     with Store(out / ".checkpoints") as store:
-        result = request.run(corpus, store, jobs, scheduler, quiet)
-        result = replace(result, command=request.command("analyze", data, reader))
-        written = ibplane.reporting.write_outputs(result, out)
-    report(result, written, quiet)
+        for source, corpus in zip(data, corpora, strict=True):
+            path = [] if source is None else [f"./{source}" if source.startswith("-") else source]
+            reading = [*path, *reader.arguments()]
+            line = shlex.join(["ibplane", command, *reading, *flags])
+            results.append(replace(request.run(corpus, store), command=line, data_arguments=reading))
+            written.append(
+                ibplane.reporting.write_outputs(results[-1], out / corpus.name if several else out)
+            )
+        together = ibplane.reporting.write_overview(results, out) if several else []
+    for result, paths in zip(results, written, strict=True):
+        say(ibplane.reporting.summary(result))
+        for text in result.warnings:
+            warn(text)
+        _note_written(paths, quiet)
+        if several:
+            say()
+    if several:
+        say(ibplane.reporting.overview(results))
+        _note_written(together, quiet)
+
+
+def _note_written(paths: list[Path], quiet: bool) -> None:
+    note(f"Wrote {', '.join(path.name for path in paths)} in {paths[0].parent}", quiet=quiet)
+
+
+def _folder_names(names: list[str]) -> list[str]:
+    """Names that are safe as folders, and distinct even where letter case is ignored."""
+    taken: dict[str, str] = {}
+    for name in names:
+        free = stem = re.sub(r"[^\w-]+", "-", name).strip("-") or "data"
+        copies = 1
+        while free.casefold() in taken:
+            free = f"{stem}-{(copies := copies + 1)}"
+        taken[free.casefold()] = free
+    return list(taken.values())

@@ -1,8 +1,10 @@
-"""The `ibplane` program: its commands, and bad input turned into one line and exit status 2."""
+"""The `ibplane` program: its commands, and errors turned into a message and an exit status."""
 
 import atexit
 import gc
+import os
 import sys
+import traceback
 import warnings
 from functools import cache
 from typing import Annotated
@@ -10,8 +12,7 @@ from typing import Annotated
 import typer
 
 from ibplane._version import __version__
-from ibplane.cli._analyze import analyze
-from ibplane.cli._compare import compare
+from ibplane.cli._analyze import analyze, compare
 from ibplane.cli._console import note, warn
 from ibplane.cli._encode import encode
 from ibplane.cli._fit import fit
@@ -51,6 +52,22 @@ def main(arguments: list[str] | None = None) -> None:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: warn_once(str(message))
             app(arguments, prog_name="ibplane")
-    except (ValueError, OSError) as error:
-        note(f"error: {error}")
-        sys.exit(2)
+    except Exception as error:
+        if os.environ.get("IBPLANE_DEBUG", "") not in ("", "0"):
+            traceback.print_exception(error)
+        message, status = _explained(error)
+        note(message)
+        sys.exit(status)
+
+
+def _explained(error: Exception) -> tuple[str, int]:
+    """The message and the exit status, which is 2 for bad input and 1 for a fault of ours."""
+    if isinstance(error, ValueError | OSError):
+        return f"error: {error}", 2
+    if isinstance(error, MemoryError):
+        return "error: out of memory; take fewer rows with --sample, or fewer cores with --jobs", 2
+    return (
+        f"internal error: {type(error).__name__}: {error}\nThis is a bug in ibplane, not a fault of your "
+        "input. Please report it, with the traceback that the same command prints under IBPLANE_DEBUG=1.",
+        1,
+    )

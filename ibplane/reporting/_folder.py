@@ -52,7 +52,7 @@ def _head(path: Path) -> bytes:
     return b""
 
 
-class Folder:
+class OutputFolder:
     """What the folder holds of ours, as found before anything is written."""
 
     def __init__(self, path: Path) -> None:
@@ -100,7 +100,7 @@ class Folder:
         kept = [self.path / name for name in keep if (self.path / name).is_dir()]
         for child in self.datasets:
             if not any(map(child.samefile, kept)):  # where letter case is ignored, the names may differ
-                Folder(child)._remove(())
+                OutputFolder(child)._remove(())
                 with contextlib.suppress(OSError):  # it holds files of the user's
                     child.rmdir()
         return written

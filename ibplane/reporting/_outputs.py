@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 
 from ibplane.analysis import LayerResult, Result, result_json
-from ibplane.reporting._folder import DOCUMENTS, REPORT, RESULT, Folder, digest
+from ibplane.reporting._folder import DOCUMENTS, REPORT, RESULT, OutputFolder, digest
 from ibplane.reporting.figures._chart import Look
 from ibplane.reporting.figures._choices import check_results
 from ibplane.reporting.figures._layout import grid_sheet, planes_sheet
@@ -31,7 +31,7 @@ def _named(stem: str, images: dict[str, bytes]) -> Files:
     return {f"{stem}.{kind}": image for kind, image in images.items()}
 
 
-def _held_out_files(result: Result, folder: Folder) -> Files:
+def _held_out_files(result: Result, folder: OutputFolder) -> Files:
     files: Files = {}
     if (plane := result.planes.get("held-out")) is not None:
         if plane.whole is not None and has_stored_bits(plane):
@@ -74,7 +74,7 @@ def write_outputs(result: Result | LayerResult, folder: str | PathLike[str]) -> 
     """
     with house_style():
         images = render(planes_sheet(result).figure, _FORMATS)
-    place = Folder(Path(folder))
+    place = OutputFolder(Path(folder))
     files: Files = {RESULT: result_json(result), **_named("plane", images), REPORT: ""}
     if isinstance(result, Result):
         files |= _held_out_files(result, place)
@@ -124,4 +124,4 @@ def write_overview(results: Iterable[Result], folder: str | PathLike[str]) -> li
     listing = {name: digest(content) for name, content in files.items()}
     listing |= {f"{result.dataset['name']}/{RESULT}": digest(result_json(result)) for result in results}
     files[REPORT] = overview_report(results, images["svg"], listing)
-    return Folder(Path(folder)).replace(files, keep=[result.dataset["name"] for result in results])
+    return OutputFolder(Path(folder)).replace(files, keep=[result.dataset["name"] for result in results])

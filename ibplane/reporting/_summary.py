@@ -70,34 +70,32 @@ def _solved(boundary: Curve) -> Iterator[Fact]:
         )
 
 
-def _paper_facts(plane: Plane) -> Iterator[Fact]:
-    if len(plane.schemes) == 1:
-        (path,) = plane.schemes.values()
-        if path.attained is not None:
-            yield "Attained", f"{percent(path.attained)} of the area"
-        detail = "" if path.ipar is None else f" by Monte Carlo, {ratio(path.ipar_exact)} exactly"
-        yield "IPAR", ratio_with_error(path) + detail
-        if (twin := path.shuffled) is not None:
-            reach = f"I(Y;T) up to {bits(twin.relevance.max())} bits"
-            yield "Shuffled labels", f"IPAR {ratio_with_error(twin)}, {reach}"
-        if lead := shuffled_lead(path):
-            yield "Lead over them", f"{lead} of the area, by exact integration"
-        yield "Best relevance", _point(path, int(path.relevance.argmax()))
-    yield "Counted I(X;Y)", f"{bits(plane.boundary.relevance.max())} bits, where the boundary ends"
+def _scheme_facts(plane: Plane, path: Trajectory) -> Iterator[Fact]:
+    """Of a scheme that is alone on its plane; each protocol fills in its own fields."""
+    if path.attained is not None:
+        yield "Attained", f"{percent(path.attained)} of the area"
+    if path.ipar_interval:
+        yield "IPAR", f"{ratio(path.ipar)} (95% interval {ratio_range(path.ipar_interval)})"
+    else:
+        detail = "" if path.ipar_exact is None else f" by Monte Carlo, {ratio(path.ipar_exact)} exactly"
+        yield "IPAR", ratio_with_error(path) + detail * (path.ipar is not None)
+    if (twin := path.shuffled) is not None:
+        yield (
+            "Shuffled labels",
+            f"IPAR {ratio_with_error(twin)}, I(Y;T) up to {bits(twin.relevance.max())} bits",
+        )
+    if lead := shuffled_lead(path):
+        yield "Lead over them", f"{lead} of the area, by exact integration"
+    yield "Best relevance", _point(path, int(path.relevance.argmax()))
+    if path.sufficient_size is not None and plane.majority is None:  # else the decision has its place
+        index = path.sizes.index(path.sufficient_size)
+        accuracy = "" if path.accuracy is None else f", accuracy {percent(path.accuracy[index])}"
+        yield "95% of the best", _point(path, index) + accuracy
 
 
-def _held_out_facts(plane: Plane) -> Iterator[Fact]:
+def _facts(plane: Plane) -> Iterator[Fact]:
     if len(plane.schemes) == 1:
-        (path,) = plane.schemes.values()
-        if path.attained is not None:
-            yield "Attained", f"{percent(path.attained)} of the area"
-        spread = f" (95% interval {ratio_range(path.ipar_interval)})" if path.ipar_interval else ""
-        yield "IPAR", ratio(path.ipar) + spread
-        yield "Best relevance", _point(path, int(path.relevance.argmax()))
-        if path.sufficient_size is not None and plane.majority is None:  # else the decision has its place
-            index = path.sizes.index(path.sufficient_size)
-            accuracy = "" if path.accuracy is None else f", accuracy {percent(path.accuracy[index])}"
-            yield "95% of the best", _point(path, index) + accuracy
+        yield from _scheme_facts(plane, *plane.schemes.values())
     if (reference := plane.reference) is not None:
         low, high = map(bits, reference.relevance_interval)
         yield (
@@ -105,6 +103,8 @@ def _held_out_facts(plane: Plane) -> Iterator[Fact]:
             f"{reference_name(reference)}: {bits(reference.relevance)} bits (95% interval {low} to {high}), "
             f"accuracy {percent(reference.accuracy)}",
         )
+    else:
+        yield "Counted I(X;Y)", f"{bits(plane.boundary.relevance.max())} bits, where the boundary ends"
     if plane.whole is not None:
         yield "Whole vector", kept(plane.whole)
 
@@ -148,7 +148,7 @@ def sections(result: Result) -> dict[str, Section]:
     found = {}
     for protocol in sorted(result.planes, key=lambda protocol: protocol != "held-out"):
         plane = result.planes[protocol]
-        facts = [*(_paper_facts if protocol == "paper" else _held_out_facts)(plane), *_solved(plane.boundary)]
+        facts = [*_facts(plane), *_solved(plane.boundary)]
         if (truth := result.dataset.get("true_information")) is not None:
             facts.append(("True I(X;Y)", f"{bits(truth)} bits"))
         subject = (
@@ -236,9 +236,8 @@ def summary(result: Result | LayerResult) -> str:
     ]
     parts += [_decision_text(made)] if (made := decision(result)) else []
     parts += map(_section_text, sections(result).values())
-    parts += [_wrapped(f"Failed, and left out: {one_line(', '.join(result.failures))}")] * bool(
-        result.failures
-    )
+    if result.failures:
+        parts.append(_wrapped(f"Failed, and left out: {one_line(', '.join(result.failures))}"))
     return "\n\n".join([*parts, _wrapped(IPAR_MEANING)])
 
 

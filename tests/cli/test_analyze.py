@@ -169,3 +169,20 @@ def test_every_file_is_written_before_anything_is_printed(cli, corpus, tmp_path,
     assert cli("compare", "data.csv", "./data.csv", "--scheme", "hashing", *QUICK).status == 2
     assert len(list((tmp_path / "results").glob("*/result.json"))) == 2
     assert (tmp_path / "results" / "overview.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("error", "status", "words"),
+    [(KeyError("oops"), 1, "a bug in ibplane"), (ValueError("oops"), 2, "error: oops")],
+)
+@pytest.mark.parametrize("debug", ["", "0", "1"])
+def test_our_own_fault_is_called_ours_and_debugging_gives_any_traceback(
+    cli, monkeypatch, error, status, words, debug
+):
+    def broken(path):
+        raise error
+
+    monkeypatch.setattr("ibplane.analysis.load_result", broken)
+    monkeypatch.setenv("IBPLANE_DEBUG", debug)
+    run = cli("plot", "result.json")
+    assert (run.status, words in run.err, "Traceback" in run.err) == (status, True, debug == "1")

@@ -1,16 +1,12 @@
 import re
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from typer.main import get_command
 
 from ibplane import load_result
 from ibplane.analysis import RULE
-from ibplane.cli._app import app
-from ibplane.cli._studies import Request
 from ibplane.reporting import overview, summary
-from ibplane.reporting._commands import _OF_THE_ANALYSIS
 from ibplane.reporting._wording import ratio_with_error
 from ibplane.reporting.tables._scores import ranking_table
 from tests.reporting.results import (
@@ -95,7 +91,7 @@ def test_the_overview_never_mixes_protocols():
 
 
 def test_the_summary_opens_with_the_decision():
-    text = summary(decided_result(command="ibplane compare data.csv"))
+    text = summary(decided_result(data_arguments=["data.csv"]))
     opening, rest = map(squeezed, text.split("Held-out protocol"))
     assert text.split("\n\n")[1].startswith("Use lzw-greedy with 4 atoms: 8.0 bits a sample, 80.0% accuracy.")
     for expected in [
@@ -114,27 +110,31 @@ def test_the_summary_opens_with_the_decision():
 
 
 @pytest.mark.parametrize(
-    ("scheme", "command", "expected"),
+    ("scheme", "reading", "embedding", "expected"),
     [
         (
             "bpe",
-            "ibplane compare 'my data.csv' --scheme all --max-bits 9 --embed m --seed 3 --no-header --sheet "
-            "'a b'",
-            "ibplane fit 'my data.csv' --scheme bpe --size 4 --no-header --sheet 'a b' --out encoder.ibp",
+            ["my data.csv", "--no-header", "--sheet", "a b"],
+            {"embed": "m"},
+            "ibplane fit 'my data.csv' --no-header --sheet 'a b' --scheme bpe --size 4 --out encoder.ibp",
         ),
         (
             "faiss:PCA8,SQ4",
-            "ibplane analyze sst2 --embed m --embed-prefix 'query: ' --protocol both",
+            ["sst2"],
+            {"embed": "m", "embed_prefix": "query: "},
             "ibplane fit sst2 --scheme faiss:PCA8,SQ4 --size 4 --embed m --embed-prefix 'query: ' --out "
             "encoder.ibp",
         ),
-        ("bpe", "ibplane analyze --seed 0", "ibplane.schemes.Encoder('bpe', size=4).fit(texts, labels)"),
-        ("rq", None, "ibplane.schemes.Encoder('rq', size=4).fit(X, labels)"),
-        ("mine", "ibplane compare data.csv --scheme my:scheme", None),
+        ("bpe", [], {}, "ibplane.schemes.Encoder('bpe', size=4).fit(texts, labels)"),
+        ("rq", None, {}, "ibplane.schemes.Encoder('rq', size=4).fit(X, labels)"),
+        ("mine", ["data.csv"], {}, None),
     ],
 )
-def test_the_command_that_takes_the_winner_away_reads_the_data_as_the_analysis_did(scheme, command, expected):
-    after = summary(decided_result([scheme], command=command)).partition("To take it away:\n")[2]
+def test_the_command_that_takes_the_winner_away_reads_the_data_as_the_analysis_did(
+    scheme, reading, embedding, expected
+):
+    result = replace(decided_result([scheme], data_arguments=reading), settings=embedding)
+    after = summary(result).partition("To take it away:\n")[2]
     assert (after.split("\n")[0].strip() or None) == expected
 
 
@@ -172,9 +172,3 @@ def test_layers_are_summed_up_by_their_first_peak_and_last_values():
     text = squeezed(summary(layer_result()))
     assert text.startswith("2 layers at 3 steps, N = 1,024 samples, H(Y) = 1.000 bits")
     assert "$narrow$ 3.000 5.000 10 2.000 0.100 0.900" in text
-
-
-def test_each_option_of_a_run_is_either_dropped_or_taken_by_fit():
-    flags = {f"--{field.name.replace('_', '-')}" for field in fields(Request)}
-    taken = {flag for option in get_command(app).commands["fit"].params for flag in option.opts}
-    assert flags - taken <= _OF_THE_ANALYSIS

@@ -11,21 +11,21 @@ import numpy as np
 from ibplane._files import write_file
 
 T = TypeVar("T")
-Table = Annotated[np.ndarray, "two dimensions"]
+Matrix = Annotated[np.ndarray, "two dimensions"]
 
 FORMAT = 2  # the fields that format 1 lacks have defaults that keep its meaning
 
 
 def _array(values: Any, kind: Any) -> np.ndarray:
     array = np.array(values, dtype=np.float64)
-    if array.ndim != (2 if kind == Table else 1) or not np.isfinite(array).all():
+    if array.ndim != (2 if kind == Matrix else 1) or not np.isfinite(array).all():
         raise ValueError("expected a list of finite numbers")
     return array
 
 
 _converter = cattrs.Converter()
 _converter.register_unstructure_hook(np.ndarray, np.ndarray.tolist)
-_converter.register_structure_hook_func(lambda kind: kind in (np.ndarray, Table), _array)
+_converter.register_structure_hook_func(lambda kind: kind in (np.ndarray, Matrix), _array)
 
 
 def result_json(result: Any) -> bytes:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ibplane.analysis.results._file import Table, write_result
+from ibplane.analysis.results._file import Matrix, write_result
 from ibplane.analysis.results._result import Curve
 
 
@@ -46,11 +46,11 @@ class LayerResult:
     estimator: str
     layers: list[str]
     steps: list[Any]  # whole numbers, or fractions of an epoch
-    complexity: Table
-    relevance: Table
+    complexity: Matrix
+    relevance: Matrix
     samples: int
     label_entropy: float
-    complexity_low: Table | None = None
+    complexity_low: Matrix | None = None
     boundary: Curve | None = None
     warnings: list[str] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)

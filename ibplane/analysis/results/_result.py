@@ -170,6 +170,8 @@ class Whole:
     Attributes
     ----------
     relevance, accuracy : float
+    validation_relevance : float or None
+        On the validation rows, by which recommendations are chosen.
 
     Examples
     --------
@@ -181,6 +183,7 @@ class Whole:
 
     relevance: float
     accuracy: float
+    validation_relevance: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -337,6 +340,8 @@ class Result:
         For each readable scheme and class, what most sets the class apart.
     command : str or None
         The command line that made it.
+    data_arguments : list of str, or None
+        The words of that line that name the data and say how to read them; none for the demo.
     documents : Documents or None
         Not saved, so that the result file holds no texts.
 
@@ -356,6 +361,7 @@ class Result:
     failures: dict[str, str] = field(default_factory=dict)
     atoms: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     command: str | None = None
+    data_arguments: list[str] | None = None
     documents: Documents | None = None
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -2,12 +2,15 @@
 
 import math
 import numbers
+import operator
+import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 
+from ibplane._options import Options
 from ibplane._samples import Kind, Labelled
 from ibplane._types import Floats
 from ibplane.analysis.results._recommend import check_max_bits
@@ -20,28 +23,33 @@ _NAMING = "ibplane.schemes.TransformerScheme(transformer, name=...) names a tran
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
-    """All that the numbers depend on, besides the data and the schemes."""
+class Settings(Options):
+    """The options once checked, with the revision of the model that embedded the texts."""
 
-    protocol: str
-    seed: int
-    sizes: Sequence[int] | None
-    budget: float | None
-    folds: int
-    bandwidth: float | None = None
-    correction: str | None = None
-    repeats: str = "shared"
-    max_bits: float | None = None
-    embed: str | None = None
-    embed_prefix: str | None = None
     embed_revision: str | None = None
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> "Settings":
+        """Pick the options from a caller's arguments, as the plain types that JSON holds."""
+        plain: dict[Any, Any] = {
+            float | None: float,
+            int: operator.index,
+            Sequence[int] | None: checked_sizes,
+        }
+        options: dict[str, Any] = {}
+        for field in fields(Options):
+            value = given[field.name]
+            if value is not None and field.type in plain:
+                value = plain[field.type](value)
+            options[field.name] = os.fspath(value) if isinstance(value, os.PathLike) else value
+        return cls(**options)
 
     def __post_init__(self) -> None:
         if self.protocol not in PROTOCOLS:
             raise ValueError(f"the protocol must be paper, held-out or both, not {self.protocol!r}")
         if self.budget is not None and not 0 < self.budget < math.inf:
             raise ValueError(f"the budget must be a positive number of bits, not {self.budget}")
-        if not isinstance(self.folds, numbers.Integral) or self.folds < 2:
+        if self.folds < 2:
             raise ValueError(f"folds must be a whole number, at least 2, not {self.folds}")
         if self.bandwidth is not None and not 0 < self.bandwidth < math.inf:
             raise ValueError(f"the bandwidth must be a positive number, not {self.bandwidth}")

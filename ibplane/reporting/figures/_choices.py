@@ -11,7 +11,7 @@ from ibplane.reporting.figures._styles import Style, layer_style, scheme_style
 from ibplane.reporting.tables._scores import scheme_names
 
 AnyResult = Result | LayerResult
-Choice = str | Iterable[str] | None  # of schemes or layers
+SchemeNames = str | Iterable[str] | None  # of schemes or layers
 
 
 def check_results(results: Sequence[object]) -> None:
@@ -30,7 +30,7 @@ def _traced(result: AnyResult) -> list[str]:
     return [name for plane in result.planes.values() for name in plane.schemes]
 
 
-def chosen_styles(results: Sequence[AnyResult], schemes: Choice, look: Look) -> dict[str, Style]:
+def chosen_styles(results: Sequence[AnyResult], schemes: SchemeNames, look: Look) -> dict[str, Style]:
     """The chosen schemes' styles, which do not depend on the choice unless it is a single scheme."""
     check_results(results)
     traced = list(dict.fromkeys(name for result in results for name in _traced(result)))

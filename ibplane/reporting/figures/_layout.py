@@ -13,7 +13,7 @@ from matplotlib.transforms import ScaledTranslation
 from ibplane.analysis import LayerResult, Plane, Result
 from ibplane.reporting._wording import attained, heading, percent, reference_name
 from ibplane.reporting.figures._chart import Chart, Look
-from ibplane.reporting.figures._choices import AnyResult, Choice, chosen_charts, chosen_styles
+from ibplane.reporting.figures._choices import AnyResult, SchemeNames, chosen_charts, chosen_styles
 from ibplane.reporting.figures._drawing import Drawing, add_colour_bar
 from ibplane.reporting.figures._legends import (
     TITLE_LINE,
@@ -121,7 +121,7 @@ def _draw(
 def planes_sheet(
     result: AnyResult,
     protocol: str | None = None,
-    schemes: Choice = None,
+    schemes: SchemeNames = None,
     look: Look = _DEFAULT,
     new_figure: Callable[..., Figure] = Figure,
 ) -> Sheet:
@@ -142,7 +142,9 @@ def planes_sheet(
     return Sheet(figure, panels)
 
 
-def draw_on(axes: list[Axes], result: AnyResult, protocol: str | None, schemes: Choice, look: Look) -> Figure:
+def draw_on(
+    axes: list[Axes], result: AnyResult, protocol: str | None, schemes: SchemeNames, look: Look
+) -> Figure:
     only = len(axes) == 1
     charts = chosen_charts(result, protocol, chosen_styles([result], schemes, look), look, single=only)
     if not all(isinstance(ax, Axes) for ax in axes):
@@ -192,7 +194,7 @@ def _add_colour_bars(panels: list[Panel], lettering: Lettering) -> None:
 def grid_sheet(
     results: Sequence[AnyResult],
     protocol: str = "held-out",
-    schemes: Choice = None,
+    schemes: SchemeNames = None,
     columns: int | None = None,
     look: Look = _DEFAULT,
     titles: Sequence[str] | None = None,

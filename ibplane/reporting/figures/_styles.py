@@ -19,25 +19,19 @@ REGION_I, REGION_II, INFEASIBLE = "#FDEBC8", "#B3D4EA", "#D0D0D0"
 
 # The lengths share no factor, so that no two schemes look alike.
 _COLOURS = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#AA4499",
-    "#E69F00",
-    "#332288",
-    "#56B4E9",
-    "#882255",
-    "#999933",
-    "#CC79A7",
-    "#117733",
-    "#EE3377",
-    "#44AA99",
-    "#661100",
-    "#7755DD",
-    "#555555",
-    "#CC3311",
-    "#66A61E",
-    "#A6761D",
+    *("#0072B2", "#D55E00", "#009E73", "#AA4499", "#E69F00", "#332288", "#56B4E9", "#882255", "#999933"),
+    *(
+        "#CC79A7",
+        "#117733",
+        "#EE3377",
+        "#44AA99",
+        "#661100",
+        "#7755DD",
+        "#555555",
+        "#CC3311",
+        "#66A61E",
+        "#A6761D",
+    ),
 )
 _MARKERS = "os^DvPX*os^D<>pdvPX*<>pd"
 _FILLED = (*range(8), *range(12, 16))  # the other markers are hollow

@@ -30,26 +30,16 @@ from ibplane.reporting.figures._styles import Style
 from ibplane.reporting.page._chart_json import chart_json
 from ibplane.reporting.tables._documents import doubtful_table
 from ibplane.reporting.tables._scores import (
-    SHUFFLED_RULE,
     overview_data,
     overview_tables,
     points_table,
     ranking_data,
-    shuffled_lead,
     steps_table,
 )
 from ibplane.reporting.tables._table import Table
 
-_SCRIPTS = (
-    "dom",
-    "frame",
-    "chart",
-    "legend",
-    "reading",
-    "export",
-    "explorer",
-    "tables",
-)  # each uses those before it
+# Each script uses those before it.
+_SCRIPTS = ("dom", "frame", "chart", "legend", "reading", "export", "explorer", "tables")
 
 
 def _views(result: AnyResult, protocol: str | None, styles: dict[str, Style]) -> list[dict[str, Any]]:
@@ -89,14 +79,6 @@ def _method(result: Result) -> Iterator[Fact]:
     yield "Versions", _listed(result.versions)
 
 
-def _with_rule(warning: str, result: Result) -> str:
-    """Files of format 1 warn of shuffled labels without giving the rule."""
-    name, found, _ = warning.partition(": by the paper protocol, the real labels do no better")
-    if not found or (lead := shuffled_lead(result.planes["paper"].schemes[name])) is None:
-        return warning
-    return f"{warning} {SHUFFLED_RULE} Here the lead is {lead}."
-
-
 def _dataset(result: Result, styles: dict[str, Style]) -> dict[str, Any]:
     found, rows = sections(result), result.dataset["rows"]
     order = best_first(result.planes[next(iter(found))])
@@ -116,7 +98,7 @@ def _dataset(result: Result, styles: dict[str, Style]) -> dict[str, Any]:
         "name": dataset_name(result),
         "headline": headline(result),
         "decision": decision(result),
-        "warnings": [_with_rule(warning, result) for warning in result.warnings],
+        "warnings": result.warnings,
         "planes": planes,
         "doubtful": result.documents and doubtful_table(result.documents),
         "failures": result.failures,

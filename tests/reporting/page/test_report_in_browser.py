@@ -51,7 +51,7 @@ def _memorising():
 
 
 WRITERS = {
-    "comparison": lambda to: write_outputs(decided_result(TEN, command="ibplane compare my.csv"), to),
+    "comparison": lambda to: write_outputs(decided_result(TEN, data_arguments=["my.csv"]), to),
     "awkward": lambda to: write_outputs(awkward_result(), to),
     "memorising": lambda to: write_outputs(_memorising(), to),
     "layers": lambda to: write_outputs(layer_result("kde", complexity_low=np.ones((2, 3))), to),
@@ -219,10 +219,10 @@ def test_the_figure_is_saved_as_it_is_shown(opened):
     assert "_x" not in words
 
 
-def test_the_shuffled_labels_warning_gives_its_rule_in_shares(opened):
-    warning = opened("memorising").inner_text(".warnings")
-    assert "over 10 points more of the feasible area" in warning
-    assert "7.4 points (32.3% against 24.8%)" in warning
+def test_the_paper_plane_gives_the_rule_for_shuffled_labels_that_an_old_warning_lacks(opened):
+    section = opened("memorising").locator("section").last.inner_text()
+    assert "over 10 points more of the feasible area" in section
+    assert "7.4 points (32.3% against 24.8%)" in section
 
 
 def test_a_phone_shows_a_readable_plot_and_the_whole_decision(opened):
