@@ -1,6 +1,6 @@
 """The files that `analyze` and `compare` leave in their folder."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from os import PathLike
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from ibplane.analysis import LayerResult, Result, result_json
 from ibplane.reporting._folder import DOCUMENTS, REPORT, RESULT, OutputFolder, digest
 from ibplane.reporting.figures._chart import Look
 from ibplane.reporting.figures._choices import check_results
-from ibplane.reporting.figures._layout import grid_sheet, planes_sheet
+from ibplane.reporting.figures._layout import Sheet, grid_sheet, planes_sheet
 from ibplane.reporting.figures._printing import render
 from ibplane.reporting.figures._scheme_chart import has_stored_bits
 from ibplane.reporting.figures._styles import house_style
@@ -27,17 +27,16 @@ _FORMATS = ("png", "pdf", "svg")
 Files = dict[str, bytes | str]
 
 
-def _named(stem: str, images: dict[str, bytes]) -> Files:
-    return {f"{stem}.{kind}": image for kind, image in images.items()}
+def _pictures(stem: str, draw: Callable[[], Sheet]) -> dict[str, bytes]:
+    with house_style():
+        return {f"{stem}.{kind}": image for kind, image in render(draw().figure, _FORMATS).items()}
 
 
 def _held_out_files(result: Result, folder: OutputFolder) -> Files:
     files: Files = {}
     if (plane := result.planes.get("held-out")) is not None:
         if plane.whole is not None and has_stored_bits(plane):
-            with house_style():
-                sheet = planes_sheet(result, look=Look(x="stored-bytes"))
-            files |= _named("plane-stored", render(sheet.figure, _FORMATS))
+            files |= _pictures("plane-stored", lambda: planes_sheet(result, look=Look(x="stored-bytes")))
         files |= {"ranking.csv": ranking_data(plane).csv(), "ranking.tex": ranking_table(plane).latex()}
     if result.documents is not None:
         files[folder.documents_name()] = documents_csv(result.documents)
@@ -72,16 +71,15 @@ def write_outputs(result: Result | LayerResult, folder: str | PathLike[str]) -> 
     ...     write_outputs(result, folder)[0].name
     'result.json'
     """
-    with house_style():
-        images = render(planes_sheet(result).figure, _FORMATS)
+    images = _pictures("plane", lambda: planes_sheet(result))
     place = OutputFolder(Path(folder))
-    files: Files = {RESULT: result_json(result), **_named("plane", images), REPORT: ""}
+    files: Files = {RESULT: result_json(result), **images, REPORT: ""}
     if isinstance(result, Result):
         files |= _held_out_files(result, place)
     listing = {name: digest(content) for name, content in files.items() if name != REPORT}
     if place.listed.get(RESULT) == listing[RESULT] and DOCUMENTS in place.listed:
         listing.setdefault(DOCUMENTS, place.listed[DOCUMENTS])  # the same result, loaded without its rows
-    files[REPORT] = report(result, images["svg"], listing)
+    files[REPORT] = report(result, images["plane.svg"], listing)
     return place.replace(files, keep=listing)
 
 
@@ -112,16 +110,15 @@ def write_overview(results: Iterable[Result], folder: str | PathLike[str]) -> li
     'overview.csv'
     """
     check_results(results := list(results))
-    with house_style():
-        images = render(grid_sheet(results, shared_protocol(results)).figure, _FORMATS)
+    images = _pictures("plane", lambda: grid_sheet(results, shared_protocol(results)))
     shares, ratios = overview_tables(results)
     files: Files = {
         "overview.csv": overview_data(results).csv(),
         "overview.tex": shares.latex(),
         "overview.md": f"{shares.markdown()}\n{ratios.markdown()}",
-        **_named("plane", images),
+        **images,
     }
     listing = {name: digest(content) for name, content in files.items()}
     listing |= {f"{result.dataset['name']}/{RESULT}": digest(result_json(result)) for result in results}
-    files[REPORT] = overview_report(results, images["svg"], listing)
+    files[REPORT] = overview_report(results, images["plane.svg"], listing)
     return OutputFolder(Path(folder)).replace(files, keep=[result.dataset["name"] for result in results])

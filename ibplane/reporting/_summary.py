@@ -136,11 +136,8 @@ def _tables(plane: Plane, protocol: str) -> dict[str, Table]:
         return {}
     if protocol == "paper":
         return {"paper-scores": paper_table(plane)}
-    tables = {
-        "ranking": ranking_table(plane, accuracy=not plane.recommendations),
-        "costs": costs_table(plane),
-    }
-    return {name: table for name, table in tables.items() if table is not None}
+    ranking, costs = ranking_table(plane, accuracy=not plane.recommendations), costs_table(plane)
+    return {"ranking": ranking} | ({"costs": costs} if costs else {})
 
 
 def sections(result: Result) -> dict[str, Section]:

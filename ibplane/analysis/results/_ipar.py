@@ -1,6 +1,5 @@
 """The information-plane area ratio, and the regions that it compares."""
 
-import itertools
 import math
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -8,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ibplane._types import Floats
+from ibplane.boundary import upper_hull
 
 ROUND_OFF = 1e-9  # a smaller share of the feasible area is no area
 
@@ -77,20 +77,12 @@ def polyline(complexity: Floats, relevance: Floats, *, from_origin: bool = False
 def envelope_of(complexity: Floats, relevance: Floats) -> list[int]:
     """The points that are corners of the least rising, concave curve from the origin that covers them all.
 
-    A public coin between two codes attains their chord, and nobody has to use a worse size.
+    Using one code for some samples and another for the rest reaches any point on the line between the two,
+    and nobody has to use a worse size.
     """
-    corners = [(0.0, 0.0, -1)]
-    for x, minus_y, index in sorted(zip(complexity.tolist(), (-relevance).tolist(), itertools.count())):
-        x, y = max(x, 0.0), -minus_y
-        if y <= corners[-1][1]:
-            continue
-        while len(corners) > 1:
-            (x0, y0, _), (x1, y1, _) = corners[-2:]
-            if (y1 - y0) * (x - x0) > (y - y0) * (x1 - x0):
-                break
-            corners.pop()
-        corners.append((x, y, index))
-    return [index for _, _, index in corners[1:]]
+    x, y = np.append(0.0, np.maximum(complexity, 0)), np.append(0.0, relevance)
+    corners = upper_hull(x.tolist(), y.tolist())
+    return [corner - 1 for corner in corners[: y[corners].argmax() + 1] if corner]
 
 
 def scored_line(trajectory: Any, *, from_origin: bool) -> tuple[Floats, Floats]:

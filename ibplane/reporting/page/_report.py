@@ -113,17 +113,9 @@ def _dataset(result: Result, styles: dict[str, Style]) -> dict[str, Any]:
 
 def _network(result: LayerResult) -> dict[str, Any]:
     views = _views(result, None, chosen_styles([result], None, Look()))
-    return {
-        "headline": headline(result),
-        "warnings": result.warnings,
-        "plane": {
-            "section": layers_section(result),
-            "views": views,
-            "points": steps_table(result),
-            "numbers": {},
-        },
-        "method": [("Settings", _listed(result.settings)), ("Versions", _listed(result.versions))],
-    }
+    plane = {"section": layers_section(result), "views": views, "points": steps_table(result), "numbers": {}}
+    method = [("Settings", _listed(result.settings)), ("Versions", _listed(result.versions))]
+    return {"headline": headline(result), "warnings": result.warnings, "plane": plane, "method": method}
 
 
 @functools.cache

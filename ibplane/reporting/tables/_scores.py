@@ -1,6 +1,8 @@
 """The tables of a result: its ranking, costs and points, and several datasets' scores."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import repeat
+from typing import Any
 
 import numpy as np
 
@@ -144,33 +146,18 @@ def paper_table(plane: Plane) -> Table:
 
 def points_table(plane: Plane) -> Table:
     """Every point of every trajectory, in the columns that some scheme fills."""
-    header = [
-        "scheme",
-        "size",
-        "unit",
-        "I(X;T), bits",
-        "I(Y;T), bits",
-        "accuracy",
-        "stored bits",
-        "encoder, bytes",
-    ]
-    rows = []
+    rows: list[Sequence[object]] = []
     for name in best_first(plane):
         path = plane.schemes[name]
-        for i, size in enumerate(path.sizes):
-            rows.append(
-                [
-                    name,
-                    size,
-                    path.size_unit,
-                    bits(path.complexity[i]),
-                    bits(path.relevance[i]),
-                    None if path.accuracy is None else percent(path.accuracy[i]),
-                    None if path.stored_bits is None else f"{path.stored_bits[i]:.8g}",
-                    None if path.encoder_bytes is None else path.encoder_bytes[i],
-                ]
-            )
-    return Table(header, rows).without_empty_columns()
+        scores = map(bits, path.complexity), map(bits, path.relevance), _each(percent, path.accuracy)
+        costs = _each("{:.8g}".format, path.stored_bits), _each(int, path.encoder_bytes)
+        rows += zip(repeat(name), path.sizes, repeat(path.size_unit), *scores, *costs, strict=False)
+    header = ["scheme", "size", "unit", "I(X;T), bits", "I(Y;T), bits", "accuracy"]
+    return Table([*header, "stored bits", "encoder, bytes"], rows).without_empty_columns()
+
+
+def _each(spell: Callable[[Any], object], values: Iterable[Any] | None) -> Iterable[object]:
+    return repeat(None) if values is None else map(spell, values)
 
 
 def layers_table(result: LayerResult) -> Table:
