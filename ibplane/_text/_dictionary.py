@@ -15,6 +15,7 @@ from ibplane._text._mdlm_steps import Stepper
 from ibplane._text._phrases import Phrases
 from ibplane._text._symbols import Symbols, View, blocks_of, by_word, char_symbols, symbols_of, word_symbols
 from ibplane._text._trie import Trie
+from ibplane._types import Floats
 
 _CHARS_AT_ONCE, _WORDS_AT_ONCE = 32_000, 3000  # in all the atoms; MDLM with more is faster step by step
 _MOST_FLAGS = 1 << 21  # documents times atoms, in one block of MDLM
@@ -129,20 +130,28 @@ class Dictionary:
         return Bits.stacked(codes[size]).matrix(bool)
 
 
-def dpm_dictionary(
+def most_powerful(
     texts: Texts,
     labels: NDArray[np.integer],
-    view: View,
+    views: Sequence[View],
     size: int,
+    weights: Floats | None = None,
     *,
-    balanced: bool = True,
     across: bool = True,
 ) -> Dictionary:
-    """The `size` LZW atoms of most discriminative power (the paper's Algorithm 1)."""
+    """The `size` LZW atoms of most discriminative power (Algorithm 1), with the `weights` of `Scan.power`."""
+    atoms, kinds, powers = [], [], []
+    for view in views:
+        power = (scan := lzw_scan(texts, view, across=across)).power(texts, labels, weights)
+        best = best_first(power, size)
+        atoms += scan.spell(best)
+        kinds += [view] * len(best)
+        powers.append(power[best])
+    order = best_first(np.concatenate(powers), size).tolist()
+    return Dictionary([atoms[i] for i in order], [kinds[i] for i in order])
 
-    def choose() -> list[str]:
-        scan, even = lzw_scan(texts, view, across=across), np.ones(len(np.unique(labels)))
-        return scan.spell(best_first(scan.power(texts, labels, None if balanced else even), size))
 
-    atoms = texts.shared(("dpm", view, size, balanced, across, labels.tobytes()), choose)
-    return Dictionary(atoms, [view] * len(atoms))
+def dpm_dictionary(texts: Texts, labels: NDArray[np.integer], view: View, size: int) -> Dictionary:
+    """The paper's dictionary, which the texts remember."""
+    key = "dpm", view, size, labels.tobytes()
+    return texts.shared(key, lambda: most_powerful(texts, labels, [view], size))

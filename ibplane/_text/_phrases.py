@@ -26,15 +26,15 @@ _MIX, _SPREAD = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)
 
 
 @kernel
-def _seat(edges: Indices, count: int, slots: Indices, seats: Indices) -> None:
+def _fill(edges: Indices, count: int, slots: Indices, slot_of: Indices) -> None:
     mask = np.uint64(slots.size - 1)
     for phrase in range(1, count):
         slot = (
-            seats[edges[phrase, PARENT]] * _MIX + (edges[phrase, SYMBOL] + _ONE) * _SPREAD
+            slot_of[edges[phrase, PARENT]] * _MIX + (edges[phrase, SYMBOL] + _ONE) * _SPREAD
         ) >> _HALF & mask
         while slots[slot]:
             slot = (slot + _ONE) & mask
-        slots[slot], seats[phrase] = phrase, slot
+        slots[slot], slot_of[phrase] = phrase, slot
 
 
 @kernel
@@ -66,7 +66,7 @@ def _extend(edges: Indices, count: int, slots: Indices, values: Indices, longest
 def _slots_for(edges: Indices, count: int) -> Indices:
     """A table with these first phrases in it, at most half full when every row is a phrase."""
     slots = np.zeros(2 * len(edges), np.uint32)
-    _seat(edges, count, slots, np.zeros(count, np.uint32))
+    _fill(edges, count, slots, np.zeros(count, np.uint32))
     return slots
 
 

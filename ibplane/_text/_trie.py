@@ -28,15 +28,15 @@ _SPREAD, _LOW_HALF = np.uint64(0x9E3779B1), np.uint64(2**32 - 1)
 
 
 @kernel
-def _seat_of(keys: Indices, table: int, symbol: int) -> int:
-    """Where a rare symbol is in this table, or else a free seat for it; 0 if there is neither."""
+def _slot_of(keys: Indices, table: int, symbol: int) -> int:
+    """Where a rare symbol is in this table, or else a free slot for it; 0 if there is neither."""
     width = np.uint64(keys[table])
-    seat = (symbol * _SPREAD & _LOW_HALF) * width >> _HALF
+    slot = (symbol * _SPREAD & _LOW_HALF) * width >> _HALF
     for _ in range(width):
-        key = keys[table + _ONE + seat]
+        key = keys[table + _ONE + slot]
         if key == symbol or key == 0:
-            return table + _ONE + seat
-        seat = seat + _ONE if seat + _ONE < width else np.uint64(0)
+            return table + _ONE + slot
+        slot = slot + _ONE if slot + _ONE < width else np.uint64(0)
     return np.uint64(0)
 
 
@@ -67,7 +67,7 @@ def _lay_out(
         node = families[parent, _FIRST] + bit_count(families[parent, _NEXT] & lower)
         if symbol >= _RARE:
             keys[node] = families[parent + _ONE, _FIRST] - node - _ONE  # a parent is never the last phrase
-            node = _seat_of(keys, node, symbol)
+            node = _slot_of(keys, node, symbol)
             keys[node] = symbol
         rows[node * _ROW + _FIRST], rows[node * _ROW + _NEXT] = (
             families[phrase, _FIRST],
@@ -86,7 +86,7 @@ def child_of(rows: Indices, keys: Indices, node: int, symbol: int) -> int:
     child = rows[node * _ROW + _FIRST] + bit_count(bits & (_ONE << bit) - _ONE)
     if bit < _RARE:
         return child
-    child = _seat_of(keys, child, np.uint64(symbol))
+    child = _slot_of(keys, child, np.uint64(symbol))
     return child if keys[child] else np.uint64(0)
 
 
@@ -143,7 +143,7 @@ def _search(
                         rare += more
                 for i in range(rare):
                     at = np.uint64(work[_RARE_AT + i])
-                    child = _seat_of(keys, np.uint64(work[_TABLE + i]), np.uint64(values[at]))
+                    child = _slot_of(keys, np.uint64(work[_TABLE + i]), np.uint64(values[at]))
                     prefetch(rows, child * _ROW)
                     work[_AT + alive], work[_NODE + alive] = at + _ONE, child
                     alive += np.uint64(keys[child] != 0)

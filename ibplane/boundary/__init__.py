@@ -1,7 +1,7 @@
 """From a joint distribution to its information-bottleneck curve, in bits."""
 
 from ibplane.boundary._api import ib_boundary
-from ibplane.boundary._curve import upper_hull as upper_hull
+from ibplane.boundary._curve import upper_hull
 from ibplane.boundary._result import Boundary
 from ibplane.boundary._sequences import sequence_joint
 

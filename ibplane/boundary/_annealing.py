@@ -10,7 +10,7 @@ from ibplane.boundary._certificate import FEW_CLUSTERS, Peaks
 from ibplane.boundary._curve import Line
 from ibplane.boundary._encoders import Links
 from ibplane.boundary._ladder import Ladder, blurred
-from ibplane.boundary._rows import Rows, Step
+from ibplane.boundary._rows import RowSteps, Step
 
 _ATTEMPTS = 12  # to add missing clusters, at each beta
 _COSTLY = 1000  # rows; with more, links are not chosen afresh for the last step
@@ -20,20 +20,20 @@ class Annealer:
     """Finds an encoder for each beta, and collects the lines that bound the rows' curve.
 
     It raises the value E ln Z(X), which is -(I(X;T) + beta H(Y|T)) at a fixed point. So a change of
-    beta * tolerance in the value moves the curve by the tolerance. Unless `patient`, it stops adding
+    beta * tolerance in the value moves the curve by the tolerance. Unless `exhaustive`, it stops adding
     clusters once that gains little, even if the search still finds some.
     """
 
     def __init__(
         self,
-        rows: Rows,
+        rows: RowSteps,
         search: Callable[[Step, float], Peaks],
         tolerance: float,
         max_iter: int,
-        patient: bool,
+        exhaustive: bool,
     ) -> None:
         self._rows, self._search = rows, search
-        self._tolerance, self._max_iter, self._patient = tolerance, max_iter, patient
+        self._tolerance, self._max_iter, self._patient = tolerance, max_iter, exhaustive
         self._ladder = Ladder(rows.source.joint, 0.5 / tolerance, self._pass_through)
         self.lines: list[Line] = []
 
@@ -56,15 +56,17 @@ class Annealer:
             slack = allowed * (0.6 if few else 2)
             if ceiling - value <= slack or budget <= 0:
                 break
-            patient = self._patient or few
-            if not patient and (gain < allowed / 5 or self._promise(step, peaks, beta) < allowed / 20):
+            exhaustive = self._patient or few
+            if not exhaustive and (
+                gain < allowed / 5 or self._expected_gain(step, peaks, beta) < allowed / 20
+            ):
                 break
             trial = _with_peaks(step.clusters, peaks, slack / 2)
         self._ladder.keep(beta, best.clusters)
         self.lines.append(Line(1 / beta, rows.source.label_entropy + max(ceiling, value) / beta))
         return best
 
-    def _promise(self, step: Step, peaks: Peaks, beta: float) -> float:
+    def _expected_gain(self, step: Step, peaks: Peaks, beta: float) -> float:
         """About what the best peak would add to the value: its ln c, times the mass that it serves."""
         rows, tilt = self._rows, self._rows.parameters(peaks.centres, beta)[1]
         log_c = rows.demand(rows.log_mass - step.log_z, tilt)[0]

@@ -1,4 +1,4 @@
-"""`Rows` for more than two classes, on compiled loops. Nats."""
+"""`RowSteps` for more than two classes, on compiled loops. Nats."""
 
 from functools import cached_property
 from math import log, sqrt
@@ -12,7 +12,7 @@ from ibplane.boundary import _kernels
 from ibplane.boundary._curve import Point
 from ibplane.boundary._encoders import BlockLinks, Links, RowLinks
 from ibplane.boundary._kernels import NEGLIGIBLE, Reals
-from ibplane.boundary._rows import TINY, Rows, Step, Thinned, demand
+from ibplane.boundary._rows import TINY, RowSteps, Step, Thinned, demand
 from ibplane.boundary._source import Indices, Mask, Source
 
 _SINGLE_FROM = 1e-4  # a tolerance; beside a finer one, the rounding of single precision would show
@@ -27,7 +27,7 @@ _SCREENED = 2**16  # scores at a time
 _MANY_CLASSES = 16  # from here on BLAS is faster than the loops, and no block's rows are alike
 
 
-class Blocks(Rows):
+class BlockSteps(RowSteps):
     """The rows in blocks of similar ones, so that a step can skip the clusters far from a block.
 
     The last block is filled up with massless copies of its last row. `cells` labels similar rows, where

@@ -19,7 +19,7 @@ from scipy.special import expit
 
 from ibplane._types import Floats
 from ibplane.boundary._cells import arcsine_grid
-from ibplane.boundary._rows import Rows, Step
+from ibplane.boundary._rows import RowSteps, Step
 from ibplane.boundary._source import Indices, Mask
 
 _GRID = 384
@@ -51,7 +51,7 @@ class LineSearch:
     grows by more than a factor (1 - _EDGE)^-beta, which _ROUNDING covers.
     """
 
-    def __init__(self, rows: Rows) -> None:
+    def __init__(self, rows: RowSteps) -> None:
         self._rows = rows
         p = rows.source.posterior[:, 1].clip(_EDGE, 1 - _EDGE)
         r = arcsine_grid(p.min(), p.max(), _GRID if len(p) > 2 else _GRID // 3)
@@ -80,7 +80,7 @@ class HillClimb:
     are of many kinds, some are drawn at random, and all are a little off the faces.
     """
 
-    def __init__(self, rows: Rows) -> None:
+    def __init__(self, rows: RowSteps) -> None:
         self._rows, self._rng = rows, np.random.default_rng(0)
         n_rows, n_classes = rows.source.posterior.shape
         self._count = min(max(_SEED_WORK // n_rows, _FEW_SEEDS), _MANY_SEEDS)  # of each kind

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ibplane.boundary._encoders import Constant, Encoder, Identity
+from ibplane.boundary._encoders import Encoder, in_turn
 from ibplane.boundary._source import Source
 
 _MAX_POINTS = 2000
@@ -28,6 +28,7 @@ class Point(NamedTuple):
         return alpha * self.complexity + (1 - alpha) * self.entropy
 
     def lagrangian(self, alpha: float) -> float:
+        """What the solvers minimise at this point's beta."""
         return self.cost(alpha) - self.beta * self.relevance
 
 
@@ -47,7 +48,7 @@ class Solution(NamedTuple):
     rigorous: bool = False
 
 
-ORIGIN = Point(0.0, 0.0, 0.0, 0.0, Constant())
+ORIGIN = Point(0.0, 0.0, 0.0, 0.0, in_turn(1))
 
 
 def upper_hull(x: Sequence[float], y: Sequence[float]) -> list[int]:
@@ -83,7 +84,7 @@ def trace(
     that each chord forms with the tangents at its ends, and the chord with the tallest triangle is
     split at its own slope until no triangle is taller than `tolerance`. `solve` may return None.
     """
-    end = Point(source.entropy, source.information, source.entropy, inf, Identity(len(source)))
+    end = Point(source.entropy, source.information, source.entropy, inf, in_turn(len(source)))
     points, tried = [ORIGIN, end], [0.0, 1.0]  # relevance <= I(X;Y), and relevance <= complexity
     margin = 1e-9 * source.entropy  # a point this close to an end is that end, rounded differently
     for _ in range(_MAX_POINTS):

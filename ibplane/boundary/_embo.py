@@ -12,7 +12,7 @@ import numpy as np
 from ibplane._types import Floats
 from ibplane.boundary._cells import partition
 from ibplane.boundary._curve import Point, Solution, trace
-from ibplane.boundary._encoders import ByCell
+from ibplane.boundary._encoders import by_cell
 from ibplane.boundary._ladder import Coarsenings, Ladder, blurred
 from ibplane.boundary._settings import Settings
 from ibplane.boundary._source import MAX_ENTRIES, Source
@@ -39,7 +39,7 @@ def solve(source: Source, settings: Settings) -> Solution:
         runs = [run for start in starts if (run := embo.run(beta, start))]
         if not runs:
             return None
-        points = [(Point(*run[:3], beta, ByCell(labels, run[3])), run[3]) for run in runs]
+        points = [(Point(*run[:3], beta, by_cell(labels, run[3])), run[3]) for run in runs]
         best, table = min(points, key=lambda pair: pair[0].lagrangian(settings.alpha))
         ladder.keep(beta, cells.clusters(table))
         return best

@@ -1,7 +1,8 @@
 """Encoders p(t|x), kept in compact form until a caller asks for one."""
 
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
@@ -10,47 +11,29 @@ from ibplane._types import Floats, Ints
 from ibplane.boundary._source import Indices, Mask, Source
 
 
-class Encoder(Protocol):
-    @property
-    def n_codes(self) -> int: ...
-
-    def table(self, source: Source) -> Floats:
-        """p(t|x) for the source's rows, shape (n, n_codes)."""
-
-
-@dataclass(frozen=True, eq=False)
-class Constant:
-    """One code for all rows."""
-
-    n_codes: int = 1
-
-    def table(self, source: Source) -> Floats:
-        return np.ones((len(source), 1))
-
-
-@dataclass(frozen=True, eq=False)
-class Identity:
-    """A code for each row."""
-
+class Encoder(NamedTuple):
     n_codes: int
-
-    def table(self, source: Source) -> Floats:
-        return np.eye(self.n_codes)
+    table: Callable[[Source], Floats]  # p(t|x) for the source's rows, of shape (n, n_codes)
 
 
-@dataclass(frozen=True, eq=False)
-class ByCell:
-    """Each row is encoded as its cell is."""
+def _in_turn(n_codes: int, source: Source) -> Floats:
+    return np.eye(n_codes)[np.arange(len(source)) % n_codes]
 
-    cell_of_row: Indices
-    cell_table: Floats
 
-    @property
-    def n_codes(self) -> int:
-        return self.cell_table.shape[1]
+def in_turn(n_codes: int) -> Encoder:
+    """Deals the codes to the rows. One code, and a code for each row, are the two ends of a curve."""
+    return Encoder(n_codes, partial(_in_turn, n_codes))
 
-    def table(self, source: Source) -> Floats:
-        return self.cell_table[self.cell_of_row]
+
+def _by_cell(cell_of_row: Indices, of_cells: Encoder | Floats, source: Source) -> Floats:
+    table = of_cells.table(source.pooled(cell_of_row)) if isinstance(of_cells, Encoder) else of_cells
+    return table[cell_of_row]
+
+
+def by_cell(cell_of_row: Indices, of_cells: Encoder | Floats) -> Encoder:
+    """Each row is encoded as its cell is, by an encoder of the cells or by its table."""
+    n_codes = of_cells.n_codes if isinstance(of_cells, Encoder) else of_cells.shape[1]
+    return Encoder(n_codes, partial(_by_cell, cell_of_row, of_cells))
 
 
 class RowLinks(NamedTuple):
@@ -78,39 +61,19 @@ class BlockLinks(NamedTuple):
 Links = RowLinks | BlockLinks
 
 
-@dataclass(frozen=True, eq=False)
-class Gibbs:
-    """p(t|x) proportional to q_t exp(-beta KL(p_x || r_t)), but for rows with a code of their own."""
-
-    log_weight: Floats  # ln q_t
-    tilt: Floats  # beta ln r_t(y)
-    links: Links | None
-    alone: Indices
-
-    @property
-    def n_codes(self) -> int:
-        return len(self.log_weight) + len(self.alone)
-
-    def table(self, source: Source) -> Floats:
-        scores = np.einsum("xy,ty->xt", source.posterior, self.tilt) + self.log_weight
-        if self.links is not None:
-            scores[~self.links.table(len(self.log_weight))] = -np.inf
-        table = np.pad(softmax(scores, axis=1), ((0, 0), (0, len(self.alone))))
-        table[self.alone] = 0.0
-        table[self.alone, np.arange(len(self.log_weight), self.n_codes)] = 1.0
-        return table
+def _gibbs(log_weight: Floats, tilt: Floats, links: Links | None, alone: Indices, source: Source) -> Floats:
+    scores = np.einsum("xy,ty->xt", source.posterior, tilt) + log_weight
+    if links is not None:
+        scores[~links.table(len(log_weight))] = -np.inf
+    table = np.pad(softmax(scores, axis=1), ((0, 0), (0, len(alone))))
+    table[alone] = 0.0
+    table[alone, len(log_weight) + np.arange(len(alone))] = 1.0
+    return table
 
 
-@dataclass(frozen=True, eq=False)
-class OfCells:
-    """Each row is encoded as an encoder of the cells encodes its cell."""
+def gibbs(log_weight: Floats, tilt: Floats, links: Links | None, alone: Indices) -> Encoder:
+    """p(t|x) proportional to q_t exp(-beta KL(p_x || r_t)), but the rows `alone` have a code each.
 
-    cell_of_row: Indices
-    encoder: Encoder
-
-    @property
-    def n_codes(self) -> int:
-        return self.encoder.n_codes
-
-    def table(self, source: Source) -> Floats:
-        return self.encoder.table(source.pooled(self.cell_of_row))[self.cell_of_row]
+    `log_weight` is ln q_t, and `tilt` is beta ln r_t(y).
+    """
+    return Encoder(len(log_weight) + len(alone), partial(_gibbs, log_weight, tilt, links, alone))

@@ -12,7 +12,7 @@ from scipy.special import entr, softmax
 from ibplane._types import Floats
 from ibplane.boundary._cells import partition
 from ibplane.boundary._curve import Point, Solution, trace
-from ibplane.boundary._encoders import ByCell
+from ibplane.boundary._encoders import by_cell
 from ibplane.boundary._ladder import Coarsenings, Ladder
 from ibplane.boundary._settings import Settings
 from ibplane.boundary._source import Source
@@ -34,7 +34,7 @@ def solve(source: Source, settings: Settings) -> Solution:
         tables = [relax(start, beta) for start in (ladder.start(beta), *coarsenings.best(beta, 2))]
         table = min(tables, key=lambda table: _objective(cells, table, beta, settings.alpha))
         ladder.keep(beta, table)
-        return Point(*_measure(cells, table), beta, ByCell(labels, table))
+        return Point(*_measure(cells, table), beta, by_cell(labels, table))
 
     coarsenings = Coarsenings(cells)
     ladder = Ladder(np.eye(len(cells)), 0.5 / tolerance, relax)

@@ -12,7 +12,7 @@ from scipy.special import entr
 
 from ibplane._types import Floats
 from ibplane.boundary._curve import Point
-from ibplane.boundary._encoders import Gibbs, Links
+from ibplane.boundary._encoders import Links, gibbs
 from ibplane.boundary._source import Indices, Mask, Source
 
 TINY = 1e-100  # stands for zero in p(t, y), which keeps every score finite
@@ -39,8 +39,8 @@ class Thinned(NamedTuple):
     links: Links | None
 
 
-class Rows:
-    """All that two classes need, with nothing to compile. `Blocks` does the same for more."""
+class RowSteps:
+    """All that two classes need, with nothing to compile. `BlockSteps` does the same for more."""
 
     def __init__(self, source: Source) -> None:
         self.source = source
@@ -112,14 +112,19 @@ class Rows:
         noise = (
             step.value - mass @ step.log_z[alone] - weight @ step.log_weight - (clusters * step.tilt).sum()
         )
-        doubt = entr(clusters).sum() - entr(weight).sum() + mass @ source.row_entropy[alone]
-        entropy, relevance = entr(weight).sum() + entr(mass).sum(), source.label_entropy - doubt
-        encoder = Gibbs(step.log_weight, step.tilt, step.links, alone)
+        label_entropy_given_code = (
+            entr(clusters).sum() - entr(weight).sum() + mass @ source.row_entropy[alone]
+        )
+        entropy, relevance = (
+            entr(weight).sum() + entr(mass).sum(),
+            source.label_entropy - label_entropy_given_code,
+        )
+        encoder = gibbs(step.log_weight, step.tilt, step.links, alone)
         return Point(float(entropy - max(0.0, noise)), float(relevance), float(entropy), beta, encoder)
 
 
 def demand(posterior: np.ndarray, log_price: np.ndarray, tilt: np.ndarray) -> tuple[Floats, Floats]:
-    """`Rows.demand`, in the precision of its arguments."""
+    """`RowSteps.demand`, in the precision of its arguments."""
     scores = tilt @ posterior.T
     scores += log_price
     terms, top = _exp_below_top(scores, axis=1)

@@ -1,16 +1,19 @@
 """Checks of labels and settings, and what every estimator of raw text has in common."""
 
 import numbers
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
+from math import isfinite
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator
+from scipy.special import log_softmax, softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags, column_or_1d
 
 from ibplane._samples import Target
-from ibplane._types import Longs
+from ibplane._types import Floats, Longs
 
 _MOST_CLASSES = 2000  # time grows with classes times text
 
@@ -25,8 +28,36 @@ class TextEstimator(BaseEstimator):
         return tags
 
 
+class TextClassifier(ClassifierMixin, TextEstimator):
+    """The answers that follow from each class's score, which is its log probability up to a constant."""
+
+    classes_: NDArray[Any]
+
+    def _from_scores(self, X: Iterable[str], answer: Callable[[Floats], NDArray[Any]]) -> NDArray[Any]:
+        raise NotImplementedError
+
+    def predict_proba(self, X: Iterable[str]) -> Floats:
+        """The probability of each of `classes_`, of shape (n_texts, n_classes)."""
+        return self._from_scores(X, lambda scores: softmax(scores, axis=1))
+
+    def predict_log_proba(self, X: Iterable[str]) -> Floats:
+        """The natural logarithm of `predict_proba`, finite even where that rounds to 0."""
+        return self._from_scores(X, lambda scores: log_softmax(scores, axis=1))
+
+    def predict(self, X: Iterable[str]) -> NDArray[Any]:
+        """The likeliest class of each text; among equals, the first of `classes_`."""
+        return self._from_scores(X, lambda scores: self.classes_[scores.argmax(axis=1)])
+
+    def score(self, X: Iterable[str], y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The share of the texts that `predict` gets right."""
+        predicted = self.predict(X)
+        if predicted.dtype.kind == "f":  # scikit-learn would take classes such as 0.5 for measurements
+            y, predicted = np.asarray(y, float).astype(str), predicted.astype(str)
+        return float(accuracy_score(y, predicted, sample_weight=sample_weight))
+
+
 def as_labels(labels: ArrayLike | None, n_texts: int) -> NDArray[Any]:
-    """Check a caller's labels: one string, whole number or boolean for each text."""
+    """One label for each text, and all strings or all finite numbers, since a model file holds no others."""
     if labels is None or isinstance(labels, str):
         raise ValueError("fitting needs labels; pass a list with one label for each text")
     # As objects, so that NumPy does not spell a NaN among strings as "nan".
@@ -38,24 +69,18 @@ def as_labels(labels: ArrayLike | None, n_texts: int) -> NDArray[Any]:
     if all(issubclass(kind, str) for kind in set(map(type, given))):
         return np.array(given, dtype=object)
     for label in dict.fromkeys(given):
-        if not isinstance(label, str | numbers.Real | np.bool_) or label != label:
+        if not (isinstance(label, str) or (isinstance(label, numbers.Real | np.bool_) and isfinite(label))):
             raise ValueError(f"the label {label!r:.40} is no string or number; drop rows without a label")
-        if not isinstance(label, str) and not float(label).is_integer():
-            raise ValueError(
-                f"the label {label!r} is a fraction; cut continuous values into classes, named by strings or "
-                "integers"
-            )
     if any(isinstance(label, str) for label in given):
         raise ValueError("the labels mix strings and numbers; make them all strings")
     return np.array(given)
 
 
 def classes_of(labels: NDArray[Any]) -> NDArray[Any]:
+    """The sorted classes among these names, if a classifier can take so many."""
     classes = np.array(sorted(set(labels.tolist())), dtype=labels.dtype)
     if len(classes) < 2:
-        raise ValueError(
-            f"every label is {classes.tolist()[0]!r:.40}; a classifier needs two classes or more"
-        )
+        raise ValueError(f"every label is {labels.tolist()[0]!r:.40}; a classifier needs two classes or more")
     if len(classes) > _MOST_CLASSES:
         raise ValueError(
             f"there are {len(classes):,} classes and the limit is {_MOST_CLASSES:,}; check the label column"
@@ -63,7 +88,7 @@ def classes_of(labels: NDArray[Any]) -> NDArray[Any]:
     return classes
 
 
-def class_indices(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.int64]:
+def class_indices(labels: NDArray[Any], classes: NDArray[Any]) -> Longs:
     index = {label: position for position, label in enumerate(classes.tolist())}
     try:
         return np.array([index[label] for label in labels.tolist()], np.int64)
@@ -73,10 +98,9 @@ def class_indices(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.int
 
 def numbered_classes(labels: ArrayLike | None, n_texts: int) -> tuple[NDArray[Any], Longs]:
     """The sorted classes of a caller's labels, and each label's index among them."""
-    classes = classes_of(given := as_labels(labels, n_texts))
-    if len(classes) > n_texts / 2:
-        Target.of(given)  # for its check of continuous values, also spelled as strings
-    return classes, class_indices(given, classes)
+    target = Target.of(as_labels(labels, n_texts))
+    classes = classes_of(target.classes)
+    return classes, class_indices(target.classes, classes)[target.labels]
 
 
 def check_count(name: str, value: object, least: int = 1) -> None:

@@ -8,15 +8,14 @@ from typing import Any, Self
 import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import log_softmax, softmax
-from sklearn.base import ClassifierMixin
+from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted
 
 from ibplane._samples import Texts, as_texts, deal, numbered
 from ibplane._text import Bits, Dictionary, class_rows, mdlm_spans, presence_spans
 from ibplane._types import Floats, Longs, Singles
 from ibplane.classifiers._checks import (
-    TextEstimator,
+    TextClassifier,
     check_choice,
     check_count,
     check_positive,
@@ -50,7 +49,7 @@ def _options(name: str, value: Any) -> list[Any]:
     return options
 
 
-class DictionaryClassifier(ClassifierMixin, TextEstimator):
+class DictionaryClassifier(TextClassifier):
     """Classify raw texts by the LZW atoms in them.
 
     The defaults suit most data. `DictionaryClassifier.paper()` is the paper's pipeline.
@@ -246,18 +245,6 @@ class DictionaryClassifier(ClassifierMixin, TextEstimator):
     def decision_function(self, X: Iterable[str]) -> Floats:
         """Log probabilities in nats, up to a constant; with two classes, the log odds of the second."""
         return self._from_scores(X, lambda scores: np.diff(scores)[:, 0] if scores.shape[1] == 2 else scores)
-
-    def predict_proba(self, X: Iterable[str]) -> Floats:
-        """The probability of each of `classes_`, of shape (n_texts, n_classes)."""
-        return self._from_scores(X, lambda scores: softmax(scores, axis=1))
-
-    def predict_log_proba(self, X: Iterable[str]) -> Floats:
-        """The natural logarithm of `predict_proba`, finite even where that rounds to 0."""
-        return self._from_scores(X, lambda scores: log_softmax(scores, axis=1))
-
-    def predict(self, X: Iterable[str]) -> NDArray[Any]:
-        """The likeliest class of each text; among equals, the first of `classes_`."""
-        return self._from_scores(X, lambda scores: self.classes_[scores.argmax(axis=1)])
 
     def top_atoms(self, n: int = 10) -> dict[Any, list[tuple[str, float]]]:
         """For each class, up to `n` atoms that speak most for it, with their weights.

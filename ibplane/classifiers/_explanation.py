@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ibplane._types import Floats
+
 
 class Evidence(NamedTuple):
     """One atom's part in a decision.
@@ -61,12 +63,12 @@ class Explanation:
     evidence: list[Evidence]
 
 
-def best_two(scores: NDArray[np.float64]) -> tuple[int, int]:
+def best_two(scores: Floats) -> tuple[int, int]:
     first, second = np.argsort(-scores, kind="stable")[:2].tolist()
     return first, second
 
 
-def explanation_of(classes: NDArray[Any], scores: NDArray[np.float64], found: list[Evidence]) -> Explanation:
+def explanation_of(classes: NDArray[Any], scores: Floats, found: list[Evidence]) -> Explanation:
     """`scores` are one text's log probabilities, in nats, up to a constant."""
     best, rival = best_two(scores)
     label, rival_label = classes[[best, rival]].tolist()
@@ -84,9 +86,7 @@ def check_one_text(text: object) -> None:
         raise TypeError(f"explain takes one text as a string, not {type(text).__name__}")
 
 
-def leading_atoms(
-    atoms: NDArray[np.object_], weights: NDArray[np.float64], n: int
-) -> list[tuple[str, float]]:
+def leading_atoms(atoms: NDArray[np.object_], weights: Floats, n: int) -> list[tuple[str, float]]:
     """The `n` atoms of most weight, without the fragments of an atom that has half their weight or more."""
     order = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights > 0)].tolist()
     plain = [atoms[atom].lower().strip() for atom in order]

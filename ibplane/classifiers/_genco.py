@@ -2,21 +2,20 @@
 
 import numbers
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
-from scipy.special import log_softmax, softmax
-from sklearn.base import ClassifierMixin, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ibplane._samples import Texts, as_texts
 from ibplane._types import Floats
 from ibplane.classifiers._checks import (
-    TextEstimator,
+    TextClassifier,
     as_labels,
     check_count,
     check_positive,
@@ -38,7 +37,7 @@ def _documents(name: str, bound: float, n_texts: float) -> float:
     raise ValueError(f"{name} must be a number of documents or a share from 0.0 to 1.0, not {bound!r}")
 
 
-class GenCoClassifier(ClassifierMixin, TransformerMixin, TextEstimator):
+class GenCoClassifier(TransformerMixin, TextClassifier):
     """The generative classifier of collaborative partial posteriors.
 
     The binary bag of the V most frequent words is cut, in alphabetical order, into S segments X_i. A class
@@ -123,13 +122,13 @@ class GenCoClassifier(ClassifierMixin, TransformerMixin, TextEstimator):
         texts = as_texts(X)
         labels, weights = as_labels(y, len(texts)), as_weights(sample_weight, len(texts))
         named = None if classes is None else classes_of(as_labels(classes, np.size(classes)))
-        if hasattr(self, "classes_"):
-            if named is not None and named.tolist() != self.classes_.tolist():
-                raise ValueError("classes differ from those of the first call; fit a new model")
-            indices = class_indices(labels, self.classes_)
-        else:
-            named = numbered_classes(labels, len(texts))[0] if named is None else named
-            indices = class_indices(labels, named)
+        started = hasattr(self, "classes_")
+        if named is None:
+            named = self.classes_ if started else numbered_classes(labels, len(texts))[0]
+        elif started and named.tolist() != self.classes_.tolist():
+            raise ValueError("classes differ from those of the first call; fit a new model")
+        indices = class_indices(labels, named)
+        if not started:
             self._start(self._choose_words(texts, weights), named)
         counts = np.zeros((len(texts), len(self.classes_)))
         counts[np.arange(len(texts)), indices] = weights
@@ -146,10 +145,8 @@ class GenCoClassifier(ClassifierMixin, TransformerMixin, TextEstimator):
                 raise ValueError("vocabulary is empty or repeats a word; list each word once")
             return words
         check_count("n_words", self.n_words)
-        low, high = (
-            _documents("min_df", self.min_df, weights.sum()),
-            _documents("max_df", self.max_df, weights.sum()),
-        )
+        low = _documents("min_df", self.min_df, weights.sum())
+        high = _documents("max_df", self.max_df, weights.sum())
         frequency: dict[str, float] = defaultdict(float)
         for document, weight in zip(self._words(texts, self.english), weights.tolist(), strict=True):
             for word in set(document) if weight else ():
@@ -213,18 +210,8 @@ class GenCoClassifier(ClassifierMixin, TransformerMixin, TextEstimator):
         """The natural logarithm of eq. 14's score, of shape (n_texts, n_classes)."""
         return self._scores(self._bags(X))
 
-    def predict_proba(self, X: Iterable[str]) -> Floats:
-        """The scores, normalised to sum to 1 over `classes_`."""
-        return softmax(self.predict_joint_log_proba(X), axis=1)
-
-    def predict_log_proba(self, X: Iterable[str]) -> Floats:
-        """The natural logarithm of `predict_proba`."""
-        return log_softmax(self.predict_joint_log_proba(X), axis=1)
-
-    def predict(self, X: Iterable[str]) -> NDArray[Any]:
-        """The class of highest score; among equals, the first of `classes_`."""
-        best = self.predict_joint_log_proba(X).argmax(axis=1)
-        return self.classes_[best]
+    def _from_scores(self, X: Iterable[str], answer: Callable[[Floats], NDArray[Any]]) -> NDArray[Any]:
+        return answer(self.predict_joint_log_proba(X))
 
     def bic(self, X: Iterable[str], y: ArrayLike) -> float:
         """k ln n - 2 sum ln P(y | x) on n texts, with k = `n_parameters_`; the paper defines no BIC."""

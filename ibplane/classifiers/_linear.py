@@ -56,13 +56,10 @@ class Linear:
     def __init__(self, weights: Any, intercepts: Singles, squares: Singles, base: Singles) -> None:
         self.weights = sparse.csr_matrix(weights, dtype=np.float64)
         self.intercepts, self.squares, self.base = intercepts, squares, base
-        self._cells = self.weights.shape[0] * self.weights.shape[1]
-        self._table = self.weights.toarray() if self._cells <= 4 * _MOST_WEIGHTS else self.weights
-
-    @property
-    def n_parameters(self) -> int:
-        weights = self.weights.nnz if self._cells > _MOST_WEIGHTS else self._cells
-        return weights + self.intercepts.size + self.squares.size
+        n_entries = self.weights.shape[0] * self.weights.shape[1]
+        self._table = self.weights.toarray() if n_entries <= 4 * _MOST_WEIGHTS else self.weights
+        n_weights = self.weights.nnz if n_entries > _MOST_WEIGHTS else n_entries
+        self.n_parameters = n_weights + intercepts.size + squares.size
 
     def _lengths(self, codes: Bits) -> Floats:
         squares = codes.sums(self.squares) if self.squares.size else np.zeros(len(codes))

@@ -99,14 +99,8 @@ def _dictionary_state(model: DictionaryClassifier) -> Archive:
     views = list(dictionary.matchers)
     header = {"model": "dictionary", "decoder": model.decoder_, "temperature": model.temperature_}
     kinds = np.array([views.index(view) for view in dictionary.views], np.uint8)
-    arrays = {
-        "views": kinds,
-        "homes": model._homes,
-        "leads": model._leads,
-    }
-    return Archive(
-        header | {"views": views, "atoms": dictionary.atoms}, arrays | _decoder_arrays(model._decoder)
-    )
+    arrays = {"views": kinds, "homes": model._homes, "leads": model._leads, **_decoder_arrays(model._decoder)}
+    return Archive(header | {"views": views, "atoms": dictionary.atoms}, arrays)
 
 
 def _decoder_arrays(decoder: Linear | Network) -> dict[str, Any]:

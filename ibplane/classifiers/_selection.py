@@ -17,9 +17,10 @@ from ibplane._text import (
     by_word,
     greedy_dictionary,
     lzw_scan,
+    most_powerful,
     score_presence,
 )
-from ibplane._types import Floats, Longs
+from ibplane._types import Longs
 from ibplane.classifiers._checks import check_choice
 from ibplane.classifiers._weights import ClassWeight, check_class_weight, class_factors
 
@@ -78,20 +79,6 @@ class _Pool:
         return Dictionary(spelled.tolist(), [self.views[source] for source in sources.tolist()])
 
 
-def _most_powerful(
-    texts: Texts, labels: Longs, views: tuple[View, ...], size: int, weights: Floats
-) -> Dictionary:
-    atoms, kinds, powers = [], [], []
-    for view in views:
-        power = (scan := lzw_scan(texts, view)).power(texts, labels, weights)
-        best = best_first(power, size)
-        atoms += scan.spell(best)
-        kinds += [view] * len(best)
-        powers.append(power[best])
-    order = best_first(np.concatenate(powers), size).tolist()
-    return Dictionary([atoms[i] for i in order], [kinds[i] for i in order])
-
-
 @dataclass(frozen=True)
 class Selector:
     """The settings that the vectorizer and the classifier share."""
@@ -134,7 +121,7 @@ class Selector:
             else:
                 present, members = np.unique(labels[rows], return_counts=True)
                 weights = class_factors(self.class_weight, classes[present], members)
-                chosen = _most_powerful(part, labels[rows], views, size, weights)
+                chosen = most_powerful(part, labels[rows], views, size, weights)
         pairs = zip(chosen.atoms, chosen.views, strict=True)
         words = np.array([by_word(view) * (atom.count(" ") + 1) for atom, view in pairs], np.int32)
         return Choice(words, lambda: chosen, lambda k: encode(chosen, texts, self.coding, k, sizes))

@@ -1,9 +1,9 @@
 """Plots, tables and the HTML report. Nothing is estimated here."""
 
-from ibplane.reporting import _wording as wording  # noqa: F401
+from ibplane.reporting import _wording as wording
 from ibplane.reporting._outputs import write_outputs, write_overview
 from ibplane.reporting._summary import overview, summary
-from ibplane.reporting.figures import _styles as styles  # noqa: F401
+from ibplane.reporting.figures import _styles as styles
 from ibplane.reporting.figures._genco import plot_combined_mutuality, plot_confusion, plot_mutuality
 from ibplane.reporting.figures._labels import Labels as Labels
 from ibplane.reporting.figures._layout import grid_sheet as grid_sheet

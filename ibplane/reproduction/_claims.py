@@ -10,7 +10,7 @@ import numpy as np
 from ibplane.reporting import Table, wording
 from ibplane.reproduction import _printed as printed, _verdicts as rules
 from ibplane.reproduction._lzw_experiments import ABLATION_SIZES, LEVELS
-from ibplane.reproduction._records import DEFAULT, Atoms, Measured, Reading, Score
+from ibplane.reproduction._records import DEFAULT, Atoms, GenCoTrial, Measured, Reading, Score
 from ibplane.reproduction._trials import BY_LEVEL, accuracy_trials, genco_trials, ipar_trials, trajectory
 from ibplane.reproduction._verdicts import Finding, Verdict
 
@@ -183,28 +183,26 @@ def _genco(one: Measured) -> Iterator[Claim]:
     if not study:
         yield from (accuracy, ceiling, best, top)
         return
-    theirs, readings = f"{study.accuracy:.2f}%", one.genco_readings
-    yield accuracy.judged(
-        theirs, (rules.same_accuracy(t.reading, t.score, study.accuracy) for t in trials), readings
-    )
-    yield ceiling.judged(
-        f"at least {theirs}", (rules.reaches(t.reading, t.ceiling, study.accuracy) for t in trials), readings
-    )
-    classes = (Finding(t.reading, t.best_class, t.best_class == study.best_class) for t in trials)
-    yield best.judged(study.best_class, classes, readings)
-    segments = (
-        Finding(t.reading, f"X{t.top_segment + 1}", t.top_segment + 1 == study.top_segment) for t in trials
-    )
-    yield top.judged(f"X{study.top_segment}", segments, readings)
+
+    def judged(row: Claim, theirs: str, finding: Callable[[GenCoTrial], Finding]) -> Claim:
+        return row.judged(theirs, map(finding, trials), one.genco_readings)
+
+    def named(row: Claim, theirs: str, name: Callable[[GenCoTrial], str]) -> Claim:
+        return judged(row, theirs, lambda t: Finding(t.reading, name(t), name(t) == theirs))
+
+    target = study.accuracy
+    yield judged(accuracy, f"{target:.2f}%", lambda t: rules.same_accuracy(t.reading, t.score, target))
+    yield judged(ceiling, f"at least {target:.2f}%", lambda t: rules.reaches(t.reading, t.ceiling, target))
+    yield named(best, study.best_class, lambda t: t.best_class)
+    yield named(top, f"X{study.top_segment}", lambda t: f"X{t.top_segment + 1}")
     if one.name == printed.MOSTLY_BELOW_ONE:
-        below = [
-            Finding(t.reading, f"{count} of {len(t.below_one)}", 2 * count > len(t.below_one), count)
-            for t in trials
-            for count in [sum(t.below_one)]
-        ]
-        yield Claim(one.name, "neighbouring segments with mutuality below 1", below[0].shown).judged(
-            "most", below, readings
-        )
+        row = Claim(one.name, "neighbouring segments with mutuality below 1", _mostly_below(ours).shown)
+        yield judged(row, "most", _mostly_below)
+
+
+def _mostly_below(trial: GenCoTrial) -> Finding:
+    below, pairs = sum(trial.below_one), len(trial.below_one)
+    return Finding(trial.reading, f"{below} of {pairs}", 2 * below > pairs, below)
 
 
 def ipar_and_accuracy(found: Sequence[Measured], protocol: str) -> dict[str, tuple[float, float]]:

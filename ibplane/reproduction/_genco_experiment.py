@@ -2,20 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import numpy as np
-import Stemmer
 from scipy import sparse
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.feature_selection import chi2
 from sklearn.metrics import confusion_matrix
 
 from ibplane.classifiers import DictionaryClassifier, GenCoClassifier, Preprocessor
 from ibplane.reproduction import _printed
-from ibplane.reproduction._records import GenCo, GenCoReadings, Reading, Score
+from ibplane.reproduction._records import GenCo, GenCoTrial, Reading, Score, Trials
 from ibplane.reproduction._setup import WITHOUT_REPEATS, Setup, Split
 
 
@@ -59,11 +56,8 @@ def measure_genco(setup: Setup) -> GenCo:
 
 def preprocessed(split: Split, *, stem: bool = True, stop: bool = True) -> Split:
     """Texts for a model with `english=False`; with both steps, it sees what the default model does."""
-    stem_of = cache(Stemmer.Stemmer("english").stemWord) if stem else str
-    words_of, dropped = Preprocessor(english=False), ENGLISH_STOP_WORDS if stop else frozenset()
-    return split.prepared(
-        lambda text: " ".join(stem_of(word) for word in words_of(text) if word not in dropped)
-    )
+    words_of = Preprocessor(stem=stem, stop=stop)
+    return split.prepared(lambda text: " ".join(words_of(text)))
 
 
 def _readings(setup: Setup) -> Iterator[tuple[Reading, dict[str, Any], Split]]:
@@ -72,37 +66,26 @@ def _readings(setup: Setup) -> Iterator[tuple[Reading, dict[str, Any], Split]]:
     yield Reading("stop words", "stop words kept", departs=True), whole_words, preprocessed(split, stop=False)
     for alpha in 0.1, 0.01:
         yield Reading("smoothing", f"α = {alpha}", departs=True), {"alpha": alpha}, split
-    yield (
-        Reading("words", "no word of over 5% of the texts"),
-        {"max_df": max(1, len(split.train) // 20)},
-        split,
-    )
+    most_texts = max(1, len(split.train) // 20)
+    yield Reading("words", "no word of over 5% of the texts"), {"max_df": most_texts}, split
     stems, counter = preprocessed(split), CountVectorizer(analyzer=str.split, binary=True)
-    bags = counter.fit_transform(stems.train)
+    bags, words = counter.fit_transform(stems.train), counter.get_feature_names_out()
 
     def leading(merit: Any) -> list[str]:
-        return counter.get_feature_names_out()[
-            np.argsort(-merit, kind="stable")[: _model(setup).n_words]
-        ].tolist()
+        return words[np.argsort(-merit, kind="stable")[: _model(setup).n_words]].tolist()
 
-    telling, frequent = sorted(leading(chi2(bags, split.train_labels)[0])), leading(bags.sum(axis=0).A1)
-    yield (
-        Reading("words", "words by χ² with the labels", departs=True),
-        {**whole_words, "vocabulary": telling},
-        stems,
-    )
-    yield Reading("segments", "cut in order of frequency"), {**whole_words, "vocabulary": frequent}, stems
+    telling = {**whole_words, "vocabulary": sorted(leading(chi2(bags, split.train_labels)[0]))}
+    yield Reading("words", "words by χ² with the labels", departs=True), telling, stems
+    frequent = {**whole_words, "vocabulary": leading(bags.sum(axis=0).A1)}
+    yield Reading("segments", "cut in order of frequency"), frequent, stems
     if unseen := split.without_repeats():
         yield WITHOUT_REPEATS, {}, unseen
-    seen = replace(split, test=split.train, test_labels=split.train_labels)
+    seen = Split.on_itself(split.train, split.train_labels)
     yield Reading("split", "scored on the training rows", departs=True), {}, seen
 
 
-def measure_genco_readings(setup: Setup) -> GenCoReadings:
-    rival = setup.earlier("genco").default
-    return GenCoReadings(
-        [
-            _measured(_model(setup).set_params(**changes), split, rival).trial(reading)
-            for reading, changes, split in _readings(setup)
-        ]
-    )
+def measure_genco_readings(setup: Setup) -> Trials[GenCoTrial]:
+    rival, trials = setup.earlier("genco").default, []
+    for reading, changes, split in _readings(setup):
+        trials.append(_measured(_model(setup).set_params(**changes), split, rival).trial(reading))
+    return Trials(trials)

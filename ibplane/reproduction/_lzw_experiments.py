@@ -53,9 +53,13 @@ def _dpm(size: int, level: Any, coding: Any) -> DictionaryVectorizer:
     return DictionaryVectorizer(size, level=level, selection="dpm", coding=coding)
 
 
+def _few_texts() -> Split:
+    """A first fit on these keeps the loading of the kernels out of a time."""
+    return Split.on_itself(Texts(["a b", "a c", "d e", "d f"] * 2), np.array([0, 0, 1, 1] * 2))
+
+
 def _timed(model: DictionaryClassifier, split: Split) -> Model:
-    # A first fit on a few texts keeps the loading of the kernels out of the time.
-    clone(model).fit(["a b", "a c", "d e", "d f"] * 2, [0, 0, 1, 1] * 2).predict(["a"])
+    _few_texts().score(clone(model))
     unscanned, start = split.prepared(str), time.thread_time()
     return Model(
         score=unscanned.score(model),
@@ -68,17 +72,14 @@ def _timed(model: DictionaryClassifier, split: Split) -> Model:
 
 def _chosen(pipeline: Pipeline, split: Split, most: int | None = None) -> tuple[Model, dict[Setting, Score]]:
     """The model that the validation rows choose, timed from the scan on, and their score of each setting."""
-    texts, labels = Texts(["a b", "a c", "d e", "d f"]), np.array([0, 0, 1, 1])
-    few = Split(texts, labels, texts, labels, standard=False)  # loads the kernels before the clock starts
     for loading in pipeline, replace(pipeline, stride=1):
-        loading.tested(few, loading.settings(few))
+        loading.tested(few := _few_texts(), loading.settings(few))
     start = time.thread_time()
     settings = [setting for setting in pipeline.settings(split) if setting.atoms <= (most or setting.atoms)]
     best = best_of(validation := pipeline.validated(split, settings))
     fitted = pipeline.tested(split, [best])[best]
-    return Model(
-        **best._asdict(), **fitted._asdict(), seconds=round(time.thread_time() - start, 2)
-    ), validation
+    seconds = round(time.thread_time() - start, 2)
+    return Model(**best._asdict(), **fitted._asdict(), seconds=seconds), validation
 
 
 def _listed(atoms: Any) -> list[str]:
@@ -95,7 +96,7 @@ def _top_atoms(split: Split, level: str) -> dict[str, list[str]]:
 
 
 def measure_atoms(setup: Setup) -> Atoms:
-    split = setup.split(_printed.TEST_SHARE)
+    split = setup.split()
     few, few_unbalanced = (
         _chosen(Pipeline("char", setup.seed, balanced=balanced), split, _printed.KEPT_ATOMS)[0]
         for balanced in (True, False)
@@ -117,7 +118,7 @@ def _every_size(pipeline: Pipeline, split: Split) -> tuple[Model, list[Candidate
 
 
 def measure_accuracy(setup: Setup) -> Accuracy:
-    split, default = setup.split(_printed.TEST_SHARE), DictionaryClassifier(random_state=setup.seed)
+    split, default = setup.split(), DictionaryClassifier(random_state=setup.seed)
     traced = setup.each(lambda level: _every_size(Pipeline(level, setup.seed), split.prepared(str)), LEVELS)
     models, candidates = (dict(zip(LEVELS, part, strict=True)) for part in zip(*traced, strict=True))
     models["default"] = _timed(default, split)
@@ -145,7 +146,7 @@ def cochran_p(hits: NDArray[np.bool_]) -> float:
 
 
 def measure_orders(setup: Setup) -> Orders:
-    split = setup.split(_printed.TEST_SHARE)
+    split = setup.split()
 
     def hits_after(order: NDArray[np.int64]) -> tuple[int, NDArray[np.bool_]]:
         shuffled = [split.train[row] for row in order]
@@ -166,7 +167,7 @@ def _vectorized_score(vectorizer: Any, split: Split) -> Score:
 
 def measure_ablation(setup: Setup) -> Ablation:
     def arms_at(level: str) -> list[Arm]:
-        split, arms = setup.split(_printed.TEST_SHARE), []
+        split, arms = setup.split(), []
         for coding, size in product(("mdlm", "presence"), ABLATION_SIZES):
             score = _vectorized_score(vectorizer := _dpm(size, level, coding), split)
             arms.append(Arm(level=level, coding=coding, size=size, atoms=len(vectorizer.atoms_), score=score))
@@ -175,7 +176,7 @@ def measure_ablation(setup: Setup) -> Ablation:
     every_word = CountVectorizer(analyzer=str.split, binary=True)
     return Ablation(
         arms=[arm for arms in setup.each(arms_at, LEVELS) for arm in arms],
-        control=_vectorized_score(every_word, setup.split(_printed.TEST_SHARE)),
+        control=_vectorized_score(every_word, setup.split()),
     )
 
 

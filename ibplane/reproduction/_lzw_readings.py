@@ -14,15 +14,7 @@ from ibplane.estimators import as_codes, kde_information
 from ibplane.reproduction import _printed
 from ibplane.reproduction._lzw_experiments import LEVELS, SCHEME
 from ibplane.reproduction._pipeline import DECODERS, Pipeline, Setting, best_of
-from ibplane.reproduction._records import (
-    Accuracy,
-    AccuracyReadings,
-    AccuracyTrial,
-    Candidate,
-    IparReadings,
-    IparTrial,
-    Reading,
-)
+from ibplane.reproduction._records import Accuracy, AccuracyTrial, Candidate, IparTrial, Reading, Trials
 from ibplane.reproduction._setup import WITHOUT_REPEATS, Setup, Split
 from ibplane.schemes import as_scheme
 
@@ -62,19 +54,8 @@ def _among_the_defaults(candidates: list[Candidate]) -> Iterator[tuple[Reading, 
     yield Reading("size", "the best on the test rows"), max(candidates, key=lambda one: one.test.correct)
 
 
-def _without_class(split: Split, label: str) -> Split:
-    train, test = (np.flatnonzero(labels != label) for labels in (split.train_labels, split.test_labels))
-    return Split(
-        split.train.take(train),
-        split.train_labels[train],
-        split.test.take(test),
-        split.test_labels[test],
-        split.standard,
-    )
-
-
 def _refitted(setup: Setup, level: View) -> Iterator[tuple[Reading, Pipeline, Split]]:
-    split, default = setup.split(_printed.TEST_SHARE), Pipeline(level, setup.seed)
+    split, default = setup.split(), Pipeline(level, setup.seed)
     yield Reading("case", "lower case", departs=True), default, split.prepared(str.lower)
     if level == "word":
         parted = split.prepared(lambda text: " ".join(_TOKEN.findall(text)))
@@ -85,7 +66,8 @@ def _refitted(setup: Setup, level: View) -> Iterator[tuple[Reading, Pipeline, Sp
         yield WITHOUT_REPEATS, default, unseen
     label = _printed.UNLISTED_CLASS.get(setup.corpus.name)
     if label in setup.corpus.labels and len(set(setup.corpus.labels)) > 2:
-        yield Reading("dataset", f"without the class {label}"), default, _without_class(split, label)
+        kept = (np.flatnonzero(labels != label) for labels in (split.train_labels, split.test_labels))
+        yield Reading("dataset", f"without the class {label}"), default, split.take(*kept)
 
 
 def _trials(setup: Setup, level: View) -> Iterator[AccuracyTrial]:
@@ -97,40 +79,24 @@ def _trials(setup: Setup, level: View) -> Iterator[AccuracyTrial]:
         whole = settings[-1].atoms
         if retuned and reading != WITHOUT_REPEATS:  # which leaves the training rows as they are
             validation = pipeline.validated(split, settings)
-            best, few = (
-                best_of(validation),
-                best_of({one: validation[one] for one in settings[: len(DECODERS)]}),
-            )
+            best = best_of(validation)
+            few = best_of({one: validation[one] for one in settings[: len(DECODERS)]})
         else:
             best = Setting(
                 whole if model.atoms == candidates[-1].atoms else min(model.atoms, whole), model.decoder
             )
         tested = pipeline.tested(split, [best, few or best])
-        yield AccuracyTrial(
-            reading=reading,
-            level=level,
-            scanned=whole,
-            **best._asdict(),
-            score=tested[best].score,
-            few=tested[few].score if few else None,
-        )
+        yield AccuracyTrial(reading, level, whole, *best, tested[best].score, few and tested[few].score)
     for reading, one in _among_the_defaults(candidates):
-        yield AccuracyTrial(
-            reading=reading,
-            level=level,
-            scanned=candidates[-1].atoms,
-            atoms=one.atoms,
-            decoder=one.decoder,
-            score=one.test,
-        )
+        yield AccuracyTrial(reading, level, candidates[-1].atoms, one.atoms, one.decoder, one.test)
 
 
-def measure_accuracy_readings(setup: Setup) -> AccuracyReadings:
+def measure_accuracy_readings(setup: Setup) -> Trials[AccuracyTrial]:
     by_level = setup.each(lambda level: list(_trials(setup, level)), LEVELS)
-    return AccuracyReadings([trial for trials in by_level for trial in trials])
+    return Trials([trial for trials in by_level for trial in trials])
 
 
-def measure_ipar_readings(setup: Setup) -> IparReadings:
+def measure_ipar_readings(setup: Setup) -> Trials[IparTrial]:
     """The paper protocol's trajectory with another kernel, or over another range, under the same boundary."""
     plane: Plane = setup.earlier("planes").planes["paper"]
     path, data = plane.schemes[SCHEME], setup.corpus.labelled()
@@ -159,13 +125,7 @@ def measure_ipar_readings(setup: Setup) -> IparReadings:
         Reading("sizes", "up to 24 atoms", departs=True): 24,
     }.items():
         curves[reading] = path.complexity[sizes <= largest], path.relevance[sizes <= largest]
-    curves[Reading("sizes", "from the origin", departs=True)] = (
-        np.append(0, path.complexity),
-        np.append(0, path.relevance),
-    )
-    return IparReadings(
-        [
-            IparTrial(reading, defined(ipar(plane.boundary, curve, "exact")))
-            for reading, curve in curves.items()
-        ]
-    )
+    from_origin = np.append(0, path.complexity), np.append(0, path.relevance)
+    curves[Reading("sizes", "from the origin", departs=True)] = from_origin
+    ipars = {reading: defined(ipar(plane.boundary, curve, "exact")) for reading, curve in curves.items()}
+    return Trials([IparTrial(*pair) for pair in ipars.items()])

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ibplane._samples import Texts
-from ibplane._text import Bits, Dictionary, View, dpm_dictionary
+from ibplane._text import Bits, Dictionary, View, most_powerful
 from ibplane._types import Longs
 from ibplane.classifiers import fit_network, fit_svm, validation_splits
 from ibplane.reproduction import _printed
@@ -44,15 +44,12 @@ def _class_indices(split: Split) -> Longs:
 
 def _inner_splits(split: Split, seed: int) -> list[Split]:
     """Of the training rows. They are remembered, so that pipelines share their scans."""
-    texts, labels = split.train, split.train_labels
 
     def deal() -> list[Split]:
-        parts = validation_splits(texts, _class_indices(split), np.random.default_rng(seed))
-        return [
-            Split(texts.take(fit), labels[fit], texts.take(held), labels[held], False) for fit, held in parts
-        ]
+        parts = validation_splits(split.train, _class_indices(split), np.random.default_rng(seed))
+        return [Split.on_itself(split.train, split.train_labels).take(*part) for part in parts]
 
-    return texts.shared(("inner splits", seed), deal)
+    return split.train.shared(("inner splits", seed), deal)
 
 
 @dataclass(frozen=True)
@@ -68,17 +65,13 @@ class Pipeline:
 
     def dictionary(self, split: Split) -> Dictionary:
         """Every atom of the training texts, in rank order."""
-        return split.train.shared(
-            ("dictionary", self.level, self.across, self.balanced),
-            lambda: dpm_dictionary(
-                split.train,
-                _class_indices(split),
-                self.level,
-                sys.maxsize,
-                balanced=self.balanced,
-                across=self.across,
-            ),
-        )
+
+        def ranked() -> Dictionary:
+            labels = _class_indices(split)
+            weights = None if self.balanced else np.ones(labels.max() + 1)
+            return most_powerful(split.train, labels, [self.level], sys.maxsize, weights, across=self.across)
+
+        return split.train.shared(("dictionary", self.level, self.across, self.balanced), ranked)
 
     def settings(self, split: Split) -> list[Setting]:
         whole = len(self.dictionary(split))
@@ -113,9 +106,7 @@ class Pipeline:
     def validated(self, split: Split, settings: Sequence[Setting]) -> dict[Setting, Score]:
         """Each setting's score on validation rows, which come from the training rows."""
         parts = [self.tested(part, settings) for part in _inner_splits(split, self.seed)]
-        return {setting: _pooled(part[setting].score for part in parts) for setting in settings}
-
-
-def _pooled(scores: Iterable[Score]) -> Score:
-    listed = list(scores)
-    return Score(sum(score.correct for score in listed), sum(score.documents for score in listed))
+        return {
+            one: Score(sum(p[one].score.correct for p in parts), sum(p[one].score.documents for p in parts))
+            for one in settings
+        }

@@ -1,11 +1,13 @@
 """What each experiment measures. These are the stored form too: a new field needs a default and a format."""
 
 from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar, get_args, get_type_hints
 
 import numpy as np
 
 from ibplane.analysis import Result
 
+T = TypeVar("T")
 Points = tuple[list[float], list[float]]  # complexity and relevance, in bits
 
 
@@ -85,7 +87,7 @@ class Reading:
 DEFAULT = Reading("none", "default")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class AccuracyTrial:
     reading: Reading
     level: str
@@ -113,18 +115,10 @@ class GenCoTrial:
 
 
 @dataclass(frozen=True)
-class AccuracyReadings:
-    trials: list[AccuracyTrial]
+class Trials(Generic[T]):
+    """What the readings other than the default gave."""
 
-
-@dataclass(frozen=True)
-class IparReadings:
-    trials: list[IparTrial]
-
-
-@dataclass(frozen=True)
-class GenCoReadings:
-    trials: list[GenCoTrial]
+    trials: list[T]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -218,9 +212,9 @@ class Measured:
     joint: Joint | None = None
     planes: Result | None = None
     genco: GenCo | None = None
-    accuracy_readings: AccuracyReadings | None = None
-    ipar_readings: IparReadings | None = None
-    genco_readings: GenCoReadings | None = None
+    accuracy_readings: Trials[AccuracyTrial] | None = None
+    ipar_readings: Trials[IparTrial] | None = None
+    genco_readings: Trials[GenCoTrial] | None = None
 
     @property
     def name(self) -> str:
@@ -231,16 +225,7 @@ class Measured:
         return [experiment for experiment in RECORDS if getattr(self, experiment) is not None]
 
 
-RECORDS: dict[str, type] = {
-    "data": Data,
-    "atoms": Atoms,
-    "accuracy": Accuracy,
-    "orders": Orders,
-    "ablation": Ablation,
-    "joint": Joint,
-    "planes": Result,
-    "genco": GenCo,
-    "accuracy_readings": AccuracyReadings,
-    "ipar_readings": IparReadings,
-    "genco_readings": GenCoReadings,
+# The type of each experiment's record, in the order of the fields.
+RECORDS: dict[str, Any] = {"data": Data} | {
+    name: get_args(kind)[0] for name, kind in get_type_hints(Measured).items() if get_args(kind)
 }

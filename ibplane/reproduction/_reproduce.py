@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -18,11 +19,13 @@ from ibplane.reproduction._figures import figures
 from ibplane.reproduction._measure import OF_A_VARIANT, Outcome, experiments_for, measure
 from ibplane.reproduction._page import PAGE, READINGS, claims_page
 from ibplane.reproduction._records import Measured
-from ibplane.reproduction._tables import tables, without_empty_columns
+from ibplane.reproduction._tables import tables
 from ibplane.reproduction._trials import readings_table
 
 Dataset = str | os.PathLike[str] | Corpus
 Progress = Callable[[int, int], None]
+
+_content = attrgetter("texts", "labels", "split", "groups")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -63,16 +66,8 @@ def _load(datasets: Dataset | Iterable[Dataset], failures: dict[str, str]) -> li
         except (OSError, ValueError) as error:
             failures[str(given)] = str(error)
             continue
-        first = corpora.setdefault(corpus.name, corpus)
-        if (first.texts, first.labels, first.split, first.groups) != (
-            corpus.texts,
-            corpus.labels,
-            corpus.split,
-            corpus.groups,
-        ):
-            raise ValueError(
-                f"two different datasets are called {corpus.name!r}; give each a name of its own"
-            )
+        if _content(corpora.setdefault(corpus.name, corpus)) != _content(corpus):
+            raise ValueError(f"two different datasets are called {corpus.name!r}; give each its own name")
     return list(corpora.values())
 
 
@@ -89,7 +84,7 @@ def _plan(corpora: list[Corpus], readings: bool, absent: dict[str, str]) -> list
 def _write_outputs(found: Sequence[Measured], out: Path) -> dict[str, Path]:
     contents: dict[str, bytes | str] = {
         PAGE: claims_page(found),
-        READINGS: without_empty_columns(readings_table(found)).csv(),
+        READINGS: readings_table(found).without_empty_columns().csv(),
     }
     for stem, table in tables(found).items():
         contents |= {f"{stem}.csv": table.csv(), f"{stem}.md": table.markdown(), f"{stem}.tex": table.latex()}

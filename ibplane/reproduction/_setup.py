@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 
 from ibplane._files import Store
 from ibplane._samples import Texts, hold_out
+from ibplane._types import Longs
 from ibplane.datasets import Corpus
+from ibplane.reproduction import _printed
 from ibplane.reproduction._records import Reading, Score, SplitSummary
 
 T = TypeVar("T")
@@ -31,7 +33,18 @@ class Split:
     train_labels: NDArray[Any]
     test: Texts
     test_labels: NDArray[Any]
-    standard: bool
+    standard: bool = False
+
+    @classmethod
+    def on_itself(cls, texts: Texts, labels: NDArray[Any]) -> "Split":
+        """The same rows on both sides."""
+        return cls(texts, labels, texts, labels)
+
+    def take(self, train: Longs, test: Longs) -> "Split":
+        """These of the training rows, and these of the test rows."""
+        return Split(
+            self.train.take(train), self.train_labels[train], self.test.take(test), self.test_labels[test]
+        )
 
     def summary(self) -> SplitSummary:
         seen, commonest = set(self.train), Counter(self.train_labels).most_common(1)[0][0]
@@ -82,7 +95,7 @@ class Setup:
                 f"class {label!r} has {rows} row(s) and needs {_SMALLEST_CLASS}; merge or drop it"
             )
 
-    def split(self, test_share: float) -> Split:
+    def split(self, test_share: float = _printed.TEST_SHARE) -> Split:
         """The standard split, without dev rows unless they are the scored ones; or else a stratified one.
 
         The papers deal rows, so the copies of a text may fall on both sides.
@@ -94,8 +107,8 @@ class Setup:
             train = train[data.split[train] == "train"]
         if not len(test):
             raise ValueError("no row is left to test on; give more rows, or more groups")
-        texts, labels = Texts(self.corpus.texts), np.array(self.corpus.labels, object)
-        return Split(texts.take(train), labels[train], texts.take(test), labels[test], bool(standard))
+        whole = Split.on_itself(Texts(self.corpus.texts), np.array(self.corpus.labels, object))
+        return replace(whole.take(train, test), standard=bool(standard))
 
     def earlier(self, experiment: str) -> Any:
         if experiment not in self.done:

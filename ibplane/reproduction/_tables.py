@@ -10,8 +10,6 @@ from ibplane.reproduction._masking import masked
 from ibplane.reproduction._records import Measured, Score
 from ibplane.reproduction._trials import BY_LEVEL, trajectory
 
-Rows = Iterator[list[object]]
-
 _PAPER, _OURS = "printed", "measured"
 _MODELS = {
     "word": "LZW-DPM by word",
@@ -37,7 +35,7 @@ def _accuracy(found: Sequence[Measured]) -> Table:
     )
 
 
-def _cost_rows(found: Sequence[Measured]) -> Rows:
+def _cost_rows(found: Sequence[Measured]) -> Iterator[list[object]]:
     if any(one.accuracy and one.name in printed.LZW_DATASETS for one in found):
         for name, cost in {**printed.RIVAL_COSTS, "LZW-DPM": printed.COST}.items():
             yield [name, _PAPER, None, None, None, f"{cost.parameters:,}", cost.cpu_seconds, cost.gpu_seconds]
@@ -47,7 +45,7 @@ def _cost_rows(found: Sequence[Measured]) -> Rows:
             yield [_MODELS[key], _OURS, one.name, *sizes, f"{model.seconds:.1f}", None]
 
 
-def _atom_rows(found: Sequence[Measured]) -> Rows:
+def _atom_rows(found: Sequence[Measured]) -> Iterator[list[object]]:
     for one in found:
         lists = {
             **(one.atoms.top if one.atoms else {}),
@@ -55,12 +53,8 @@ def _atom_rows(found: Sequence[Measured]) -> Rows:
         }
         for key, by_class in lists.items():
             for label, atoms in by_class.items():
-                yield [
-                    one.name,
-                    _MODELS[key],
-                    label,
-                    " · ".join(wording.visible_atom(masked(atom)) for atom in atoms),
-                ]
+                shown = " · ".join(wording.visible_atom(masked(atom)) for atom in atoms)
+                yield [one.name, _MODELS[key], label, shown]
 
 
 def _ipar(found: Sequence[Measured]) -> Table:
@@ -80,14 +74,14 @@ def _ipar(found: Sequence[Measured]) -> Table:
     return Table(header, rows, ["IPAR of LZW-DPM by character; lower is better."])
 
 
-def _beyond_rows(found: Sequence[Measured]) -> Rows:
+def _beyond_rows(found: Sequence[Measured]) -> Iterator[list[object]]:
     for one in found:
         paths = [trajectory(one, "held-out", scheme) for scheme in (SCHEME, *BEYOND)]
         if any(paths[1:]):
             yield [one.name, *(wording.percent(path.attained) if path else "failed" for path in paths)]
 
 
-def _ablation_rows(found: Sequence[Measured]) -> Rows:
+def _ablation_rows(found: Sequence[Measured]) -> Iterator[list[object]]:
     for one in found:
         if not one.ablation:
             continue
@@ -95,16 +89,11 @@ def _ablation_rows(found: Sequence[Measured]) -> Rows:
             for coding, name in ("mdlm", "MDLM"), ("presence", "presence"):
                 scores = (_points(arm.score) for arm in one.ablation.series(level, coding))
                 yield [one.name, f"LZW {BY_LEVEL[level]}", name, *scores, None]
-        yield [
-            one.name,
-            "every word, no LZW",
-            "presence",
-            *[None] * len(ABLATION_SIZES),
-            _points(one.ablation.control),
-        ]
+        no_sizes = [None] * len(ABLATION_SIZES)
+        yield [one.name, "every word, no LZW", "presence", *no_sizes, _points(one.ablation.control)]
 
 
-def _genco_data_rows(found: Sequence[Measured]) -> Rows:
+def _genco_data_rows(found: Sequence[Measured]) -> Iterator[list[object]]:
     for one in found:
         if not one.genco:
             continue
@@ -114,7 +103,7 @@ def _genco_data_rows(found: Sequence[Measured]) -> Rows:
         yield [one.name, _OURS, f"{one.data.rows:,}", words, len(one.genco.segments), len(one.data.classes)]
 
 
-def _genco_accuracy_rows(found: Sequence[Measured]) -> Rows:
+def _genco_accuracy_rows(found: Sequence[Measured]) -> Iterator[list[object]]:
     for one in found:
         if not (ours := one.genco):
             continue
@@ -127,7 +116,7 @@ def _genco_accuracy_rows(found: Sequence[Measured]) -> Rows:
         yield [one.name, _MAJORITY, _OURS, _points(ours.split.majority), None]
 
 
-def _data_rows(found: Sequence[Measured]) -> Rows:
+def _data_rows(found: Sequence[Measured]) -> Iterator[list[object]]:
     for one in found:
         whole = DATASETS[one.name].rows if one.name in DATASETS else one.data.rows
         rows = f"{one.data.rows:,}" + (f" of {whole:,}" if whole != one.data.rows else "")
@@ -136,21 +125,8 @@ def _data_rows(found: Sequence[Measured]) -> Rows:
                 split, test = record.split, record.split.majority.documents
                 kind = "standard" if split.standard else "stratified"
                 sizes = f"{split.train:,}", f"{test:,}", f"{split.repeated / test:.1%}"
-                yield [
-                    one.name,
-                    paper,
-                    rows,
-                    len(one.data.classes),
-                    kind,
-                    *sizes,
-                    one.key.seed,
-                    one.key.code[:8] or None,
-                ]
-
-
-def without_empty_columns(table: Table) -> Table:
-    kept = [i for i in range(len(table.header)) if any(row[i] is not None for row in table.rows)]
-    return Table([table.header[i] for i in kept], [[row[i] for i in kept] for row in table.rows], table.notes)
+                run = one.key.seed, one.key.code[:8] or None
+                yield [one.name, paper, rows, len(one.data.classes), kind, *sizes, *run]
 
 
 def tables(found: Sequence[Measured]) -> dict[str, Table]:
@@ -209,4 +185,4 @@ def tables(found: Sequence[Measured]) -> dict[str, Table]:
             ],
         ),
     }
-    return {stem: without_empty_columns(table) for stem, table in made.items() if table.rows}
+    return {stem: table.without_empty_columns() for stem, table in made.items() if table.rows}

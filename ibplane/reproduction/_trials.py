@@ -28,14 +28,7 @@ def _as_trial(one: Measured, level: str, reading: Reading) -> Iterator[AccuracyT
     if one.accuracy:
         model, candidates = one.accuracy.models[level], one.accuracy.candidates.get(level)
         scanned = candidates[-1].atoms if candidates else one.atoms.scanned[level] if one.atoms else 0
-        yield AccuracyTrial(
-            reading=reading,
-            level=level,
-            scanned=scanned,
-            atoms=model.atoms,
-            decoder=model.decoder,
-            score=model.score,
-        )
+        yield AccuracyTrial(reading, level, scanned, model.atoms, model.decoder, model.score)
 
 
 def accuracy_trials(one: Measured, level: str, found: Sequence[Measured]) -> list[AccuracyTrial]:
@@ -67,6 +60,9 @@ class _Row(NamedTuple):
     margin: float | None = None
     model: tuple[object, ...] = (None, None, None)
 
+    def shown(self, value: float | None) -> str | None:
+        return None if value is None else f"{value:.{4 if self.quantity == IPAR else 2}f}"
+
 
 def _rows(found: Sequence[Measured]) -> Iterator[_Row]:
     for one in found:
@@ -89,42 +85,25 @@ def _rows(found: Sequence[Measured]) -> Iterator[_Row]:
 
 def readings_table(found: Sequence[Measured]) -> Table:
     """A row for each dataset, pipeline and reading."""
-    header = [
-        "Dataset",
-        "Quantity",
-        "Choice",
-        "Reading",
-        "Departs from the text",
-        "Printed",
-        "Measured",
-        "Margin",
-    ]
-    answers = {True: "yes", False: "no"}
-    rows = [
-        [
-            *(row.dataset, row.quantity, reading.choice, reading.name, answers[reading.departs], row.printed),
-            *(
-                None if value is None else f"{value:.{4 if row.quantity == IPAR else 2}f}"
-                for value in (row.finding.value, row.margin)
-            ),
-            None if row.printed is None else answers[row.finding.matches],
-            *row.model,
-        ]
-        for row in _rows(found)
-        if (reading := row.finding.reading)
-    ]
-    return Table([*header, "Matches", "Atoms scanned", "Atoms kept", "Classifier"], rows)
+    header = ["Dataset", "Quantity", "Choice", "Reading", "Departs from the text", "Printed", "Measured"]
+    answers, rows = {True: "yes", False: "no"}, []
+    for row in _rows(found):
+        reading, numbers = row.finding.reading, map(row.shown, (row.finding.value, row.margin))
+        named = row.dataset, row.quantity, reading.choice, reading.name, answers[reading.departs]
+        matches = None if row.printed is None else answers[row.finding.matches]
+        rows.append([*named, row.printed, *numbers, matches, *row.model])
+    return Table([*header, "Margin", "Matches", "Atoms scanned", "Atoms kept", "Classifier"], rows)
 
 
 def reading_grids(found: Sequence[Measured]) -> dict[str, Table]:
     """For each quantity that has other readings, a row for each reading and a column for each dataset."""
-    cells: dict[str, dict[str, dict[str, str]]] = {}
+    cells: dict[str, dict[str, dict[str, str | None]]] = {}
     for row in _rows(found):
         grid, finding = cells.setdefault(row.quantity, {"printed": {}}), row.finding
         mark = " ✓" if row.printed and finding.matches else ""
         grid.setdefault(str(finding.reading), {})[row.dataset] = finding.shown.rstrip("%") + mark
         if row.printed:
-            grid["printed"][row.dataset] = f"{row.printed:.{4 if row.quantity == IPAR else 2}f}"
+            grid["printed"][row.dataset] = row.shown(row.printed)
     grids = {}
     for quantity, grid in cells.items():
         if names := [one.name for one in found if any(one.name in line for line in list(grid.values())[2:])]:

@@ -10,7 +10,7 @@ from scipy.special import expit, logsumexp, xlogy
 from ibplane.boundary import ib_boundary
 from ibplane.boundary._cells import spread
 from ibplane.boundary._certificate import LineSearch
-from ibplane.boundary._rows import Rows
+from ibplane.boundary._rows import RowSteps
 from ibplane.boundary._source import Source
 from tests.boundary import oracles
 from tests.boundary.oracles import random_joint, shortfall
@@ -57,7 +57,7 @@ def test_line_search_is_above_a_dense_search_for_any_z(seed, beta, concentration
     log_z = np.random.default_rng(seed).normal(size=5) - beta * source.row_entropy
     p, r = source.posterior[:, 1], np.append(np.linspace(0, 1, 5001), source.posterior[:, 1])[:, None]
     log_c = logsumexp(np.log(source.mass) - log_z + beta * (xlogy(p, r) + xlogy(1 - p, 1 - r)), axis=1)
-    ceiling = LineSearch(Rows(source))(SimpleNamespace(log_z=log_z), beta).ceiling
+    ceiling = LineSearch(RowSteps(source))(SimpleNamespace(log_z=log_z), beta).ceiling
     assert log_c.max() <= ceiling < log_c.max() + beta * 2e-4
 
 

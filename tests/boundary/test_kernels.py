@@ -5,14 +5,14 @@ import pytest
 from scipy.special import logsumexp, softmax
 
 from ibplane.boundary import _kernels
-from ibplane.boundary._blocks import Blocks
+from ibplane.boundary._blocks import BlockSteps
 from ibplane.boundary._encoders import RowLinks
-from ibplane.boundary._rows import Rows, Step
+from ibplane.boundary._rows import RowSteps, Step
 from ibplane.boundary._source import Source
 from tests.boundary.oracles import random_joint, textbook_update
 
 CASES = [(3, 2, 1.5), (50, 5, 20.0), (300, 9, 2000.0)]
-both = pytest.mark.parametrize("kind", [Rows, Blocks])
+both = pytest.mark.parametrize("kind", [RowSteps, BlockSteps])
 
 
 @both
@@ -35,9 +35,9 @@ def test_step_is_the_textbook_update(kind, n_rows, n_classes, beta):
 def test_a_rough_step_keeps_to_its_leeway_and_its_links_make_an_exact_encoder(beta):
     joint = random_joint(300, 4)
     source, clusters, leeway = Source.from_joint(joint), joint[::3] + 1e-6, 3e-4 * beta
-    blocks = Blocks(source, tolerance=3e-4)
+    blocks = BlockSteps(source, tolerance=3e-4)
     rough = blocks.step(clusters, beta, leeway=leeway)
-    assert rough.value == pytest.approx(Rows(source).step(clusters, beta).value, abs=leeway / 30)
+    assert rough.value == pytest.approx(RowSteps(source).step(clusters, beta).value, abs=leeway / 30)
     assert (rough.links.linked.mean() > 0.9) == (beta == 3.0)
 
     thinned = blocks.thin(rough, clusters, np.arange(100) % 7 > 0, 0.01)
@@ -57,7 +57,9 @@ def test_a_block_keeps_its_links_through_a_merger():
 def test_a_linked_step_is_the_update_among_the_links_and_counts_a_repeat_once():
     joint, rng = random_joint(50, 5), np.random.default_rng(0)
     source, targets = Source.from_joint(joint), rng.integers(7, size=(50, 4), dtype=np.int32)
-    step = Blocks(source).step(rng.random((7, 5)), 3.0, RowLinks(np.full(50, 4, np.int32), targets.ravel()))
+    step = BlockSteps(source).step(
+        rng.random((7, 5)), 3.0, RowLinks(np.full(50, 4, np.int32), targets.ravel())
+    )
 
     linked = np.eye(7)[targets].any(axis=1)
     scores = np.where(linked, step.log_weight + source.posterior @ step.tilt.T, -np.inf)
@@ -95,8 +97,8 @@ def test_demand_is_a_log_sum_and_its_mean(kind, n_rows, n_classes, beta):
 def test_demand_in_single_precision_is_out_by_far_less_than_the_tolerance(beta):
     source = Source.from_joint(random_joint(300, 4))
     given = np.log(source.mass), beta * np.log(np.random.default_rng(0).dirichlet([1] * 4, 6))
-    assert Blocks(source, 3e-4).demand(*given)[0] == pytest.approx(
-        Rows(source).demand(*given)[0], abs=3e-6 * beta
+    assert BlockSteps(source, 3e-4).demand(*given)[0] == pytest.approx(
+        RowSteps(source).demand(*given)[0], abs=3e-6 * beta
     )
 
 
@@ -151,10 +153,10 @@ def test_a_cluster_dies_if_it_is_weightless_or_shrinks_with_no_rows_of_its_own(k
 def test_a_row_whose_own_score_is_highest_joins_no_cluster(size):
     joint, rng = random_joint(300, 4), np.random.default_rng(0)
     source, clusters = Source.from_joint(joint), rng.random((size, 4))
-    plain = Rows(source).step(clusters, 3.0)
+    plain = RowSteps(source).step(clusters, 3.0)
     alone = rng.random(300) < 0.3
     own = plain.log_z + np.where(alone, 1, -1)
-    step = Blocks(source).step(clusters, 3.0, own=own)
+    step = BlockSteps(source).step(clusters, 3.0, own=own)
 
     shares = softmax(step.log_weight + source.posterior @ step.tilt.T, axis=1) * ~alone[:, None]
     assert step.log_z == pytest.approx(np.maximum(own, plain.log_z), abs=1e-9)

@@ -229,7 +229,7 @@ def test_binary_decision_function_ranks_the_second_class():
         (["aa", "bb"], ["x", "x"], "two classes"),
         (["aa", "bb"], ["x", float("nan")], "without a label"),
         (["aa", "bb"], ["x", 1], "mix strings and numbers"),
-        (["aa", "bb"], [0.5, 1], "fraction"),
+        (["aa", "bb"], [np.inf, 1], "without a label"),
         (["", ""], ["x", "y"], "no atom|no word"),
         ([], [], "no texts"),
         (["aa"] * 2001, range(2001), "limit is 2,000"),
@@ -292,6 +292,16 @@ def test_cross_fitted_probabilities_do_not_know_their_own_labels(noise, attainab
 def test_continuous_labels_are_refused(kind, spell):
     with pytest.raises(ValueError, match="continuous"):
         kind().fit(TEXTS, [*map(spell, np.random.default_rng(0).normal(size=150))])
+
+
+@pytest.mark.parametrize("kind", [DictionaryClassifier, GenCoClassifier])
+def test_a_few_fractions_are_classes_also_in_a_saved_model(kind, tmp_path):
+    texts, stars = ["dull plot", "fair acting", "superb ending"] * 4, [0.5, 1.0, 1.5] * 4
+    save_model(kind().fit(texts, stars), tmp_path / "stars.ibp")
+    model = load_model(tmp_path / "stars.ibp")
+    assert model.classes_.tolist() == [0.5, 1.0, 1.5]
+    assert model.predict(texts).tolist() == stars
+    assert model.score(texts[:3], [0.5, 1, 1]) == pytest.approx(2 / 3)
 
 
 def test_pruned_weights_predict_explain_and_save(monkeypatch, tmp_path):

@@ -8,7 +8,7 @@ from hypothesis import given, strategies as st
 from hypothesis.extra.numpy import arrays
 
 from ibplane.classifiers import GenCoClassifier
-from ibplane.classifiers._genco_text import preprocess
+from ibplane.classifiers._genco_text import Preprocessor
 from tests.classifiers.samples import corpus
 
 TABLE_2 = [
@@ -118,7 +118,7 @@ def test_fit_forgets_earlier_counts():
 
 
 def test_preprocessing_and_frequency_bounds():
-    assert preprocess("The World's LEADERS are running!") == ["world", "leader", "run"]
+    assert Preprocessor()("The World's LEADERS are running!") == ["world", "leader", "run"]
     texts, labels = ["cats cat dogs the", "cat dog eel", "cat fox"], [0, 1, 1]
     assert GenCoClassifier(3).fit(texts, labels).vocabulary_ == ["cat", "dog", "eel"]
     assert GenCoClassifier(min_df=2, max_df=0.9).fit(texts, labels).vocabulary_ == ["dog"]
