@@ -29,6 +29,8 @@ def python_call(result: Result) -> str:
 
 def fit_command(result: Result, choice: Recommendation) -> str | None:
     """How to get the chosen encoder, in the way that the analysis was run; None for a user's own scheme."""
+    if result.planes["held-out"].schemes[choice.scheme].built_in is False:
+        return None
     try:
         takes = built_in(choice.scheme).takes
     except ValueError:

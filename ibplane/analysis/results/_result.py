@@ -86,6 +86,8 @@ class Trajectory:
         What one code and the fitted encoder take on disk. This and the next are None if not known.
     uses_labels, readable : bool or None
         Whether the scheme reads labels, and whether a person can read its code.
+    takes, built_in : str or None, bool or None
+        The kind of sample that the scheme codes, and whether it is one of ibplane's own.
     random : bool
         The encoder gave one sample two codes, so `complexity` is H(T), which exceeds I(X;T).
 
@@ -127,6 +129,8 @@ class Trajectory:
     encoder_bytes: list[int] | None = None
     uses_labels: bool | None = None
     readable: bool | None = None
+    takes: str | None = None
+    built_in: bool | None = None
     random: bool = False
 
     def __post_init__(self) -> None:
