@@ -16,7 +16,7 @@ from benchmarks.corpora import generate
 from ibplane import analyze
 from ibplane._samples import make_folds
 from ibplane.analysis import Plane
-from ibplane.analysis.held_out._run import HeldOutRun, _boundary, _finish
+from ibplane.analysis.held_out._run import FoldOutcomes, HeldOutRun, _boundary, _finish
 from ibplane.analysis.running._study import Settings, Study
 from ibplane.analysis.running._tasks import Runner
 from ibplane.datasets import Corpus
@@ -83,11 +83,11 @@ def _planes(seed: int, fresh: Corpus) -> Iterator[Plane]:
         losses = [
             cut(outcomes[step], rows, "code_length", "label_loss", "correct") for step in run.steps[_SCHEME]
         ]
-        posteriors = [cut(outcomes[step], rows, "values") for step in run.common[1:]]
+        posteriors = [cut(outcomes[step], rows, "values") for step in run.built_in]
         counted = replace(study, settings=replace(settings, repeats=repeats))
         scored = [cut(fold, rows, "test") for fold in folds]
-        common = [_boundary(scored, counted, posteriors), *posteriors]
-        yield _finish(scored, {}, common, {_SCHEME: losses}, counted, None).plane
+        found = FoldOutcomes({_SCHEME: losses}, posteriors, [], _boundary(scored, counted, posteriors))
+        yield _finish(scored, {}, found, counted, None).plane
 
 
 def _covered(seed: int) -> list[float]:

@@ -4,21 +4,25 @@ from ibplane._learning._calibration import (
     Calibration,
     blend,
     calibrate,
-    log_likelihood,
     smoothed_prior,
     softmax,
 )
+from ibplane._learning._discriminant import Discriminant, discriminants
 from ibplane._learning._logistic import Logistic, tallies
 from ibplane._learning._probe import Probe, fit_probe
+from ibplane._learning._storing import as_archive, from_archive
 
 __all__ = [
     "Calibration",
+    "Discriminant",
     "Logistic",
     "Probe",
+    "as_archive",
     "blend",
     "calibrate",
+    "discriminants",
     "fit_probe",
-    "log_likelihood",
+    "from_archive",
     "smoothed_prior",
     "softmax",
     "tallies",

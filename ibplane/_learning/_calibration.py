@@ -17,10 +17,6 @@ def softmax(logits: Floats) -> Floats:
     return powers / (powers @ np.ones(logits.shape[1]))[:, None]
 
 
-def log_likelihood(probabilities: Floats, labels: NDArray[np.integer]) -> float:
-    return float(np.log(probabilities[np.arange(len(labels)), labels]).sum())
-
-
 def smoothed_prior(labels: NDArray[np.integer], n_classes: int) -> Floats:
     return (np.bincount(labels, minlength=n_classes) + 0.5) / (len(labels) + n_classes / 2)
 
@@ -34,7 +30,7 @@ class Calibration:
 
     log_prior: Floats
     weights: Floats
-    doubt: float  # the prior's share, which caps what one confident mistake can cost
+    hedge: float  # the prior's share, which caps what one confident mistake can cost
     log_likelihood: float  # of the rows that it was fitted on, in nats
 
     def logits(self, logits: list[Floats]) -> Floats:
@@ -46,13 +42,13 @@ class Calibration:
 
     def probabilities(self, logits: list[Floats]) -> Floats:
         belief = softmax(self.logits(logits))
-        belief *= 1 - self.doubt
-        belief += self.doubt * np.exp(self.log_prior)
+        belief *= 1 - self.hedge
+        belief += self.hedge * np.exp(self.log_prior)
         return belief
 
 
 def calibrate(
-    logits: list[Floats], labels: NDArray[np.integer], prior: Floats, *, doubt: float
+    logits: list[Floats], labels: NDArray[np.integer], prior: Floats, *, hedge: float
 ) -> Calibration:
     """Find the non-negative weights of greatest likelihood, on rows that no model was fitted on.
 
@@ -102,23 +98,23 @@ def calibrate(
         else:
             break
         weights, (loss, log_p, belief) = trial, outcome
-    hedged = (1 - doubt) * np.exp(log_p) + doubt * prior[labels] + 1e-300
-    return Calibration(log_prior, weights, doubt, float(np.log(hedged).sum()))
+    hedged = (1 - hedge) * np.exp(log_p) + hedge * prior[labels] + 1e-300
+    return Calibration(log_prior, weights, hedge, float(np.log(hedged).sum()))
 
 
 def blend(
-    logits: list[Floats], labels: NDArray[np.integer], prior: Floats, *, doubt: float
+    logits: list[Floats], labels: NDArray[np.integer], prior: Floats, *, hedge: float
 ) -> tuple[list[int], Calibration]:
     """Which models to keep, and their weights: the best one, and then each other that adds enough to it.
 
     The first model counts as the best unless another clearly beats it.
     """
-    alone = [calibrate([one], labels, prior, doubt=doubt) for one in logits]
+    alone = [calibrate([one], labels, prior, hedge=hedge) for one in logits]
     scores = [one.log_likelihood - _MEMBER_PRICE * (member > 0) for member, one in enumerate(alone)]
     first, *others = sorted(range(len(logits)), key=lambda member: -scores[member])
     kept, best = [first], alone[first]
     for other in others:
-        joint = calibrate([logits[member] for member in (*kept, other)], labels, prior, doubt=doubt)
+        joint = calibrate([logits[member] for member in (*kept, other)], labels, prior, hedge=hedge)
         if joint.log_likelihood > best.log_likelihood + _MEMBER_PRICE:
             kept, best = [*kept, other], joint
     return kept, best

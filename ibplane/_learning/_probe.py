@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import linalg, sparse
 
-from ibplane._learning._calibration import calibrate, smoothed_prior
+from ibplane._learning._calibration import Calibration, calibrate, smoothed_prior
 from ibplane._learning._logistic import Logistic, tallies
 from ibplane._types import Floats, Longs, Singles
 
@@ -26,6 +26,12 @@ class Probe:
     weights: Floats  # (d, n_classes)
     intercepts: Floats
     ridge: float
+
+    @classmethod
+    def blended(cls, probes: list["Probe"], calibration: Calibration) -> "Probe":
+        """A weighted sum of linear models is one too."""
+        weights = np.tensordot(calibration.weights, [probe.weights for probe in probes], 1)
+        return cls(weights, calibration.logits([probe.intercepts for probe in probes]), probes[-1].ridge)
 
     def logits(self, values: Any) -> Floats:
         if sparse.issparse(values):
@@ -103,7 +109,7 @@ def _tuned(
     """Weaken the ridge for as long as that helps on validation rows."""
     best, highest = None, -np.inf
     for ridge in ridges:
-        score = calibrate([model.fit(ridge).logits(features)], labels, prior, doubt=1 / n_fit).log_likelihood
+        score = calibrate([model.fit(ridge).logits(features)], labels, prior, hedge=1 / n_fit).log_likelihood
         if best is None or score > highest:
             best = Probe(*model.coefficients(), ridge)
         if score < highest + _NOISE:

@@ -6,6 +6,7 @@ from ibplane._references._blend import (
     kde_space,
     probe_posteriors,
     reference_name,
+    whole_vectors,
 )
 from ibplane._references._given import checked_posteriors, given_posteriors
 from ibplane._references._matching import matched_to
@@ -23,4 +24,5 @@ __all__ = [
     "matched_to",
     "probe_posteriors",
     "reference_name",
+    "whole_vectors",
 ]

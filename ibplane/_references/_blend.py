@@ -1,6 +1,7 @@
 """The built-in reference: the models of each form of the samples, blended on the validation rows."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -46,13 +47,19 @@ def reference_name(samples: Samples, encoder: str | None) -> str:
     )
 
 
+def whole_vectors(samples: Samples) -> Any:
+    """The unquantised vectors, which their codes are compared with; None if the samples have none."""
+    vectors = samples.views().get("vectors")
+    return None if vectors is None else vectors.plain()
+
+
 def probe_posteriors(data: Labelled, fold: Fold, rng: np.random.Generator) -> Floats:
     """p(y|x) of the fold's test rows by a linear probe of the whole vectors, fitted as a decoder is."""
-    values, (fit, train) = data.samples.views()["vectors"].plain(), _training_rows(fold, rng)
+    values, (fit, train) = whole_vectors(data.samples), _training_rows(fold, rng)
     labels, n_classes = data.labels[train], len(data.classes)
     probe = fit_probe(values[train], labels, n_classes, len(fit))
     logits, prior = [probe.logits(values[train[len(fit) :]])], smoothed_prior(labels, n_classes)
-    calibration = calibrate(logits, labels[len(fit) :], prior, doubt=1 / len(fit))
+    calibration = calibrate(logits, labels[len(fit) :], prior, hedge=1 / len(fit))
     return calibration.probabilities([probe.logits(values[fold.test])])
 
 
@@ -69,7 +76,7 @@ def built_in_posteriors(data: Labelled, fold: Fold, rng: np.random.Generator) ->
     unseen = {name: view[len(fit) :] for name, view in views.items()}
     logits = [learn(len(fit))(unseen) for learn in learners]
     kept, calibration = blend(
-        logits, labels[len(fit) :], smoothed_prior(labels, n_classes), doubt=1 / len(train)
+        logits, labels[len(fit) :], smoothed_prior(labels, n_classes), hedge=1 / len(train)
     )
     models = [learners[member](len(train)) for member in kept]  # with the blend fixed, all rows can teach
     posteriors = []

@@ -71,5 +71,5 @@ def given_posteriors(probabilities: Floats, labels: Longs, fold: Fold) -> Floats
     # A model made for a given split has usually seen its training rows, but not its dev rows.
     rows = fold.validation if len(fold.validation) >= 100 else train
     prior = smoothed_prior(labels[train], probabilities.shape[1])
-    calibration = calibrate([logits[rows]], labels[rows], prior, doubt=1 / len(labels))
+    calibration = calibrate([logits[rows]], labels[rows], prior, hedge=1 / len(labels))
     return calibration.probabilities([logits[fold.test]])

@@ -36,7 +36,7 @@ def are_continuous(distinct: Collection[Any]) -> bool:
     if len(distinct) <= _FEW_VALUES:
         return False
     numbers = _numbers(distinct)
-    return np.count_nonzero(np.abs(numbers - np.round(numbers)) > 0) > len(distinct) / 2
+    return int((np.round(numbers) != numbers)[np.isfinite(numbers)].sum()) > len(distinct) / 2
 
 
 def _check_classes(distinct: list[Any], rows: int) -> None:
@@ -51,7 +51,7 @@ def _check_classes(distinct: list[Any], rows: int) -> None:
         raise ValueError(message)
     if seldom_recur and len(numbers := _numbers(distinct)) == len(distinct) > 4:
         scattered = len(numbers) > 5 * _FEW_VALUES and np.ptp(numbers) >= len(numbers)
-        continuous = scattered or (numbers != np.round(numbers)).any()
+        continuous = bool(scattered or (numbers != np.round(numbers)).any())
     if continuous:
         warnings.warn(message, stacklevel=5)
 

@@ -2,9 +2,8 @@
 
 import json
 import platform
+from collections.abc import Callable
 from dataclasses import asdict, replace
-from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -16,12 +15,12 @@ from ibplane.analysis.held_out._ranking import USUAL_BUDGET
 from ibplane.analysis.held_out._run import HeldOutRun
 from ibplane.analysis.paper._run import PaperRun
 from ibplane.analysis.results._result import Result
-from ibplane.analysis.running._scheme_steps import failure_of
+from ibplane.analysis.running._scheme_steps import ProtocolRun, failure_of
 from ibplane.analysis.running._study import PROTOCOLS, Study
-from ibplane.analysis.running._tasks import Runner, Step, Task
+from ibplane.analysis.running._tasks import Runner, Task
 from ibplane.datasets import Corpus, describe
 
-_RUNS: dict[str, Any] = {"paper": PaperRun, "held-out": HeldOutRun}
+_RUNS: dict[str, Callable[[Study], ProtocolRun]] = {"paper": PaperRun, "held-out": HeldOutRun}
 
 
 def versions() -> dict[str, str]:
@@ -37,20 +36,13 @@ def run_study(study: Study, corpus: Corpus, runner: Runner) -> Result:
     tasks = [task for run in order for task in run.tasks]
     with runner.workers(study, sum(len(task.steps) for task in tasks) + len(runs)) as perform:
         outcomes = perform(tasks)
-        traces = [
-            {name: [outcomes[step] for step in run.steps[name]] for name in names} for run in runs.values()
-        ]
-        failures = {name: why for name in names for own in traces if (why := failure_of(own[name]))}
-        if not (first := {name: traces[0][name][0] for name in names if name not in failures}):
+        traces = {
+            name: [[outcomes[step] for step in run.steps[name]] for run in runs.values()] for name in names
+        }
+        failures = {name: why for name in names for own in traces[name] if (why := failure_of(own))}
+        if not (first := {name: traces[name][0][0] for name in names if name not in failures}):
             raise ValueError("; ".join(f"scheme {name} failed with {why}" for name, why in failures.items()))
-        last = [
-            Step(
-                partial(
-                    run.finish, [outcomes[step] for step in run.common], {name: own[name] for name in first}
-                )
-            )
-            for run, own in zip(runs.values(), traces, strict=True)
-        ]
+        last = [run.last_step(outcomes, list(first)) for run in runs.values()]
         made = perform([Task([step]) for step in last])
     finished, summary = [made[step] for step in last], describe(corpus)
     if (documents := finished[-1].documents) and corpus.positions is not None:

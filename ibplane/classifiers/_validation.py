@@ -32,5 +32,5 @@ def validation_splits(texts: Texts, labels: Longs, rng: np.random.Generator) -> 
 def calibrated(scores: Floats, labels: Longs) -> tuple[float, float]:
     """The T at which softmax(scores / T) makes held-out labels likeliest, and their log-likelihood then."""
     even = np.full(scores.shape[1], 1 / scores.shape[1])
-    best = calibrate([scores * _USUAL_SHARPNESS], labels, even, doubt=0)
+    best = calibrate([scores * _USUAL_SHARPNESS], labels, even, hedge=0)
     return float(1 / max(best.weights[0] * _USUAL_SHARPNESS, 1 / _HOTTEST)), best.log_likelihood

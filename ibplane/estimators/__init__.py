@@ -1,10 +1,11 @@
 """Information from plain arrays, in bits."""
 
 from ibplane.estimators._held_out import (
+    DECODER_ROWS as DECODER_ROWS,
     HeldOutEstimate,
     estimate_held_out as estimate_held_out,
+    fit_decoder as fit_decoder,
     held_out_information,
-    loss_and_credit as loss_and_credit,
 )
 from ibplane.estimators.codes._codes import (
     Code as Code,
@@ -28,7 +29,10 @@ from ibplane.estimators.plugin._counting import (
 )
 from ibplane.estimators.plugin._kde import KdeEstimate, estimate_kde as estimate_kde, kde_information
 from ibplane.estimators.plugin._pairwise import pairwise_information as pairwise_information
-from ibplane.estimators.relevance._discriminant import with_discriminant as with_discriminant
+from ibplane.estimators.relevance._blend import (
+    BlendedDecoder as BlendedDecoder,
+    restore_decoder as restore_decoder,
+)
 
 __all__ = [
     "HeldOutEstimate",

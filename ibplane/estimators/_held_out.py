@@ -1,21 +1,26 @@
 """Complexity and relevance of codes on samples that nothing was fitted on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import sparse
 
-from ibplane._types import Floats, Longs
+from ibplane._samples import Target
+from ibplane._types import Floats
 from ibplane.estimators._labels import as_target, check_shuffled
-from ibplane.estimators.codes._codes import as_codes
-from ibplane.estimators.codes._readings import plain
-from ibplane.estimators.complexity._selection import code_lengths, likely_readings
+from ibplane.estimators.codes._codes import Codes, as_codes
+from ibplane.estimators.codes._readings import Reading, plain
+from ibplane.estimators.complexity._models import CodeSample
+from ibplane.estimators.complexity._pilots import likely_readings
+from ibplane.estimators.complexity._selection import code_lengths
 from ibplane.estimators.plugin._counting import entropy_of
-from ibplane.estimators.relevance._selection import decode
+from ibplane.estimators.relevance._blend import BlendedDecoder, fit_blend
+from ibplane.estimators.relevance._protocol import Training
 
+DECODER_ROWS = 150_000, 30_000  # the most fitting and validation rows that a decoder or a code model needs
 # Learning a table costs about half a nat for each entry, so with this many fitting rows for each distinct
 # code, no other model can gain more than 0.005 bits.
 _ROWS_PER_ENTRY = 150
@@ -59,33 +64,45 @@ class HeldOutEstimate:
         return self.label_entropy - float(self.label_loss.mean())
 
 
-def loss_and_credit(probabilities: Floats, labels: NDArray[np.integer]) -> tuple[Floats, Floats]:
-    """Each row's log loss in bits, and its share of a correct prediction."""
-    rows = np.arange(len(labels))
-    tied = probabilities >= probabilities[rows, probabilities.argmax(axis=1), None] - 1e-12
-    return -np.log2(probabilities[rows, labels]), tied[rows, labels] / np.einsum("nc->n", tied, dtype=float)
+def _read(code: Any, n_classes: int, n_fit: int, n_validation: int) -> tuple[Codes, list[Reading]]:
+    """The code in the format that is quickest to work on, and its likely readings."""
+    codes = as_codes(code)
+    codes = replace(codes, values=plain(codes.values))
+    distinct = codes.ids[: n_fit + n_validation].max() + 1
+    if sparse.issparse(codes.values) or distinct * (n_classes - 1) * _ROWS_PER_ENTRY <= n_fit:
+        return codes, []
+    return codes, likely_readings(codes.values, n_fit, n_validation)
+
+
+def fit_decoder(code: Any, target: Target, n_fit: int, *, flexible: bool = False) -> BlendedDecoder:
+    """The decoder that `estimate_held_out` scores, from the fitting rows and then the validation rows."""
+    codes, readings = _read(code, target.n_classes, n_fit, len(target) - n_fit)
+    return fit_blend(Training(codes, target, n_fit, readings, flexible))[0]
 
 
 def estimate_held_out(
-    code: Any, labels: Longs, n_fit: int, n_validation: int
+    code: Any, target: Target, n_fit: int, n_validation: int, *, flexible: bool = False
 ) -> tuple[HeldOutEstimate, HeldOutEstimate]:
     """The estimates on the test rows and on the validation rows, of a `Code` or a bare array."""
-    codes, n_classes, labels = as_codes(code), max(int(labels.max()) + 1, 2), labels.astype(np.int64)
-    values, distinct = plain(codes.values), codes.ids[: n_fit + n_validation].max() + 1
-    ways = []
-    if not sparse.issparse(values) and distinct * (n_classes - 1) * _ROWS_PER_ENTRY > n_fit:
-        ways = likely_readings(values, n_fit, n_validation)
-    lengths = code_lengths(codes, values, ways, n_fit, n_validation)
-    posteriors = decode(codes, values, ways, labels[: n_fit + n_validation], n_fit, n_classes)
-    loss, correct = loss_and_credit(posteriors, labels[n_fit:])
+    codes, readings = _read(code, target.n_classes, n_fit, n_validation)
+    lengths = code_lengths(CodeSample(codes, next(iter(readings), None), n_fit, n_validation))
+    known, test = np.s_[: n_fit + n_validation], np.s_[n_fit + n_validation :]
+    decoder, on_validation = fit_blend(
+        Training(codes.take(known), target.take(known), n_fit, readings, flexible)
+    )
 
-    def on(rows: slice) -> HeldOutEstimate:
-        entropy = entropy_of(np.bincount(labels[n_fit:][rows]))
+    def estimate(lengths: Floats, own: Target, posteriors: Floats) -> HeldOutEstimate:
         return HeldOutEstimate(
-            code_length=lengths[rows], label_loss=loss[rows], correct=correct[rows], label_entropy=entropy
+            code_length=lengths,
+            label_loss=own.loss(posteriors),
+            correct=own.credit(posteriors),
+            label_entropy=entropy_of(np.bincount(own.labels)),
         )
 
-    return on(np.s_[n_validation:]), on(np.s_[:n_validation])
+    return (
+        estimate(lengths[n_validation:], target.take(test), decoder.probabilities(codes.take(test))),
+        estimate(lengths[:n_validation], target.take(np.s_[n_fit : test.start]), on_validation),
+    )
 
 
 def held_out_information(codes: Any, labels: ArrayLike, *, n_fit: int, n_validation: int) -> HeldOutEstimate:
@@ -119,14 +136,13 @@ def held_out_information(codes: Any, labels: ArrayLike, *, n_fit: int, n_validat
     (1.0, 1.0)
     """
     t = as_codes(codes)
-    y = as_target(labels, len(t)).labels
+    y = as_target(labels, len(t))
     if not all(isinstance(count, Integral) for count in (n_fit, n_validation)):
         raise ValueError(f"n_fit and n_validation are whole numbers of rows, not {n_fit} and {n_validation}")
     if min(n_fit, n_validation) < 1 or n_fit + n_validation >= len(y):
         raise ValueError(
             f"n_fit and n_validation must be positive and leave some of the {len(y)} rows to test on"
         )
-    if not y.any():
-        raise ValueError("the labels have one class; information about the label needs at least two")
-    check_shuffled(y, n_fit, n_validation)
+    y.require_variety()
+    check_shuffled(y.labels, n_fit, n_validation)
     return estimate_held_out(t, y, int(n_fit), int(n_validation))[0]

@@ -164,7 +164,7 @@ class ProbePosterior(Posterior):
             probe = fit_probe(values[order], labels[order], n_classes, n_fit, ridge)
             logits[order[n_fit:]], ridge = probe.logits(values[order[n_fit:]]), probe.ridge
         prior = smoothed_prior(labels, n_classes)
-        (trust,) = calibrate([logits], labels, prior, doubt=0.0).weights
+        (trust,) = calibrate([logits], labels, prior, hedge=0.0).weights
         probe, rest = fit_probe(values, labels, n_classes, len(labels), ridge), (1 - trust) * np.log(prior)
         self.probe = Probe(np.array(trust * probe.weights, np.float64), trust * probe.intercepts + rest, 0.0)
         return softmax(trust * logits + rest)

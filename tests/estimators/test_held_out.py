@@ -5,6 +5,7 @@ from scipy import sparse, stats
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
+from ibplane._samples import Target
 from ibplane.estimators import Code, estimate_held_out, held_out_information
 
 
@@ -125,7 +126,7 @@ def test_complexity_never_exceeds_the_stored_bits(seed, width, levels, n):
     rng = np.random.default_rng(seed)
     stored, labels = width * np.log2(levels), rng.integers(3, size=n)
     code = Code(rng.integers(levels, size=(n, width)), stored_bits=stored)
-    for found in estimate_held_out(code, labels, n // 2, n // 6):
+    for found in estimate_held_out(code, Target.of(labels), n // 2, n // 6):
         assert 0 <= found.complexity <= stored
         assert np.isfinite(found.relevance)
 
@@ -192,7 +193,7 @@ def test_a_handful_of_rows_gives_finite_estimates(n_fit, n_validation, n_classes
         np.zeros((34, 0)),
     ]
     for code in [*forms, np.full(34, 200), Code(values > 0, values), Code(np.zeros(34), np.zeros((34, 3)))]:
-        for found in estimate_held_out(code, labels, n_fit, n_validation):
+        for found in estimate_held_out(code, Target.of(labels), n_fit, n_validation):
             assert np.isfinite([found.complexity, found.relevance]).all()
 
 
@@ -202,7 +203,7 @@ def test_rows_sorted_within_each_part_give_the_same_estimates():
     codes, labels = np.packbits(values > 0, axis=1), (values[:, 0] + rng.normal(size=6000) > 0).astype(int)
     order = np.lexsort([labels, np.digitize(np.arange(6000), [4000, 4700])])
     mixed, ordered = (
-        estimate_held_out(codes[rows], labels[rows], 4000, 700)[0] for rows in (np.s_[:], order)
+        estimate_held_out(codes[rows], Target.of(labels[rows]), 4000, 700)[0] for rows in (np.s_[:], order)
     )
     assert ordered.complexity == pytest.approx(mixed.complexity, rel=0.02)
     assert ordered.relevance == pytest.approx(mixed.relevance, abs=0.005)

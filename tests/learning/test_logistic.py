@@ -5,7 +5,7 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
-from ibplane._learning import Logistic, blend, calibrate, fit_probe, log_likelihood, smoothed_prior, tallies
+from ibplane._learning import Logistic, blend, calibrate, fit_probe, smoothed_prior, tallies
 from ibplane._learning._products import Multiplier
 
 
@@ -23,7 +23,7 @@ def test_calibration_undoes_overconfidence_and_ignores_noise():
     rng = np.random.default_rng(0)
     truth = rng.normal(size=(20_000, 3))
     labels = (truth + rng.gumbel(size=truth.shape)).argmax(axis=1)
-    found = calibrate([4 * truth, rng.normal(size=truth.shape)], labels, np.full(3, 1 / 3), doubt=0)
+    found = calibrate([4 * truth, rng.normal(size=truth.shape)], labels, np.full(3, 1 / 3), hedge=0)
     assert found.weights == pytest.approx([0.25, 0], abs=0.02)
 
 
@@ -39,10 +39,12 @@ def test_a_blend_keeps_the_models_that_add_something():
     rng = np.random.default_rng(0)
     first, noise, second = rng.normal(size=(3, 3000, 3))
     labels = (2 * first + second + rng.gumbel(size=first.shape)).argmax(axis=1)
-    kept, found = blend([noise, second, first], labels, np.full(3, 1 / 3), doubt=0)
+    kept, found = blend([noise, second, first], labels, np.full(3, 1 / 3), hedge=0)
     assert kept == [2, 1]
     assert found.weights == pytest.approx([2, 1], abs=0.15)
-    assert found.log_likelihood == pytest.approx(log_likelihood(found.probabilities([first, second]), labels))
+    assert found.log_likelihood == pytest.approx(
+        np.log(found.probabilities([first, second])[np.arange(len(labels)), labels]).sum()
+    )
 
 
 FORMS = {
@@ -75,7 +77,7 @@ def test_the_probe_is_as_good_as_a_tuned_logistic_regression(tuned, form):
     values, n_classes = FORMS[form](values, np.random.default_rng(1)), labels.max() + 1
     probe = fit_probe(values, labels[:2000], n_classes, 1500)
     prior = smoothed_prior(labels[:2000], n_classes)
-    calibration = calibrate([probe.logits(values[1500:2000])], labels[1500:2000], prior, doubt=0)
+    calibration = calibrate([probe.logits(values[1500:2000])], labels[1500:2000], prior, hedge=0)
     assert log_loss(labels[2000:], calibration.probabilities([probe.logits(values[2000:])])) < best + 0.012
 
 

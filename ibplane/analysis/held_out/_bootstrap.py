@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from ibplane._types import Floats, Longs
+from ibplane.analysis.results._ipar import envelope_of
 from ibplane.analysis.results._result import Curve
 
 REPLICATES = 1000
@@ -32,17 +33,9 @@ def interval(replicates: Floats) -> Floats:
     return np.quantile(replicates, [0.025, 0.975], axis=0, method="nearest")
 
 
-def _envelopes(complexity: Floats, relevance: Floats) -> tuple[Floats, Floats]:
-    """Each replicate's points from the origin on, lifted to their envelope by the steepest slope ahead."""
-    order = np.argsort(complexity, axis=1)
-    x, y = (
-        np.pad(np.take_along_axis(one, order, axis=1), ((0, 0), (1, 0))) for one in (complexity, relevance)
-    )
-    for at in range(x.shape[1] - 1):
-        runs = np.maximum(x[:, at + 1 :] - x[:, at, None], 1e-12)
-        slope = ((y[:, at + 1 :] - y[:, at, None]) / runs).max(axis=1, initial=0)
-        y[:, at + 1] = y[:, at] + slope * runs[:, 0]
-    return x, y
+def _envelope_on(grid: Floats, complexity: Floats, relevance: Floats) -> Floats:
+    corners = envelope_of(complexity, relevance)
+    return np.interp(grid, [0, *complexity[corners].tolist()], [0, *relevance[corners].tolist()])
 
 
 def attained_shares(
@@ -51,6 +44,6 @@ def attained_shares(
     """1 / (1 + IPAR) in each replicate, whose boundary is the estimated one times its entry of `heights`."""
     corners = np.concatenate([boundary.complexity, complexity.mean(axis=0), np.linspace(0, budget, 257)])
     grid = np.unique(np.clip(corners, 0, budget))
-    paths = np.array([np.interp(grid, x, y) for x, y in zip(*_envelopes(complexity, relevance), strict=True)])
+    paths = np.array([_envelope_on(grid, x, y) for x, y in zip(complexity, relevance, strict=True)])
     ceilings = np.outer(heights, np.interp(grid, boundary.complexity, boundary.relevance))
     return np.trapezoid(paths, grid) / np.maximum(np.trapezoid(np.maximum(paths, ceilings), grid), 1e-300)

@@ -1,5 +1,6 @@
 """The held-out protocol: fit on some samples and measure on others."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -12,64 +13,52 @@ from ibplane._references import (
     given_posteriors,
     probe_posteriors,
     reference_name,
+    whole_vectors,
 )
 from ibplane._samples import Fold, Samples, make_folds
 from ibplane._types import Floats, Longs
 from ibplane.analysis._warnings import held_out_warnings
 from ibplane.analysis.held_out._bootstrap import REPLICATES
+from ibplane.analysis.held_out._measuring import FoldRows, measure
 from ibplane.analysis.held_out._ranking import USUAL_BUDGET, budget_for, leaders, ranking
-from ibplane.analysis.held_out._scoring import Losses, Measured, Scorer, Yardstick
+from ibplane.analysis.held_out._scoring import Measured, SchemeLosses, Scorer, Yardstick
 from ibplane.analysis.results._recommend import recommend
 from ibplane.analysis.results._result import Curve, Plane
-from ibplane.analysis.running._scheme_steps import Finished, Fit, scheme_tasks
+from ibplane.analysis.running._scheme_steps import Finished, Fit, Outcomes, scheme_tasks
 from ibplane.analysis.running._study import Study
 from ibplane.analysis.running._tasks import Rows, Step, Task
-from ibplane.estimators import estimate_held_out
+from ibplane.estimators import DECODER_ROWS
 from ibplane.schemes import BuiltIn, Scheme
 
-_DECODER_ROWS = 150_000  # the decoder and the code model learn from at most this many of the fitting rows
-_VALIDATION_ROWS = 30_000
 _FEW_CLASSES = 8  # with no more, the reference of a fold and the boundary are quick
 
 
 @dataclass(frozen=True, eq=False)
 class _FoldData:
-    """What a scheme is fitted on, and what it codes: fitting, validation and test rows, in that order."""
+    """What a scheme is fitted on, and what it codes."""
 
     fitting: Samples
     fitting_labels: Longs
-    samples: Samples
-    labels: Longs
-    n_fit: int
-    n_validation: int
+    coded: Samples
+    rows: FoldRows
 
 
 def _fold_data(fold: Fold, study: Study) -> _FoldData:
-    data, few = study.data, fold.thinned(_DECODER_ROWS, _VALIDATION_ROWS, study.settings.generator("decoder"))
-    rows = np.concatenate([few.fit, few.validation, few.test])
-    fitting = data.samples.take(fold.fit), data.labels[fold.fit]
-    return _FoldData(*fitting, data.samples.take(rows), data.labels[rows], len(few.fit), len(few.validation))
+    data, rows = study.data, FoldRows.of(fold, study.data, study.settings.generator("decoder"))
+    return _FoldData(data.samples.take(fold.fit), data.labels[fold.fit], data.samples.take(rows.rows), rows)
 
 
-def _trace(describe: bool, study: Study, scheme: Scheme, data: _FoldData) -> Losses:
-    n_fit, budget = data.n_fit, study.settings.budget or USUAL_BUDGET
+def _trace(describe: bool, study: Study, scheme: Scheme, data: _FoldData) -> SchemeLosses:
     fit = Fit(scheme, data.fitting, data.fitting_labels, describe=describe)
     spare = scheme.spare_sizes if isinstance(scheme, BuiltIn) else ()
-    estimates: list[Any] = []
-    for size in (*fit.sizes, *spare):
-        if size in spare and estimates[-1][1].complexity > 1.1 * budget:  # with a margin, as folds differ
-            break
-        estimates.append(
-            estimate_held_out(fit.encode(data.samples, size), data.labels, n_fit, data.n_validation)
-        )
-    return Losses(
-        **fit.facts(),
-        code_length=np.column_stack([test.code_length for test, _ in estimates]),
-        label_loss=np.column_stack([test.label_loss for test, _ in estimates]),
-        correct=np.column_stack([test.correct for test, _ in estimates]),
-        validation_complexity=np.array([validation.complexity for _, validation in estimates]),
-        validation_relevance=np.array([validation.relevance for _, validation in estimates]),
+    reach = 1.1 * (study.settings.budget or USUAL_BUDGET)  # with a margin, as folds differ
+    losses = measure(
+        (fit.encode(data.coded, size) for size in (*fit.sizes, *spare)),
+        data.rows,
+        flexible=False,
+        enough=lambda found: len(fit.stored_bits) >= len(fit.sizes) and found.complexity > reach,
     )
+    return SchemeLosses(**fit.facts(), **vars(losses))
 
 
 def _reference(fold: Fold, study: Study, _: object) -> Rows:
@@ -95,8 +84,18 @@ def _boundary(folds: list[Fold], study: Study, built_in: list[Rows]) -> Curve:
     return _scorer(folds, study).boundary(_posteriors(folds, study, built_in))
 
 
+@dataclass(frozen=True, eq=False)
+class FoldOutcomes:
+    """What the tasks found. Each list has an entry for each fold."""
+
+    schemes: dict[str, list[SchemeLosses]]
+    built_in: list[Rows]  # the built-in reference's posteriors of the test rows
+    whole: list[Rows]  # those from the whole vectors; empty if there are none
+    boundary: Curve
+
+
 class HeldOutRun:
-    """The tasks of the protocol on one study, and the plane that their outcomes make."""
+    """Each scheme, and the reference model, is fitted once for each fold."""
 
     def __init__(self, study: Study, folds: list[Fold] | None = None) -> None:
         self.folds, self.method = (
@@ -104,39 +103,46 @@ class HeldOutRun:
             if folds is None
             else (folds, {})
         )
-        models: list[Any] = [_reference, _whole] if "vectors" in study.data.samples.views() else [_reference]
-        fits = [
-            Step(partial(model, fold), study.key(model.__name__, index))
-            for model in models
-            for index, fold in enumerate(self.folds)
-        ]
-        boundary = Step(partial(_boundary, self.folds))
-        self.common = [boundary, *fits]
-        of_reference = [*(Task([step]) for step in fits), Task([boundary], needs=fits[: len(self.folds)])]
+
+        def by_fold(model: Any) -> list[Step]:
+            return [
+                Step(partial(model, fold), study.key(model.__name__, at))
+                for at, fold in enumerate(self.folds)
+            ]
+
+        self.built_in = by_fold(_reference)
+        self.whole = by_fold(_whole) if whole_vectors(study.data.samples) is not None else []
+        self.boundary = Step(partial(_boundary, self.folds))
+        of_reference = [Task([step]) for step in (*self.built_in, *self.whole)]
+        of_reference.append(Task([self.boundary], needs=self.built_in))
         of_schemes: list[Task] = []
         self.steps: dict[str, list[Step]] = {scheme.name: [] for scheme in study.schemes}
         for index, fold in enumerate(self.folds):
             trace = partial(_trace, index == 0)
-            tasks, steps = scheme_tasks(study, f"fold {index}", partial(_fold_data, fold), trace, Losses)
+            tasks, steps = scheme_tasks(
+                study, f"fold {index}", partial(_fold_data, fold), trace, SchemeLosses
+            )
             of_schemes += tasks
             for name, own in steps.items():
                 self.steps[name].append(own)
         # Short tasks come last, to fill the time until the longest ends.
         short = len(self.folds) > 1 and len(study.data.classes) <= _FEW_CLASSES
         self.tasks = of_schemes + of_reference if short else of_reference + of_schemes
-        self.finish = partial(_finish, self.folds, self.method)
+
+    def last_step(self, outcomes: Outcomes, names: Sequence[str]) -> Step:
+        found = FoldOutcomes(
+            schemes={name: [outcomes[step] for step in self.steps[name]] for name in names},
+            built_in=[outcomes[step] for step in self.built_in],
+            whole=[outcomes[step] for step in self.whole],
+            boundary=outcomes[self.boundary],
+        )
+        return Step(partial(_finish, self.folds, self.method, found))
 
 
 def _finish(
-    folds: list[Fold],
-    method: dict[str, Any],
-    common: list[Any],
-    traced: dict[str, list[Losses]],
-    study: Study,
-    _: object,
+    folds: list[Fold], method: dict[str, Any], found: FoldOutcomes, study: Study, _: object
 ) -> Finished:
-    settings, scorer = study.settings, _scorer(folds, study)
-    boundary, built_in, probes = common[0], common[1 : 1 + len(folds)], common[1 + len(folds) :]
+    settings, scorer, built_in, traced = study.settings, _scorer(folds, study), found.built_in, found.schemes
     method = {
         **method,
         "folds": len(folds),
@@ -144,7 +150,7 @@ def _finish(
         "validation_documents": len(folds[0].validation),
         "bootstrap_replicates": REPLICATES,
         "bootstrap_units": scorer.bootstrap.units,
-        "decoder_fit_documents": min(len(folds[0].fit), _DECODER_ROWS),
+        "decoder_fit_documents": min(len(folds[0].fit), DECODER_ROWS[0]),
         "reference_fit_documents": min(len(folds[0].fit), MAX_FIT_ROWS),
     }
     posteriors = _posteriors(folds, study, built_in)
@@ -152,7 +158,7 @@ def _finish(
     if study.reference is not None:
         method["built_in_relevance"] = scorer.whole(np.vstack([fold.values for fold in built_in])).relevance
         source, name = "user", "your own"
-    yardstick = Yardstick(scorer, posteriors, boundary, source, name)
+    yardstick = Yardstick(scorer, posteriors, found.boundary, source, name)
     measured = {
         one.name: Measured(one, traced[one.name], yardstick) for one in study.schemes if one.name in traced
     }
@@ -170,7 +176,7 @@ def _finish(
         reference=yardstick.reference,
         ranking=ranking(paths, shares, budget),
         majority=float(scorer.shares.max()),
-        whole=scorer.whole(np.vstack([fold.values for fold in probes])) if probes else None,
+        whole=scorer.whole(np.vstack([fold.values for fold in found.whole])) if found.whole else None,
         leaders=leaders(paths, settings.max_bits or budget) if yardstick.reference.informative else [],
     )
     plane = replace(plane, recommendations=recommend(plane, settings.max_bits))

@@ -10,12 +10,13 @@ from ibplane._references import matched_to
 from ibplane._samples import Fold, Labelled
 from ibplane._types import Floats
 from ibplane.analysis.held_out._bootstrap import Bootstrap, attained_shares, interval
+from ibplane.analysis.held_out._measuring import Losses
 from ibplane.analysis.results._ipar import ROUND_OFF, defined, envelope_of, ipar, rise_above
 from ibplane.analysis.results._recommend import NOTICEABLE_SHARE, SUFFICIENT_SHARE
 from ibplane.analysis.results._result import Curve, Documents, Reference, Trajectory, Whole, curve_of
 from ibplane.analysis.running._scheme_steps import Trace, described, shared_sizes
 from ibplane.boundary import ib_boundary
-from ibplane.estimators import entropy_of, loss_and_credit
+from ibplane.estimators import entropy_of
 from ibplane.schemes import Scheme
 
 # Each row also helps to choose the other folds' schemes, which ties their errors together. The bootstrap
@@ -24,14 +25,8 @@ _CROSS_FIT_SPREAD = 1.12
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Losses(Trace):
-    """A column for each size; a row for each test row, or one mean over the validation rows."""
-
-    code_length: Floats
-    label_loss: Floats
-    correct: Floats
-    validation_complexity: Floats
-    validation_relevance: Floats
+class SchemeLosses(Trace, Losses):
+    """One fold's, with a column for each size."""
 
 
 class Scorer:
@@ -39,10 +34,10 @@ class Scorer:
 
     def __init__(self, data: Labelled, folds: Sequence[Fold], rng: np.random.Generator) -> None:
         self.data, self.rows = data, np.concatenate([fold.test for fold in folds])
-        self.labels, self.weights = data.labels[self.rows], data.weights(self.rows)
-        self.shares = np.bincount(self.labels, self.weights) / self.weights.sum()
+        self.target, self.weights = data.target.take(self.rows), data.weights(self.rows)
+        self.shares = np.bincount(self.target.labels, self.weights) / self.weights.sum()
         self.label_entropy = entropy_of(self.shares)
-        self.surprise = -np.log2(self.shares[self.labels])  # its mean is H(Y)
+        self.surprise = -np.log2(self.shares[self.target.labels])  # its mean is H(Y)
         self._rng = rng
         # A class that a fold never fitted on keeps its share of the probability, and the others pay for it.
         unseen = [~np.isin(np.arange(len(self.shares)), data.labels[fold.fit]) for fold in folds]
@@ -69,7 +64,7 @@ class Scorer:
         return ((self.surprise - self.price - loss.T) * self.taught).T
 
     def whole(self, posteriors: Floats) -> Whole:
-        loss, correct = loss_and_credit(posteriors, self.labels)
+        loss, correct = self.target.loss(posteriors), self.target.credit(posteriors)
         return Whole(relevance=float(self.mean(self.gains(loss))), accuracy=float(self.mean(correct)))
 
     def boundary(self, posteriors: Floats) -> Curve:
@@ -80,12 +75,12 @@ class Scorer:
         return curve_of(ib_boundary(matched_to(posteriors[distinct], relevance)))
 
     def documents(self, posteriors: Floats) -> Documents:
-        order, names = np.argsort(self.rows), np.array(self.data.classes, object)
+        order = np.argsort(self.rows)
         return Documents(
             row=self.rows[order] + 1,
-            label=names[self.labels[order]].tolist(),
-            prediction=names[posteriors.argmax(axis=1)[order]].tolist(),
-            information=self.gains(loss_and_credit(posteriors, self.labels)[0])[order],
+            label=self.target.classes[self.target.labels[order]].tolist(),
+            prediction=self.target.predict(posteriors)[order].tolist(),
+            information=self.gains(self.target.loss(posteriors))[order],
             text=self.data.samples.previews(self.rows[order]),
         )
 
@@ -95,7 +90,7 @@ class Yardstick:
 
     def __init__(self, scorer: Scorer, posteriors: Floats, boundary: Curve, source: str, name: str) -> None:
         self.scorer, self.boundary, score = scorer, boundary, scorer.whole(posteriors)
-        replicates = scorer.bootstrap.means(scorer.gains(loss_and_credit(posteriors, scorer.labels)[0]))
+        replicates = scorer.bootstrap.means(scorer.gains(scorer.target.loss(posteriors)))
         low, high = interval(replicates).tolist()
         self.reference = Reference(
             source=source,
@@ -111,7 +106,7 @@ class Yardstick:
 class Measured:
     """One scheme's points over all folds, before the budget is known."""
 
-    def __init__(self, scheme: Scheme, folds: Sequence[Losses], yardstick: Yardstick) -> None:
+    def __init__(self, scheme: Scheme, folds: Sequence[SchemeLosses], yardstick: Yardstick) -> None:
         self.yardstick, scorer, sizes = yardstick, yardstick.scorer, shared_sizes(folds)
 
         def stacked(name: str) -> Floats:

@@ -8,8 +8,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from ibplane._samples import Fold, Labelled, Target, Vectors, make_folds, numbered
+from ibplane._samples import Labelled, Target, Vectors, make_folds, numbered
 from ibplane._types import Floats, Longs
+from ibplane.analysis.held_out._measuring import FoldRows, measure
 from ibplane.analysis.held_out._scoring import Scorer
 from ibplane.analysis.layers._snapshots import Activity, Snapshot
 from ibplane.estimators import (
@@ -17,11 +18,9 @@ from ibplane.estimators import (
     Code,
     PatternCounter,
     entropy_of,
-    estimate_held_out,
     extents,
     pairwise_information,
     whole_numbers,
-    with_discriminant,
 )
 
 _FOLDS = 5
@@ -111,7 +110,7 @@ class _HeldOut:
     """The same folds for every layer and step, so that a path moves only where the layer does."""
 
     scorer: Scorer
-    folds: list[Fold]
+    folds: list[FoldRows]
 
     @classmethod
     def of(cls, first: Snapshot, labels: Longs, groups: Longs | None, repeats: str, seed: int) -> Self:
@@ -121,20 +120,16 @@ class _HeldOut:
             Vectors(rows[:, None]), Target(np.arange(labels.max() + 1), labels), identities, groups
         )
         folds = make_folds(data, _FOLDS, rng := np.random.default_rng(seed))[0]
-        return cls(Scorer(data, folds, rng), folds)
+        return cls(Scorer(data, folds, rng), [FoldRows.of(fold, data, rng) for fold in folds])
 
     def __call__(self, levels: Any, count: int) -> tuple[float, float]:
-        lengths, losses = [], []
-        for fold in self.folds:
-            rows = np.concatenate([fold.fit, fold.validation, fold.test])
-            code = Code(levels[rows], stored_bits=levels.shape[1] * math.log2(count))
-            labels, sizes = self.scorer.data.labels[rows], (len(fold.fit), len(fold.validation))
-            test, validation = estimate_held_out(code, labels, *sizes)
-            loss = np.concatenate([validation.label_loss, test.label_loss])
-            lengths.append(test.code_length)
-            losses.append(with_discriminant(loss, code.values, labels, *sizes)[len(fold.validation) :])
-        gains = self.scorer.gains(np.concatenate(losses))
-        return float(self.scorer.mean(np.concatenate(lengths))), float(self.scorer.mean(gains))
+        stored_bits = levels.shape[1] * math.log2(count)
+        folds = [
+            measure([Code(levels[one.rows], None, stored_bits)], one, flexible=True) for one in self.folds
+        ]
+        lengths = np.concatenate([fold.code_length[:, 0] for fold in folds])
+        gains = self.scorer.gains(np.concatenate([fold.label_loss[:, 0] for fold in folds]))
+        return float(self.scorer.mean(lengths)), float(self.scorer.mean(gains))
 
 
 class Estimator:

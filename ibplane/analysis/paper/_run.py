@@ -1,5 +1,6 @@
 """The paper protocol: fit and measure on the same documents, beside a twin with shuffled labels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -12,11 +13,11 @@ from ibplane._types import Floats, Ints, Longs
 from ibplane.analysis._warnings import paper_warnings
 from ibplane.analysis.results._ipar import defined, ipar, rise_above
 from ibplane.analysis.results._result import Curve, Plane, Trajectory, curve_of
-from ibplane.analysis.running._scheme_steps import Finished, Fit, Trace, described, scheme_tasks
+from ibplane.analysis.running._scheme_steps import Finished, Fit, Outcomes, Trace, described, scheme_tasks
 from ibplane.analysis.running._study import Settings, Study
 from ibplane.analysis.running._tasks import Rows, Step, Task
 from ibplane.boundary import ib_boundary
-from ibplane.estimators import as_codes, entropy_of, estimate_kde, ids_of, information_of, row_hashes
+from ibplane.estimators import entropy_of, estimate_kde, ids_of, information_of
 from ibplane.schemes import BuiltIn, Scheme
 
 _KDE_PAIRS = 100_000_000  # past this the outer mean is over a sample, of at least _MIN_QUERIES
@@ -54,13 +55,12 @@ def shuffled_labels(study: Study) -> Longs:
 def _ids(fit: Fit, samples: Samples) -> Ints:
     """Each sample's code as a number, at each size. Many samples are coded in blocks, to spare memory."""
     if len(samples) <= _BLOCK_ROWS or not isinstance(fit.scheme, BuiltIn):
-        return np.array([as_codes(fit.encode(samples, size).values).ids for size in fit.sizes], np.int32)
+        return np.array([fit.encode(samples, size).ids for size in fit.sizes], np.int32)
     hashes = np.empty((len(fit.sizes), len(samples)), np.uint64)
     for rows in np.array_split(np.arange(len(samples)), -(-len(samples) // _BLOCK_ROWS)):
         block = samples.take(rows)
         for own, size in zip(hashes, fit.sizes, strict=True):
-            values = fit.encode(block, size).values
-            own[rows] = row_hashes(values.tocsr() if sparse.issparse(values) else values)
+            own[rows] = fit.encode(block, size).hashes
     return np.array([ids_of(own).astype(np.int32) for own in hashes])
 
 
@@ -95,46 +95,53 @@ def _scored(
 
 
 class PaperRun:
-    """The tasks of the protocol on one study, and the plane that their outcomes make."""
+    """Each scheme is fitted twice: on the real labels, and on shuffled ones."""
 
     def __init__(self, study: Study) -> None:
-        real_tasks, real = scheme_tasks(study, "paper", _samples, partial(_trace, True), _Counted)
-        twin_tasks, twin = scheme_tasks(study, "shuffled", _samples, partial(_trace, False), _Counted)
-        self.common = [Step(_space, study.key("space"))]
-        self.tasks = [*real_tasks, *twin_tasks, Task(self.common, _samples)]
-        self.steps = {name: [real[name], twin[name]] for name in real}
-        self.finish = _finish
+        real_tasks, self._real = scheme_tasks(study, "paper", _samples, partial(_trace, True), _Counted)
+        twin_tasks, self._twin = scheme_tasks(study, "shuffled", _samples, partial(_trace, False), _Counted)
+        self._space = Step(_space, study.key("space"))
+        self.tasks = [*real_tasks, *twin_tasks, Task([self._space], _samples)]
+        self.steps = {name: [self._real[name], self._twin[name]] for name in self._real}
+
+    def last_step(self, outcomes: Outcomes, names: Sequence[str]) -> Step:
+        real, twin = ({name: outcomes[steps[name]] for name in names} for steps in (self._real, self._twin))
+        return Step(partial(_finish, outcomes[self._space].values, real, twin))
 
 
-def _finish(common: list[Rows], traced: dict[str, list[_Counted]], study: Study, _: object) -> Finished:
-    data, n, points = study.data, len(study.data), common[0].values
+def _finish(
+    points: Floats, real: dict[str, _Counted], twin: dict[str, _Counted], study: Study, _: object
+) -> Finished:
+    data, n, traces = study.data, len(study.data), [one for name in real for one in (real[name], twin[name])]
     kde = estimate_kde(
         points,
-        [ids for pair in traced.values() for trace in pair for ids in trace.ids],
+        [ids for trace in traces for ids in trace.ids],
         bandwidth=study.settings.bandwidth,
         max_queries=max(_MIN_QUERIES, _KDE_PAIRS // n),
         rng=study.settings.generator("kde"),
-        deterministic=not any(real.random for real, _ in traced.values()),
+        deterministic=not any(trace.random for trace in real.values()),
     )
-    boundaries = [
-        _counted_boundary(data.identities, labels) for labels in (data.labels, shuffled_labels(study))
-    ]
-    schemes, first = {}, 0
-    for scheme in (scheme for scheme in study.schemes if scheme.name in traced):
-        paths = []
-        for trace, boundary in zip(traced[scheme.name], boundaries, strict=True):
-            own = slice(first, first := first + len(trace.ids))
-            paths.append(
-                _scored(
-                    study.settings, scheme, trace, kde.information[own], kde.standard_error[own], boundary
-                )
-            )
-        schemes[scheme.name] = replace(paths[0], shuffled=paths[1])
+    owners = np.repeat(np.arange(len(traces)), [len(trace.ids) for trace in traces])
+    boundary, shuffled = (
+        _counted_boundary(data.identities, one) for one in (data.labels, shuffled_labels(study))
+    )
+
+    def scored(scheme: Scheme, trace: _Counted, curve: Curve) -> Trajectory:
+        own = owners == traces.index(trace)
+        return _scored(study.settings, scheme, trace, kde.information[own], kde.standard_error[own], curve)
+
+    schemes = {
+        one.name: replace(
+            scored(one, real[one.name], boundary), shuffled=scored(one, twin[one.name], shuffled)
+        )
+        for one in study.schemes
+        if one.name in real
+    }
     plane = Plane(
         documents=n,
         label_entropy=entropy_of(np.bincount(data.labels)),
-        boundary=boundaries[0],
-        shuffled_boundary=boundaries[1],
+        boundary=boundary,
+        shuffled_boundary=shuffled,
         schemes=schemes,
         method={
             "bandwidth": kde.bandwidth,

@@ -2,11 +2,14 @@
 
 import copy
 import json
+import os
+import traceback
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -15,7 +18,7 @@ from ibplane._types import Floats, Longs
 from ibplane.analysis.results._result import Documents, Plane
 from ibplane.analysis.running._study import Study, checked_sizes
 from ibplane.analysis.running._tasks import Step, Task
-from ibplane.estimators import Code, as_codes
+from ibplane.estimators import Code, Codes, as_codes
 from ibplane.schemes import BuiltIn, Scheme
 
 _RECODED_ROWS = 200  # coded twice, to see whether the encoder is random
@@ -48,14 +51,47 @@ class Finished:
     documents: Documents | None = None
 
 
+Outcomes = Mapping[Step, Any]
 Tracer = Callable[[Study, Scheme, Any], Trace]
 
 
-def _guarded(trace: Tracer, index: int, study: Study, prepared: Any) -> Trace | Failure:
+class ProtocolRun(Protocol):
+    """One protocol on one study."""
+
+    tasks: list[Task]
+    steps: dict[str, list[Step]]  # by name, each fit of a scheme; the first one describes it
+
+    def last_step(self, outcomes: Outcomes, names: Sequence[str]) -> Step:
+        """The step that makes a `Finished` of the tasks' outcomes, for the schemes that did not fail."""
+
+
+class _SchemeError(Exception):
+    """The scheme itself failed, and not the code that measures it."""
+
+
+@contextmanager
+def _blaming(scheme: Scheme) -> Iterator[None]:
+    """A user's scheme may raise anything. A built-in one may only refuse the data; all else is our bug."""
+    its_own = (ValueError, MemoryError) if isinstance(scheme, BuiltIn) else (Exception,)
     try:
-        return trace(study, copy.deepcopy(study.schemes[index]), prepared)
-    except Exception as error:  # a scheme may be anyone's code, and must not cost the others their results
-        return Failure(f"{type(error).__name__}: {error}")
+        yield
+    except its_own as error:
+        raise _SchemeError(f"{type(error).__name__}: {error}") from error
+
+
+def _guarded(trace: Tracer, index: int, study: Study, prepared: Any) -> Trace | Failure:
+    """A scheme's failure must not cost the others their results."""
+    scheme = study.schemes[index]
+    try:
+        with _blaming(scheme):
+            own = copy.deepcopy(scheme)
+        return trace(study, own, prepared)
+    except _SchemeError as error:
+        if os.environ.get("IBPLANE_DEBUG") == "1":
+            traceback.print_exception(error.__cause__)
+        return Failure(str(error))
+    except ValueError as error:  # which would pass for a fault in the input
+        raise RuntimeError(f"ibplane failed to measure the codes of {scheme.name}: {error}") from error
 
 
 def scheme_tasks(
@@ -79,21 +115,23 @@ class Fit:
 
     def __init__(self, scheme: Scheme, samples: Samples, labels: Longs, *, describe: bool) -> None:
         self.scheme, self.samples, self.labels, self.describe = scheme, samples, labels, describe
-        scheme.fit(self._input(samples), labels.copy())
-        self.sizes = checked_sizes(scheme.sizes)
+        with _blaming(scheme):
+            scheme.fit(self._input(samples), labels.copy())
+            self.sizes = checked_sizes(scheme.sizes)
         self.stored_bits: dict[int, float | None] = {}
 
     def _input(self, samples: Samples) -> Any:
         form = samples.views()[getattr(self.scheme, "takes", None) or samples.kind]
         return form if isinstance(self.scheme, BuiltIn) else form.plain()
 
-    def encode(self, samples: Samples, size: int) -> Code:
-        given = self.scheme.encode(self._input(samples), size)
-        code = given if isinstance(given, Code) else Code(given)
-        if (count := (getattr(code.values, "shape", ()) or [len(code.values)])[0]) != len(samples):
-            raise ValueError(f"encode gave {count} codes for {len(samples)} {samples.kind}")
-        self.stored_bits[size] = code.stored_bits
-        return code
+    def encode(self, samples: Samples, size: int) -> Codes:
+        with _blaming(self.scheme):
+            given = self.scheme.encode(self._input(samples), size)
+            codes = as_codes(given if isinstance(given, Code) else Code(given))
+            if len(codes) != len(samples):
+                raise ValueError(f"encode gave {len(codes)} codes for {len(samples)} {samples.kind}")
+        self.stored_bits[size] = codes.stored_bits
+        return codes
 
     def _is_random(self) -> bool:
         """Whether one sample gets two codes: within a call, as from a generator seeded anew, or in two."""
@@ -110,17 +148,18 @@ class Fit:
     def facts(self) -> dict[str, Any]:
         """The fields of `Trace`, for the sizes that were coded."""
         scheme, sizes, bits = self.scheme, list(self.stored_bits), list(self.stored_bits.values())
-        facts = {
-            "sizes": np.array(sizes),
-            "size_unit": str(getattr(scheme, "size_unit", "size")),
-            "warnings": "\n".join(getattr(scheme, "warnings", ())),
-            "stored_bits": None if None in bits else np.array(bits, np.float64),
-            "random": self.describe and not isinstance(scheme, BuiltIn) and self._is_random(),
-        }
-        if self.describe and hasattr(scheme, "encoder_bytes"):
-            facts["encoder_bytes"] = np.array([scheme.encoder_bytes(size) for size in sizes], np.int64)
-        if self.describe and isinstance(scheme, BuiltIn) and hasattr(scheme, "top_atoms"):
-            facts["atoms"] = json.dumps(scheme.top_atoms(self._input(self.samples), self.labels))
+        with _blaming(scheme):
+            facts = {
+                "sizes": np.array(sizes),
+                "size_unit": str(getattr(scheme, "size_unit", "size")),
+                "warnings": "\n".join(getattr(scheme, "warnings", ())),
+                "stored_bits": None if None in bits else np.array(bits, np.float64),
+                "random": self.describe and not isinstance(scheme, BuiltIn) and self._is_random(),
+            }
+            if self.describe and hasattr(scheme, "encoder_bytes"):
+                facts["encoder_bytes"] = np.array([scheme.encoder_bytes(size) for size in sizes], np.int64)
+            if self.describe and isinstance(scheme, BuiltIn) and hasattr(scheme, "top_atoms"):
+                facts["atoms"] = json.dumps(scheme.top_atoms(self._input(self.samples), self.labels))
         return facts
 
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -57,13 +58,22 @@ class Codes:
     """Codes as the estimators read them."""
 
     values: Any  # whole numbers of shape (n, k): an array, or CSR without stored zeros
-    ids: Longs  # from 0 in the order of first appearance, equal exactly where the codes are
+    hashes: NDArray[np.uint64]  # equal exactly where the codes are
     strings: list[bytes] | None = None  # the distinct codes, if they are strings of unequal lengths
     vectors: Any = None
     stored_bits: float | None = None
 
     def __len__(self) -> int:
-        return len(self.ids)
+        return len(self.hashes)
+
+    @cached_property
+    def ids(self) -> Longs:
+        """From 0 in the order of first appearance, equal exactly where the codes are."""
+        return ids_of(self.hashes)
+
+    def take(self, rows: slice) -> "Codes":
+        vectors = None if self.vectors is None else self.vectors[rows]
+        return Codes(self.values[rows], self.hashes[rows], None, vectors, self.stored_bits)
 
 
 def _row_count(rows: Any, name: str) -> int:
@@ -154,7 +164,7 @@ def _of_objects(objects: list[Any]) -> Codes:
     if all(isinstance(cell, Real) for cell in cells):
         _integers(np.array([cell for cell in cells if isinstance(cell, float | np.floating)]))
     rows, strings = spell(list(index), lambda rows: ids_of(row_hashes(rows))[-1] == len(index) - 1)
-    return Codes(rows[ids], ids, strings)
+    return Codes(rows[ids], ids.astype(np.uint64), strings)
 
 
 def _hashable(code: Any) -> Any:
@@ -216,4 +226,4 @@ def as_codes(codes: Any) -> Codes:
         values.data = np.ones(values.nnz, bool) if (values.data == 1).all() else _integers(values.data)
     else:
         values = _integers(values)
-    return Codes(values, ids_of(row_hashes(values)))
+    return Codes(values, row_hashes(values))

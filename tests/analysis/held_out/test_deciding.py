@@ -9,7 +9,6 @@ from hypothesis import given, strategies as st
 from sklearn.metrics import roc_auc_score
 
 from ibplane import analyze, load_result
-from ibplane.analysis.held_out._bootstrap import _envelopes
 from ibplane.analysis.results._ipar import envelope_of
 from ibplane.datasets import load_corpus, make_demo
 from ibplane.schemes import Code
@@ -46,14 +45,13 @@ def run(*schemes, **options):
 @given(st.lists(st.tuples(st.integers(1, 20), st.integers(-3, 20)), min_size=1, max_size=8))
 def test_the_envelope_is_the_best_mixture_of_two_points(points):
     x, y = np.array(points, float).T
-    corners, [[across], [lifted]] = envelope_of(x, y), _envelopes(x[None], y[None])
+    corners = envelope_of(x, y)
     for at in np.arange(0.5, 22):
         pairs = itertools.product([(0, 0), *points], repeat=2)
         mixtures = [
             b + (d - b) * min(1, (at - a) / max(c - a, 1e-9)) for (a, b), (c, d) in pairs if a <= min(at, c)
         ]
         assert np.interp(at, [0, *x[corners]], [0, *y[corners]]) == pytest.approx(max(mixtures))
-        assert np.interp(at, across, lifted) == pytest.approx(max(mixtures), abs=1e-6)
 
 
 def test_a_worse_size_costs_nothing_and_is_still_stored():

@@ -145,6 +145,16 @@ def test_a_failing_scheme_is_reported_and_the_others_are_kept():
     assert any(text.startswith("broken failed") for text in result.warnings)
 
 
+@pytest.mark.parametrize("fault", [ValueError, IndexError])
+def test_a_fault_in_an_estimator_is_not_blamed_on_the_scheme(fault, monkeypatch):
+    def broken(*_):
+        raise fault("ours")
+
+    monkeypatch.setattr("ibplane.estimators._held_out.code_lengths", broken)
+    with pytest.raises((RuntimeError, IndexError), match="ours"):
+        analyze(make_demo(60), None, "hashing", "held-out")
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -7,6 +7,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import minimum_spanning_tree
 from sklearn.metrics import mutual_info_score
 
+from ibplane._samples import Target
 from ibplane.estimators import estimate_held_out
 from ibplane.estimators.codes._readings import indicators
 from ibplane.estimators.complexity._autoregression import _regressions, autoregressive_log_probability
@@ -82,12 +83,12 @@ def test_code_lengths_meet_krafts_inequality_with_equality(seed, width, levels, 
     values = values.astype(np.uint8)
     assert np.exp(forest_log_probability(values, n_fit)[5:]).sum() == pytest.approx(1)
     assert np.exp(autoregressive_log_probability(values, n_fit, 5)[5:]).sum() == pytest.approx(1, abs=1e-5)
-    test, _ = estimate_held_out(values, np.arange(len(values)) % 2, n_fit, 5)
+    test, _ = estimate_held_out(values, Target.of(np.arange(len(values)) % 2), n_fit, 5)
     assert np.exp2(-test.code_length).sum() == pytest.approx(1, abs=1e-5)
 
 
 @pytest.mark.parametrize("levels", [2, 50])
 def test_copies_of_a_column_cost_little(levels):
     values = np.random.default_rng(0).integers(levels, size=(3000, 3)).repeat(60, axis=1)
-    test, _ = estimate_held_out(values, np.arange(3000) % 2, 2000, 400)
+    test, _ = estimate_held_out(values, Target.of(np.arange(3000) % 2), 2000, 400)
     assert test.complexity < 0.15 * 180 * np.log2(levels)
