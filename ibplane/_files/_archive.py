@@ -45,6 +45,16 @@ class Archive:
         require(np.isfinite(array).all(), name)
         return array
 
+    def holding(self, name: str, inner: "Archive") -> "Archive":
+        """This archive with another inside: its header as the field `name`, its arrays as `name_*`."""
+        arrays = {f"{name}_{key}": array for key, array in inner.arrays.items()}
+        return Archive(self.header | {name: inner.header}, {**self.arrays, **arrays})
+
+    def inner(self, name: str) -> "Archive":
+        """What `holding` put in."""
+        keys = [key for key in self.arrays if key.startswith(f"{name}_")]
+        return Archive(self.header[name], {key[len(name) + 1 :]: self.arrays[key] for key in keys})
+
 
 def _plain(value: Any) -> Any:
     """NumPy values, ranges and columns, as a grid search leaves them in parameters."""

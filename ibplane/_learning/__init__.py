@@ -1,5 +1,6 @@
 """Models that learn a label from numbers, which decoders, references, schemes and classifiers share."""
 
+from ibplane._learning._axes import principal_axes
 from ibplane._learning._calibration import (
     Calibration,
     blend,
@@ -23,6 +24,7 @@ __all__ = [
     "discriminants",
     "fit_probe",
     "from_archive",
+    "principal_axes",
     "smoothed_prior",
     "softmax",
     "tallies",

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
-from scipy import linalg
 
 from ibplane._types import Floats, Longs
 
@@ -30,19 +29,3 @@ class Models(Protocol):
 
     def space(self, samples: Any, rng: np.random.Generator) -> Floats:
         """X as a few numbers, made without labels or scheme."""
-
-
-def principal_axes(matrix: Any, rng: np.random.Generator) -> Floats:
-    """The first right singular vectors, as columns, by subspace iteration (Halko, Martinsson and Tropp).
-
-    scikit-learn has the same, but takes longer to import than this takes to run.
-    """
-    wide, rank = matrix.shape[0] < matrix.shape[1], min(COMPONENTS, *matrix.shape)
-    tall = matrix.T if wide else matrix
-    start = np.random.RandomState(rng.integers(2**32)).normal(size=(tall.shape[1], rank + 10))
-    basis = tall @ start.astype(matrix.dtype)
-    for _ in range(3):
-        basis = tall @ linalg.qr(tall.T @ linalg.qr(basis, mode="economic")[0], mode="economic")[0]
-    basis = linalg.qr(basis, mode="economic")[0]
-    left, _, right = linalg.svd((tall.T @ basis).T, full_matrices=False)
-    return (basis @ left if wide else right.T)[:, :rank]

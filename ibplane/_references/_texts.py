@@ -7,8 +7,8 @@ from functools import cache, partial
 import numpy as np
 from scipy import sparse, special
 
-from ibplane._learning import Logistic, tallies
-from ibplane._references._protocol import SPACE_ROWS, Learner, Model, Views, principal_axes
+from ibplane._learning import Logistic, principal_axes, tallies
+from ibplane._references._protocol import COMPONENTS, SPACE_ROWS, Learner, Model, Views
 from ibplane._samples import Samples, Texts, as_vectors
 from ibplane._text import (
     Embedding,
@@ -107,7 +107,7 @@ class TextModels:
         counts = document_counts(sample)
         kept = np.flatnonzero(counts)
         weights = inverse_frequency(counts[kept], sample.shape[0])
-        basis = principal_axes(weighted(sample, kept, weights), rng)
+        basis, _ = principal_axes(weighted(sample, kept, weights), COMPONENTS, rng)
         blocks = (ngrams(texts[first : first + SPACE_ROWS]) for first in range(0, len(texts), SPACE_ROWS))
         return np.vstack([weighted(block, kept, weights) @ basis for block in blocks])
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ibplane._learning import fit_probe
-from ibplane._references._protocol import COMPONENTS, SPACE_ROWS, Learner, Model, Views, principal_axes
+from ibplane._learning import fit_probe, principal_axes
+from ibplane._references._protocol import COMPONENTS, SPACE_ROWS, Learner, Model, Views
 from ibplane._samples import Vectors
 from ibplane._types import Floats, Longs
 
@@ -103,6 +103,7 @@ class VectorModels:
         if values.shape[1] <= COMPONENTS:
             return values.astype(np.float64)
         sample = values[np.sort(rng.permutation(len(vectors))[:SPACE_ROWS])].astype(np.float64)
-        basis = principal_axes(sample if sparse.issparse(sample) else sample - sample.mean(axis=0), rng)
+        centred = sample if sparse.issparse(sample) else sample - sample.mean(axis=0)
+        basis, _ = principal_axes(centred, COMPONENTS, rng)
         blocks = (values[first : first + SPACE_ROWS] for first in range(0, len(vectors), SPACE_ROWS))
         return np.vstack([block @ basis for block in blocks])

@@ -5,7 +5,7 @@ import io
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
@@ -19,7 +19,8 @@ from ibplane.cli._options import Quiet
 from ibplane.cli._reader import Reader, with_reader_options
 
 if TYPE_CHECKING:
-    from ibplane.datasets import Batch, Corpus
+    from ibplane._samples import Samples
+    from ibplane.datasets import Batch
 
 _CELLS = 2**23  # of the codes that are in memory at once
 
@@ -54,12 +55,7 @@ def encode(
             raise ValueError(f"{file} was fitted without a model that embeds; leave out --embed")
         encoder.set_params(embed=embed)
     names = encoder.get_feature_names_out().tolist()
-    step, takes_vectors = _CELLS // len(names), hasattr(encoder, "n_features_in_")
-    blocks = (
-        encoder.transform(samples[first : first + step])
-        for samples in (samples_in(batch, takes_vectors) for batch in reader.batches(data, quiet))
-        for first in range(0, len(samples) if isinstance(samples, list) else samples.shape[0], step)
-    )
+    blocks = map(encoder.transform, in_blocks(reader.batches(data, quiet), _CELLS // len(names)))
     write = _write_npy if out and out.suffix.lower() != ".csv" else _write_csv
     with writing(out) if out else nullcontext(sys.stdout.buffer) as target:
         n_rows = write(target, names, blocks)
@@ -67,9 +63,13 @@ def encode(
         note(f"Wrote {n_rows:,} codes of {len(names):,} columns to {out}", quiet=quiet)
 
 
-def samples_in(rows: "Batch | Corpus", vectors_wanted: bool) -> Any:
-    """A list of texts or a matrix: the kind that is wanted, if the rows have it."""
-    return rows.vectors if rows.vectors is not None and (vectors_wanted or not rows.texts) else rows.texts
+def in_blocks(batches: Iterable["Batch"], most: int) -> Iterator["Samples"]:
+    """The samples of the batches, at most so many at a time."""
+    import numpy as np
+
+    for samples in (batch.samples() for batch in batches):
+        for first in range(0, len(samples), most):
+            yield samples.take(np.arange(first, min(first + most, len(samples))))
 
 
 def _write_npy(target: BinaryIO, names: list[str], blocks: Iterable[Any]) -> int:

@@ -7,7 +7,6 @@ import typer
 
 from ibplane.cli._console import note, say
 from ibplane.cli._destination import check_file
-from ibplane.cli._encode import samples_in
 from ibplane.cli._options import Embed, EmbedPrefix, Quiet
 from ibplane.cli._reader import Reader, with_reader_options
 
@@ -38,11 +37,11 @@ def fit(
 
     check_file(out, data, reader.test, reader.labels)
     chosen, encoder = built_in(scheme), Encoder(scheme, size, embed=embed, embed_prefix=embed_prefix)
-    takes_vectors = chosen.takes == "vectors" and embed is None
     if chosen.uses_labels or reader.sample or reader.labels:
-        encoder.fit(*_training_rows(reader.corpus(data, quiet), takes_vectors, quiet))
+        encoder.fit(*_training_rows(reader.corpus(data, quiet), quiet))
     else:
-        encoder.fit(_joined([samples_in(batch, takes_vectors) for batch in reader.batches(data, quiet)]))
+        parts = [batch.samples() for batch in reader.batches(data, quiet)]
+        encoder.fit(parts[0].joined(parts))
     encoder.save(out)
     names = encoder.get_feature_names_out().tolist()
     say(f"{scheme}: a code has {len(names):,} columns and takes {encoder.stored_bits_:,} bits once packed.")
@@ -51,23 +50,12 @@ def fit(
     note(f"Wrote {out} ({out.stat().st_size:,} bytes)", quiet=quiet)
 
 
-def _training_rows(corpus: "Corpus", takes_vectors: bool, quiet: bool) -> tuple[Any, list[str]]:
+def _training_rows(corpus: "Corpus", quiet: bool) -> tuple[Any, list[str]]:
     """All but the rows of the data's own test split."""
-    samples, rows = (
-        samples_in(corpus, takes_vectors),
-        [row for row, part in enumerate(corpus.split or ()) if part != "test"],
-    )
-    if len(rows) in (0, len(corpus.labels)):
-        return samples, corpus.labels
-    note(f"The {len(corpus.labels) - len(rows):,} test rows are left out.", quiet=quiet)
-    taken = [samples[row] for row in rows] if isinstance(samples, list) else samples[rows]
-    return taken, [corpus.labels[row] for row in rows]
-
-
-def _joined(parts: list[Any]) -> Any:
     import numpy as np
-    from scipy import sparse
 
-    if isinstance(parts[0], list):
-        return [text for part in parts for text in part]
-    return sparse.vstack(parts) if sparse.issparse(parts[0]) else np.vstack(parts)
+    rows = np.flatnonzero([part != "test" for part in corpus.split or ()])
+    if len(rows) in (0, len(corpus.labels)):
+        return corpus.samples(), corpus.labels
+    note(f"The {len(corpus.labels) - len(rows):,} test rows are left out.", quiet=quiet)
+    return corpus.samples().take(rows), [corpus.labels[row] for row in rows]

@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
@@ -15,6 +14,7 @@ import typer
 from ibplane._files import inert, writing
 from ibplane.cli._console import note, printable, write_out
 from ibplane.cli._destination import check_file
+from ibplane.cli._encode import in_blocks
 from ibplane.cli._options import Jobs, Quiet
 from ibplane.cli._reader import Reader, with_reader_options
 
@@ -45,8 +45,8 @@ def predict(
     model = load_model(file)
     if isinstance(model, DictionaryClassifier):
         model.set_params(n_jobs=jobs)
-    batches = _texts(reader.batches(data, quiet), _MOST_CHANCES // len(model.classes_))
-    first, done = next(batches, []), 0  # read now, so that bad input writes nothing
+    batches = map(_texts, in_blocks(reader.batches(data, quiet), _MOST_CHANCES // len(model.classes_)))
+    first, done = next(batches, list[str]()), 0  # read now, so that bad input writes nothing
     with ExitStack() as stack:
         write = stack.enter_context(writing(out)).write if out else write_out
         write(
@@ -61,14 +61,13 @@ def predict(
         note(f"Wrote {done:,} predictions to {out}", quiet=quiet)
 
 
-def _texts(batches: Iterable[Any], most: int) -> Iterator[list[str]]:
-    for batch in batches:
-        if not batch.texts and batch.vectors is not None:
-            raise ValueError(
-                "the data holds vectors, and this model reads texts; give a column of texts, "
-                "or code the vectors with `ibplane fit` and `ibplane encode`"
-            )
-        yield from (batch.texts[start : start + most] for start in range(0, len(batch.texts), most))
+def _texts(samples: Any) -> list[str]:
+    if (texts := samples.views().get("texts")) is None:
+        raise ValueError(
+            f"the data holds {samples.kind}, and this model reads texts; give a column of texts, "
+            f"or code the {samples.kind} with `ibplane fit` and `ibplane encode`"
+        )
+    return list(texts)
 
 
 def _lines(

@@ -10,7 +10,7 @@ from ibplane._samples import Vectors, as_samples, as_vectors
 from ibplane._types import Longs
 from ibplane.estimators import as_codes
 from ibplane.schemes._protocol import SIZES
-from ibplane.schemes._reading import ReadAs, read
+from ibplane.schemes._vectors_or_code import ReadAs, holds_vectors
 from ibplane.schemes.vectors._quantisers import MOST_BITS
 from ibplane.schemes.vectors._rq import Residual
 from ibplane.schemes.vectors._scalar import Scalar
@@ -44,10 +44,10 @@ class _Representation:
     def _matrix(self, samples: Any) -> Any:
         raise NotImplementedError
 
-    def _fit_quantiser(self, matrix: Any, holds_vectors: bool) -> None:
+    def _fit_quantiser(self, matrix: Any, quantised: bool) -> None:
         self._quantiser, self._last = None, (None, None)
         self.sizes, self.size_unit = (1,), "code"
-        if holds_vectors:
+        if quantised:
             self._quantiser = Residual(self._bits)
             self._quantiser.fit(_as_rows(matrix), np.zeros(0, np.int64))
             self.sizes, self.size_unit = self._quantiser.sizes, "bits"
@@ -111,15 +111,15 @@ class TransformerScheme(_Representation):
         if self.size_parameter is None:
             self._fitted = clone(self.transformer, safe=False)
             self._fitted.fit(_listed(texts), labels)
-            holds_vectors, self.warnings = read(matrix := self._matrix(texts), self.read_as, self.name)
-            self._fit_quantiser(matrix, holds_vectors)
+            quantised, self.warnings = holds_vectors(matrix := self._matrix(texts), self.read_as, self.name)
+            self._fit_quantiser(matrix, quantised)
             return
         self.size_unit, self._by_size, self._rounding = self.size_parameter, {}, {}
         for size in self.sizes:
             self._by_size[size] = clone(self.transformer).set_params(**{self.size_parameter: size})
             self._by_size[size].fit(_listed(texts), labels)
             matrix = _as_matrix(self._by_size[size].transform(_listed(texts)))
-            if read(matrix, self.read_as, self.name)[0]:
+            if holds_vectors(matrix, self.read_as, self.name)[0]:
                 self._rounding[size] = Scalar([MOST_BITS])
                 self._rounding[size].fit(_as_rows(matrix), labels)
 
@@ -192,7 +192,7 @@ class PrecomputedScheme(_Representation):
                     f"{samples.kind}"
                 )
             if not self._sized:
-                self._holds_vectors, self.warnings = read(matrix, read_as, name)
+                self._holds_vectors, self.warnings = holds_vectors(matrix, read_as, name)
             if not self._holds_vectors:
                 ids = as_codes(matrix).ids
                 if len(differing := np.flatnonzero(ids != ids[first])):

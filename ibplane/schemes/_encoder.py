@@ -1,9 +1,7 @@
 """A built-in scheme at one size, to use and to keep."""
 
 import numbers
-import warnings
 from os import PathLike
-from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
 import numpy as np
@@ -14,10 +12,10 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ibplane._files import Archive, reading_archive, require, write_archive
-from ibplane._samples import Texts, Vectors, as_samples, as_texts
-from ibplane._text import embed
+from ibplane._samples import Target
 from ibplane._types import Floats, Longs
-from ibplane.classifiers import as_labels, class_indices, classes_of
+from ibplane.classifiers import classes_of
+from ibplane.schemes._inputs import Embedder, Inputs, as_label_array, sized
 from ibplane.schemes._posterior import Posterior
 from ibplane.schemes._protocol import MAX_SIZE, BuiltIn
 from ibplane.schemes._registry import built_in
@@ -27,18 +25,6 @@ from ibplane.schemes.vectors._quantisers import VectorScheme
 Output = Literal["dense", "sparse", "decoded"]
 
 FORMAT = 1
-
-
-def _column_names(X: Any) -> list[str] | None:
-    names = list(getattr(X, "columns", ()))
-    return names if names and all(isinstance(name, str) for name in names) else None
-
-
-def _sized(X: Any) -> tuple[Any, int]:
-    """X in a form that can be read twice, and its number of rows."""
-    if not hasattr(X, "shape") and not isinstance(X, str | bytes):
-        X = np.asarray(X) if hasattr(X, "__array__") else list(X)
-    return X, (*X.shape, 1)[0] if hasattr(X, "shape") else 1 if isinstance(X, str | bytes) else len(X)
 
 
 class Encoder(TransformerMixin, BaseEstimator):
@@ -82,7 +68,7 @@ class Encoder(TransformerMixin, BaseEstimator):
 
     _scheme: BuiltIn
     _size: int
-    _width: int | None  # of the vectors that the scheme takes
+    _inputs: Inputs
 
     def __init__(
         self,
@@ -115,7 +101,6 @@ class Encoder(TransformerMixin, BaseEstimator):
         for name in ("stored_bits_", "classes_", "n_features_in_", "feature_names_in_"):
             vars(self).pop(name, None)
         self._size, self._scheme = int(self.size), built_in(self.scheme, [int(self.size)])
-        self._embedding: dict[str, str] | None = None
         self._check_output()
 
     def _check_output(self) -> None:
@@ -131,27 +116,6 @@ class Encoder(TransformerMixin, BaseEstimator):
             )
         return self._scheme
 
-    def _embedded(self, texts: Texts) -> Vectors:
-        known = self._embedding
-        made = embed(texts, str(self.embed), self.embed_prefix if known is None else known["prefix"])
-        if known is None:
-            self._embedding = {"prefix": made.prefix, "revision": made.revision}
-        elif made.revision != known["revision"]:
-            warnings.warn(
-                f"the encoder was fitted on revision {known['revision']:.12} of {self.embed}, and this is "
-                f"{made.revision:.12}; if the weights have changed, fit it again",
-                stacklevel=4,
-            )
-        return Vectors(made.vectors)
-
-    def _samples(self, X: Any) -> Texts | Vectors:
-        embeds = self.embed is not None and self._scheme.takes == "vectors"
-        wanted, samples = "texts" if embeds else self._scheme.takes, as_samples(X)
-        if samples.kind != wanted:
-            remedy = "name a model to embed them" if wanted == "vectors" else "give one column of texts"
-            raise ValueError(f"this {self._scheme.name} encoder takes {wanted}, not {samples.kind}; {remedy}")
-        return self._embedded(as_texts(samples)) if embeds and isinstance(samples, Texts) else samples
-
     def _labels(self, y: ArrayLike | None, n_samples: int) -> Longs:
         if not self._scheme.uses_labels:
             return np.zeros(n_samples, np.int64)
@@ -159,8 +123,12 @@ class Encoder(TransformerMixin, BaseEstimator):
             raise ValueError(
                 f"{self.scheme} reads labels, so it requires y to be passed, but the target y is None"
             )
-        self.classes_ = classes_of(labels := as_labels(y, n_samples))
-        return class_indices(labels, self.classes_)
+        if len(labels := as_label_array(y)) != n_samples:
+            raise ValueError(f"there are {n_samples} samples but {len(labels)} labels; give one for each")
+        (target := Target.of(labels)).require_variety()
+        classes_of(target.labels)  # for its limit on their number
+        self.classes_ = target.classes
+        return target.labels
 
     def fit(self, X: Any, y: ArrayLike | None = None) -> Self:
         """Fit the scheme.
@@ -176,48 +144,39 @@ class Encoder(TransformerMixin, BaseEstimator):
         Encoder
         """
         self._start()
-        X, n_rows = _sized(X)
+        X, n_rows = sized(X)
         if not n_rows:
             raise ValueError("there are no samples to fit on; give some")
-        samples = self._samples(X)
+        embeds = self.embed is not None and self._scheme.reads_columns
+        self._inputs = Inputs(self._scheme, Embedder(str(self.embed), self.embed_prefix) if embeds else None)
+        samples = self._inputs.learn(X)
         self._scheme.fit(samples, self._labels(y, len(samples)))
         if not self._scheme.columns(self._size):
             raise ValueError(
                 f"{self.scheme} finds nothing in the texts, as they are blank or all alike; check them"
             )
-        self._width = samples.values.shape[1] if isinstance(samples, Vectors) else None
-        self._adopt(self._scheme.state(self._size), _column_names(X))
+        self._adopt(self._scheme.state(self._size))
         return self
 
     def fit_transform(self, X: Any, y: ArrayLike | None = None) -> Any:
         """`fit`, then `transform` the same samples, which may come from an iterator."""
-        X, _ = _sized(X)
+        X, _ = sized(X)
         return self.fit(X, y).transform(X)
 
-    def _adopt(self, state: Archive, names: list[str] | None) -> None:
+    def _adopt(self, state: Archive) -> None:
         """Keep no more than a file does, so that the codes are the same before and after saving."""
-        self._scheme = built_in(self._scheme.name, [self._size])
+        self._scheme = self._inputs.scheme = built_in(self._scheme.name, [self._size])
         self._scheme.restore(state, self._size)
-        trial = Texts([""]) if self._width is None else Vectors(sparse.csr_matrix((1, self._width)))
-        if self._width is not None and self._embedding is None:
-            self.n_features_in_ = self._width
-            if names is not None:
-                self.feature_names_in_ = np.array(names, object)
-        self.stored_bits_ = int(self._scheme.encode(trial, self._size).stored_bits or 0)
+        if self._inputs.width is not None and not self._inputs.embedder:
+            self.n_features_in_ = self._inputs.width
+        if self._inputs.names is not None:
+            self.feature_names_in_ = np.array(self._inputs.names, object)
+        self.stored_bits_ = sum(self._scheme.field_bits(self._size))
 
-    def _checked(self, X: Any) -> Texts | Vectors:
-        samples, names = self._samples(X), _column_names(X)
-        if isinstance(samples, Vectors) and (width := samples.values.shape[1]) != self._width:
-            raise ValueError(
-                f"X has {width} features, but Encoder is expecting {self._width} features as input; "
-                "give vectors like those that it was fitted on"
-            )
-        if names is not None and names != list(getattr(self, "feature_names_in_", names)):
-            raise ValueError(
-                "the columns differ from those that the encoder was fitted on; order them as "
-                "feature_names_in_"
-            )
-        return samples
+    def _current_inputs(self) -> Inputs:
+        if self._inputs.embedder:  # the model may have moved since
+            self._inputs.embedder.model = str(self.embed)
+        return self._inputs
 
     def transform(self, X: Any) -> Any:
         """Code samples, each by itself alone.
@@ -233,11 +192,11 @@ class Encoder(TransformerMixin, BaseEstimator):
         """
         check_is_fitted(self)
         self._check_output()
-        X, n_rows = _sized(X)
+        X, n_rows = sized(X)
         if not n_rows:
             codes = np.zeros((0, len(self._scheme.columns(self._size))), np.uint8)
         else:
-            codes = self._scheme.encode(self._checked(X), self._size).values
+            codes = self._scheme.encode(self._current_inputs().read(X), self._size).values
         if codes.ndim == 1:
             shape = len(codes), len(self._scheme.columns(self._size))
             codes = sparse.csr_matrix((np.ones(len(codes)), codes, np.arange(len(codes) + 1)), shape)
@@ -267,7 +226,7 @@ class Encoder(TransformerMixin, BaseEstimator):
         width = len(quantiser.columns(self._size))
         if given.ndim != 2 or given.shape[1] != width or (given != (codes := given.astype(np.uint8))).any():
             raise ValueError(f"expected rows of {width} whole numbers from 0 to 255, as transform gives them")
-        return quantiser.reconstruct(codes, self._size, self._width or 0)
+        return quantiser.reconstruct(codes, self._size, self._inputs.width or 0)
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
         """What each column stands for: an atom, a cluster's words, or a cell's likeliest class.
@@ -285,7 +244,9 @@ class Encoder(TransformerMixin, BaseEstimator):
         names = self._scheme.columns(self._size)
         if self.output == "decoded":
             names = list(
-                getattr(self, "feature_names_in_", [f"x{column}" for column in range(self._width or 0)])
+                getattr(
+                    self, "feature_names_in_", [f"x{column}" for column in range(self._inputs.width or 0)]
+                )
             )
         elif isinstance(self._scheme, Posterior):
             cells = zip(names, self._scheme.beliefs(self._size), strict=True)
@@ -300,16 +261,13 @@ class Encoder(TransformerMixin, BaseEstimator):
         path : str or path
         """
         check_is_fitted(self)
-        state, model = self._scheme.state(self._size), str(self.embed)
-        model = str(folder.resolve()) if (folder := Path(model).expanduser()).is_dir() else model
+        state = self._scheme.state(self._size)
         header = {
             "scheme": self._scheme.name,
             "size": self._size,
             "output": self.output,
             "classes": getattr(self, "classes_", None),
-            "width": self._width,
-            "names": getattr(self, "feature_names_in_", None),
-            "embedding": self._embedding and {"model": model, **self._embedding},
+            **self._current_inputs().header(),
         }
         write_archive(path, "encoder", FORMAT, Archive(header | {"state": state.header}, state.arrays))
 
@@ -330,19 +288,15 @@ class Encoder(TransformerMixin, BaseEstimator):
             name = archive.header["scheme"]
         built_in(name)  # a missing extra is no damage
         with reading_archive(path, "encoder", FORMAT) as archive:
-            header, embedding = archive.header, archive.header["embedding"]
+            header = archive.header
             encoder = cls(name, header["size"], output=header["output"])
             encoder._start()
-            encoder._width, names = header["width"], header["names"]
-            require((encoder._width is None) == (encoder._scheme.takes == "texts"), "the width")
-            require(names is None or len(as_texts(names)) == encoder._width, "the names")
-            if embedding is not None:
-                encoder.embed, encoder.embed_prefix, revision = as_texts(
-                    map(embedding.get, ("model", "prefix", "revision"))
-                )
-                encoder._embedding = {"prefix": encoder.embed_prefix, "revision": revision}
+            encoder._inputs = inputs = Inputs.restore(encoder._scheme, header)
+            if inputs.embedder:
+                encoder.embed, encoder.embed_prefix = inputs.embedder.model, inputs.embedder.prefix
             if encoder._scheme.uses_labels:
-                encoder.classes_ = as_labels(header["classes"], len(header["classes"]))
-            encoder._adopt(Archive(header["state"], archive.arrays), names)
+                encoder.classes_ = as_label_array(header["classes"])
+            encoder._adopt(Archive(header["state"], archive.arrays))
+            require(encoder._scheme.suits(encoder._size, inputs.width), "the width")
             encoder.get_feature_names_out()
             return encoder

@@ -91,7 +91,7 @@ class BuiltIn:
 
     name: str
     family: str  # schemes of one family run in one task, on the same samples
-    takes: Kind = "texts"  # `fit` and `encode` are given `Texts`, or `Vectors`
+    takes: Kind = "texts"  # `fit` and `encode` are given this one of the samples' views
     uses_labels = True
     readable = False  # a person can read what each part of the code stands for
     size_unit = "atoms"
@@ -113,6 +113,19 @@ class BuiltIn:
     def columns(self, size: int) -> list[str]:
         """A distinct name for each column of the code."""
         raise NotImplementedError
+
+    def field_bits(self, size: int) -> list[int]:
+        """The bits that each number of a code takes once packed."""
+        return [8] * len(self.columns(size))
+
+    @property
+    def reads_columns(self) -> bool:
+        """Whether the number and the names of the samples' columns matter. A text's embedding is not read."""
+        return self.takes != "texts"
+
+    def suits(self, size: int, width: int | None) -> bool:
+        """Whether the fitted scheme can code samples of so many columns."""
+        return True
 
     def state(self, size: int) -> Archive:
         """All that `encode` needs at this size, as docs/encoder-format.md sets out."""

@@ -5,39 +5,40 @@ from typing import Any
 
 from ibplane._samples import Kind
 from ibplane.schemes._adapters import TransformerScheme
-from ibplane.schemes._posterior import LzwPosterior, ProbePosterior
 from ibplane.schemes._protocol import BuiltIn, Scheme
 from ibplane.schemes.text._bpe import BytePairs
 from ibplane.schemes.text._genco import GenCoSegments
 from ibplane.schemes.text._lzw import LzwDpm, LzwDpmWord, LzwGreedy, LzwPresence
+from ibplane.schemes.text._posterior import LzwPosterior
 from ibplane.schemes.text._word_clusters import WordClusters
 from ibplane.schemes.text._words import ChiSquaredWords, FrequentWords, HashedWords
 from ibplane.schemes.vectors._faiss import PREFIX, Faiss
 from ibplane.schemes.vectors._pca import Principal
+from ibplane.schemes.vectors._posterior import ProbePosterior
 from ibplane.schemes.vectors._pq import Product
 from ibplane.schemes.vectors._prefix import Prefix
 from ibplane.schemes.vectors._rq import Residual
 from ibplane.schemes.vectors._scalar import Scalar
 from ibplane.schemes.vectors._sign import Signs
 
-_BUILT_IN: dict[str, type[BuiltIn]] = {
-    kind.name: kind
-    for kind in (
-        *(LzwDpm, LzwDpmWord, LzwPresence, LzwGreedy),
-        *(FrequentWords, ChiSquaredWords, WordClusters, BytePairs, HashedWords, GenCoSegments, LzwPosterior),
-        *(Signs, Scalar, Prefix, Principal, Product, Residual, ProbePosterior),
-    )
-}
+SCHEMES: list[type[BuiltIn]] = [
+    *(LzwDpm, LzwDpmWord, LzwPresence, LzwGreedy),
+    *(FrequentWords, ChiSquaredWords, WordClusters, BytePairs, HashedWords, GenCoSegments, LzwPosterior),
+    *(Signs, Scalar, Prefix, Principal, Product, Residual, ProbePosterior),
+]
+_PREFERRED = (LzwDpm.name, Residual.name)  # the paper's scheme for texts, and one quantiser for vectors
 
 
 def schemes_for(kinds: Collection[Kind]) -> list[str]:
     """The built-in schemes that take samples of these kinds."""
-    return [name for name, scheme in _BUILT_IN.items() if scheme.takes in kinds]
+    return [scheme.name for scheme in SCHEMES if scheme.takes in kinds]
 
 
 def default_schemes(kinds: Collection[Kind]) -> list[str]:
-    """The paper's scheme for texts, one quantiser for vectors, and for embedded texts every quantiser too."""
-    return ["lzw-dpm", *schemes_for(set(kinds) - {"texts"})] if "texts" in kinds else ["rq"]
+    """The preferred scheme of the first kind, or all if none is; and every scheme of the further views."""
+    first, *further = kinds
+    own = schemes_for([first])
+    return ([name for name in own if name in _PREFERRED] or own) + schemes_for(further)
 
 
 BUILT_IN = tuple(schemes_for(["texts"]))
@@ -46,11 +47,10 @@ BUILT_IN = tuple(schemes_for(["texts"]))
 def built_in(name: str, sizes: Sequence[int] | None = None) -> BuiltIn:
     if isinstance(name, str) and name.startswith(PREFIX):
         return Faiss(name)
-    if not isinstance(name, str) or name not in _BUILT_IN:
-        raise ValueError(
-            f"there is no scheme {name!r:.60}; choose from {', '.join(_BUILT_IN)}, or faiss:FACTORY"
-        )
-    return _BUILT_IN[name](sizes)
+    named = {scheme.name: scheme for scheme in SCHEMES}
+    if not isinstance(name, str) or name not in named:
+        raise ValueError(f"there is no scheme {name!r:.60}; choose from {', '.join(named)}, or faiss:FACTORY")
+    return named[name](sizes)
 
 
 def as_scheme(given: Any, sizes: Sequence[int] | None = None) -> Scheme:

@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from benchmarks.corpora import generate
 from ibplane._samples import as_samples
 from ibplane._text import Embedding
-from ibplane.schemes import BUILT_IN, Encoder, _encoder, built_in, schemes_for
+from ibplane.schemes import BUILT_IN, Encoder, _inputs, built_in, schemes_for
 from ibplane.schemes.vectors._projection import dense
 
 NAMES = schemes_for(["texts", "vectors"])
@@ -150,7 +150,7 @@ def test_embedded_texts_keep_their_model_and_notice_a_new_revision(monkeypatch, 
         calls.append((model, prefix))
         return Embedding(np.array([[len(text)] for text in texts], np.float32), "query: ", revision)
 
-    monkeypatch.setattr(_encoder, "embed", embed)
+    monkeypatch.setattr(_inputs, "embed", embed)
     Encoder("sign", embed="some/model").fit(["a", "long text"]).save(tmp_path / "encoder")
     encoder = Encoder.load(tmp_path / "encoder")
     assert sorted(encoder.transform(["b", "much longer"]).ravel()) == [0, 1]
@@ -179,3 +179,12 @@ def test_embedded_texts_keep_their_model_and_notice_a_new_revision(monkeypatch, 
 def test_bad_input_is_named(encoder, X, y, message):
     with pytest.raises(ValueError, match=message):
         encoder.fit(X, y)
+
+
+@pytest.mark.parametrize("name", ["lzw-posterior", "posterior"])
+def test_a_few_fractions_are_classes_before_and_after_saving(name, tmp_path):
+    stars = 0.5 + np.unique(LABELS, return_inverse=True)[1] / 2
+    Encoder(name, 3).fit(samples_for(name), stars).save(tmp_path / "encoder")
+    encoder = Encoder.load(tmp_path / "encoder")
+    assert encoder.classes_.tolist() == [0.5, 1.0, 1.5]
+    assert encoder.get_feature_names_out()[0].startswith("cell 0: 0.5 ")

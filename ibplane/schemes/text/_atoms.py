@@ -56,6 +56,9 @@ class AtomScheme(BuiltIn):
     def columns(self, size: int) -> list[str]:
         return self.dictionary.atoms[:size]
 
+    def field_bits(self, size: int) -> list[int]:
+        return [1] * len(self.columns(size))
+
     def state(self, size: int) -> Archive:
         views = self.dictionary.views[:size]
         names = list(dict.fromkeys(views))

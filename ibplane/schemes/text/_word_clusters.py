@@ -109,13 +109,13 @@ class WordClusters(AtomScheme):
 
     def encode(self, texts: Sequence[str], size: int) -> Code:
         cluster = self.clusters[size]
-        n_words = np.bincount(cluster)
-        members = sparse.csr_matrix(
-            (np.ones(len(cluster)), cluster, np.arange(len(cluster) + 1)), (len(cluster), len(n_words))
-        )
+        members = sparse.csr_matrix((np.ones(len(cluster)), cluster, np.arange(len(cluster) + 1)))
         counts = self.presence(as_texts(texts)) @ members
         counts.data = _level(counts.data)
-        return Code(counts, stored_bits=np.ceil(np.log2(_level(n_words) + 1)).sum())
+        return Code(counts, stored_bits=sum(self.field_bits(size)))
+
+    def field_bits(self, size: int) -> list[int]:
+        return [int(most).bit_length() for most in _level(np.bincount(self.clusters[size]))]
 
     def columns(self, size: int) -> list[str]:
         """Each cluster's most telling words."""

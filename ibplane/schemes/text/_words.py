@@ -86,6 +86,9 @@ class HashedWords(BuiltIn):
     def columns(self, size: int) -> list[str]:
         return [f"bucket {bucket}" for bucket in range(size)]
 
+    def field_bits(self, size: int) -> list[int]:
+        return [1] * size
+
     def state(self, size: int) -> Archive:
         return Archive({}, {})
 

@@ -175,6 +175,9 @@ class Faiss(VectorScheme):
     def columns(self, size: int) -> list[str]:
         return [f"byte{column}" for column in range(self.index.sa_code_size())]
 
+    def suits(self, size: int, width: int | None) -> bool:
+        return self.index.d == width
+
     def _tables(self, faiss: Any) -> Iterator[tuple[str, Any]]:
         """What training sets, as arrays that share the index's memory."""
         for path, part in _parts(faiss, self.index):

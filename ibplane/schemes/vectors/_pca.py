@@ -5,7 +5,7 @@ import numpy as np
 from ibplane._samples import Vectors
 from ibplane._types import Floats, Longs
 from ibplane.schemes.vectors._projection import principal
-from ibplane.schemes.vectors._quantisers import MOST_BITS, Levels, Projected
+from ibplane.schemes.vectors._quantisers import MOST_BITS, EvenSteps, Projected
 
 # 1 would give the least squared error, and 2 the least error of dot products. Labels lean on the leading axes
 # still more: 3 kept the most on sst2's training and dev rows.
@@ -30,4 +30,4 @@ class Principal(Projected):
         variances, ordered, self.plans = sample.var(axis=0, dtype=np.float64), np.sort(sample, axis=0), {}
         for size in self.sizes:
             bits = allot(variances, size)
-            self.plans[size] = space.first(len(bits)), Levels.spanning(ordered[:, : len(bits)], bits)
+            self.plans[size] = space.first(len(bits)), EvenSteps.spanning(ordered[:, : len(bits)], bits)

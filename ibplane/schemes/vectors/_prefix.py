@@ -5,7 +5,7 @@ import numpy as np
 from ibplane._samples import Vectors
 from ibplane._types import Longs
 from ibplane.schemes.vectors._projection import WIDEST, Projection, sample_of
-from ibplane.schemes.vectors._quantisers import MOST_BITS, Levels, Projected
+from ibplane.schemes.vectors._quantisers import MOST_BITS, EvenSteps, Projected
 
 
 class Prefix(Projected):
@@ -21,4 +21,4 @@ class Prefix(Projected):
         sample, self.plans = sample_of(vectors), {}
         for size in self.sizes:
             space = Projection.centring(sample[:, :size])
-            self.plans[size] = space, Levels.spanning(np.sort(space(sample), axis=0), MOST_BITS)
+            self.plans[size] = space, EvenSteps.spanning(np.sort(space(sample), axis=0), MOST_BITS)

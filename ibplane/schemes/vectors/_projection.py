@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from ibplane._files import Archive, require
+from ibplane._learning import principal_axes
 from ibplane._samples import Vectors
 from ibplane._types import Floats, Singles
 
@@ -97,33 +98,22 @@ class Projection:
         return cls(mean, unit, axes)
 
 
-def _leading_axes(sample: Any, centring: Projection) -> tuple[Floats, Floats]:
-    """Variances and axes of wide vectors, by subspace iteration (Halko, Martinsson and Tropp, 2011)."""
-    n, width = sample.shape
-    scaled, mean = sample * np.float32(1 / centring.unit), (centring.mean / centring.unit).astype(np.float32)
-    count = min(n, int(np.clip(2 * _FIT_CELLS // width, 16, _REDUCED)))
-    scores = np.random.default_rng(0).standard_normal((n, count), np.float32)
-    for _ in range(3):
-        axes = scaled.T @ scores - np.outer(mean, scores.sum(axis=0))
-        scores = np.linalg.qr(scaled @ axes - mean @ axes)[0]
-    axes = (scaled.T @ scores - np.outer(mean, scores.sum(axis=0))).astype(np.float64)
-    squares, turn = np.linalg.eigh(axes.T @ axes)
-    return squares / n, axes @ (turn / np.sqrt(np.maximum(squares, 1e-30)))
-
-
 def principal(vectors: Vectors) -> tuple[Projection, Singles]:
     """The axes along which the vectors vary, the most first, and a sample's coordinates on them."""
 
     def find() -> tuple[Projection, Singles]:
         centring = Projection.centring(sample := sample_of(vectors))
         if _too_wide(sample):
-            variances, axes = _leading_axes(sample, centring)
+            count = int(np.clip(2 * _FIT_CELLS // sample.shape[1], 16, _REDUCED))
+            scaled = (sample * (1 / centring.unit)).astype(np.float32, copy=False)
+            axes, spreads = principal_axes(scaled, count, np.random.default_rng(0), centre=True)
+            variances = spreads**2
         elif (centred := centring(sample).astype(np.float64)).shape[0] < centred.shape[1] / 2:
             _, spreads, turn = np.linalg.svd(centred, full_matrices=False)
-            variances, axes = spreads[::-1] ** 2, turn[::-1].T
+            variances, axes = spreads**2, turn.T
         else:
-            variances, axes = np.linalg.eigh(centred.T @ centred)
-        axes = axes[:, ::-1][:, : max(np.count_nonzero(variances > 1e-12 * variances[-1]), 1)]
+            variances, axes = (part[..., ::-1] for part in np.linalg.eigh(centred.T @ centred))
+        axes = axes[:, : max(np.count_nonzero(variances > 1e-12 * variances[0]), 1)]
         axes = axes * np.where(axes.max(axis=0) >= -axes.min(axis=0), 1, -1)  # a solver's sign is arbitrary
         projection = Projection(centring.mean, centring.unit, axes.astype(np.float32, order="C"))
         return projection, projection(sample)

@@ -23,7 +23,7 @@ _DECODED_ROWS = 4096
 
 
 @dataclass(frozen=True, eq=False)
-class Levels:
+class EvenSteps:
     """Coordinate j goes to the nearest of low[j] + step[j] * (0, 1, ..., 2^bits[j] - 1)."""
 
     low: Singles
@@ -125,8 +125,8 @@ class Projected(VectorScheme):
     """`fit` leaves a projection and a quantiser for each size."""
 
     family = "projected"
-    quantiser: ClassVar[type[Levels] | type[Codebooks]] = Levels
-    plans: dict[int, tuple[Projection, Levels | Codebooks]]
+    quantiser: ClassVar[type[EvenSteps] | type[Codebooks]] = EvenSteps
+    plans: dict[int, tuple[Projection, EvenSteps | Codebooks]]
 
     def end_near(self, space: Projection, bits_each: int) -> None:
         """End at so many bits a coordinate, or more if those are few. Rounded, so that folds agree."""
@@ -147,6 +147,12 @@ class Projected(VectorScheme):
 
     def columns(self, size: int) -> list[str]:
         return [f"{self.name}{column}" for column in range(len(self.plans[size][1].bits))]
+
+    def field_bits(self, size: int) -> list[int]:
+        return self.plans[size][1].bits.tolist()
+
+    def suits(self, size: int, width: Any) -> bool:
+        return len(self.plans[size][0].mean) <= width
 
     def state(self, size: int) -> Archive:
         projection, quantiser = self.plans[size]

@@ -5,7 +5,7 @@ import numpy as np
 from ibplane._samples import Vectors
 from ibplane._types import Longs
 from ibplane.schemes.vectors._projection import own
-from ibplane.schemes.vectors._quantisers import MOST_BITS, Levels, Projected
+from ibplane.schemes.vectors._quantisers import MOST_BITS, EvenSteps, Projected
 
 
 class Scalar(Projected):
@@ -19,4 +19,4 @@ class Scalar(Projected):
         space, sample = own(vectors)
         self.end_at(MOST_BITS)
         ordered = np.sort(sample, axis=0)
-        self.plans = {size: (space, Levels.spanning(ordered, min(size, MOST_BITS))) for size in self.sizes}
+        self.plans = {size: (space, EvenSteps.spanning(ordered, min(size, MOST_BITS))) for size in self.sizes}

@@ -5,7 +5,7 @@ import numpy as np
 from ibplane._samples import Vectors
 from ibplane._types import Longs
 from ibplane.schemes.vectors._projection import Projection, own
-from ibplane.schemes.vectors._quantisers import STAGE_ROWS, Levels, Projected
+from ibplane.schemes.vectors._quantisers import STAGE_ROWS, EvenSteps, Projected
 
 
 class Signs(Projected):
@@ -26,7 +26,7 @@ class Signs(Projected):
         self.plans = {
             size: (
                 turned.first(size),
-                Levels(-reach[:size], 2 * reach[:size], np.ones(len(reach), np.uint8)[:size]),
+                EvenSteps(-reach[:size], 2 * reach[:size], np.ones(len(reach), np.uint8)[:size]),
             )
             for size in self.sizes
         }

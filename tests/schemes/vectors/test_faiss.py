@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from ibplane import analyze
+from ibplane._samples import as_samples
 from ibplane.schemes import Encoder, built_in
 
 X = (np.random.default_rng(0).normal(size=(900, 16)) * np.linspace(2, 0.5, 16)).astype(np.float32)
@@ -63,9 +64,9 @@ def test_deployed_indexes_are_saved_and_code_alike_in_any_batch(faiss, factory, 
     encoder = Encoder(f"faiss:{factory}").fit(X[:100])  # fewer rows than some have centroids
     encoder.save(tmp_path / "encoder")
     codes, direct = encoder.transform(X), built_in(f"faiss:{factory}")
-    direct.fit(encoder._samples(X[:100]), None)
+    direct.fit(as_samples(X[:100]), None)
     assert (encoder.stored_bits_, codes.shape) == (8 * n_bytes, (len(X), n_bytes))
-    assert np.array_equal(direct.encode(encoder._samples(X), 1).values, codes)
+    assert np.array_equal(direct.encode(as_samples(X), 1).values, codes)
     assert np.array_equal(Encoder.load(tmp_path / "encoder").transform(X), codes)
     assert factory.startswith("LSQ") or np.array_equal(encoder.transform(X[301:304]), codes[301:304])
     assert (faiss.omp_get_max_threads(), capfd.readouterr().err) == (threads, "")

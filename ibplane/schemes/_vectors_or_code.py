@@ -29,7 +29,7 @@ def _are_measurements(values: Any) -> bool:
     return bool(np.minimum(counts[1:], counts[:-1]).sum() > _SMOOTH * counts.sum())
 
 
-def read(matrix: Any, read_as: ReadAs, name: str) -> tuple[bool, list[str]]:
+def holds_vectors(matrix: Any, read_as: ReadAs, name: str) -> tuple[bool, list[str]]:
     """Whether it holds vectors, and a warning if that is a guess."""
     values = matrix.data if sparse.issparse(matrix) else matrix
     if values.dtype.kind == "f" and not np.isfinite(values).all():

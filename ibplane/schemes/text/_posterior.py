@@ -1,0 +1,39 @@
+"""The dictionary classifier's quantised probabilities."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ibplane._files import Archive, require
+from ibplane._samples import Texts
+from ibplane._types import Floats, Longs
+from ibplane.schemes._posterior import FOLDS, Posterior
+
+
+class LzwPosterior(Posterior):
+    name = family = "lzw-posterior"
+    most_rows = 200_000
+
+    def spellings(self, samples: Texts) -> Iterator[bytes]:
+        return (text.encode(errors="surrogatepass") for text in samples)
+
+    def cross_fit(self, samples: Texts, labels: Longs, identities: Longs) -> Floats:
+        from ibplane.classifiers import cross_fit, model_state
+
+        self.model: Any
+        self.model, probabilities = cross_fit(samples, labels, FOLDS)
+        self.model_state = model_state(self.model)
+        return probabilities
+
+    def probabilities(self, samples: Texts) -> Floats:
+        return self.model.predict_proba(samples)
+
+    def state(self, size: int) -> Archive:
+        return super().state(size).holding("model", self.model_state)
+
+    def restore(self, state: Archive, size: int) -> None:
+        from ibplane.classifiers import restore_model
+
+        super().restore(state, size)
+        self.model_state = state.inner("model")
+        self.model = restore_model(self.model_state)
+        require(len(self.model.classes_) == self.centres[size].shape[1], "centres")
