@@ -179,6 +179,8 @@ def described(scheme: Scheme, traces: Sequence[Trace]) -> dict[str, Any]:
         "sizes": sizes,
         "size_unit": first.size_unit,
         "random": first.random,
+        "takes": getattr(scheme, "takes", None),
+        "built_in": isinstance(scheme, BuiltIn),
         "stored_bits": np.max(bits, axis=0).tolist() if len(bits) == len(traces) else None,
         "encoder_bytes": None if first.encoder_bytes is None else first.encoder_bytes[kept].tolist(),
         **{name: None if flag is None else bool(flag) for name, flag in flags.items()},
