@@ -7,6 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+SUFFICIENT_SHARE = 0.95  # a convention: the last twentieth of the relevance often costs most of the code
+# Budgets and the ends of axes stay within these, so that areas and tick marks neither overflow nor vanish.
+SMALLEST, LARGEST = 1e-9, 1e12
+
 
 def option(default: Any, help: str, metavar: str | None = None, **limits: int) -> Any:
     """A field that is also a flag of the same name."""
@@ -29,7 +33,11 @@ class Options:
     repeats: str = option(
         "shared", "Equal samples share one unit of weight, or each is its own draw.", "shared|draws"
     )
-    max_bits: float | None = option(None, "Recommend only codes of at most this complexity.")
+    max_bits: float | None = option(None, "Recommend only codes of at most this complexity, I(X;T).", "BITS")
+    max_bytes: float | None = option(None, "Recommend only codes that are stored in at most N bytes.", "N")
+    keep: float = option(
+        SUFFICIENT_SHARE, "The share of the relevance that a recommended code keeps.", "SHARE"
+    )
     embed: str | None = option(
         None, "Embed the texts by this sentence-transformers model: a hub name or a folder.", "MODEL"
     )

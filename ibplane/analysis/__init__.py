@@ -8,6 +8,7 @@ from ibplane.analysis.layers._recorder import record_layers
 from ibplane.analysis.results._file import result_json as result_json
 from ibplane.analysis.results._ipar import (
     Ipar,
+    beyond_budget as beyond_budget,
     defined as defined,
     ipar,
     polyline as polyline,
@@ -16,7 +17,14 @@ from ibplane.analysis.results._ipar import (
 )
 from ibplane.analysis.results._layer_result import LayerResult
 from ibplane.analysis.results._loading import load_result
-from ibplane.analysis.results._recommend import RULE as RULE, Recommendation
+from ibplane.analysis.results._recommend import (
+    FEWEST_BYTES as FEWEST_BYTES,
+    NOTICEABLE_SHARE as NOTICEABLE_SHARE,
+    Recommendation,
+    compresses_whole as compresses_whole,
+    nearest_to_whole as nearest_to_whole,
+    packed_bytes as packed_bytes,
+)
 from ibplane.analysis.results._result import (
     Curve,
     Documents,

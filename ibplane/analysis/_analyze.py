@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ibplane._files import Store
+from ibplane._options import SUFFICIENT_SHARE
 from ibplane._references import checked_posteriors, embedded
 from ibplane._samples import Kind, seed_of
 from ibplane.analysis._running import run_study
@@ -36,6 +37,8 @@ def analyze(
     correction: Literal["miller-madow", "chao-shen", "nsb"] | None = None,
     repeats: Literal["shared", "draws"] = "shared",
     max_bits: float | None = None,
+    max_bytes: float | None = None,
+    keep: float = SUFFICIENT_SHARE,
     embed: str | PathLike[str] | None = None,
     embed_prefix: str | None = None,
     n_jobs: int = -1,
@@ -67,8 +70,7 @@ def analyze(
     sizes
         The sizes of the built-in schemes; by default each scheme's own.
     budget
-        The held-out IPAR covers complexities from 0 to this many bits. By default 32, or more where a scheme
-        starts beyond that.
+        The held-out IPAR covers complexities from 0 to this many bits. By default 32.
     folds
         How many, where there is no split.
     reference
@@ -81,8 +83,9 @@ def analyze(
     repeats
         "shared": equal samples stay in one fold and share one unit of weight, so the held-out plane describes
         new samples. "draws": each row is its own draw, for data such as a few categorical features.
-    max_bits
-        The greatest complexity of a recommended code.
+    max_bits, max_bytes, keep
+        The greatest complexity of a recommended code, the most bytes that it is stored in, and the share of
+        the relevance that it keeps. See `Result.recommend`.
     embed, embed_prefix
         A sentence-transformers model, by hub name or folder, and what its card asks to put before each text
         (by default "query: " for the E5 models, and nothing for others). It adds the schemes of vectors and

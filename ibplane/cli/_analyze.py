@@ -1,6 +1,5 @@
 """`ibplane analyze` and `ibplane compare`."""
 
-import re
 import shlex
 from dataclasses import replace
 from pathlib import Path
@@ -65,7 +64,7 @@ def _run(command: str, data: list[str | None], request: Request, flags: list[str
         for source in data
     ]
     if several:
-        names = _folder_names([corpus.name for corpus in corpora])
+        names = ibplane.reporting.wording.file_stems([corpus.name for corpus in corpora])
         corpora = [replace(corpus, name=name) for corpus, name in zip(corpora, names, strict=True)]
     results, written = [], []
     with Store(out / ".checkpoints") as store:
@@ -92,15 +91,3 @@ def _run(command: str, data: list[str | None], request: Request, flags: list[str
 
 def _note_written(paths: list[Path], quiet: bool) -> None:
     note(f"Wrote {', '.join(path.name for path in paths)} in {paths[0].parent}", quiet=quiet)
-
-
-def _folder_names(names: list[str]) -> list[str]:
-    """Names that are safe as folders, and distinct even where letter case is ignored."""
-    taken: dict[str, str] = {}
-    for name in names:
-        free = stem = re.sub(r"[^\w-]+", "-", name).strip("-") or "data"
-        copies = 1
-        while free.casefold() in taken:
-            free = f"{stem}-{(copies := copies + 1)}"
-        taken[free.casefold()] = free
-    return list(taken.values())

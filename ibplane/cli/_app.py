@@ -17,6 +17,7 @@ from ibplane.cli._console import note, warn
 from ibplane.cli._encode import encode
 from ibplane.cli._fit import fit
 from ibplane.cli._inspect import inspect
+from ibplane.cli._options import CheckedCommand
 from ibplane.cli._plot import plot
 from ibplane.cli._predict import predict
 from ibplane.cli._reproduce import reproduce
@@ -25,7 +26,7 @@ from ibplane.cli._train import train
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
 for _command in (analyze, compare, fit, encode, plot, inspect, train, predict, reproduce):
-    app.command()(_command)
+    app.command(cls=CheckedCommand)(_command)
 
 
 def _show_version(wanted: bool) -> None:

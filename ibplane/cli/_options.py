@@ -1,14 +1,17 @@
 """Options that several commands share, apart from those of the reader."""
 
 import functools
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import fields
 from inspect import Parameter, Signature, signature
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from ibplane._options import Options
+from ibplane.cli._console import warn
 
 _OF_ANALYSIS = {field.name: typer.Option(**field.metadata) for field in fields(Options)}
 
@@ -22,6 +25,22 @@ Scheduler = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="Send the tasks to this Dask scheduler instead of threads."),
 ]
+
+
+class CheckedCommand(TyperCommand):
+    """Warns of an option that takes one value and is given several, since all but the last are dropped."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        occurrences: list[Any] = self.make_parser(ctx).parse_args(list(args))[2]
+        for flag, count in Counter(occurrences).items():
+            plain_switch = getattr(flag, "is_flag", False) and not flag.secondary_opts
+            if count > 1 and not flag.multiple and not plain_switch:
+                name = "/".join([flag.opts[0], *flag.secondary_opts])
+                warn(
+                    f"{name} is given {count} times, but takes one value, so only the last is used; give it "
+                    "once"
+                )
+        return super().parse_args(ctx, args)
 
 
 def with_options(

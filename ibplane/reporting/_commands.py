@@ -3,6 +3,7 @@
 import inspect
 import shlex
 
+from ibplane._options import Options
 from ibplane._samples import kind_named
 from ibplane.analysis import Recommendation, Result, analyze
 from ibplane.schemes import built_in
@@ -27,29 +28,28 @@ def python_call(result: Result) -> str:
     return "\n".join(["ibplane.analyze(", *(f"    {argument}," for argument in arguments), ")"])
 
 
-def fit_command(result: Result, choice: Recommendation) -> str | None:
-    """How to get the chosen encoder, in the way that the analysis was run; None for a user's own scheme."""
+def fit_command(result: Result, choice: Recommendation, out: str) -> str | None:
+    """How to get the chosen encoder with its decoder, as they were measured; None for a user's own scheme."""
     if result.planes["held-out"].schemes[choice.scheme].built_in is False:
         return None
     try:
         takes = built_in(choice.scheme).takes
-    except ValueError:
+    except ValueError:  # in a file that does not say which schemes are built in
         return None
-    embeds = takes != _kind(result) and result.settings.get("embed")
-    embedding = {
-        key: result.settings[key] for key in ("embed", "embed_prefix") if embeds and result.settings.get(key)
-    }
-    if not result.data_arguments:  # a call from Python, or the demo
-        keywords = "".join(f", {key}={value!r}" for key, value in embedding.items())
-        variable = kind_named(_kind(result) if embeds else takes).variable
-        encoder = f"ibplane.schemes.Encoder({choice.scheme!r}, size={choice.size}{keywords})"
-        return f"{encoder}.fit({variable}, labels)"
+    settings = result.settings
+    embeds = takes != _kind(result) and settings.get("embed")
+    options = {"size": choice.size}
+    if embeds:
+        options |= {key: settings[key] for key in ("embed", "embed_prefix") if settings.get(key) is not None}
+    if settings.get("repeats", Options.repeats) != Options.repeats:
+        options["repeats"] = settings["repeats"]
+    seed = settings.get("seed", Options.seed)
+    if result.data_arguments is None:  # a call from Python
+        keywords = ", ".join(f"{key}={value!r}" for key, value in {**options, "random_state": seed}.items())
+        data = [kind_named(_kind(result) if embeds else takes).variable, "labels"]
+        data += ["groups=groups"] if result.dataset.get("groups") else []
+        return f"ibplane.schemes.Predictor({choice.scheme!r}, {keywords}).fit({', '.join(data)})"
     words = ["ibplane", "fit", *result.data_arguments]
-    for key, value in {
-        "scheme": choice.scheme,
-        "size": choice.size,
-        **embedding,
-        "out": "encoder.ibp",
-    }.items():
+    for key, value in {"scheme": choice.scheme, **options, "seed": seed, "out": out}.items():
         words += [f"--{key.replace('_', '-')}", str(value)]
     return shlex.join(words)

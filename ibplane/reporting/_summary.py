@@ -14,17 +14,20 @@ from ibplane.reporting._wording import (
     bits,
     dataset_name,
     kept,
+    measure_of,
     one_line,
     percent,
     ratio,
     ratio_range,
     ratio_with_error,
     reference_name,
+    size_name,
     sized,
 )
 from ibplane.reporting.figures._choices import check_results
 from ibplane.reporting.tables._scores import (
     SHUFFLED_RULE,
+    beyond_budget_note,
     costs_table,
     layers_table,
     overview_tables,
@@ -37,8 +40,9 @@ from ibplane.reporting.tables._table import WIDTH, Table
 Fact = tuple[str, str]
 
 IPAR_MEANING = (
-    "Attained is the share of the area under the boundary that lies under a scheme's curve: 100% is on the "
-    "boundary. IPAR is the area missed over the area attained, so lower is better; past about 20 it is noise."
+    "The area under the boundary has two parts: Region II lies under a scheme's curve, and Region I is the "
+    "gap above it. Attained is Region II's share, so 100% is on the boundary. IPAR is Region I over Region "
+    "II, so lower is better; past about 20 it is noise."
 )
 _ESTIMATORS = {
     "binned": "Each unit's activity is cut into bins, and the patterns are counted. Once all are distinct, "
@@ -89,19 +93,20 @@ def _scheme_facts(plane: Plane, path: Trajectory) -> Iterator[Fact]:
     yield "Best relevance", _point(path, int(path.relevance.argmax()))
     if path.sufficient_size is not None and plane.majority is None:  # else the decision has its place
         index = path.sizes.index(path.sufficient_size)
-        accuracy = "" if path.accuracy is None else f", accuracy {percent(path.accuracy[index])}"
-        yield "95% of the best", _point(path, index) + accuracy
+        facts = [_point(path, index), measure_of(path).named(path, index)]
+        yield "95% of the best", ", ".join(filter(None, facts))
 
 
 def _facts(plane: Plane) -> Iterator[Fact]:
     if len(plane.schemes) == 1:
         yield from _scheme_facts(plane, *plane.schemes.values())
+        yield from (("Beyond the budget", text) for text in beyond_budget_note(plane))
     if (reference := plane.reference) is not None:
         low, high = map(bits, reference.relevance_interval)
         yield (
             "Reference model",
             f"{reference_name(reference)}: {bits(reference.relevance)} bits (95% interval {low} to {high}), "
-            f"accuracy {percent(reference.accuracy)}",
+            f"{measure_of(reference).named(reference)}",
         )
     else:
         yield "Counted I(X;Y)", f"{bits(plane.boundary.relevance.max())} bits, where the boundary ends"
@@ -111,7 +116,7 @@ def _facts(plane: Plane) -> Iterator[Fact]:
 
 def _point(path: Trajectory, index: int) -> str:
     return (
-        f"{bits(path.relevance[index])} bits with {sized(path.sizes[index], path.size_unit)}, "
+        f"{bits(path.relevance[index])} bits with {size_name(path.sizes[index], path.size_unit)}, "
         f"at a complexity of {path.complexity[index]:,.1f} bits"
     )
 
@@ -125,9 +130,9 @@ def _meaning(result: Result, protocol: str) -> str:
             f"use it only to compare with that paper.{advice} {SHUFFLED_RULE}"
         )
     return (
-        f"Measured on {plane.documents:,} rows, each unseen in fitting, with areas over 0 to "
-        f"{plane.budget:,g} bits. The boundary is only as high as the reference model: a better model would "
-        "lower every share. Decide by this one."
+        f"Measured on {plane.documents:,} rows, each unseen in fitting, with areas over complexities from 0 "
+        f"to the budget, {plane.budget:,g} bits. The boundary is only as high as the reference model: a "
+        "better model would lower every share. Decide by this one."
     )
 
 
@@ -136,7 +141,7 @@ def _tables(plane: Plane, protocol: str) -> dict[str, Table]:
         return {}
     if protocol == "paper":
         return {"paper-scores": paper_table(plane)}
-    ranking, costs = ranking_table(plane, accuracy=not plane.recommendations), costs_table(plane)
+    ranking, costs = ranking_table(plane, measured=not plane.recommendations), costs_table(plane)
     return {"ranking": ranking} | ({"costs": costs} if costs else {})
 
 
@@ -193,7 +198,10 @@ def _decision_text(made: Decision) -> str:
     parts = [f"{_wrapped(made.verdict)}\n{_wrapped(made.meaning, '  ')}"]
     parts += [_table_text(made.table)] if made.table else []
     parts += [_wrapped(made.winners, "  ")] if made.winners else []
-    parts += [f"  To take it away:\n    {one_line(made.command)}"] if made.command else []
+    lines = []
+    for one in made.take_aways:
+        lines += [_wrapped(one.title, "  "), *([f"    {one_line(one.command)}"] if one.command else [])]
+    parts += ["\n".join(lines)] if lines else []
     return "\n\n".join(parts)
 
 

@@ -1,8 +1,10 @@
 """Numbers and names as every output spells them."""
 
 import re
+from dataclasses import dataclass
+from typing import Any
 
-from ibplane.analysis import Interval, LayerResult, Plane, Reference, Result, Trajectory, Whole
+from ibplane.analysis import Interval, LayerResult, Plane, Reference, Result, Trajectory, Whole, packed_bytes
 
 TITLES = {"paper": "Paper protocol", "held-out": "Held-out protocol"}
 UNNAMED = "data"  # what a result calls samples that came as arrays
@@ -36,6 +38,54 @@ def bits(value: float) -> str:
 
 def percent(share: float | None) -> str:
     return "" if share is None else f"{share:.1%}"
+
+
+def share(chosen: float) -> str:
+    """A share that the user chose, with all its digits."""
+    return f"{100 * chosen:g}%"
+
+
+@dataclass(frozen=True)
+class Measure:
+    """How well the label is predicted. Every output takes that word and that number from here."""
+
+    name: str
+    field: str  # of a trajectory, a rank, a recommendation, a reference or the whole vector
+    meaning: str
+    baseline: str  # the prediction that ignores the sample
+    baseline_rule: str
+
+    def value(self, scored: Any, at: int | None = None) -> float | None:
+        """`at` is the place of one size in a trajectory."""
+        found = getattr(scored, self.field, None)
+        return found if found is None or at is None else found[at]
+
+    def spelt(self, value: float | None) -> str:
+        return percent(value)
+
+    def number(self, scored: Any, at: int | None = None) -> str:
+        return self.spelt(self.value(scored, at))
+
+    def named(self, scored: Any, at: int | None = None) -> str:
+        """Such as "accuracy 95.0%"; nothing where it was not measured."""
+        return "" if self.value(scored, at) is None else f"{self.name} {self.number(scored, at)}"
+
+
+_MEASURES = [
+    Measure(
+        name="accuracy",
+        field="accuracy",
+        meaning="Accuracy is the share of held-out rows whose label is told from the code alone.",
+        baseline="largest class",
+        baseline_rule="Always naming the largest class",
+    )
+]
+
+
+def measure_of(scored: Any) -> Measure:
+    """The measure that a plane, or any scored part of one, holds."""
+    scored = scored.reference if isinstance(scored, Plane) else scored
+    return next((one for one in _MEASURES if one.value(scored) is not None), _MEASURES[0])
 
 
 def ratio(value: float | None) -> str:
@@ -72,9 +122,17 @@ def sized(size: int, unit: str) -> str:
     return f"{size:,} {one_line(unit).removesuffix('s') if size == 1 else one_line(unit)}"
 
 
-def stored(value: float) -> str:
-    """Stored bits, which are a mean where the codes differ in length."""
-    return f"{value:,.1f}".removesuffix(".0")
+def size_name(size: int, unit: str) -> str:
+    """A scheme's size. One that counts bits goes without its unit, lest it be taken for a complexity.
+
+    >>> size_name(4, "atoms"), size_name(32, "bits")
+    ('4 atoms', 'size 32')
+    """
+    return f"size {size:,}" if unit == "bits" else sized(size, unit)
+
+
+def stored_bytes(stored_bits: float) -> str:
+    return sized(packed_bytes(stored_bits), "bytes")
 
 
 def byte_size(count: int) -> str:
@@ -101,7 +159,7 @@ def reference_name(reference: Reference) -> str:
 
 
 def kept(model: Reference | Whole) -> str:
-    return f"{bits(model.relevance)} bits, accuracy {percent(model.accuracy)}"
+    return f"{bits(model.relevance)} bits, {measure_of(model).named(model)}"
 
 
 def dataset_name(result: Result | LayerResult) -> str:
@@ -114,3 +172,15 @@ def best_first(plane: Plane) -> list[str]:
     if plane.ranking:
         return [rank.scheme for rank in plane.ranking]
     return sorted(plane.schemes, key=lambda name: -(plane.schemes[name].attained or 0))
+
+
+def file_stems(names: list[str]) -> list[str]:
+    """Names that are safe for files and folders, and distinct even where letter case is ignored."""
+    taken: dict[str, str] = {}
+    for name in names:
+        free = stem = re.sub(r"[^\w-]+", "-", name).strip("-") or UNNAMED
+        copies = 1
+        while free.casefold() in taken:
+            free = f"{stem}-{(copies := copies + 1)}"
+        taken[free.casefold()] = free
+    return list(taken.values())

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -186,3 +187,18 @@ def test_our_own_fault_is_called_ours_and_debugging_gives_any_traceback(
     monkeypatch.setenv("IBPLANE_DEBUG", debug)
     run = cli("plot", "result.json")
     assert (run.status, words in run.err, "Traceback" in run.err) == (status, True, debug == "1")
+
+
+@pytest.mark.parametrize(
+    ("words", "warned"),
+    [
+        (["analyze", "absent.csv", "--seed", 0, "--seed=1"], ["--seed"]),
+        (["inspect", "absent.csv", "--header", "--no-header"], ["--header/--no-header"]),
+        (["fit", "absent.csv", "--out", "a", "--scheme", "bpe", "--scheme", "pq"], ["--scheme"]),
+        (["compare", "absent.csv", "--scheme", "bpe", "--scheme", "pq", "-q", "-q"], []),
+        (["plot", "absent.json", "--title", "--title"], []),
+    ],
+)
+def test_a_repeated_option_that_takes_one_value_is_named(cli, tmp_path, monkeypatch, words, warned):
+    monkeypatch.chdir(tmp_path)
+    assert re.findall(r"warning: (\S+) is given 2 times", cli(*words).err) == warned

@@ -139,6 +139,8 @@ def test_the_overview_has_a_row_and_a_section_for_each_dataset(earlier):
     names = [file.name for file in write_overview([part, undefined_result()], earlier)]
     assert names == ["overview.csv", "overview.tex", "overview.md", "plane.svg", "report.html"]
     table = [(row["dataset"], row["subset"], row["a"]) for row in rows(earlier / "overview.csv")]
+    first = rows(earlier / "overview.csv")[0]
+    assert (first["ipar_a"], first["attained_a"]) == ("0.521472", "0.657258")  # 16.3 / 24.8
     assert table == [("a_b%", "true", "0.521472"), ("toy", "false", "")]
     assert r"a\_b\% (subset) & n-grams & 0.800 & 95.0\% & 65.7\% \\" in (earlier / "overview.tex").read_text(
         "utf-8"

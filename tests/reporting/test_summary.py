@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from ibplane import load_result
-from ibplane.analysis import RULE
+from ibplane.analysis import Leader
 from ibplane.reporting import overview, summary
 from ibplane.reporting._wording import ratio_with_error
-from ibplane.reporting.tables._scores import ranking_table
+from ibplane.reporting.tables._scores import ranking_data, ranking_table
 from tests.reporting.results import (
     curve,
     decided_result,
@@ -46,8 +46,8 @@ def test_one_scheme_gets_each_protocols_numbers_and_advice():
 def test_several_schemes_are_ranked_with_their_ties():
     text = summary(make_result(["c", "b", "a"], ["held-out"], failures={"mine": "it broke"}))
     rows = [squeezed(line).strip() for line in text.splitlines() if re.match(r" +\d  ", line)]
-    assert rows[0] == "1 a 65.7% 0.521 0.421 to 0.621 0.300 0.500 0.600 85.0% tied"
-    assert [row.split()[1] + " " + row.split()[-1] for row in rows[1:]] == ["b ahead", "c 85.0%"]
+    assert rows[0] == "1 a 65.7% 0.521 0.421 to 0.621 0.300 0.500 0.600 85.0% ties b"
+    assert [row.split()[1] + row.partition("85.0%")[2] for row in rows[1:]] == ["b beats c", "c"]
     assert "Failed, and left out: mine" in text
 
 
@@ -76,7 +76,7 @@ def test_the_overview_marks_subsets_failures_and_ties():
     part = make_result(["a"], name="part", dataset={"subset": "A tenth of the rows."}, failures={"b": "no"})
     lines = [squeezed(line) for line in overview([make_result(["b", "a"]), part]).splitlines()]
     assert lines[:3] == [
-        "dataset best reference its bits its accuracy b a",
+        "dataset best reference its relevance its accuracy b a",
         "toy a (tied) n-grams 0.800 95.0% 19.7% 65.7%",
         "part (subset) a n-grams 0.800 95.0% failed 65.7%",
     ]
@@ -93,55 +93,31 @@ def test_the_overview_never_mixes_protocols():
 def test_the_summary_opens_with_the_decision():
     text = summary(decided_result(data_arguments=["data.csv"]))
     opening, rest = map(squeezed, text.split("Held-out protocol"))
-    assert text.split("\n\n")[1].startswith("Use lzw-greedy with 4 atoms: 8.0 bits a sample, 80.0% accuracy.")
+    assert text.split("\n\n")[1].startswith(
+        "Use lzw-greedy at size 4: accuracy 80.0%. Each sample then takes 2 bytes."
+    )
     for expected in [
         "largest class scores 50.0%, and the reference model (n-grams) 95.0%",
-        "smallest code lzw-greedy 4 atoms 8.0 80.0% 0.500 16 200 kB",
-        "reads no labels bpe 2 atoms 2.0 60.0% 0.060 8 900 B",
-        RULE,
+        "least complex lzw-greedy 4 atoms 2 80.0% 0.500 8.0 200 kB",
+        "reads no labels bpe 2 atoms 1 60.0% 0.060 2.0 900 B",
+        "the least complex code that keeps 95% of the best relevance of its kind",
         "No scheme here meets the need: readable.",
-        "bpe at the fewest bits, then lzw-greedy from 2.5 bits",
-        "ibplane fit data.csv --scheme lzw-greedy --size 4 --out encoder.ibp",
+        "bpe at first, then lzw-greedy from 2.5 bits",
+        "ibplane fit data.csv --scheme lzw-greedy --size 4 --seed 7 --out encoder.ibp",
+        "ibplane fit data.csv --scheme bpe --size 2 --seed 7 --out encoder-label-free.ibp",
     ]:
         assert expected in opening
     assert "85.0%" not in rest  # the accuracy at the budget, which would rival the decision's
-    assert "bpe no yes 8 to 64 900 B to 4 kB" in rest
+    assert "bpe no yes 1 to 8 900 B to 4 kB" in rest
     assert max(map(len, text.splitlines())) <= 100
-
-
-@pytest.mark.parametrize(
-    ("scheme", "reading", "embedding", "expected"),
-    [
-        (
-            "bpe",
-            ["my data.csv", "--no-header", "--sheet", "a b"],
-            {"embed": "m"},
-            "ibplane fit 'my data.csv' --no-header --sheet 'a b' --scheme bpe --size 4 --out encoder.ibp",
-        ),
-        (
-            "faiss:PCA8,SQ4",
-            ["sst2"],
-            {"embed": "m", "embed_prefix": "query: "},
-            "ibplane fit sst2 --scheme faiss:PCA8,SQ4 --size 4 --embed m --embed-prefix 'query: ' --out "
-            "encoder.ibp",
-        ),
-        ("bpe", [], {}, "ibplane.schemes.Encoder('bpe', size=4).fit(texts, labels)"),
-        ("rq", None, {}, "ibplane.schemes.Encoder('rq', size=4).fit(X, labels)"),
-        ("mine", ["data.csv"], {}, None),
-    ],
-)
-def test_the_command_that_takes_the_winner_away_reads_the_data_as_the_analysis_did(
-    scheme, reading, embedding, expected
-):
-    result = replace(decided_result([scheme], data_arguments=reading), settings=embedding)
-    after = summary(result).partition("To take it away:\n")[2]
-    assert (after.split("\n")[0].strip() or None) == expected
 
 
 def test_a_limit_that_no_code_meets_is_named():
     result = with_plane(decided_result(), recommendations={})
     text = summary(replace(result, settings={**result.settings, "max_bits": 0.5}))
-    assert "Nothing is recommended: no code of at most 0.5 bits keeps label information." in text
+    assert "Nothing is recommended: no code with a complexity of at most 0.5 bits keeps label" in squeezed(
+        text
+    )
 
 
 @pytest.mark.parametrize(("rigorous", "words"), [(True, "at most 0.013 bits"), (False, "about 0.013 bits")])
@@ -157,7 +133,7 @@ def test_the_rankings_columns_follow_the_budget():
     levels = dict.fromkeys(["4", "8", "32", "64", "512", "4096"], 0.5)
     ranking = [replace(rank, relevance_at=levels) for rank in plane.ranking]
     latex = ranking_table(replace(plane, budget=4096.0, ranking=ranking)).latex()
-    assert "95\\% interval & 64 bits & 512 bits & 4096 bits & accuracy" in latex
+    assert "95\\% interval & at 64 & at 512 & at 4096 & accuracy" in latex
     assert "(n-grams): 0.800 bits, accuracy 95.0%" in latex
 
 
@@ -172,3 +148,30 @@ def test_layers_are_summed_up_by_their_first_peak_and_last_values():
     text = squeezed(summary(layer_result()))
     assert text.startswith("2 layers at 3 steps, N = 1,024 samples, H(Y) = 1.000 bits")
     assert "$narrow$ 3.000 5.000 10 2.000 0.100 0.900" in text
+
+
+def test_a_scheme_that_starts_beyond_the_budget_is_marked_and_can_be_recommended():
+    result = decided_result(["early", "late"])
+    paths = result.planes["held-out"].schemes
+    late = replace(paths["late"], complexity=paths["late"].complexity + 40)
+    result = with_plane(result, schemes={**paths, "late": late})
+    text = squeezed(summary(result))
+    for expected in "Use late", "1* late", " 2 early", "beyond the budget of 32 bits (late at 42.0)":
+        assert expected in text
+    assert "beyond the budget, so that the score says little: late" in repr(result)
+    assert [row[-1] for row in ranking_data(result.planes["held-out"]).rows] == ["true", "false"]
+    alone = with_plane(decided_result(["late"]), schemes={"late": late})
+    assert "(late at 42.0)" in squeezed(summary(alone))
+
+
+@pytest.mark.parametrize(
+    ("leader", "settings", "expected"),
+    [
+        ("b", {"max_bits": 2, "keep": 0.95}, "from 1 to 32 bits, no scheme clearly beats b."),
+        ("b", {"max_bits": 2}, "from 1 to 2 bits, no scheme clearly beats b."),  # as older files followed it
+        ("a", {}, "beats a. But on test rows it attains 19.7% of the area, and b 65.7%."),
+    ],
+)
+def test_the_sentence_on_the_leader_claims_only_what_was_measured(leader, settings, expected):
+    result = with_plane(decided_result(["a", "b"]), leaders=[Leader(scheme=leader, from_bits=0.0)])
+    assert expected in squeezed(summary(replace(result, settings=settings)))

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ibplane._columns import aligned
+from ibplane.analysis.results._ipar import beyond_budget
+from ibplane.analysis.results._recommend import FEWEST_BYTES, packed_bytes
 
 
 def _heading(result: Any) -> Iterator[str]:
@@ -14,10 +16,15 @@ def _heading(result: Any) -> Iterator[str]:
         model = plane.reference
         yield f"held-out reference ({model.name}): {model.relevance:.3f} bits, accuracy {model.accuracy:.1%}"
         for need, best in plane.recommendations.items():
+            stored = "" if best.stored_bits is None else f", stored in {packed_bytes(best.stored_bits):,} B"
             yield (
-                f"{need}: {best.scheme} at size {best.size:,} keeps {best.relevance:.3f} bits in "
-                f"{best.complexity:,.1f}, accuracy {best.accuracy:.1%}"
+                f"{need}: {best.scheme} at size {best.size:,}{stored}; accuracy {best.accuracy:.1%}, "
+                f"relevance {best.relevance:.3f} and complexity {best.complexity:,.1f} bits"
             )
+        if plane.whole and "keep" in result.settings and FEWEST_BYTES not in plane.recommendations:
+            yield f"{FEWEST_BYTES}: without reading labels, no code here keeps enough of the whole vector"
+        if late := beyond_budget(plane):
+            yield f"starting beyond the budget, so that the score says little: {', '.join(late)}"
 
 
 def _scores(result: Any) -> Iterator[list[str]]:

@@ -17,15 +17,24 @@ FORMAT = 2  # the fields that format 1 lacks have defaults that keep its meaning
 
 
 def _array(values: Any, kind: Any) -> np.ndarray:
-    array = np.array(values, dtype=np.float64)
-    if array.ndim != (2 if kind == Matrix else 1) or not np.isfinite(array).all():
-        raise ValueError("expected a list of finite numbers")
-    return array
+    array = np.array(values)
+    if array.ndim != (2 if kind == Matrix else 1) or array.dtype.kind not in "iuf" or not array.size:
+        raise ValueError("expected a list of numbers")
+    return array.astype(np.float64)
+
+
+def _exactly(value: Any, kind: type) -> Any:
+    """Left to itself, cattrs would read null as "None" and "no" as True."""
+    if type(value) is not kind and (type(value), kind) != (int, float):
+        raise ValueError(f"expected {kind.__name__}")
+    return kind(value)
 
 
 _converter = cattrs.Converter()
 _converter.register_unstructure_hook(np.ndarray, np.ndarray.tolist)
 _converter.register_structure_hook_func(lambda kind: kind in (np.ndarray, Matrix), _array)
+for _kind in str, bool, int, float:
+    _converter.register_structure_hook(_kind, _exactly)
 
 
 def result_json(result: Any) -> bytes:
@@ -58,10 +67,9 @@ def read_content(path: str | PathLike[str]) -> dict[str, Any]:
     return content
 
 
-def structured(content: dict[str, Any], kind: type[T], path: str | PathLike[str]) -> T:
+def structured(content: dict[str, Any], kind: type[T]) -> T:
+    """Raises a ValueError that names the first field that is missing or is not of its declared type."""
     try:
         return _converter.structure(content, kind)
     except cattrs.BaseValidationError as error:
-        raise ValueError(
-            f"{path} is damaged: {cattrs.transform_error(error)[0]}; run the analysis again"
-        ) from None
+        raise ValueError(cattrs.transform_error(error)[0]) from None

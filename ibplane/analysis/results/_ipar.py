@@ -93,6 +93,13 @@ def scored_line(trajectory: Any, *, from_origin: bool) -> tuple[Floats, Floats]:
     return polyline(x, y, from_origin=from_origin)
 
 
+def beyond_budget(plane: Any) -> list[str]:
+    """The schemes whose least complex code is past the range that is scored."""
+    return [
+        name for name, path in plane.schemes.items() if path.complexity.min() > (plane.budget or math.inf)
+    ]
+
+
 def defined(value: float) -> float | None:
     """A plain float, or None for what JSON cannot hold."""
     return float(value) if math.isfinite(value) else None

@@ -4,11 +4,10 @@ import contextlib
 from os import PathLike
 from typing import Any
 
+from ibplane.analysis.results._checks import check_layers, check_numbers, check_result
 from ibplane.analysis.results._file import read_content, structured
 from ibplane.analysis.results._layer_result import LayerResult
 from ibplane.analysis.results._result import Result
-
-_SUMMARY: dict[str, Any] = {"name": str, "rows": int, "classes": dict, "true_information": float | int | None}
 
 
 def load_result(path: str | PathLike[str]) -> Any:
@@ -33,14 +32,13 @@ def load_result(path: str | PathLike[str]) -> Any:
     60
     """
     content = read_content(path)
-    if "layers" in content:
-        return structured(content, LayerResult, path)
     with contextlib.suppress(KeyError, TypeError):  # format 1 did not name the reference
         if (reference := content["planes"]["held-out"]["reference"])["source"] == "user":
             reference.setdefault("name", "your own")
-    result = structured(content, Result, path)
-    if not result.planes or not all(isinstance(result.dataset.get(key), of) for key, of in _SUMMARY.items()):
-        raise ValueError(
-            f"{path} is damaged: it lacks its planes or its data's summary; run the analysis again"
-        )
-    return result
+    try:
+        check_numbers(content)
+        if "layers" in content:
+            return check_layers(structured(content, LayerResult))
+        return check_result(structured(content, Result))
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{path} is damaged: {error}; run the analysis again") from None

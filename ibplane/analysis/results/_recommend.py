@@ -3,16 +3,12 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
+from ibplane._options import SUFFICIENT_SHARE as SUFFICIENT_SHARE
 
-SUFFICIENT_SHARE = 0.95
 NOTICEABLE_SHARE = 0.005  # of H(Y); less relevance than this is none
-RULE = (
-    f"For each need, the code of fewest bits that keeps {SUFFICIENT_SHARE:.0%} of the best relevance of its "
-    "kind, chosen on validation rows; its figures are from the test rows."
-)
+FEWEST_BYTES = "fewest-bytes"
 
 _NEEDS: dict[str, Callable[[Any], bool]] = {
     "smallest": lambda path: True,
@@ -34,6 +30,8 @@ class Recommendation:
         I(X;T) and I(Y;T), in bits.
     accuracy : float
         From 0 to 1.
+    stored_bits : float or None
+        What one code takes on disk; packed, that is rounded up to whole bytes. None if it is not known.
 
     Examples
     --------
@@ -48,35 +46,92 @@ class Recommendation:
     complexity: float
     relevance: float
     accuracy: float
+    stored_bits: float | None = None
 
 
-def check_max_bits(max_bits: float | None) -> None:
+class _Candidate(NamedTuple):
+    """One size of one scheme, with its complexity and relevance on the validation rows."""
+
+    scheme: str
+    at: int
+    complexity: float
+    relevance: float
+    n_bytes: float  # infinite if the scheme does not say
+
+
+def packed_bytes(stored_bits: float) -> int:
+    return math.ceil(stored_bits / 8)
+
+
+def check_limits(max_bits: float | None, max_bytes: float | None, keep: float) -> None:
     if max_bits is not None and not 0 < max_bits < math.inf:
         raise ValueError(f"the most bits must be a positive number, not {max_bits}")
+    if max_bytes is not None and not 1 <= max_bytes < math.inf:
+        raise ValueError(f"the most bytes must be a number, at least 1, not {max_bytes:g}")
+    if not 0 < keep <= 1:
+        raise ValueError(
+            f"the share to keep must be above 0 and at most 1, such as 0.9 for 90%, not {keep:g}"
+        )
 
 
-def recommend(plane: Any, max_bits: float | None) -> dict[str, Recommendation]:
-    check_max_bits(max_bits)
+def _candidates(plane: Any, max_bits: float | None, max_bytes: float | None) -> list[_Candidate]:
+    """The codes within the limits; none where even the reference finds no label information."""
+    found = []
+    for name, path in plane.schemes.items() if plane.reference.informative else ():
+        for at, complexity in enumerate(path.complexity):
+            n_bytes = math.inf if path.stored_bits is None else packed_bytes(path.stored_bits[at])
+            if complexity <= (max_bits or math.inf) and n_bytes <= (max_bytes or math.inf):
+                scores = path.validation_complexity[at], path.validation_relevance[at]
+                found.append(_Candidate(name, at, *scores, n_bytes))
+    return found
+
+
+def compresses_whole(plane: Any, path: Any) -> bool:
+    """Whether a scheme can stand in for the whole vector: it codes that, reads no labels, and has a size."""
+    if plane.whole is None or path.stored_bits is None:
+        return False
+    return path.uses_labels is False and path.takes in (None, plane.whole.kind)
+
+
+def _recommendation(plane: Any, code: _Candidate | None) -> Recommendation | None:
+    """None also for a code that keeps nothing on the test rows: it was the luckiest of such codes."""
+    if code is None or (path := plane.schemes[code.scheme]).relevance_low[code.at] <= 0:
+        return None
+    figures = {name: getattr(path, name) for name in ("complexity", "relevance", "accuracy", "stored_bits")}
+    scores: Any = {name: None if one is None else float(one[code.at]) for name, one in figures.items()}
+    return Recommendation(scheme=code.scheme, size=path.sizes[code.at], **scores)
+
+
+def recommend(
+    plane: Any, max_bits: float | None, max_bytes: float | None = None, keep: float = SUFFICIENT_SHARE
+) -> dict[str, Recommendation]:
+    check_limits(max_bits, max_bytes, keep)
     if plane is None or any(path.validation_relevance is None for path in plane.schemes.values()):
         raise ValueError(
             "a recommendation needs the held-out plane's validation rows, which this result lacks; "
             "run the analysis again with the held-out protocol"
         )
-    chosen = {}
+    candidates, chosen = _candidates(plane, max_bits, max_bytes), {}
+
+    def choose(need: str, codes: list[_Candidate], full: float, cost: Callable[[_Candidate], float]) -> None:
+        """The cheapest code that keeps the share of `full`, and of equally cheap ones the most relevant."""
+        enough = [code for code in codes if code.relevance >= keep * full]
+        best = min(enough, key=lambda code: (cost(code), -code.relevance, code[:2]), default=None)
+        if full > NOTICEABLE_SHARE * plane.label_entropy and (made := _recommendation(plane, best)):
+            chosen[need] = made
+
     for need, suits in _NEEDS.items():
-        points = [
-            (path.validation_complexity[at], path.validation_relevance[at], name, at)
-            for name, path in plane.schemes.items()
-            if suits(path) and plane.reference.informative
-            for at in np.flatnonzero(path.complexity <= (max_bits or math.inf))
-        ]
-        if (best := max((point[1] for point in points), default=0)) > NOTICEABLE_SHARE * plane.label_entropy:
-            enough = [point for point in points if point[1] >= SUFFICIENT_SHARE * best]
-            _, _, name, at = min(enough, key=lambda point: (point[0], -point[1], point[2:]))
-            path = plane.schemes[name]
-            scores = {
-                score: float(getattr(path, score)[at]) for score in ("complexity", "relevance", "accuracy")
-            }
-            if path.relevance_low[at] > 0:  # or it was the luckiest of codes that keep nothing
-                chosen[need] = Recommendation(scheme=name, size=path.sizes[at], **scores)
+        codes = [code for code in candidates if suits(plane.schemes[code.scheme])]
+        choose(need, codes, max((code.relevance for code in codes), default=0), lambda code: code.complexity)
+    if (whole := plane.whole) is not None:
+        codes = [code for code in candidates if compresses_whole(plane, plane.schemes[code.scheme])]
+        full = whole.relevance if whole.validation_relevance is None else whole.validation_relevance
+        choose(FEWEST_BYTES, codes, full, lambda code: code.n_bytes)
     return chosen
+
+
+def nearest_to_whole(plane: Any, max_bits: float | None, max_bytes: float | None) -> Recommendation | None:
+    """For when none keeps enough: the code within the limits that comes nearest to the whole vector."""
+    within = _candidates(plane, max_bits, max_bytes)
+    codes = [code for code in within if compresses_whole(plane, plane.schemes[code.scheme])]
+    return _recommendation(plane, max(codes, key=lambda code: (code.relevance, -code.n_bytes), default=None))

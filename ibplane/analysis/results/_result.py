@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ibplane._options import SUFFICIENT_SHARE
 from ibplane.analysis.results._display import as_html, as_text
 from ibplane.analysis.results._file import write_result
 from ibplane.analysis.results._recommend import Recommendation, recommend
@@ -176,6 +177,8 @@ class Whole:
     relevance, accuracy : float
     validation_relevance : float or None
         On the validation rows, by which recommendations are chosen.
+    kind : str
+        The kind of sample that was read whole.
 
     Examples
     --------
@@ -188,6 +191,7 @@ class Whole:
     relevance: float
     accuracy: float
     validation_relevance: float | None = None
+    kind: str = "vectors"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -372,21 +376,30 @@ class Result:
         """Write strict JSON, atomically, for `load_result`. It holds everything but `documents`."""
         write_result(replace(self, documents=None), path)
 
-    def recommend(self, max_bits: float | None = None) -> dict[str, Recommendation]:
-        """For each need, the code of fewest bits that keeps 95% of the best relevance of its kind.
+    def recommend(
+        self, max_bits: float | None = None, max_bytes: float | None = None, keep: float | None = None
+    ) -> dict[str, Recommendation]:
+        """For each need, the cheapest code that keeps enough of the relevance.
 
-        The choice is made on validation rows, and the figures are from the test rows.
+        The choice is made on validation rows, and the figures are from the test rows. Each argument is by
+        default what the analysis was given.
 
         Parameters
         ----------
         max_bits
-            The greatest complexity allowed; by default the limit that the analysis was given, if any.
+            The greatest complexity, I(X;T), allowed.
+        max_bytes
+            The most bytes that a packed code may take. Schemes that do not say what they store are left out.
+        keep
+            The share of the relevance that is enough; 0.95 unless the analysis was given another.
 
         Returns
         -------
         dict of Recommendation
-            For "smallest" (any scheme), "readable" (a person can read its code) and "label-free" (it reads
-            no labels). A need is absent if no such scheme keeps label information within the limit.
+            "smallest" (any scheme), "readable" (a person can read its code) and "label-free" (it reads no
+            labels) are each the least complex code that keeps that share of the best of its kind within the
+            limits. Where there are vectors, "fewest-bytes" is the code of fewest stored bytes that reads no
+            labels and keeps that share of what the whole vector tells. A need that no code meets is absent.
 
         Examples
         --------
@@ -395,9 +408,11 @@ class Result:
         >>> result.recommend(max_bits=4)["smallest"].complexity <= 4
         True
         """
-        return recommend(
-            self.planes.get("held-out"), self.settings.get("max_bits") if max_bits is None else max_bits
-        )
+        given = {"max_bits": max_bits, "max_bytes": max_bytes, "keep": keep}
+        limits: dict[str, Any] = {"max_bits": None, "max_bytes": None, "keep": SUFFICIENT_SHARE}
+        for source in self.settings, given:
+            limits |= {name: source[name] for name in given if source.get(name) is not None}
+        return recommend(self.planes.get("held-out"), **limits)
 
     def __repr__(self) -> str:
         return as_text(self)

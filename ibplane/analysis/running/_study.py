@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from ibplane._options import Options
+from ibplane._options import LARGEST, SMALLEST, Options
 from ibplane._samples import Kind, Labelled
 from ibplane._types import Floats
-from ibplane.analysis.results._recommend import check_max_bits
+from ibplane.analysis.results._recommend import check_limits
 from ibplane.estimators import CORRECTIONS
 from ibplane.schemes import MAX_SIZE, Scheme, as_scheme, default_schemes, schemes_for
 
@@ -32,6 +32,7 @@ class Settings(Options):
     def of(cls, given: Mapping[str, Any]) -> "Settings":
         """Pick the options from a caller's arguments, as the plain types that JSON holds."""
         plain: dict[Any, Any] = {
+            float: float,
             float | None: float,
             int: operator.index,
             Sequence[int] | None: checked_sizes,
@@ -47,8 +48,11 @@ class Settings(Options):
     def __post_init__(self) -> None:
         if self.protocol not in PROTOCOLS:
             raise ValueError(f"the protocol must be paper, held-out or both, not {self.protocol!r}")
-        if self.budget is not None and not 0 < self.budget < math.inf:
-            raise ValueError(f"the budget must be a positive number of bits, not {self.budget}")
+        if self.budget is not None and not SMALLEST <= self.budget <= LARGEST:
+            raise ValueError(
+                f"the budget must be a positive number of bits, from {SMALLEST:g} to {LARGEST:g}, not "
+                f"{self.budget}"
+            )
         if self.folds < 2:
             raise ValueError(f"folds must be a whole number, at least 2, not {self.folds}")
         if self.bandwidth is not None and not 0 < self.bandwidth < math.inf:
@@ -65,7 +69,7 @@ class Settings(Options):
             raise ValueError(f"repeats must be 'shared' or 'draws', not {self.repeats!r}")
         if self.embed_prefix is not None and self.embed is None:
             raise ValueError("a prefix is for the model that embeds the texts; name the model too")
-        check_max_bits(self.max_bits)
+        check_limits(self.max_bits, self.max_bytes, self.keep)
         if self.seed < 0:
             raise ValueError(f"the seed must not be negative, but is {self.seed}")
 

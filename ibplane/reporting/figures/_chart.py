@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from matplotlib.colors import is_color_like, to_hex
 
+from ibplane._options import LARGEST, SMALLEST
 from ibplane._types import Floats
 from ibplane.analysis import Curve, polyline
 from ibplane.reporting._wording import one_line
@@ -16,6 +17,10 @@ COMPLEXITY = "complexity"
 X_AXES = {COMPLEXITY: "Complexity I(X;T), bits", "stored-bits": "Stored bits", "stored-bytes": "Stored bytes"}
 Y_AXIS = "Relevance I(Y;T), bits"
 HEADROOM = 1.17  # the top of a plane, over its highest curve
+
+
+def _can_be_drawn(low: float, high: float) -> bool:
+    return max(abs(low), abs(high)) <= LARGEST and high - low > SMALLEST * max(abs(low), 1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,8 +41,11 @@ class Look:
         if self.xscale not in (None, "log", "linear"):
             raise ValueError(f"xscale must be log or linear, not {self.xscale!r}")
         for option, ends in ("xlim", self.xlim), ("ylim", self.ylim):
-            if ends is not None and not (np.shape(ends) == (2,) and -math.inf < ends[0] < ends[1] < math.inf):
-                raise ValueError(f"{option} must be two finite numbers, the lower first, not {ends}")
+            if ends is not None and not (np.shape(ends) == (2,) and _can_be_drawn(*ends)):
+                raise ValueError(
+                    f"{option} must be two finite numbers within ±{LARGEST:g} that differ visibly, the "
+                    f"lower first, not {ends}"
+                )
         for option, chosen in ("names", self.names), ("colors", self.colors):
             if not isinstance(chosen, Mapping | None):
                 raise TypeError(f"{option} must be a dict, with the result's own names as its keys")
@@ -84,6 +92,7 @@ class Area:
     low: Floats
     high: Floats
     colour: str
+    meaning: str = ""  # follows the name in a legend
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -98,6 +107,7 @@ class Series:
     line: tuple[Floats, Floats]
     readings: list[str]  # each point in words
     rank: int | None = None
+    faded: bool = False  # one of a crowd, drawn behind the leading ones
     score: str = ""
     unit: str = ""  # of the sizes
     sizes: dict[int, str] = field(default_factory=dict)  # by point, the three most telling first
@@ -114,6 +124,7 @@ class Chart:
     dataset: str  # empty if it has no name
     subject: str  # the protocol or the estimator, in words
     protocol: str = ""
+    x: str = COMPLEXITY  # which of `X_AXES` it has
     x_label: str
     log: bool  # whether the x axis is logarithmic above 1
     reach: float  # the greatest x that must be in view

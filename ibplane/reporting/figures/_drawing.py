@@ -25,6 +25,7 @@ from ibplane.reporting.figures._styles import (
     RING,
     SIZES,
     Style,
+    faded,
     finer,
     step_colours,
     thin_frame,
@@ -59,7 +60,8 @@ class Drawing:
             self._upright(upright)
         for place, series in enumerate(chart.series):
             style = finer(series.style) if self.small else series.style
-            (self._layer if chart.steps else self._scheme)(series, style, 4 - place / len(chart.series))
+            draw, zorder = self._layer if chart.steps else self._scheme, 4 - place / len(chart.series)
+            draw(series, faded(style) if series.faded else style, zorder - series.faded)
         if len(chart.series) == 1 and not chart.steps:
             self._alone(chart.series[0])
         self._infeasible()
@@ -134,7 +136,7 @@ class Drawing:
             self._trajectory(twin, twin.style if alone else {**FAINT_TWIN, "color": style["color"]}, 2.6)
             entry = f"{twin.label}: {twin.score}" if alone and self.details else twin.label
             self.key[entry] = Line2D([], [], **(twin.style if alone else FAINT_TWIN))
-        if series.interval is not None:
+        if series.interval is not None and not series.faded:
             order = np.lexsort((series.y, series.x))
             self._intervals(series.x[order], *(end[order] for end in series.interval), colour=style["color"])
         if series.recommended:
@@ -143,7 +145,7 @@ class Drawing:
             self.key["recommended"] = Line2D([], [], **RING)
 
     def _intervals(self, x: Floats, low: Floats, high: Floats, *, colour: str) -> None:
-        count = len(self.chart.series)
+        count = sum(not series.faded for series in self.chart.series)
         if count <= _BANDS_UP_TO and x[0] < x[-1]:
             x, low, high = self._resampled(x, low, high) if self.chart.scored else (x, low, high)
             self.ax.fill_between(x, low, high, color=colour, alpha=0.22, linewidth=0, zorder=2)
@@ -160,6 +162,7 @@ class Drawing:
         for area in series.regions:
             x, low, high = self._resampled(area.x, area.low, area.high)
             self.ax.fill_between(x, low, high, color=area.colour, linewidth=0, zorder=1, label=area.name)
+            self.key[f"{area.name}: {area.meaning}"] = Patch(color=area.colour, linewidth=0)
             self.labels.add(area.name, self._inside(x, low, high), [0, 9, 16, 26])
         points = np.column_stack([series.x, series.y])
         for place, (index, size) in enumerate(series.sizes.items()):

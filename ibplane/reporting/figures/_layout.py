@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation
 
 from ibplane.analysis import LayerResult, Plane, Result
-from ibplane.reporting._wording import attained, heading, percent, reference_name
+from ibplane.reporting._wording import attained, heading, measure_of, reference_name
 from ibplane.reporting.figures._chart import Chart, Look
 from ibplane.reporting.figures._choices import AnyResult, SchemeNames, chosen_charts, chosen_styles
 from ibplane.reporting.figures._drawing import Drawing, add_colour_bar
@@ -173,7 +173,7 @@ def _grid_title(panel: Panel, name: str, look: Look, lettering: Lettering, room:
         score = f"best: {best}" if (best := leader(plane, look.name)) else "IPAR undefined"
     if (reference := plane.reference) is None:
         return [name, score]
-    height = f"{reference.relevance:z.2f} bits, {percent(reference.accuracy)}"
+    height = f"{reference.relevance:z.2f} bits, {measure_of(reference).number(reference)}"
     return [name, score, f"{reference_name(reference)}: {height}"]
 
 
@@ -228,8 +228,11 @@ def grid_sheet(
         panel.ax.yaxis.label.set(visible=index % columns == 0, fontsize=SMALL)
     _add_colour_bars(panels, lettering)
     entries = [*(handles[name] for name in styles if name in handles), *key.items(), *caption(charts[0])]
-    referenced = any(guide.detail for chart in charts for guide in chart.guides)
-    header = "A title ends with the reference model, its relevance and its accuracy." * referenced
+    references = [
+        panel.plane.reference for panel in panels if not panel.chart.steps and panel.plane.reference
+    ]
+    measures = " or ".join(dict.fromkeys(measure_of(reference).name for reference in references))
+    header = f"A title ends with the reference model, its relevance and its {measures}." if measures else ""
     height = add_legend(figure, entries, lettering, 72 * width - 12, header, loc="outside lower center")
     height += rows * (0.8 * room + 20 + max(heights)) + 20 + _figure_title(figure, look.title, lettering)
     figure.set_size_inches(width, round(height / 72, 1))

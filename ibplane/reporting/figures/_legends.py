@@ -11,7 +11,7 @@ from matplotlib.transforms import Bbox
 
 from ibplane.reporting.figures._chart import Chart
 from ibplane.reporting.figures._lettering import Lettering
-from ibplane.reporting.figures._styles import LARGE, SMALL
+from ibplane.reporting.figures._styles import LARGE, SMALL, faded
 
 Entries = list[tuple[str, Any]]  # a legend's texts and handles
 
@@ -48,13 +48,15 @@ def series_entries(chart: Chart, *, score_in_title: bool) -> Entries:
         if series.score and not score_in_title:
             text += f": {series.score}"
             text += f"; shuffled {series.twin.score}" if series.twin and not alone else ""
-        entries.append((text, Line2D([], [], **series.style)))
+        entries.append((text, Line2D([], [], **(faded(series.style) if series.faded else series.style))))
     return entries
 
 
 def caption(chart: Chart) -> Entries:
     """What a reader of the figure alone must know, as entries without a mark."""
     notes = [chart.note, "Areas are scored on a linear axis." * (chart.log and chart.scored)]
+    if any(series.faded for series in chart.series):
+        notes.append("Leading and recommended schemes are in full colour.")
     return [(note, Line2D([], [], linestyle="")) for note in notes if note]
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ibplane._types import Floats
-from ibplane.analysis import Plane, Result, Trajectory, polyline, regions, scored_line
+from ibplane.analysis import Plane, Result, Trajectory, beyond_budget, polyline, regions, scored_line
 from ibplane.reporting._wording import (
     UNNAMED,
     best_first,
@@ -15,12 +15,14 @@ from ibplane.reporting._wording import (
     byte_size,
     dataset_name,
     kept,
+    measure_of,
     one_line,
     percent,
     ratio,
     reference_name,
-    sized,
-    stored,
+    share,
+    size_name,
+    stored_bytes,
 )
 from ibplane.reporting.figures._chart import (
     COMPLEXITY,
@@ -40,21 +42,32 @@ from ibplane.reporting.figures._chart import (
     level,
     proven_ceiling,
 )
-from ibplane.reporting.figures._styles import GREY, REGION_I, REGION_II, RULE, TRUTH, TWIN, WHOLE, Style
+from ibplane.reporting.figures._styles import (
+    ENOUGH,
+    GREY,
+    REGION_I,
+    REGION_II,
+    RULE,
+    TRUTH,
+    TWIN,
+    WHOLE,
+    Style,
+)
 
+_CROWD = 4  # of more schemes than this, only the leading ones are drawn in full colour
 _BITS_PER_UNIT = {COMPLEXITY: 1, "stored-bits": 1, "stored-bytes": 8}
 
 
 def _reading(name: str, path: Trajectory, index: int) -> str:
-    facts = [] if path.accuracy is None else [f"accuracy {percent(path.accuracy[index])}"]
+    facts = [measure_of(path).named(path, index)]
     if path.stored_bits is not None:
-        facts.append(f"{stored(path.stored_bits[index])} bits stored")
+        facts.append(f"stored in {stored_bytes(path.stored_bits[index])}")
     if path.encoder_bytes is not None:
         facts.append(f"encoder {byte_size(path.encoder_bytes[index])}")
     return (
-        f"{name}, {sized(path.sizes[index], path.size_unit)}\n"
-        f"{'H(T)' if path.random else 'I(X;T)'} {bits(path.complexity[index])} bits, "
-        f"I(Y;T) {bits(path.relevance[index])} bits\n{', '.join(facts)}"
+        f"{name}, {size_name(path.sizes[index], path.size_unit)}\n"
+        f"{'H(T)' if path.random else 'complexity'} {bits(path.complexity[index])} bits, "
+        f"relevance {bits(path.relevance[index])} bits\n{', '.join(filter(None, facts))}"
     ).rstrip()
 
 
@@ -85,7 +98,10 @@ def _regions(plane: Plane, path: Trajectory) -> list[Area]:
     x, upper, lower = _without_repeats(
         scored.x, np.maximum(scored.boundary, scored.trajectory), scored.trajectory
     )
-    return [Area("Region I", x, lower, upper, REGION_I), Area("Region II", x, 0 * x, lower, REGION_II)]
+    return [
+        Area("Region I", x, lower, upper, REGION_I, "the area missed"),
+        Area("Region II", x, 0 * x, lower, REGION_II, "the area attained"),
+    ]
 
 
 def _ends(plane: Plane, path: Trajectory) -> list[Upright]:
@@ -112,7 +128,7 @@ def _series(plane: Plane, name: str, style: Style, look: Look) -> Series:
         y=path.relevance,
         line=_scored_line(path, plane.budget),
         readings=[_reading(label, path, index) for index in range(len(path.sizes))],
-        unit=one_line(path.size_unit),
+        unit="sizes" if path.size_unit == "bits" else one_line(path.size_unit),
         sizes=_sizes(path, chosen),
         recommended=list(dict.fromkeys(chosen)),
         interval=None if low is None or high is None else (low, high),
@@ -135,7 +151,7 @@ def _series(plane: Plane, name: str, style: Style, look: Look) -> Series:
     return replace(
         series,
         rank=best_first(plane).index(name) + 1 if plane.ranking and path.ipar is not None else None,
-        score=_score(path),
+        score=_score(path) + ", starts beyond the budget" * (name in beyond_budget(plane)),
         regions=_regions(plane, path),
         ends=_ends(plane, path) if plane.budget is None else [],
     )
@@ -173,6 +189,12 @@ def _heights(plane: Plane, drawn: list[Series], truth: float | None) -> tuple[fl
     return floor(min(float(one.y.min()) for one in drawn), highest, top), top
 
 
+def _leading(plane: Plane, *, scored: bool) -> set[str]:
+    """The recommended schemes, and by complexity also the first in rank and those that lead somewhere."""
+    names = {one.scheme for one in plane.recommendations.values()}
+    return names | {best_first(plane)[0], *(one.scheme for one in plane.leaders)} if scored else names
+
+
 def has_stored_bits(plane: Plane) -> bool:
     return any(path.stored_bits is not None for path in plane.schemes.values())
 
@@ -190,6 +212,11 @@ def scheme_chart(result: Result, protocol: str, styles: dict[str, Style], look: 
             f"the {protocol} plane of {dataset_name(result)} holds no stored bits for these schemes; draw it "
             "by complexity, or run the held-out protocol with schemes that give them"
         )
+    leading = _leading(plane, scored=scored) & set(known)
+    if (
+        leading and plane.ranking and len(chosen) == len(plane.schemes) > _CROWD
+    ):  # an author's own choice stays
+        series = [replace(one, faded=one.name not in leading) for one in series]
     drawn = [one for own in series for one in (own, own.twin) if one is not None]
     bottom, top = _heights(plane, drawn, truth)
     # A held-out boundary can be beaten, however well it is solved.
@@ -202,6 +229,8 @@ def scheme_chart(result: Result, protocol: str, styles: dict[str, Style], look: 
     ceiling, *guides = (
         replace(one, x=one.x / unit) for one in [ceiling, *_guides(plane, ceiling, truth, top)]
     )
+    if not scored and plane.whole is not None and (keep := result.settings.get("keep")):
+        guides.append(level(f"{share(keep)} of the whole vector", keep * plane.whole.relevance, ENOUGH))
     band = None
     if (reference := plane.reference) is not None and reference.informative:
         low, high = (guides[0].y * end / reference.relevance for end in reference.relevance_interval)
@@ -212,6 +241,7 @@ def scheme_chart(result: Result, protocol: str, styles: dict[str, Style], look: 
         dataset="" if dataset_name(result) == UNNAMED else dataset_name(result),
         subject=f"{protocol} protocol",
         protocol=protocol,
+        x=look.x,
         x_label=X_AXES[look.x] + ("" if scored else " of one code"),
         log=look.xscale == "log" if look.xscale else held_out or not scored,
         reach=max(limit.x if scored else 0, 1 / unit, *(float(one.x.max()) for one in drawn)),

@@ -40,6 +40,7 @@ _DASHES = ("-", (0, (4, 1.2)), (0, (5, 1, 1.2, 1)), "-", (0, (2.2, 1)))
 BOUNDARY: Style = {"color": "black", "linewidth": 1.3}
 CEILING: Style = {"color": "black", "linewidth": 0.9, "linestyle": ":"}
 WHOLE: Style = {"color": "black", "linewidth": 0.9, "linestyle": (0, (6, 2.5))}
+ENOUGH: Style = {"color": "#B2182B", "linewidth": 0.9, "linestyle": (0, (3, 1.5))}
 TRUTH: Style = {"color": "black", "linewidth": 0.6, "linestyle": (0, (8, 2, 1, 2))}
 RULE: Style = {"color": "black", "linewidth": 0.5}
 RING: Style = {
@@ -93,6 +94,11 @@ def layer_style(index: int, colour: str | None = None) -> Style:
 def finer(style: Style) -> Style:
     """For small axes."""
     return {**style, **{name: 0.7 * style[name] for name in ("linewidth", "markersize", "markeredgewidth")}}
+
+
+def faded(style: Style) -> Style:
+    """For a scheme behind the leading ones."""
+    return {**finer(style), "alpha": 0.35}
 
 
 def step_colours(count: int) -> Floats:

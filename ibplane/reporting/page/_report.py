@@ -4,6 +4,7 @@ import base64
 import functools
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
 from importlib.resources import files
 from typing import Any
 
@@ -19,6 +20,7 @@ from ibplane.reporting._wording import (
     UNNAMED,
     best_first,
     dataset_name,
+    file_stems,
     one_line,
     percent,
     visible_atom,
@@ -30,10 +32,8 @@ from ibplane.reporting.figures._styles import Style
 from ibplane.reporting.page._chart_json import chart_json
 from ibplane.reporting.tables._documents import doubtful_table
 from ibplane.reporting.tables._scores import (
-    overview_data,
     overview_tables,
     points_table,
-    ranking_data,
     steps_table,
 )
 from ibplane.reporting.tables._table import Table
@@ -79,9 +79,15 @@ def _method(result: Result) -> Iterator[Fact]:
     yield "Versions", _listed(result.versions)
 
 
-def _dataset(result: Result, styles: dict[str, Style]) -> dict[str, Any]:
+def _saved_forms(table: Table) -> dict[str, Any]:
+    """The table as it is shown, in each format that the page can save."""
+    return {"csv": [asdict(table.csv_lines())], "tex": [asdict(part) for part in table.latex_lines()]}
+
+
+def _dataset(result: Result, stem: str, styles: dict[str, Style]) -> dict[str, Any]:
+    """The names of the files that are saved from its part of the page start with `stem`."""
     found, rows = sections(result), result.dataset["rows"]
-    order = best_first(result.planes[next(iter(found))])
+    order = best_first(first := result.planes[next(iter(found))])
     classes = [
         [label, f"{count:,}", percent(count / rows)] for label, count in result.dataset["classes"].items()
     ]
@@ -90,12 +96,13 @@ def _dataset(result: Result, styles: dict[str, Style]) -> dict[str, Any]:
             "section": section,
             "views": _views(result, protocol, styles),
             "points": points_table(result.planes[protocol]),
-            "numbers": {"ranking": ranking_data(result.planes[protocol])},
+            "stem": f"{stem}-{protocol}",
         }
         for protocol, section in found.items()
     ]
     return {
         "name": dataset_name(result),
+        "stem": stem,
         "headline": headline(result),
         "decision": decision(result),
         "warnings": result.warnings,
@@ -103,6 +110,8 @@ def _dataset(result: Result, styles: dict[str, Style]) -> dict[str, Any]:
         "doubtful": result.documents and doubtful_table(result.documents),
         "failures": result.failures,
         "atoms": {name: result.atoms[name] for name in order if name in result.atoms},
+        "without_atoms": [name for name in order if name not in result.atoms],
+        "unreadable": [name for name in order if first.schemes[name].readable is False],
         "classes": Table(["class", "rows", "share"], classes),
         "data": list(_data_facts(result)),
         "command": result.command,
@@ -113,7 +122,12 @@ def _dataset(result: Result, styles: dict[str, Style]) -> dict[str, Any]:
 
 def _network(result: LayerResult) -> dict[str, Any]:
     views = _views(result, None, chosen_styles([result], None, Look()))
-    plane = {"section": layers_section(result), "views": views, "points": steps_table(result), "numbers": {}}
+    plane = {
+        "section": layers_section(result),
+        "views": views,
+        "points": steps_table(result),
+        "stem": f"layers-{file_stems([result.estimator])[0]}",
+    }
     method = [("Settings", _listed(result.settings)), ("Versions", _listed(result.versions))]
     return {"headline": headline(result), "warnings": result.warnings, "plane": plane, "method": method}
 
@@ -128,7 +142,7 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
         optimized=False,  # which takes longer than the one rendering that it would speed up
     )
-    environment.filters.update(one_line=one_line, visible_atom=visible_atom)
+    environment.filters.update(one_line=one_line, visible_atom=visible_atom, saved_forms=_saved_forms)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment.get_template("report.html")
 
@@ -155,15 +169,19 @@ def report(result: AnyResult, svg: bytes, listing: Mapping[str, str]) -> str:
     if isinstance(result, LayerResult):
         return _page(dataset_name(result), svg, listing, network=_network(result))
     title = f"the {UNNAMED}" if dataset_name(result) == UNNAMED else dataset_name(result)
-    return _page(title, svg, listing, datasets=[_dataset(result, chosen_styles([result], None, Look()))])
+    (stem,) = file_stems([result.dataset["name"]])
+    return _page(
+        title, svg, listing, datasets=[_dataset(result, stem, chosen_styles([result], None, Look()))]
+    )
 
 
 def overview_report(results: Sequence[Result], svg: bytes, listing: Mapping[str, str]) -> str:
     styles, (shares, ratios) = chosen_styles(results, None, Look()), overview_tables(results)
+    stems = file_stems([result.dataset["name"] for result in results])
     return _page(
         f"{len(results)} dataset{'s' * (len(results) > 1)}",
         svg,
         listing,
-        overview={"shares": shares, "ratios": ratios, "numbers": overview_data(results)},
-        datasets=[_dataset(result, styles) for result in results],
+        overview={"shares": shares, "ratios": ratios},
+        datasets=[_dataset(result, stem, styles) for result, stem in zip(results, stems, strict=True)],
     )

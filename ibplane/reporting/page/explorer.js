@@ -1,7 +1,5 @@
 // A plane with its controls: which axis, which schemes or layers, and which step.
 
-const CROWD = 4; // of more schemes than this, the best and the recommended ones start pinned
-
 function choice(label, options, chosen, change) {
   const items = options.map((text, i) => html("option", { selected: i === chosen ? "" : null }, text));
   return html(
@@ -20,12 +18,11 @@ class Explorer {
   constructor(figure) {
     this.charts = JSON.parse(figure.querySelector("script").textContent); // one for each x axis
     [this.chart] = this.charts;
-    const { series, steps, log } = this.chart;
-    const leading = series.filter(
-      (one) => series.length > CROWD && (one.rank === 1 || one.recommended.length),
-    );
+    const { steps, log } = this.chart;
     Object.assign(this, { log, step: steps.length - 1, hidden: new Set(), onPaper: false });
-    this.pinned = new Set(leading.map((one) => one.name));
+    this.file = figure.dataset.file;
+    this.pinned = new Set(); // until the reader pins one, the leading schemes stand out
+    this.levelled = false; // whether the reader has asked for all in full colour
     this.plot = html("div", { class: "plot" });
     this.header = html("p", { class: "note" });
     this.rows = html("ul");
@@ -57,11 +54,17 @@ class Explorer {
   get view() {
     const shown = this.chart.series.filter((one) => !this.hidden.has(one.name));
     const pinned = shown.filter((one) => this.pinned.has(one.name));
-    return { shown, lit: pinned.length ? pinned : shown, log: this.log, step: this.step };
+    const leading = shown.filter((one) => this.levelled || !one.faded);
+    // Once the reader has chosen a few to show, none of them needs to fade.
+    const few = this.hidden.size > 0 && shown.length <= BANDS_UP_TO;
+    const lit = [pinned, few ? shown : leading, shown].find((group) => group.length) ?? [];
+    return { shown, lit, log: this.log, step: this.step };
   }
 
   usage() {
-    const pinning = this.chart.series.length > 1 ? " A click or Enter pins it, and the others fade." : "";
+    const { series } = this.chart;
+    const leading = series.some((one) => one.faded) ? " The leading and recommended schemes start in full colour." : "";
+    const pinning = series.length > 1 ? ` A click or Enter pins it, and the others fade.${leading}` : "";
     return ` Point at a marker for its numbers, or reach it with Tab and the arrow keys.${pinning}`;
   }
 
@@ -86,7 +89,8 @@ class Explorer {
       this.listSeries();
     };
     const axes = this.charts.map((chart) => chart.x_label);
-    const save = () => download("plane.svg", "image/svg+xml", chartFile(this.chart, this.view));
+    const save = () =>
+      download(`${this.file}-by-${this.chart.x}.svg`, "image/svg+xml", chartFile(this.chart, this.view));
     return html(
       "div",
       { class: "controls" },
@@ -104,8 +108,8 @@ class Explorer {
           this.doing(() => this.hidden.clear()),
         ),
         button(
-          "Unpin all",
-          this.doing(() => this.pinned.clear()),
+          "Fade none",
+          this.doing(() => Object.assign(this, { levelled: true }).pinned.clear()),
         ),
       ],
       button("Save SVG", save),

@@ -14,7 +14,7 @@ function keyOf(chart, view) {
   return [
     ...chart.guides.map(({ name, detail, pen }) => [detail ? `${name}: ${detail}` : name, line(pen)]),
     ...chart.uprights.map(({ meaning, pen }) => meaning && [meaning, line(pen)]),
-    ...(alone ? alone.regions.map(({ name, colour }) => [name, patch({ fill: colour })]) : []),
+    ...(alone ? alone.regions.map(({ name, meaning, colour }) => [`${name}: ${meaning}`, patch({ fill: colour })]) : []),
     twin && [alone ? `${twin.label}: ${twin.score}` : twin.label, line(twin.pen)],
     view.lit.length <= BANDS_UP_TO && view.lit[0]?.interval && ["95% interval", patch({ fill: "#d4d4d4" })],
     view.shown.some((one) => one.recommended.length) && [

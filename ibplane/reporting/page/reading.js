@@ -3,7 +3,6 @@
 const tip = document.getElementById("tip");
 const REACH = 18; // pixels from a marker within which it answers
 const SAME_PLACE = 2; // markers this close hide each other, so they are listed together
-const BEHIND = 1.5; // a faded marker counts as this much farther away
 
 function centre(point) {
   const { e, f } = point.getScreenCTM();
@@ -36,8 +35,7 @@ function pointedAt(plot, event) {
     .reverse()
     .map((point) => {
       const [x, y] = centre(point);
-      const faded = seriesOf(point).getAttribute("opacity") < 1;
-      return { point, x, y, distance: Math.hypot(x - event.clientX, y - event.clientY) + faded * BEHIND };
+      return { point, x, y, distance: Math.hypot(x - event.clientX, y - event.clientY) };
     })
     .filter(({ distance }) => distance < REACH)
     .sort((a, b) => a.distance - b.distance);
@@ -77,10 +75,15 @@ function makeReadable(plot, order, pin) {
   plot.addEventListener("pointermove", (event) => read(pointedAt(plot, event)));
   plot.addEventListener("pointerleave", (event) => event.pointerType === "touch" || read([]));
   plot.addEventListener("mousedown", (event) => event.preventDefault()); // the marker under it may be a neighbour
-  plot.addEventListener("click", (event) => {
+  // A browser moves a tap's click to a marker of its own choice, so the place is taken from the press.
+  let pressed;
+  plot.addEventListener("pointerdown", (event) => (pressed = event));
+  plot.addEventListener("click", (click) => {
+    const event = pressed ?? click;
     const [point] = pointedAt(plot, event);
     if (point && event.pointerType !== "touch") pin(seriesOf(point).dataset.name);
     read(pointedAt(plot, event));
+    pressed = null;
   });
   plot.addEventListener("focusin", ({ target }) => read(target.matches(".point") ? [target] : []));
   plot.addEventListener("focusout", () => read([]));

@@ -6,7 +6,7 @@ const byText = new Intl.Collator("en", { numeric: true }).compare;
 
 /** The number that a cell starts with, such as "1,024 atoms", "95.8%" or "1.2 kB to 3 MB". */
 function numberIn(text) {
-  const [, digits, unit] = text.match(/^(-?\d[\d,]*\.?\d*)(?:%|$| (\w*))/) ?? [];
+  const [, digits, unit] = text.match(/^(-?\d[\d,]*\.?\d*)(?:[%*]|$| (\w*))/) ?? [];
   return digits ? Number(digits.replaceAll(",", "")) * (BYTES[unit] ?? 1) : NaN;
 }
 
@@ -25,15 +25,16 @@ function sortBy(table, heading) {
   heading.setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
 }
 
-/** Each row carries its own line in each format, so a file has the order that the page shows. */
-function saveTable(table, name, format, type) {
-  const lines = [...table.rows].map((row) => row.dataset[format]);
-  download(`${name}.${format}`, type, lines.join("") + (table.rows[0].dataset[`${format}Foot`] ?? ""));
+/** Each row has its own line in each part of each format, so a file has the order that the page shows. */
+function saveTable(block, format, type) {
+  const order = [...block.querySelectorAll("tbody tr")].map((row) => row.dataset.row);
+  const parts = JSON.parse(block.querySelector("script").textContent)[format];
+  const lines = parts.flatMap(({ head, rows, foot }) => [head, ...order.map((row) => rows[row]), foot]);
+  download(`${block.dataset.file}.${format}`, type, lines.join(""));
 }
 
 for (const block of document.querySelectorAll(".table")) {
   const table = block.querySelector("table");
-  const { name } = block.dataset;
   for (const heading of table.tHead.rows[0].cells) {
     heading.replaceChildren(button(heading.textContent, () => sortBy(table, heading)));
   }
@@ -41,8 +42,8 @@ for (const block of document.querySelectorAll(".table")) {
     html(
       "div",
       { class: "controls" },
-      button("Save CSV", () => saveTable(table, name, "csv", "text/csv")),
-      button("Save LaTeX", () => saveTable(table, name, "tex", "application/x-tex")),
+      button("Save CSV", () => saveTable(block, "csv", "text/csv")),
+      button("Save LaTeX", () => saveTable(block, "tex", "application/x-tex")),
     ),
   );
 }

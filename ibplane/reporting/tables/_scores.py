@@ -1,12 +1,22 @@
 """The tables of a result: its ranking, costs and points, and several datasets' scores."""
 
-from collections.abc import Callable, Iterable, Sequence
-from itertools import repeat
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import repeat, zip_longest
 from typing import Any
 
 import numpy as np
 
-from ibplane.analysis import CLEAR_LEAD, LayerResult, Plane, Rank, Result, Trajectory, ranked_bits
+from ibplane.analysis import (
+    CLEAR_LEAD,
+    LayerResult,
+    Plane,
+    Rank,
+    Result,
+    Trajectory,
+    beyond_budget,
+    packed_bytes,
+    ranked_bits,
+)
 from ibplane.reporting._wording import (
     best_first,
     bits,
@@ -14,27 +24,46 @@ from ibplane.reporting._wording import (
     complexity_bounds,
     dataset_name,
     kept,
+    measure_of,
+    one_line,
     percent,
     ratio,
     ratio_range,
     ratio_with_error,
     reference_name,
     step_name,
-    stored,
 )
 from ibplane.reporting.tables._table import Table
 
-_REFERENCE_COLUMNS = ("reference", "reference_relevance", "reference_accuracy")
 SHUFFLED_RULE = (
     "Real labels count as better than shuffled ones only where they attain over "
     f"{100 * CLEAR_LEAD:.0f} points more of the feasible area, since two shuffles can differ by nearly that."
 )
 
 
-def _verdict(rank: Rank) -> str:
-    if rank.lead_interval is None:
+def _with_rivals(plane: Plane) -> Iterator[tuple[int | None, Rank, str | None]]:
+    """Each scheme's place, if it has a score, its row of the ranking, and the scheme after it."""
+    for place, (rank, rival) in enumerate(zip_longest(plane.ranking, best_first(plane)[1:]), 1):
+        if rank is not None:
+            yield None if plane.schemes[rank.scheme].ipar is None else place, rank, rival
+
+
+def _verdict(rank: Rank, rival: str | None) -> str:
+    if rank.lead_interval is None or rival is None:
         return ""
-    return "tied" if rank.tied_with_next else "ahead"
+    return f"{'ties' if rank.tied_with_next else 'beats'} {rival}"
+
+
+def beyond_budget_note(plane: Plane) -> Iterator[str]:
+    if late := beyond_budget(plane):
+        starts = ", ".join(
+            f"{one_line(name)} at {plane.schemes[name].complexity.min():,.1f}" for name in late
+        )
+        yield (
+            f"Complexity starts beyond the budget of {plane.budget:,g} bits ({starts}). Such a scheme is "
+            "scored on the line from the origin to its first size, so its score says little. It is still "
+            "drawn and can be recommended; to score its sizes, raise --budget."
+        )
 
 
 def _known_bits(plane: Plane) -> list[str]:
@@ -57,49 +86,55 @@ def _rounded(*values: float | None) -> list[float | None]:
     return [None if value is None else round(value, 6) for value in values]
 
 
-def ranking_table(plane: Plane, *, accuracy: bool = True) -> Table:
-    """The held-out ranking, for reading. Beside a recommendation, its `accuracy` would be a rival figure."""
-    rows, levels = [], _shown_bits(plane)
-    for place, rank in enumerate(plane.ranking, 1):
+def ranking_table(plane: Plane, *, measured: bool = True) -> Table:
+    """The held-out ranking, for reading. If `measured`, with accuracies that rival a recommendation's."""
+    rows, levels, late, measure = [], _shown_bits(plane), beyond_budget(plane), measure_of(plane)
+    for place, rank, rival in _with_rivals(plane):
         path = plane.schemes[rank.scheme]
         score = [percent(path.attained), ratio(path.ipar), ratio_range(path.ipar_interval)]
-        held = [*(bits(rank.relevance_at[level]) for level in levels), *[percent(rank.accuracy)] * accuracy]
-        rows.append([None if path.ipar is None else place, rank.scheme, *score, *held, _verdict(rank)])
-    columns = [*(f"{level} bits" for level in levels), *["accuracy"] * accuracy]
+        held = [*(bits(rank.relevance_at[level]) for level in levels), *[measure.number(rank)] * measured]
+        marked = f"{place or ''}*" if rank.scheme in late else place
+        rows.append([marked, rank.scheme, *score, *held, _verdict(rank, rival)])
+    columns = [*(f"at {level}" for level in levels), *[measure.name] * measured]
     return Table(
         ["#", "scheme", "attained", "IPAR", "95% interval", *columns, "vs next"],
         rows,
         notes=[
-            "A column headed by a number of bits gives the relevance I(Y;T), in bits, at that complexity.",
-            *[f"Accuracy is at the largest size within the budget of {plane.budget:,g} bits."] * accuracy,
-            "Tied: the paired bootstrap cannot tell a scheme from the next in rank.",
+            *(f"* {text}" for text in beyond_budget_note(plane)),
+            'A column "at N" gives the relevance at a complexity of N; both are in bits.',
+            *[f"The {measure.name} is at the largest size within the budget of {plane.budget:,g} bits."]
+            * measured,
+            "Two schemes tie where the paired bootstrap cannot tell them apart.",
             *_against(plane),
         ],
         keys=2,
     )
 
 
+def _reference_columns(plane: Plane) -> list[str]:
+    return ["reference", "reference_relevance", f"reference_{measure_of(plane).field}"]
+
+
 def _reference_cells(plane: Plane) -> list[object]:
     if (reference := plane.reference) is None:
-        return [None] * len(_REFERENCE_COLUMNS)
-    return [reference_name(reference), *_rounded(reference.relevance, reference.accuracy)]
+        return [None] * 3
+    return [reference_name(reference), *_rounded(reference.relevance, measure_of(plane).value(reference))]
 
 
 def ranking_data(plane: Plane) -> Table:
     """The held-out ranking with one number in each cell; undefined or unbounded ones are empty."""
-    rows, reference = [], _reference_cells(plane)
-    for place, rank in enumerate(plane.ranking, 1):
+    rows, levels, late, measure = [], _known_bits(plane), beyond_budget(plane), measure_of(plane)
+    for place, rank, rival in _with_rivals(plane):
         path = plane.schemes[rank.scheme]
         score = _rounded(path.ipar, *(path.ipar_interval or (None, None)), path.attained)
-        held = _rounded(*rank.relevance_at.values(), rank.accuracy)
+        held = _rounded(*(rank.relevance_at[level] for level in levels), measure.value(rank))
         lead = [*_rounded(*(rank.lead_interval or (None, None))), str(rank.tied_with_next).lower()]
-        rows.append([None if path.ipar is None else place, rank.scheme, *score, *held, *lead, *reference])
-    levels = [f"relevance_at_{level}_bits" for level in _known_bits(plane)]
-    score_names = ["ipar", "ipar_low", "ipar_high", "attained"]
-    lead_names = ["lead_low", "lead_high", "tied_with_next"]
-    return Table(
-        ["rank", "scheme", *score_names, *levels, "accuracy", *lead_names, *_REFERENCE_COLUMNS], rows
-    )
+        last = [*_reference_cells(plane), rival, str(rank.scheme in late).lower()]
+        rows.append([place, rank.scheme, *score, *held, *lead, *last])
+    header = ["rank", "scheme", "ipar", "ipar_low", "ipar_high", "attained"]
+    header += [*(f"relevance_at_{level}_bits" for level in levels), measure.field]
+    header += ["lead_low", "lead_high", "tied_with_next", *_reference_columns(plane)]
+    return Table([*header, "next_scheme", "starts_beyond_budget"], rows)
 
 
 def _span(values: Sequence[float] | None, spell: Callable[..., str]) -> str | None:
@@ -111,12 +146,13 @@ def costs_table(plane: Plane) -> Table | None:
     answers, rows = {True: "yes", False: "no", None: None}, []
     for name in best_first(plane):
         path = plane.schemes[name]
-        sizes = [_span(path.stored_bits, stored), _span(path.encoder_bytes, byte_size)]
+        stored = _span(path.stored_bits, lambda stored_bits: f"{packed_bytes(stored_bits):,}")
+        sizes = [stored, _span(path.encoder_bytes, byte_size)]
         rows.append([name, answers[path.uses_labels], answers[path.readable], *sizes])
     if not any(cell for row in rows for cell in row[1:]):
         return None
     note = "The plane does not charge for these. A scheme that reads labels may serve no other label."
-    return Table(["scheme", "reads labels", "readable", "stored bits", "encoder"], rows, [note])
+    return Table(["scheme", "reads labels", "readable", "stored bytes", "encoder"], rows, [note])
 
 
 def shuffled_lead(path: Trajectory) -> str | None:
@@ -147,12 +183,17 @@ def paper_table(plane: Plane) -> Table:
 def points_table(plane: Plane) -> Table:
     """Every point of every trajectory, in the columns that some scheme fills."""
     rows: list[Sequence[object]] = []
+    measure = measure_of(plane)
     for name in best_first(plane):
         path = plane.schemes[name]
-        scores = map(bits, path.complexity), map(bits, path.relevance), _each(percent, path.accuracy)
+        scores = (
+            map(bits, path.complexity),
+            map(bits, path.relevance),
+            _each(measure.spelt, getattr(path, measure.field)),
+        )
         costs = _each("{:.8g}".format, path.stored_bits), _each(int, path.encoder_bytes)
         rows += zip(repeat(name), path.sizes, repeat(path.size_unit), *scores, *costs, strict=False)
-    header = ["scheme", "size", "unit", "I(X;T), bits", "I(Y;T), bits", "accuracy"]
+    header = ["scheme", "size", "unit", "complexity, bits", "relevance, bits", measure.name]
     return Table([*header, "stored bits", "encoder, bytes"], rows).without_empty_columns()
 
 
@@ -222,11 +263,15 @@ def overview_tables(results: Sequence[Result]) -> tuple[Table, Table]:
             scores = {name: score(path) for name, path in plane.schemes.items()}
             row = [dataset_name(result), *[leader(plane)] * ranked]
             if (reference := plane.reference) is not None:
-                row += [reference_name(reference), bits(reference.relevance), percent(reference.accuracy)]
+                row += [
+                    reference_name(reference),
+                    bits(reference.relevance),
+                    measure_of(plane).number(reference),
+                ]
             rows.append(
                 row + [scores.get(name, "failed" if name in result.failures else "") for name in names]
             )
-        references = ["reference", "its bits", "its accuracy"] * held_out
+        references = ["reference", "its relevance", f"its {measure_of(plane).name}"] * held_out
         notes = [
             meaning,
             *["Tied: the paired bootstrap cannot tell that scheme from the next one."] * ranked,
@@ -244,14 +289,19 @@ def overview_tables(results: Sequence[Result]) -> tuple[Table, Table]:
 
 
 def overview_data(results: Sequence[Result]) -> Table:
-    """The overview with one number in each cell; those of an undefined or failed scheme are empty."""
+    """The overview with one number in each cell; those of an undefined or failed scheme are empty.
+
+    A column under a scheme's bare name holds IPAR, as programs expect. The others name their quantity.
+    """
     protocol, names = shared_protocol(results), scheme_names(results)
     rows = []
     for result in results:
         plane, data = result.planes[protocol], result.dataset
         paths = [plane.schemes.get(name) for name in names]
-        scores = _rounded(*(getattr(path, score, None) for score in ("ipar", "attained") for path in paths))
+        ratios, shares = (
+            _rounded(*(getattr(path, of, None) for path in paths)) for of in ("ipar", "attained")
+        )
         facts = [data["name"], data["rows"], str(bool(data.get("subset"))).lower(), protocol]
-        rows.append([*facts, *scores, *_reference_cells(plane)])
-    shares = [f"attained_{name}" for name in names]
-    return Table(["dataset", "rows", "subset", "protocol", *names, *shares, *_REFERENCE_COLUMNS], rows)
+        rows.append([*facts, *ratios, *shares, *_reference_cells(plane), *ratios])
+    header = ["dataset", "rows", "subset", "protocol", *names, *(f"attained_{name}" for name in names)]
+    return Table([*header, *_reference_columns(plane), *(f"ipar_{name}" for name in names)], rows)

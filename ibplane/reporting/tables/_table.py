@@ -12,51 +12,17 @@ from rich.cells import cell_len
 from ibplane._columns import aligned
 from ibplane._files import inert
 from ibplane.reporting._wording import one_line
+from ibplane.reporting.tables._latex import tabulars
+from ibplane.reporting.tables._layout import Lines, column_blocks
 
 WIDTH = 100  # of the terminal output, in characters
 
 _NUMBER = re.compile(r"[+-]?(\d[\d,]*\.?\d*|\.\d+)([eE][+-]?\d+)?(%| [kMG]?B)?")
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|$~&]")
-_LATEX = str.maketrans(
-    {
-        **{symbol: "\\" + symbol for symbol in "&%$#_{}"},
-        **{symbol: "{" + symbol + "}" for symbol in "[]*"},  # or they would be read as part of \\
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "`": r"\textasciigrave{}",
-        "'": r"\textquotesingle{}",
-        '"': r"\texttt{\char34}",
-        "␣": r"\textvisiblespace{}",
-        "±": r"$\pm$",
-        "∞": r"$\infty$",
-    }
-)
-_LATEX_RULES = "".join(rf"\providecommand{{\{rule}rule}}{{\hline}}" for rule in ("top", "mid", "bottom"))
-_LATEX_FONT = "% Some text is not Latin: use xelatex or lualatex, with a font such as Noto Sans CJK."
 
 
 def _for_markdown(cell: str) -> str:
     return _MARKDOWN.sub(r"\\\g<0>", cell)
-
-
-def _for_latex(cell: str) -> str:
-    return re.sub("-(?=-)", "-{}", cell.translate(_LATEX))
-
-
-@dataclass(frozen=True)
-class Lines:
-    """A table in some format, with its rows apart, so that the report can save them in another order."""
-
-    head: str
-    rows: list[str]
-    foot: str = ""
-
-    def __str__(self) -> str:
-        return "".join([self.head, *self.rows, self.foot])
 
 
 @dataclass(frozen=True)
@@ -93,14 +59,8 @@ class Table:
         """Aligned columns. Those past `width` go on in another block, after the keys again."""
         cells, numeric, keys = self.cells(), self.numeric(), self.keys
         widths = [max(map(cell_len, column)) + 2 for column in zip(*cells, strict=True)]
-        blocks = [list(range(len(widths)))[: keys + 1]]
         # Long names make the lines longer, rather than leave room for only a column or two.
-        room, used = width + 2 - min(sum(widths[:keys]), width // 5), sum(widths[keys : keys + 1])
-        for column in range(keys + 1, len(widths)):
-            if (used := used + widths[column]) > room:
-                blocks.append(list(range(keys)))
-                used = widths[column]
-            blocks[-1].append(column)
+        blocks = column_blocks(widths, keys, width + 2 - min(sum(widths[:keys]), width // 5))
         parts = []
         for block in blocks:
             right = [place for place, column in enumerate(block) if numeric[column]]
@@ -124,19 +84,9 @@ class Table:
         table = "".join(f"| {' | '.join(row)} |\n" for row in [head, rule, *body])
         return table + (f"\n{_for_markdown(one_line(' '.join(self.notes)))}\n" if self.notes else "")
 
-    def latex_lines(self) -> Lines:
-        """A tabular that needs no package, and takes the rules of booktabs where that is loaded."""
-        head, *body = (" & ".join(map(_for_latex, row)) + " \\\\\n" for row in self.cells())
-        latin = max("".join([head, *body])) < "\u0180"
-        opening = [
-            *(f"% {one_line(note)}" for note in self.notes),
-            *([] if latin else [_LATEX_FONT]),
-            _LATEX_RULES + "%",
-            r"\begin{tabular}{" + "".join("r" if right else "l" for right in self.numeric()) + "}",
-            r"\toprule",
-            head + r"\midrule",
-        ]
-        return Lines("\n".join(opening) + "\n", body, "\\bottomrule\n\\end{tabular}\n")
+    def latex_lines(self) -> list[Lines]:
+        return tabulars(self.cells(), self.numeric(), list(map(one_line, self.notes)), self.keys)
 
     def latex(self) -> str:
-        return str(self.latex_lines())
+        """It needs no package, and is set smaller or cut into blocks so as to fit an article's width."""
+        return "".join(map(str, self.latex_lines()))

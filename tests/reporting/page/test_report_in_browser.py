@@ -13,7 +13,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from ibplane.reporting import write_outputs, write_overview
+from ibplane._files import inert
+from ibplane.reporting import Table, write_outputs, write_overview
 from tests.reporting.results import (
     AWKWARD,
     awkward_result,
@@ -36,7 +37,9 @@ _OFFLINE = [
     "--disable-sync",
 ]
 TEN = [*(f"scheme-{letter}" for letter in "abcdefghi"), "lzw-greedy"]  # the best is last
-BEST_AT_4 = "lzw-greedy, 4 atoms\nI(X;T) 8.000 bits, I(Y;T) 0.500 bits\naccuracy 80.0%, 16 bits stored"
+BEST_AT_4 = (
+    "lzw-greedy, 4 atoms\ncomplexity 8.000 bits, relevance 0.500 bits\naccuracy 80.0%, stored in 2 bytes"
+)
 OLD_WARNING = (
     "lzw-dpm: by the paper protocol, the real labels do no better than shuffled ones, or too little to tell "
     "(IPAR 2.100 against 3.030)."
@@ -129,7 +132,10 @@ def test_a_comparison_opens_with_the_decision_and_one_accuracy(opened):
     decision = page.get_by_role("region", name="Decision")
     box = decision.bounding_box()
     assert box["y"] + box["height"] < min(900, page.locator(".plot").bounding_box()["y"])
-    assert page.inner_text(".verdict") == "Use lzw-greedy with 4 atoms: 8.0 bits a sample, 80.0% accuracy."
+    assert (
+        page.inner_text(".verdict")
+        == "Use lzw-greedy at size 4: accuracy 80.0%. Each sample then takes 2 bytes."
+    )
     for expected in "share of held-out rows", "largest class scores 50.0%", "ibplane fit my.csv --scheme":
         assert expected in decision.inner_text()
     assert "85.0%" not in page.inner_text("main")  # the accuracy at the budget
@@ -146,7 +152,7 @@ def test_schemes_are_hidden_shown_alone_and_pinned(opened):
     assert opacities(page) == {"scheme-c": 1}
     assert page.locator(".region").count() == 2
     page.get_by_text("Show all").click()
-    page.get_by_text("Unpin all").click()
+    page.get_by_text("Fade none").click()
     assert opacities(page) == dict.fromkeys(TEN, 1)
     page.mouse.click(*centre(marker(page, "scheme-d, 8")))
     assert [name for name, opacity in opacities(page).items() if opacity == 1] == ["scheme-d"]
@@ -196,15 +202,59 @@ def test_a_table_sorts_by_any_column_and_is_saved_in_that_order(opened):
     assert column(ranking, 2) == TEN[::-1]
     ranking.get_by_role("button", name="attained").click()
     assert column(ranking, 2) == TEN
+    assert column(ranking, 9)[:3] == ["", "beats scheme-a", "beats scheme-b"]
     name, text = saved(page, ranking.get_by_text("Save CSV"))
     rows = list(csv.DictReader(text.splitlines()))
-    assert (name, [row["scheme"] for row in rows], rows[-1]["ipar"]) == ("ranking.csv", TEN, "0.521472")
+    assert (name, [row["scheme"] for row in rows], rows[-1]["IPAR"]) == (
+        "toy-held-out-ranking.csv",
+        TEN,
+        "0.521",
+    )
     name, text = saved(page, ranking.get_by_text("Save LaTeX"))
-    assert (name, re.findall(r"^\d+ & (\S+)", text, re.MULTILINE)) == ("ranking.tex", TEN)
-    assert text.endswith("\\bottomrule\n\\end{tabular}\n")
+    assert (name, re.findall(r"^\d+ & (\S+)", text, re.MULTILINE)[:10]) == ("toy-held-out-ranking.tex", TEN)
     for order in TEN, TEN[::-1]:  # 900 B comes before 9 kB
         costs.get_by_role("button", name="encoder").click()
         assert column(costs, 1) == order
+
+
+@pytest.mark.parametrize("report", ["overview", "layers"])
+def test_every_table_is_saved_as_it_is_shown_under_a_name_of_its_own(opened, report):
+    page = opened(report)
+    page.evaluate("() => void (download = (...file) => (window.files ??= []).push(file))")
+    shown = page.locator(".table").evaluate_all(
+        """all => all.map((block) => {
+            block.querySelector("th:last-child button").click();
+            for (const save of block.querySelectorAll(".controls button")) save.click();
+            const rows = [...block.querySelector("table").rows];
+            return rows.map((row) => [...row.cells].map((cell) => cell.textContent));
+        })"""
+    )
+    files = page.evaluate("files")
+    assert len({name for name, _, _ in files}) == len(files) == 2 * len(shown) > 0
+    for cells, (_, _, as_csv), (_, _, as_latex) in zip(shown, files[::2], files[1::2], strict=True):
+        assert list(csv.reader(io.StringIO(as_csv))) == [list(map(inert, row)) for row in cells]
+        keys = 2 if cells[0][0] == "#" else 1
+        assert as_latex.endswith(Table(cells[0], cells[1:], keys=keys).latex())
+
+
+def test_the_first_pin_replaces_the_leading_schemes(opened):
+    page = opened("comparison")
+    for name in "scheme-c", "scheme-d":
+        page.get_by_label(f"Pin {name}").click()
+    assert {name for name, opacity in opacities(page).items() if opacity == 1} == {"scheme-c", "scheme-d"}
+
+
+def test_on_a_phone_a_tap_reads_its_own_marker_and_names_and_texts_stay_in_sight(opened):
+    page = opened("comparison", width=390, has_touch=True, is_mobile=True)
+    for name in TEN:
+        x, y = centre(marker(page, f"{name}, 2"))
+        page.touchscreen.tap(x + 3, y)
+        assert page.inner_text("#tip").startswith(f"{name}, 2 atoms")
+    ranking = table(page, "ranking")
+    assert ranking.locator(".scroll").evaluate("one => (one.scrollLeft = 9999, one.scrollLeft)") > 100
+    for cell in ranking.locator("td:nth-child(2)").first, page.locator("[data-label=text]").first:
+        box = cell.bounding_box()
+        assert 0 <= box["x"] < box["x"] + box["width"] <= 390
 
 
 def test_the_figure_is_saved_as_it_is_shown(opened):
@@ -213,7 +263,7 @@ def test_the_figure_is_saved_as_it_is_shown(opened):
     name, text = saved(page, page.get_by_text("Save SVG").first)
     picture = ElementTree.fromstring(text)
     words = "".join(picture.itertext())
-    assert (name, picture.tag) == ("plane.svg", "{http://www.w3.org/2000/svg}svg")
+    assert (name, picture.tag) == ("a-b-held-out-by-complexity.svg", "{http://www.w3.org/2000/svg}svg")
     assert sum(one.get("class") == "point" for one in picture.iter()) == 4 * 3
     assert all(part in words for part in ["$a$ <b>&", AWKWARD[0], "n-grams, 0.800 bits", "on a linear one"])
     assert "_x" not in words
@@ -256,7 +306,7 @@ def test_the_keyboard_alone_reaches_every_point_and_control(opened):
         press("ArrowDown")
     assert readings == {f"{name}, {size} atoms" for name in TEN for size in (2, 4, 8)}
     press("ArrowUp", "Enter")
-    assert opacities(page)["scheme-b"] == 1
+    assert [name for name, opacity in opacities(page).items() if opacity == 1] == ["scheme-b"]
     assert page.inner_text("#tip").startswith("scheme-b, 8")
     press("Escape")
     assert not page.is_visible("#tip")

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from hypothesis import given, strategies as st
 
-from ibplane.reporting.tables._scores import ranking_table
+from ibplane.reporting.tables._scores import overview_tables, ranking_table
 from ibplane.reporting.tables._table import Table
 from tests.reporting.results import AWKWARD, make_result
 
@@ -78,3 +78,26 @@ def test_latex_compiles_and_shows_the_text_as_typed(tmp_path):
     )
     shown = subprocess.run(["pdftotext", "-layout", "t.pdf", "-"], **run).stdout.decode()
     assert [name for name in names if shown.count(name) < 2] == []
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_fits_the_width_of_an_article(tmp_path):
+    names = [f"words-frequent-{number}" for number in range(18)]
+    prose = ["WIN A £1000 PRIZE, call now " * 7, "http://" + "w" * 150]
+    tables = [
+        ranking_table(make_result(names).planes["held-out"]),
+        *overview_tables([make_result(names, name="conference-papers")] * 2),
+        Table(["row", "label", "prediction", "text"], [[1, "ham", "spam", text] for text in prose]),
+        *(Table(["scheme", *["00.0%"] * count], [["mw", *["0.000"] * count]]) for count in range(5, 13)),
+    ]
+    body = "\n\n".join(table.latex() for table in tables)
+    (tmp_path / "t.tex").write_text(
+        rf"\documentclass{{article}}\begin{{document}}{body}\end{{document}}", "utf-8"
+    )
+    command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "-interaction=nonstopmode", "t.tex"]
+    assert (
+        b"Overfull \\hbox"
+        not in subprocess.run(command, cwd=tmp_path, check=True, capture_output=True).stdout
+    )
+    assert all(name in tables[1].latex() for name in names)

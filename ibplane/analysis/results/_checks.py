@@ -1,0 +1,148 @@
+"""What a result file must hold beyond its fields' types, so that nothing that reads one needs to check.
+
+Each rule is a sentence, with whether it holds. A rule may rely on those before it.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NotRequired, TypedDict
+
+from ibplane._options import LARGEST, SMALLEST, Options
+from ibplane._samples import KINDS
+from ibplane.analysis.results._file import structured
+from ibplane.analysis.results._layer_result import LayerResult
+from ibplane.analysis.results._recommend import check_limits
+from ibplane.analysis.results._result import Curve, Plane, Result, Trajectory
+
+Rules = Iterator[tuple[str, object]]
+
+
+class _Dataset(TypedDict):
+    """The entries of `Result.dataset` that are read again."""
+
+    name: str
+    rows: int
+    classes: dict[str, int]
+    label_entropy: NotRequired[float]
+    true_information: NotRequired[float | None]
+    kind: NotRequired[str]
+    subset: NotRequired[str | None]
+    dimensions: NotRequired[int | None]
+    duplicates: NotRequired[int | None]
+    conflicts: NotRequired[int | None]
+    groups: NotRequired[int | None]
+    splits: NotRequired[dict[str, Any] | None]
+    split_overlap: NotRequired[dict[str, Any] | None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Settings(Options):
+    schemes: list[str] = field(default_factory=list)
+
+
+class _Summaries(TypedDict):
+    dataset: _Dataset
+    settings: _Settings
+
+
+def check_numbers(content: Any, place: str = "$") -> None:
+    """Every number is finite, and every measured one is small enough to be squared and drawn."""
+    if isinstance(content, dict | list):
+        for key, value in content.items() if isinstance(content, dict) else enumerate(content):
+            check_numbers(value, f"{place}.{key}")
+    elif isinstance(content, int | float):
+        given = place.startswith("$.settings.") or ".method." in place
+        if not abs(content) < (math.inf if given else 1000 * LARGEST):
+            raise ValueError(f"the number @ {place} is out of range")
+
+
+def _curve(curve: Curve | Trajectory | None) -> Rules:
+    yield "no complexity is negative", curve is None or curve.complexity.min() > -1e-6
+
+
+def _trajectory(path: Trajectory, *, validated: bool) -> Rules:
+    yield from _curve(path)
+    places = range(len(path.sizes))
+    yield "sizes are positive", min(path.sizes) > 0
+    for name in "stored_bits", "encoder_bytes":
+        costs = getattr(path, name)
+        yield (
+            f"{name} has a cost for each size",
+            costs is None or (len(costs) == len(places) and min(costs) >= 0),
+        )
+    yield "the envelope is made of its points", set(path.envelope or ()) <= set(places)
+    yield "the sufficient size is one of its sizes", path.sufficient_size in (None, *path.sizes)
+    yield "IPAR and the share attained are defined together", (path.ipar is None) == (path.attained is None)
+    yield "no IPAR is negative", min(path.ipar or 0, path.ipar_exact or 0) >= 0
+    needed = path.validation_complexity, path.validation_relevance, path.relevance_low
+    yield (
+        "it has both validation scores and intervals",
+        not validated or all(one is not None for one in needed),
+    )
+    if path.shuffled is not None:
+        yield from _trajectory(path.shuffled, validated=False)
+
+
+def _plane(plane: Plane, protocol: str) -> Rules:
+    yield "the protocol is paper or held-out", protocol in ("paper", "held-out")
+    held_out = protocol == "held-out"
+    yield (
+        "it has a budget and a reference if it is held out, and not otherwise",
+        ({plane.budget is not None, plane.reference is not None} == {held_out}),
+    )
+    yield "the budget is positive", plane.budget is None or plane.budget >= SMALLEST
+    yield "H(Y) is not negative", plane.label_entropy >= 0
+    yield from _curve(plane.boundary)
+    yield from _curve(plane.shuffled_boundary)
+    if (reference := plane.reference) is not None:
+        yield (
+            "an informative reference has relevance",
+            reference.relevance > SMALLEST or not reference.informative,
+        )
+    ranked = [rank.scheme for rank in plane.ranking]
+    yield "a ranking has each scheme once", not ranked or sorted(ranked) == sorted(plane.schemes)
+    yield "each rank has the same complexities", len({tuple(rank.relevance_at) for rank in plane.ranking}) < 2
+    yield "each leader is one of its schemes", {one.scheme for one in plane.leaders} <= plane.schemes.keys()
+    points = {(name, size) for name, path in plane.schemes.items() for size in path.sizes}
+    chosen = {(one.scheme, one.size) for one in plane.recommendations.values()}
+    yield "each recommendation is one of its points", chosen <= points
+    validated = plane.whole is not None or any(
+        one.validation_relevance is not None for one in plane.schemes.values()
+    )
+    for name, path in plane.schemes.items():
+        yield from ((f"of {name}, {rule}", holds) for rule, holds in _trajectory(path, validated=validated))
+
+
+def _result(result: Result) -> Rules:
+    yield "it has a plane", result.planes
+    yield "it has rows", result.dataset["rows"] > 0
+    yield "its kind of sample is known", result.dataset.get("kind", "texts") in [kind.kind for kind in KINDS]
+    for protocol, plane in result.planes.items():
+        yield from ((f"in the {protocol} plane, {rule}", holds) for rule, holds in _plane(plane, protocol))
+
+
+def _layers(result: LayerResult) -> Rules:
+    yield "each layer has a name of its own", len(set(result.layers)) == len(result.layers)
+    yield "H(Y) is not negative", result.label_entropy >= 0
+    yield from _curve(result.boundary)
+
+
+def _enforce(rules: Rules) -> None:
+    for rule, holds in rules:
+        if not holds:
+            raise ValueError(f"it breaks the rule that {rule}")
+
+
+def check_result(result: Result) -> Result:
+    settings: Any = structured({"dataset": result.dataset, "settings": result.settings}, _Summaries)[
+        "settings"
+    ]
+    check_limits(settings.max_bits, settings.max_bytes, settings.keep)
+    _enforce(_result(result))
+    return result
+
+
+def check_layers(result: LayerResult) -> LayerResult:
+    _enforce(_layers(result))
+    return result
