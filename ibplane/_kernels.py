@@ -6,17 +6,33 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-import numba
-from numba.core import event
+from numba.core import config, event
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import CPUDispatcher
+
+from ibplane._kernel_cache import KernelCache
+
+
+class _Kernel(CPUDispatcher):
+    """Compiles even under NUMBA_DISABLE_JIT, since vector instructions have no meaning in plain Python."""
+
+    def compile(self, sig: Any) -> Any:
+        with global_compiler_lock:
+            disabled, config.DISABLE_JIT = config.DISABLE_JIT, False  # numba's own functions must compile too
+            try:
+                return super().compile(sig)
+            finally:
+                config.DISABLE_JIT = disabled
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """Compile on first use, without the interpreter's lock, and keep the result on disk where possible."""
     if function is None:
         return partial(kernel, **options)
-    compiled = numba.njit(**{"nogil": True, "no_cfunc_wrapper": True, **options})(function)
-    with contextlib.suppress(RuntimeError):  # no folder can be written, so each run compiles
-        compiled.enable_caching()
+    usual = {"nopython": True, "nogil": True, "no_cfunc_wrapper": True, "boundscheck": None}
+    compiled = _Kernel(function, targetoptions=usual | options)
+    with contextlib.suppress(RuntimeError, OSError):  # no folder can be written, so each run compiles
+        compiled._cache = KernelCache(compiled)
     return compiled
 
 

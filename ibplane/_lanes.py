@@ -2,7 +2,6 @@
 
 Lanes are numbers in vector registers. Left to find such instructions in loops, the compiler reloads every sum
 and tests every array for overlap. Operators work lane by lane, and take a plain number on their right.
-numba's cache does not notice a change to this file, so delete the `.nbi` files after one.
 """
 
 # numba calls these with its types and with LLVM values, for which there are no annotations.

@@ -1,12 +1,17 @@
 """Atomic writes: a failure names the file, and leaves whatever was there before."""
 
+import os
+import secrets
+import time
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
 
 from boltons.fileutils import atomic_save
+
+_LOCK_SECONDS = 10  # another run needs the folder only for its renames, so a longer lock is no run's
 
 
 def _check_place(path: Path) -> None:
@@ -31,9 +36,10 @@ def writing(path: str | PathLike[str]) -> Iterator[BinaryIO]:
                 yield file
         else:
             (target := path.resolve()).parent.mkdir(parents=True, exist_ok=True)
-            part = target.with_name(f".{target.name}.part")
+            # A name of its own, since another run may be writing the same file.
+            part = target.with_name(f".{target.name:.40}.{secrets.token_hex(6)}.part")
             try:
-                with atomic_save(str(target), part_file=part.name, overwrite_part=True) as file:
+                with atomic_save(str(target), part_file=part.name) as file:
                     yield file
             finally:
                 part.unlink(missing_ok=True)  # a full disk fails the last flush, after which it would stay
@@ -45,16 +51,31 @@ def writing(path: str | PathLike[str]) -> Iterator[BinaryIO]:
         ) from error
 
 
+def _lock(folder: str | PathLike[str], held: ExitStack) -> None:
+    """Take turns with other runs, so that the folder does not end with some files of each."""
+    with suppress(ImportError, OSError):  # Windows and some file systems cannot lock a folder
+        import fcntl
+
+        held.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+        deadline = time.monotonic() + _LOCK_SECONDS
+        while time.monotonic() < deadline:
+            with suppress(BlockingIOError):
+                return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            time.sleep(0.01)
+
+
 def write_files(folder: str | PathLike[str], contents: Mapping[str, bytes | str]) -> list[Path]:
     """Write files by name, text as UTF-8. None replaces an earlier one until all are written."""
     paths = [Path(folder, name) for name in contents]
     for path in paths:
         _check_place(path)
-    with ExitStack() as pending:
+    with ExitStack() as held, ExitStack() as pending:
         for path, content in zip(paths, contents.values(), strict=True):
             file = pending.enter_context(writing(path))
             file.write(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
             file.flush()
+        if len(paths) > 1:
+            _lock(folder, held)
     return paths
 
 

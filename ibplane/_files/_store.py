@@ -3,7 +3,6 @@
 import contextlib
 import hashlib
 import io
-import zipfile
 from collections.abc import Mapping
 from functools import cache
 from os import PathLike
@@ -13,6 +12,7 @@ from typing import Any, Self
 from ibplane._files._atomic import writing
 
 _PACKAGE = Path(__file__).parents[1]
+_DIGEST = 32  # bytes of SHA-256 at the end of each entry
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "embo", "sentencepiece")
 
 
@@ -53,17 +53,22 @@ class Store:
         import numpy as np  # late, so that `ibplane --help` loads no numerical code
 
         try:
-            with np.load(io.BytesIO(self._path(key).read_bytes()), allow_pickle=False) as stored:
-                return {name: array if array.ndim else array.item() for name, array in stored.items()}
-        except (OSError, ValueError, EOFError, zipfile.BadZipFile):
+            stored = self._path(key).read_bytes()
+        except OSError:
             return None
+        if hashlib.sha256(content := stored[:-_DIGEST]).digest() != stored[-_DIGEST:]:
+            return None
+        with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
+            return {name: array if array.ndim else array.item() for name, array in arrays.items()}
 
     def put(self, key: str, values: Mapping[str, Any]) -> None:
         import numpy as np
 
         np.savez(content := io.BytesIO(), **values)
-        with writing(self._path(key)) as file:
+        # Another run that has just ended may remove the folder.
+        with contextlib.suppress(FileNotFoundError), writing(self._path(key)) as file:
             file.write(content.getbuffer())
+            file.write(hashlib.sha256(content.getbuffer()).digest())
 
     def __enter__(self) -> Self:
         return self

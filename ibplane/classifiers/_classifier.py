@@ -6,13 +6,13 @@ from copy import deepcopy
 from typing import Any, Self
 
 import numpy as np
-from joblib import Parallel, delayed
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted
 
 from ibplane._samples import Texts, as_texts, deal, numbered
 from ibplane._text import Bits, Dictionary, class_rows, mdlm_spans, presence_spans
+from ibplane._threads import thread_map
 from ibplane._types import Floats, Longs, Singles
 from ibplane.classifiers._checks import (
     TextClassifier,
@@ -238,9 +238,7 @@ class DictionaryClassifier(TextClassifier):
                 self._decoder.scores(self._encode(texts[start : start + _BATCH])) / self.temperature_
             )
 
-        starts = range(0, max(len(texts), 1), _BATCH)
-        threads = Parallel(self.n_jobs if len(starts) > 1 else 1, require="sharedmem")
-        return np.concatenate(threads(map(delayed(batch), starts)))
+        return np.concatenate(thread_map(batch, range(0, max(len(texts), 1), _BATCH), self.n_jobs))
 
     def decision_function(self, X: Iterable[str]) -> Floats:
         """Log probabilities in nats, up to a constant; with two classes, the log odds of the second."""

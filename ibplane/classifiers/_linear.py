@@ -5,12 +5,12 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
 from scipy import sparse
 from sklearn.svm import LinearSVC
 
 from ibplane._kernels import kernel
 from ibplane._text import Bits, Indices, class_rows
+from ibplane._threads import thread_map
 from ibplane._types import Floats, Ints, Longs, Singles
 
 _SMOOTHING = 0.5  # documents added to each count of an average class
@@ -258,9 +258,7 @@ def fit_weighted_svm(
             kept = np.sort(kept[np.argpartition(np.abs(weights[kept]) * spread[kept], -most)[-most:]])
         return kept, weights[kept], weights[-1]
 
-    solved = Parallel(n_jobs, require="sharedmem")(
-        map(delayed(against_rest), fitted if only is None else only)
-    )
+    solved = thread_map(against_rest, fitted if only is None else only, n_jobs)
     atoms, weights, intercepts = zip(*solved, strict=True)
     columns = np.concatenate(weights), np.concatenate(atoms), np.cumsum([0, *map(len, atoms)])
     table = sparse.csc_matrix(columns, (codes.width, len(solved)))

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import numpy as np
-from joblib import Parallel, delayed
 from numpy.typing import NDArray
 
 from ibplane._files import Store
 from ibplane._samples import Texts, hold_out
+from ibplane._threads import thread_map
 from ibplane._types import Longs
 from ibplane.datasets import Corpus
 from ibplane.reproduction import _printed
@@ -117,4 +117,4 @@ class Setup:
 
     def each(self, function: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
         """On threads. A `Texts` remembers a scan that serves one thread, so each item needs its own split."""
-        return Parallel(self.n_jobs, require="sharedmem")(map(delayed(function), items))
+        return thread_map(function, items, self.n_jobs)

@@ -5,6 +5,7 @@ import threading
 
 import numpy as np
 import pytest
+from boltons import fileutils
 
 from ibplane._files import Store, _store, write_file, write_files, writing
 
@@ -39,6 +40,42 @@ def test_a_link_and_a_pipe_are_written_through(tmp_path):
     assert (tmp_path / "pipe").read_text() == "text"
     writer.join()
     assert (tmp_path / "pipe").is_fifo()
+
+
+def test_two_writers_of_one_file_each_publish_their_own_whole(tmp_path):
+    path = tmp_path / ("long" * 62)
+    with writing(path) as slow:
+        slow.write(b"slow, ")
+        write_file(path, "quick")
+        assert path.read_text() == "quick"
+        slow.write(b"but whole")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["slow, but whole"]
+
+
+@posix
+def test_a_folder_ends_with_the_files_of_one_writer(tmp_path, monkeypatch):
+    other = threading.Thread(target=write_files, args=(tmp_path, {"a": "second", "b": "second"}))
+    rename = fileutils.atomic_rename
+
+    def let_the_other_try(*names, **options):
+        rename(*names, **options)
+        if other.ident is None:
+            other.start()
+            other.join(0.3)
+
+    monkeypatch.setattr(fileutils, "atomic_rename", let_the_other_try)
+    write_files(tmp_path, {"a": "first", "b": "first"})
+    other.join()
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["second", "second"]
+
+
+def test_the_store_serves_no_entry_with_a_changed_byte(tmp_path):
+    (store := Store(tmp_path)).put("key", {"numbers": np.arange(3)})
+    (path,) = tmp_path.iterdir()
+    whole = path.read_bytes()
+    for at in range(len(whole)):
+        path.write_bytes(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :])
+        assert store.get("key") is None
 
 
 def test_the_store_serves_nothing_that_other_code_made(tmp_path, monkeypatch):

@@ -1,9 +1,11 @@
 """Where calls on a study run: in this thread, on threads, in forked processes or on Dask."""
 
 import contextlib
+import ctypes
 import math
 import multiprocessing
 import operator
+import os
 import queue
 import signal
 import sys
@@ -12,10 +14,9 @@ from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
-from multiprocessing.pool import ThreadPool
 from typing import Any
 
-import joblib
+from ibplane._threads import in_thread, job_count
 
 Call = Callable[[Any], Any]  # takes the study
 
@@ -27,53 +28,54 @@ class Workers:
     result: Callable[[], Any]  # waits for the next call to end, and raises what it raised
 
 
-@contextlib.contextmanager
-def _threads(count: int, study: Any) -> Iterator[Workers]:
-    """Unlike an executor's, these threads do not keep an interrupted program from ending."""
+def _workers(count: int, submit: Callable[[Call], Future[Any]]) -> Workers:
     ended: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
-
-    def run(call: Call) -> None:
-        future: Future[Any] = Future()
-        try:
-            future.set_result(call(study))
-        except BaseException as error:
-            future.set_exception(error)
-        ended.put(future)
-
-    with ThreadPool(count) as pool:
-        yield Workers(count, lambda call: pool.apply_async(run, [call]), lambda: ended.get().result())
+    return Workers(
+        count, lambda call: submit(call).add_done_callback(ended.put), lambda: ended.get().result()
+    )
 
 
+def _threads(count: int, study: Any) -> contextlib.AbstractContextManager[Workers]:
+    return contextlib.nullcontext(_workers(count, lambda call: in_thread(partial(call, study))))
+
+
+_PR_SET_PDEATHSIG = 1  # from Linux's prctl.h
 _inherited: list[Any] = []  # in a forked worker, the study
 
 
-def _inherit(study: Any) -> None:
+def _inherit(study: Any, parent: int) -> None:
+    # Have Linux kill this worker when its parent ends, even if a signal leaves the parent no time to do so.
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+    if os.getppid() != parent:  # it has ended already
+        os._exit(1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers
     sys.stdout = sys.stderr = sys.__stderr__  # a progress bar's stream may have been locked at the fork
     _inherited.append(study)
 
 
 def _on_inherited(call: Call) -> Any:
-    return call(_inherited[0])
+    """GNU OpenMP keeps helper threads for each thread that has used it, and a fork does not copy them.
+
+    The forked thread would wait for its lost helpers for ever. A new thread gets helpers of its own.
+    """
+    return in_thread(partial(call, _inherited[0])).result()
 
 
 @contextlib.contextmanager
 def _forks(count: int, study: Any) -> Iterator[Workers]:
-    """Many small fits spend much of their time in Python, where threads would wait for each other."""
-    ended: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
-    others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _inherit, (study,)) as pool:
+    """Many small fits spend much of their time in Python, where threads would wait for each other.
+
+    Forks start at once, where new interpreters would each spend seconds on imports.
+    """
+    others, context = set(multiprocessing.active_children()), multiprocessing.get_context("fork")
+    with ProcessPoolExecutor(count, context, _inherit, (study, os.getpid())) as pool:
         pool.submit(int)  # starts them all
         forks = set(multiprocessing.active_children()) - others
         try:
-            yield Workers(
-                count,
-                lambda call: pool.submit(_on_inherited, call).add_done_callback(ended.put),
-                lambda: ended.get().result(),
-            )
+            yield _workers(count, partial(pool.submit, _on_inherited))
         except BaseException as error:
             for fork in forks:
-                fork.terminate()
+                fork.kill()
             if isinstance(error, BrokenExecutor):
                 raise ChildProcessError(
                     "a worker was killed, perhaps for lack of memory; use fewer jobs"
@@ -106,9 +108,7 @@ def _cluster(address: str, study: Any) -> Iterator[Workers]:
 def workers_for(study: Any, n_jobs: int, scheduler: str | None) -> contextlib.AbstractContextManager[Workers]:
     if scheduler not in (None, "processes"):
         return _cluster(scheduler, study)
-    with joblib.parallel_config("threading"):
-        count = joblib.effective_n_jobs(n_jobs)
-    if count == 1:
+    if (count := job_count(n_jobs)) == 1:
         calls: list[Call] = []
         return contextlib.nullcontext(Workers(1, calls.append, lambda: calls.pop()(study)))
     forking = scheduler and sys.platform == "linux" and not multiprocessing.current_process().daemon
