@@ -4,7 +4,7 @@ BIN = $(VENV)/bin
 # One thread each, since the tests run in one process for each core. Installing compiles nothing, so they do.
 PYTEST = PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -q -n auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo test test-slow test-install lint docs benchmark
+.PHONY: demo test test-slow test-install test-versions lint docs benchmark
 
 demo: $(VENV)/.run
 	$(BIN)/ibplane analyze --out results
@@ -19,6 +19,10 @@ test-slow: $(VENV)/.test $(VENV)/.test-slow
 # Installs the last commit from a wheel and from a git URL, and runs each outside the checkout.
 test-install:
 	PYTHON=$(PYTHON) bash .ci/test-install
+
+# Runs the demo on the lowest allowed versions, and on the newest Python that has wheels.
+test-versions:
+	PYTHON=$(PYTHON) bash .ci/test-versions
 
 lint: $(VENV)/.test $(VENV)/.lint
 	$(BIN)/ruff check .

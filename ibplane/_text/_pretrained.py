@@ -1,23 +1,26 @@
 """Texts to vectors by a pretrained sentence-transformers model, cached by model and text."""
 
-import contextlib
 import hashlib
 import re
-import sqlite3
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from importlib.metadata import version
 from importlib.util import find_spec
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ibplane._files import cache_folder
+from ibplane._files import RecordCache, cache_folder
 from ibplane._types import Singles
 
 _BLOCK = 256  # texts between two saves of the cache
 _E5 = re.compile(r"\be5-(small|base|large)(-v2)?$")
+# Earlier versions import or call what a model's folder names, and an encoder file can name any folder.
+_OLDEST_SAFE = 6, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +28,7 @@ class Embedding:
     vectors: Singles
     prefix: str
     revision: str  # the hub's commit, or the SHA-256 of a folder's files
+    warning: str | None = None  # that texts were cut
 
 
 def _unavailable(model: str, error: Exception) -> OSError:
@@ -45,15 +49,31 @@ def _locate(model: str) -> tuple[str, str]:
         return str(folder), digest.hexdigest()
     from huggingface_hub import hf_hub_download
 
-    name = model if "/" in model else f"sentence-transformers/{model}"  # as that library reads a bare name
-    try:
-        return name, Path(hf_hub_download(name, "config.json")).parent.name
-    except Exception as error:  # the hub's client has many kinds
-        raise _unavailable(model, error) from error
+    # A bare name is one of sentence-transformers' own, or else an old model without an owner.
+    names = [model] if "/" in model else [f"sentence-transformers/{model}", model]
+    errors = []
+    for name, file in product(names, ["config.json", "modules.json"]):  # a model has one of these, or both
+        try:
+            return name, Path(hf_hub_download(name, file)).parent.name
+        except Exception as error:  # the hub's client has many kinds
+            errors.append(error)
+    raise _unavailable(model, errors[0]) from errors[0]
+
+
+def _usual_prefix(model: str, place: str) -> str:
+    """The E5 models were trained with one. A folder may be named with a final slash, or as "."."""
+    names = Path(model).name, Path(place).resolve().name
+    return "query: " if any(map(_E5.search, names)) else ""
 
 
 @lru_cache(maxsize=1)  # a stream of batches loads it once
 def _load(place: str, revision: str) -> Any:
+    installed = version("sentence-transformers")
+    if tuple(map(int, re.findall(r"\d+", installed)[:2])) < _OLDEST_SAFE:
+        raise ValueError(
+            f"sentence-transformers {installed} can run code that comes with a model; upgrade it by: "
+            "pip install --upgrade sentence-transformers"
+        )
     import torch
     from sentence_transformers import SentenceTransformer
     from transformers.utils import logging
@@ -63,8 +83,13 @@ def _load(place: str, revision: str) -> Any:
     try:
         with torch.random.fork_rng(devices=[]):
             # The library takes a GPU if there is one. Other weights than safetensors are pickles.
-            pinned = None if Path(place).is_dir() else revision
-            return SentenceTransformer(place, revision=pinned, model_kwargs={"use_safetensors": True})
+            # With 16-bit weights, rounding would make a vector depend on the other texts of its batch.
+            return SentenceTransformer(
+                place,
+                revision=None if Path(place).is_dir() else revision,
+                trust_remote_code=False,
+                model_kwargs={"use_safetensors": True, "dtype": torch.float32},
+            ).float()
     except Exception as error:
         raise _unavailable(place, error) from error
     finally:
@@ -72,14 +97,21 @@ def _load(place: str, revision: str) -> Any:
             logging.enable_progress_bar()
 
 
-def _open_cache(revision: str) -> sqlite3.Connection:
-    table = "CREATE TABLE IF NOT EXISTS vectors (text BLOB PRIMARY KEY, vector BLOB)"
-    try:
-        (folder := cache_folder() / "embeddings").mkdir(parents=True, exist_ok=True)
-        (cache := sqlite3.connect(folder / f"{revision}.sqlite", timeout=60)).execute(table)
-    except (OSError, sqlite3.DatabaseError):  # read-only or damaged, so the vectors are made again
-        (cache := sqlite3.connect("")).execute(table)
-    return cache
+def _cut_at(model: Any, texts: list[str], prompt: str) -> list[int]:
+    """For each text, the model's limit in tokens if the text is longer, and otherwise 0."""
+    limit = model.max_seq_length
+    if model.transformers_model is None or not limit or limit >= 2**31:  # it reads texts of any length
+        return [0] * len(texts)
+    tokens = model.tokenizer([prompt + text for text in texts], truncation=True, max_length=limit + 1)
+    return [limit if len(ids) > limit else 0 for ids in tokens["input_ids"]]
+
+
+def _records(model: Any, texts: list[str], prefix: str) -> list[bytes]:
+    """What the cache keeps of each text: where it was cut, and then its vector, all in four bytes each."""
+    prompt = prefix or model.prompts.get(model.default_prompt_name) or ""
+    vectors = model.encode(texts, prompt=prompt or None, show_progress_bar=False)
+    pairs = zip(_cut_at(model, texts, prompt), vectors, strict=True)
+    return [cut.to_bytes(4, "little") + vector.astype("<f4").tobytes() for cut, vector in pairs]
 
 
 def embed(
@@ -88,34 +120,37 @@ def embed(
     prefix: str | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Embedding:
-    """A vector for each text. `progress` gets the texts done and to do, of those not in the cache."""
+    """A vector for each text. `progress` gets the texts done and to do, of those not in the cache.
+
+    The `prefix` takes the place of the model's default prompt, if it has one.
+    """
     if find_spec("sentence_transformers") is None:
         raise ValueError(
             "embedding needs the extra 'pretrained'; install it by: pip install sentence-transformers"
         )
-    prefix = "query: " * bool(_E5.search(model)) if prefix is None else prefix
     place, revision = _locate(model)
-    inputs = [(prefix + text).encode(errors="replace") for text in texts]  # tokenizers refuse lone surrogates
-    keys = {text: hashlib.sha256(text).digest() for text in inputs}
-    with contextlib.closing(_open_cache(revision)) as cache:
-        found = {
-            text: row[0]
-            for text, key in keys.items()
-            for row in cache.execute("SELECT vector FROM vectors WHERE text = ?", [key])
-        }
-        missing = sorted(keys.keys() - found.keys(), key=lambda text: (-len(text), text))  # for less padding
-        for first in range(0, len(missing), _BLOCK):
-            if progress is not None:
-                progress(first, len(missing))
-            block = missing[first : first + _BLOCK]
-            made = _load(place, revision).encode([text.decode() for text in block], show_progress_bar=False)
-            found.update(zip(block, (row.astype("<f4").tobytes() for row in made), strict=True))
-            with (
-                contextlib.suppress(sqlite3.OperationalError),
-                cache,
-            ):  # a full or read-only cache loses only time
-                cache.executemany(
-                    "REPLACE INTO vectors VALUES (?, ?)", [(keys[text], found[text]) for text in block]
-                )
-    vectors = np.frombuffer(b"".join(map(found.__getitem__, inputs)), "<f4").reshape(len(inputs), -1)
-    return Embedding(vectors, prefix, revision)
+    prefix = _usual_prefix(model, place) if prefix is None else prefix
+    inputs = [text.encode(errors="replace") for text in texts]  # tokenizers refuse lone surrogates
+    keys = {text: hashlib.sha256(ascii(prefix).encode() + text).digest() for text in inputs}
+    cache = RecordCache(cache_folder() / "embeddings" / f"{revision}.records")
+    found = cache.get(keys.values())
+    missing = [text for text, key in keys.items() if key not in found]
+    missing.sort(key=lambda text: (-len(text), text))  # texts of like length need less padding
+    for first in range(0, len(missing), _BLOCK):
+        if progress is not None:
+            progress(first, len(missing))
+        block = missing[first : first + _BLOCK]
+        records = _records(_load(place, revision), [text.decode() for text in block], prefix)
+        cache.put(made := dict(zip(map(keys.__getitem__, block), records, strict=True)))
+        found |= made
+    rows = [memoryview(found[keys[text]]) for text in inputs]
+    vectors = np.frombuffer(b"".join(row[4:] for row in rows), "<f4").reshape(len(rows), -1)
+    cuts, warning = np.frombuffer(b"".join(row[:4] for row in rows), "<u4"), None
+    if cuts.any():
+        warning = (
+            f"{np.count_nonzero(cuts):,} of {len(cuts):,} texts are longer than the {cuts.max():,} tokens "
+            f"that {model} reads, so their vectors describe only their start. To use the rest, split the "
+            "texts or choose a model that reads more."
+        )
+        warnings.warn(warning, stacklevel=2)
+    return Embedding(vectors, prefix, revision, warning)

@@ -1,5 +1,8 @@
 """Pretrained encoders. The slow tests run a real one, and need the extra."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -36,6 +39,96 @@ def test_vectors_are_the_librarys_and_are_made_once_for_each_model_and_text(tmp_
     assert counts == [3, 1]
     monkeypatch.setattr(_pretrained, "_load", pytest.fail)
     assert np.array_equal(embed(TEXTS, MODEL, "query: ").vectors, made.vectors)
+
+
+@pytest.fixture
+def tiny(tmp_path):
+    """Saves a small random model that reads 8 tokens, with a token for each letter."""
+    import torch
+    from sentence_transformers import SentenceTransformer
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "query", ":", *"abcdef"]
+    BertTokenizer({token: at for at, token in enumerate(tokens)}).save_pretrained(tmp_path / "bert")
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        sizes = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+        BertModel(BertConfig(vocab_size=len(tokens), **sizes)).save_pretrained(tmp_path / "bert")
+
+    def save(name, dtype="float32", **options):
+        model = SentenceTransformer(str(tmp_path / "bert"), **options).to(getattr(torch, dtype))
+        model.max_seq_length = 8
+        model.save(str(tmp_path / name), create_model_card=False)
+        return model, str(tmp_path / name)
+
+    return save
+
+
+@pytest.mark.slow
+def test_cut_texts_are_counted_also_from_the_cache(tiny, monkeypatch):
+    _, folder = tiny("model")
+    texts = ["a b c d e f", "a b c d e f a", "a b c d e f a", "a b c d e"]  # each gets two more tokens
+    with pytest.warns(UserWarning, match="3 of 4 texts"):
+        embed(texts, folder, "a ")
+    for _ in range(2):
+        with pytest.warns(UserWarning, match="2 of 4 texts are longer than the 8 tokens"):
+            embed(texts, folder)
+        monkeypatch.setattr(_pretrained, "_load", pytest.fail)
+
+
+@pytest.mark.slow
+def test_a_prefix_replaces_the_default_prompt_however_the_folder_is_named(tiny, monkeypatch):
+    model, folder = tiny("e5-small-v2", prompts={"query": "query: "}, default_prompt_name="query")
+    once = model.encode(["query: a b"], prompt="")
+    monkeypatch.chdir(folder)
+    for name in folder, f"{folder}/", ".":
+        made = embed(["a b"], name)
+        assert (made.prefix, made.vectors) == ("query: ", pytest.approx(once, abs=1e-5))
+    assert embed(["a b"], folder, "").vectors == pytest.approx(once, abs=1e-5)
+    assert embed(["b"], folder, "a ").vectors == pytest.approx(model.encode(["a b"], prompt=""), abs=1e-5)
+
+
+@pytest.mark.slow
+def test_16_bit_weights_are_run_in_single_precision(tiny):
+    model, folder = tiny("model", "bfloat16")
+    alone = model.float().encode(["a b"])[0]
+    assert embed(["a b", "c d e f a b"], folder).vectors[0] == pytest.approx(alone, abs=1e-5)
+
+
+@pytest.mark.slow
+def test_no_code_runs_from_a_models_folder(tiny, tmp_path):
+    folder, mark = Path(tiny("model")[1]), tmp_path / "ran"
+    (folder / "own.py").write_text(f"open({str(mark)!r}, 'w').close()\nclass Module: pass")
+    modules = json.loads((folder / "modules.json").read_text())
+    (folder / "modules.json").write_text(json.dumps([modules[0], {**modules[1], "type": "own.Module"}]))
+    with pytest.raises(OSError, match="cannot load the model"):
+        embed(["a"], str(folder))
+    assert not mark.exists()
+
+
+def test_a_version_that_runs_a_folders_code_is_refused(monkeypatch):
+    monkeypatch.setattr(_pretrained, "version", lambda name: "5.7.0")
+    with pytest.raises(ValueError, match="upgrade"):
+        _pretrained._load("any/model", "revision")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("given", "name", "file"),
+    [
+        ("owner/static", "owner/static", "modules.json"),
+        ("bert-base-uncased", "bert-base-uncased", "config.json"),
+        ("all-MiniLM-L6-v2", MODEL, "config.json"),
+    ],
+)
+def test_a_hub_model_is_found_by_either_file_and_by_a_bare_name(monkeypatch, given, name, file):
+    def download(*asked):
+        if asked != (name, file):
+            raise OSError("404")
+        return f"snapshots/commit/{file}"
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    assert _pretrained._locate(given) == (name, "commit")
 
 
 @pytest.mark.slow

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from boltons import fileutils
 
-from ibplane._files import Store, _store, write_file, write_files, writing
+from ibplane._files import RecordCache, Store, _store, write_file, write_files, writing
 
 posix = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's pipes, links and devices")
 
@@ -83,6 +83,31 @@ def test_the_store_serves_nothing_that_other_code_made(tmp_path, monkeypatch):
     assert Store(tmp_path).get("key")["unit"] == "bits"
     monkeypatch.setattr(_store, "code_digest", lambda: "other code")
     assert Store(tmp_path).get("key") is None
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_damaged_cache_serves_only_sound_records_and_mends_itself(tmp_path, seed):
+    rng, cache = np.random.default_rng(seed), RecordCache(path := tmp_path / "records")
+    records = {rng.bytes(32): rng.bytes(300) for _ in range(40)}
+    cache.put(records)
+    whole = path.read_bytes()
+    places = [
+        *rng.integers(120, size=6),
+        *rng.integers(4000, 4120, size=6),
+        *rng.integers(len(whole), size=9),
+    ]
+    for damaged in b"", whole[:5000], *(whole[:at] + rng.bytes(8) + whole[at + 8 :] for at in places):
+        path.write_bytes(damaged)
+        assert cache.get(records).items() <= records.items()
+        for _ in range(2):  # the first write may be the one that finds the damage
+            cache.put(records)
+        assert cache.get(records) == records
+
+
+def test_a_cache_that_cannot_be_written_is_empty(tmp_path):
+    (tmp_path / "file").touch()
+    (cache := RecordCache(tmp_path / "file" / "records")).put({b"key": b"record"})
+    assert cache.get([b"key"]) == {}
 
 
 def test_the_digest_follows_the_source(tmp_path, monkeypatch):
