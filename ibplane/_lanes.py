@@ -160,6 +160,16 @@ def any_greater(_, left, right):
 
 
 @intrinsic
+def greater_bits(_, left, right):
+    """A number whose bit i says whether real lane i of `left` is the greater."""
+
+    def build(context, builder, signature, values):
+        return builder.bitcast(builder.fcmp_ordered(">", *values), ir.IntType(REAL_LANES))
+
+    return types.uint32(left, left), build
+
+
+@intrinsic
 def exp(_, lanes):
     """exp(x) for x < 80, as 2^k exp(x - k ln 2) with k whole; 0 where it is lost in rounding beside 1."""
     fraction, degree, least = _EXP[lanes.dtype.bitwidth]

@@ -52,9 +52,9 @@ def _locate(model: str) -> tuple[str, str]:
     # A bare name is one of sentence-transformers' own, or else an old model without an owner.
     names = [model] if "/" in model else [f"sentence-transformers/{model}", model]
     errors = []
-    for name, file in product(names, ["config.json", "modules.json"]):  # a model has one of these, or both
+    for name, config in product(names, ["config.json", "modules.json"]):  # a model has one or both
         try:
-            return name, Path(hf_hub_download(name, file)).parent.name
+            return name, Path(hf_hub_download(name, config)).parent.name
         except Exception as error:  # the hub's client has many kinds
             errors.append(error)
     raise _unavailable(model, errors[0]) from errors[0]

@@ -1,7 +1,7 @@
 """Both papers' classifiers, as scikit-learn estimators of raw text."""
 
 from ibplane.classifiers._assessment import Assessment, Scores
-from ibplane.classifiers._checks import as_labels, class_indices, classes_of
+from ibplane.classifiers._checks import classes_of
 from ibplane.classifiers._classifier import DictionaryClassifier, cross_fit
 from ibplane.classifiers._explanation import Evidence, Explanation
 from ibplane.classifiers._genco import GenCoClassifier

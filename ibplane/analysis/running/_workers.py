@@ -72,7 +72,7 @@ def _forks(count: int, study: Any) -> Iterator[Workers]:
         pool.submit(int)  # starts them all
         forks = set(multiprocessing.active_children()) - others
         try:
-            yield _workers(count, partial(pool.submit, _on_inherited))
+            yield _workers(count, lambda call: pool.submit(_on_inherited, call))
         except BaseException as error:
             for fork in forks:
                 fork.kill()
