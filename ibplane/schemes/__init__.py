@@ -1,5 +1,6 @@
 """Compression schemes: samples to codes at growing sizes."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from ibplane.estimators import Code
@@ -15,16 +16,18 @@ from ibplane.schemes._registry import (
 
 if TYPE_CHECKING:
     from ibplane.schemes._encoder import Encoder
+    from ibplane.schemes._inputs import Named as Named
+    from ibplane.schemes._predictor import Predictor
 
-__all__ = ["BUILT_IN", "Code", "Encoder", "PrecomputedScheme", "Scheme", "TransformerScheme"]
+_LATE = {"Encoder": "_encoder", "Named": "_inputs", "Predictor": "_predictor"}  # they load scikit-learn
+
+__all__ = ["BUILT_IN", "Code", "Encoder", "PrecomputedScheme", "Predictor", "Scheme", "TransformerScheme"]
 
 
 def __getattr__(name: str) -> Any:
-    if name != "Encoder":
+    if name not in _LATE:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from ibplane.schemes._encoder import Encoder  # late, as it loads scikit-learn
-
-    return Encoder
+    return getattr(import_module(f"{__name__}.{_LATE[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,6 +1,8 @@
 """A built-in scheme at one size, to use and to keep."""
 
 import numbers
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 from typing import Any, Literal, Self, get_args
 
@@ -12,19 +14,28 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ibplane._files import Archive, reading_archive, require, write_archive
-from ibplane._samples import Target
-from ibplane._types import Floats, Longs
-from ibplane.classifiers import classes_of
-from ibplane.schemes._inputs import Embedder, Inputs, as_label_array, sized
+from ibplane._samples import Samples, Target
+from ibplane._types import Floats
+from ibplane.estimators import Code
+from ibplane.schemes._inputs import Embedder, Inputs, as_label_array, as_target, sized
+from ibplane.schemes._packing import checked_bytes, n_bytes, pack, unpack
 from ibplane.schemes._posterior import Posterior
 from ibplane.schemes._protocol import MAX_SIZE, BuiltIn
-from ibplane.schemes._registry import built_in
+from ibplane.schemes._registry import built_in, kind_taken
 from ibplane.schemes.vectors._projection import dense
 from ibplane.schemes.vectors._quantisers import VectorScheme
 
 Output = Literal["dense", "sparse", "decoded"]
 
-FORMAT = 1
+FORMAT = 2
+
+
+def with_input_tags(tags: Tags, scheme: str, embed: str | None) -> Tags:
+    """Tell scikit-learn whether X is a column of strings or a matrix."""
+    strings = embed is not None or kind_taken(scheme) == "texts"
+    tags.input_tags.string = tags.input_tags.one_d_array = strings
+    tags.input_tags.two_d_array = tags.input_tags.sparse = not strings
+    return tags
 
 
 class Encoder(TransformerMixin, BaseEstimator):
@@ -38,20 +49,24 @@ class Encoder(TransformerMixin, BaseEstimator):
         In the scheme's own unit, as in a result or a recommendation. A faiss codec ignores it.
     embed : str, optional
         The sentence-transformers model that gives a scheme of vectors its vectors, so that it takes texts.
+        Once fitted, it takes that model's vectors too.
     embed_prefix : str, optional
         What that model wants before each text.
     output : {"dense", "sparse", "decoded"}
         The codes as a uint8 array or as a CSR matrix; or, for a quantiser, the vectors that they decode to.
         Those suit a model better than the centroid indices of `pq`, `rq` or faiss.
+    normalize : bool
+        Scale each vector to unit length first, as search by cosine does.
 
     Attributes
     ----------
     stored_bits_ : int
-        What one code takes once packed.
+        What one code takes. `pack` rounds it up to whole bytes.
     classes_ : ndarray of shape (n_classes,)
         If the scheme reads labels.
     n_features_in_ : int
-        If it was fitted on vectors; and `feature_names_in_`, if their columns had names.
+        If it was fitted on vectors; and `feature_names_in_`, if their columns had names. The columns of
+        later frames are then matched by name.
 
     Notes
     -----
@@ -78,16 +93,17 @@ class Encoder(TransformerMixin, BaseEstimator):
         embed: str | None = None,
         embed_prefix: str | None = None,
         output: Output = "dense",
+        normalize: bool = False,
     ) -> None:
         self.scheme = scheme
         self.size = size
         self.embed = embed
         self.embed_prefix = embed_prefix
         self.output = output
+        self.normalize = normalize
 
     def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string = tags.input_tags.sparse = True
+        tags = with_input_tags(super().__sklearn_tags__(), self.scheme, self.embed)
         tags.transformer_tags.preserves_dtype = []
         return tags
 
@@ -102,6 +118,8 @@ class Encoder(TransformerMixin, BaseEstimator):
             vars(self).pop(name, None)
         self._size, self._scheme = int(self.size), built_in(self.scheme, [int(self.size)])
         self._check_output()
+        if self.normalize and self._scheme.takes != "vectors":
+            raise ValueError(f"{self.scheme} takes {self._scheme.takes}, and only vectors can be normalised")
 
     def _check_output(self) -> None:
         if self.output not in get_args(Output):
@@ -116,20 +134,6 @@ class Encoder(TransformerMixin, BaseEstimator):
             )
         return self._scheme
 
-    def _labels(self, y: ArrayLike | None, n_samples: int) -> Longs:
-        if not self._scheme.uses_labels:
-            return np.zeros(n_samples, np.int64)
-        if y is None:
-            raise ValueError(
-                f"{self.scheme} reads labels, so it requires y to be passed, but the target y is None"
-            )
-        if len(labels := as_label_array(y)) != n_samples:
-            raise ValueError(f"there are {n_samples} samples but {len(labels)} labels; give one for each")
-        (target := Target.of(labels)).require_variety()
-        classes_of(target.labels)  # for its limit on their number
-        self.classes_ = target.classes
-        return target.labels
-
     def fit(self, X: Any, y: ArrayLike | None = None) -> Self:
         """Fit the scheme.
 
@@ -143,20 +147,29 @@ class Encoder(TransformerMixin, BaseEstimator):
         -------
         Encoder
         """
+        form = self._learn(sized(X)[0])
+        self._fit_scheme(form, as_target(y, len(form), self.scheme) if self._scheme.uses_labels else None)
+        return self
+
+    def _learn(self, X: Any) -> Samples:
+        """Start a fit, and give the samples in the form that the scheme takes."""
         self._start()
-        X, n_rows = sized(X)
-        if not n_rows:
+        if not sized(X)[1]:
             raise ValueError("there are no samples to fit on; give some")
         embeds = self.embed is not None and self._scheme.reads_columns
-        self._inputs = Inputs(self._scheme, Embedder(str(self.embed), self.embed_prefix) if embeds else None)
-        samples = self._inputs.learn(X)
-        self._scheme.fit(samples, self._labels(y, len(samples)))
+        embedder = Embedder(str(self.embed), self.embed_prefix) if embeds else None
+        self._inputs = Inputs(self._scheme, embedder, bool(self.normalize))
+        return self._inputs.learn(X)
+
+    def _fit_scheme(self, form: Samples, target: Target | None) -> None:
+        self._scheme.fit(form, np.zeros(len(form), np.int64) if target is None else target.labels)
         if not self._scheme.columns(self._size):
             raise ValueError(
                 f"{self.scheme} finds nothing in the texts, as they are blank or all alike; check them"
             )
+        if target is not None and self._scheme.uses_labels:
+            self.classes_ = target.classes[np.unique(target.labels)]
         self._adopt(self._scheme.state(self._size))
-        return self
 
     def fit_transform(self, X: Any, y: ArrayLike | None = None) -> Any:
         """`fit`, then `transform` the same samples, which may come from an iterator."""
@@ -171,12 +184,33 @@ class Encoder(TransformerMixin, BaseEstimator):
             self.n_features_in_ = self._inputs.width
         if self._inputs.names is not None:
             self.feature_names_in_ = np.array(self._inputs.names, object)
-        self.stored_bits_ = sum(self._scheme.field_bits(self._size))
+        self._bits = self._scheme.field_bits(self._size)
+        self._n_bytes, self.stored_bits_ = n_bytes(self._bits), sum(self._bits)
 
     def _current_inputs(self) -> Inputs:
         if self._inputs.embedder:  # the model may have moved since
             self._inputs.embedder.model = str(self.embed)
         return self._inputs
+
+    def _read(self, X: Any) -> Samples | None:
+        """The samples in the form that the scheme takes, if there are any."""
+        check_is_fitted(self)
+        X, n_rows = sized(X)
+        return self._current_inputs().read(X) if n_rows else None
+
+    def _encode(self, form: Samples) -> Code:
+        return self._scheme.encode(form, self._size)
+
+    def _numbers(self, X: Any) -> Any:
+        form = self._read(X)
+        return np.zeros((0, len(self._bits)), np.uint8) if form is None else self._encode(form).values
+
+    def _checked_bytes(self, packed: Any) -> NDArray[np.uint8]:
+        check_is_fitted(self)
+        return checked_bytes(packed, self._bits)
+
+    def _unpacked(self, packed: NDArray[np.uint8]) -> Code:
+        return self._scheme.code_of(unpack(packed, self._bits), self._size)
 
     def transform(self, X: Any) -> Any:
         """Code samples, each by itself alone.
@@ -190,16 +224,40 @@ class Encoder(TransformerMixin, BaseEstimator):
         array of shape (n, len(get_feature_names_out()))
             Whole numbers from 0 to 255, unless `output` is "decoded".
         """
-        check_is_fitted(self)
+        return self._as_output(self._numbers(X))
+
+    def pack(self, X: Any) -> NDArray[np.uint8]:
+        """Code samples into the fewest whole bytes.
+
+        Parameters
+        ----------
+        X : sequence of n str, or dense or sparse array of shape (n, d)
+
+        Returns
+        -------
+        uint8 array of shape (n, ceil(stored_bits_ / 8))
+        """
+        return pack(self._numbers(X), self._bits)
+
+    def unpack(self, packed: Any) -> Any:
+        """What `transform` gives for the samples that were packed.
+
+        Parameters
+        ----------
+        packed : uint8 array of shape (n, n_bytes), or sequence of n bytes
+            As `pack` gives them.
+
+        Returns
+        -------
+        array of shape (n, len(get_feature_names_out()))
+        """
+        return self._as_output(self._unpacked(self._checked_bytes(packed)).values)
+
+    def _as_output(self, codes: Any) -> Any:
         self._check_output()
-        X, n_rows = sized(X)
-        if not n_rows:
-            codes = np.zeros((0, len(self._scheme.columns(self._size))), np.uint8)
-        else:
-            codes = self._scheme.encode(self._current_inputs().read(X), self._size).values
-        if codes.ndim == 1:
-            shape = len(codes), len(self._scheme.columns(self._size))
-            codes = sparse.csr_matrix((np.ones(len(codes)), codes, np.arange(len(codes) + 1)), shape)
+        shape = codes.shape[0], len(self._scheme.columns(self._size))
+        if codes.shape != shape:  # one number, which says which column is set
+            codes = sparse.csr_matrix((np.ones(shape[0]), codes.ravel(), np.arange(shape[0] + 1)), shape)
         codes = codes.astype(np.uint8, copy=False)
         if self.output == "decoded":
             return self.inverse_transform(codes)
@@ -260,6 +318,9 @@ class Encoder(TransformerMixin, BaseEstimator):
         ----------
         path : str or path
         """
+        write_encoder(path, self._archive())
+
+    def _archive(self) -> Archive:
         check_is_fitted(self)
         state = self._scheme.state(self._size)
         header = {
@@ -269,11 +330,11 @@ class Encoder(TransformerMixin, BaseEstimator):
             "classes": getattr(self, "classes_", None),
             **self._current_inputs().header(),
         }
-        write_archive(path, "encoder", FORMAT, Archive(header | {"state": state.header}, state.arrays))
+        return Archive(header | {"state": state.header}, state.arrays)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
-        """Read what `save` or `ibplane fit` wrote. Nothing in the file is executed.
+        """Read what `save`, `Predictor.save` or `ibplane fit` wrote. Nothing in the file is executed.
 
         Parameters
         ----------
@@ -284,19 +345,30 @@ class Encoder(TransformerMixin, BaseEstimator):
         Encoder
             Fitted.
         """
-        with reading_archive(path, "encoder", FORMAT) as archive:
-            name = archive.header["scheme"]
-        built_in(name)  # a missing extra is no damage
-        with reading_archive(path, "encoder", FORMAT) as archive:
-            header = archive.header
-            encoder = cls(name, header["size"], output=header["output"])
-            encoder._start()
-            encoder._inputs = inputs = Inputs.restore(encoder._scheme, header)
-            if inputs.embedder:
-                encoder.embed, encoder.embed_prefix = inputs.embedder.model, inputs.embedder.prefix
-            if encoder._scheme.uses_labels:
-                encoder.classes_ = as_label_array(header["classes"])
-            encoder._adopt(Archive(header["state"], archive.arrays))
-            require(encoder._scheme.suits(encoder._size, inputs.width), "the width")
-            encoder.get_feature_names_out()
+        with reading_encoder(path, cls) as (encoder, _):
             return encoder
+
+
+def write_encoder(path: str | PathLike[str], archive: Archive) -> None:
+    write_archive(path, "encoder", FORMAT, archive)
+
+
+@contextmanager
+def reading_encoder(path: str | PathLike[str], kind: type = Encoder) -> Iterator[tuple[Any, Archive]]:
+    """A file's encoder, and all that the file holds. Any error inside the block calls the file damaged."""
+    with reading_archive(path, "encoder", FORMAT) as archive:
+        name = archive.header["scheme"]
+    built_in(name)  # a missing extra is no damage
+    with reading_archive(path, "encoder", FORMAT) as archive:
+        header = archive.header
+        encoder = kind(name, header["size"], output=header["output"], normalize=bool(header.get("normalize")))
+        encoder._start()
+        encoder._inputs = inputs = Inputs.restore(encoder._scheme, header)
+        if inputs.embedder:
+            encoder.embed, encoder.embed_prefix = inputs.embedder.model, inputs.embedder.prefix
+        if encoder._scheme.uses_labels:
+            encoder.classes_ = as_label_array(header["classes"], len(header["classes"]))
+        encoder._adopt(Archive(header["state"], archive.arrays))
+        require(encoder._scheme.suits(encoder._size, inputs.width), "the width")
+        encoder.get_feature_names_out()
+        yield encoder, archive

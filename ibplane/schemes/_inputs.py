@@ -1,33 +1,64 @@
 """From a caller's X to the form that a scheme takes, in the same way at fitting and ever after."""
 
 import warnings
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils import column_or_1d
+from sklearn import preprocessing
+from sklearn.utils import check_array, column_or_1d
 
 from ibplane._files import require
-from ibplane._samples import KINDS, Samples, Vectors, as_samples, as_texts
+from ibplane._samples import KINDS, Samples, Target, Vectors, as_samples, as_texts
 from ibplane._text import embed
+from ibplane.classifiers import classes_of
 from ibplane.schemes._protocol import BuiltIn
 
 _REMEDIES = {"texts": "give one column of texts", "vectors": "name a model to embed them"}
+
+
+@dataclass(frozen=True)
+class Named:
+    """Samples with the names of their columns, as a file gave them."""
+
+    samples: Samples
+    columns: list[str] | None
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+
+def bare(X: Any) -> Any:
+    return X.samples if isinstance(X, Named) else X
 
 
 def sized(X: Any) -> tuple[Any, int]:
     """X in a form that can be read twice, and its number of rows."""
     if isinstance(X, str | bytes):
         return X, 1
-    if not hasattr(X, "shape") and not isinstance(X, tuple(KINDS)):
+    if not hasattr(X, "shape") and not isinstance(X, (Named, *KINDS)):
         X = np.asarray(X) if hasattr(X, "__array__") else list(X)
     return X, (*X.shape, 1)[0] if hasattr(X, "shape") else len(X)
 
 
 def _column_names(X: Any) -> list[str] | None:
-    names = list(getattr(X, "columns", ()))
+    names = [] if (columns := getattr(X, "columns", None)) is None else list(columns)
     return names if names and all(isinstance(name, str) for name in names) else None
+
+
+def _by_name(frame: Any, wanted: list[str] | None) -> Any:
+    """The wanted columns in their order, where both they and the frame's have names."""
+    if wanted is None or (names := _column_names(frame)) in (None, wanted):
+        return frame
+    here, then = Counter(names), Counter(wanted)
+    if unmatched := [name for name in then if here[name] != 1 or then[name] != 1][:5]:
+        raise ValueError(
+            "the columns differ from those that the encoder was fitted on: "
+            f"{', '.join(map(repr, unmatched))} must each be there once; give those of feature_names_in_"
+        )
+    return frame[wanted]
 
 
 @dataclass
@@ -61,40 +92,47 @@ class Inputs:
 
     scheme: BuiltIn
     embedder: Embedder | None
+    normalize: bool = False  # scale each vector to unit length
     width: int | None = None  # the number of columns that the scheme is given
     names: list[str] | None = None  # theirs, if they had any
 
-    def _form(self, samples: Samples) -> Samples:
-        views, wanted = samples.views(), "texts" if self.embedder else self.scheme.takes
+    def _checked(self, X: Any) -> Samples:
+        try:
+            return as_samples(X)
+        except ValueError:
+            if isinstance(X, np.ndarray) and self.scheme.reads_columns:
+                check_array(X, ensure_all_finite=False)  # scikit-learn's tools know a fault by its own words
+            raise
+
+    def _form(self, samples: Samples, embeds: bool) -> Samples:
+        views, wanted = samples.views(), "texts" if embeds else self.scheme.takes
         if wanted not in views:
             remedy = _REMEDIES.get(wanted, f"give {wanted}")
             raise ValueError(f"this {self.scheme.name} encoder takes {wanted}, not {samples.kind}; {remedy}")
-        return self.embedder(views[wanted]) if self.embedder else views[wanted]
+        form: Any = self.embedder(views[wanted]) if embeds and self.embedder else views[wanted]
+        return Vectors(preprocessing.normalize(form.values)) if self.normalize else form
 
     def learn(self, X: Any) -> Samples:
         """The samples to fit on."""
-        form = self._form(as_samples(X))
+        form = self._form(self._checked(bare(X)), self.embedder is not None)
         if self.scheme.reads_columns:
             self.width, self.names = form.dimensions, None if self.embedder else _column_names(X)
         return form
 
     def read(self, X: Any) -> Samples:
-        """Further samples, which must be like those."""
-        form, names = self._form(as_samples(X)), _column_names(X)
+        """Further samples, which must be like those. In place of texts to embed, their vectors will do."""
+        samples = self._checked(_by_name(X, self.names))
+        form = self._form(samples, self.embedder is not None and "texts" in samples.views())
         if self.width not in (None, form.dimensions):
             raise ValueError(
                 f"X has {form.dimensions} features, but Encoder is expecting {self.width} features as input; "
                 f"give {form.kind} like those that it was fitted on"
             )
-        if names and self.names and names != self.names:
-            raise ValueError(
-                "the columns differ from those that the encoder was fitted on; order them as "
-                "feature_names_in_"
-            )
         return form
 
     def header(self) -> dict[str, Any]:
         return {
+            "normalize": self.normalize,
             "width": self.width,
             "names": self.names,
             "embedding": self.embedder and self.embedder.header(),
@@ -106,10 +144,21 @@ class Inputs:
         require(width is None or scheme.reads_columns, "the width")
         require(names is None or len(as_texts(names)) == width, "the names")
         embedder = model and Embedder(*as_texts(map(model.get, ("model", "prefix", "revision"))))
-        return cls(scheme, embedder, width, names)
+        return cls(scheme, embedder, bool(header.get("normalize")), width, names)
 
 
-def as_label_array(y: Any) -> Any:
+def as_label_array(y: Any, n_samples: int) -> Any:
     """Numbers as numbers, so that they sort by value. Strings stay objects, so that NaN is not "nan"."""
     given = column_or_1d(np.asarray(y, dtype=object), warn=True)
+    if len(given) != n_samples:
+        raise ValueError(f"there are {n_samples} samples but {len(given)} labels; give one for each")
     return given if any(isinstance(label, str) for label in given) else np.array(given.tolist())
+
+
+def as_target(y: Any, n_samples: int, reader: str) -> Target:
+    """Check the labels to fit on. `reader` is what needs them."""
+    if y is None:
+        raise ValueError(f"{reader} reads labels, so it requires y to be passed, but the target y is None")
+    (target := Target.of(as_label_array(y, n_samples))).require_variety()
+    classes_of(target.labels)  # for its limit on their number
+    return target

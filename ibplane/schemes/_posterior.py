@@ -79,6 +79,11 @@ class Posterior(BuiltIn):
         places, new, roots = samples.shared(self, classify)
         cells = self.seen_cells[size][places]
         cells[new] = nearest(roots, self.centres[size])
+        return self.code_of(cells, size)
+
+    def code_of(self, numbers: Any, size: int) -> Code:
+        if (cells := numbers.ravel()).max(initial=0) >= len(self.centres[size]):
+            raise ValueError(f"there is no cell {cells.max()}, so these codes are not from this encoder")
         return Code(cells, np.log(self.beliefs(size) + _FLOOR)[cells], self.field_bits(size)[0])
 
     def field_bits(self, size: int) -> list[int]:

@@ -118,6 +118,10 @@ class BuiltIn:
         """The bits that each number of a code takes once packed."""
         return [8] * len(self.columns(size))
 
+    def code_of(self, numbers: Any, size: int) -> Code:
+        """What `encode` gives, from the code's numbers alone: a column for each entry of `field_bits`."""
+        return Code(numbers, stored_bits=sum(self.field_bits(size)))
+
     @property
     def reads_columns(self) -> bool:
         """Whether the number and the names of the samples' columns matter. A text's embedding is not read."""

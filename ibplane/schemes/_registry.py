@@ -53,6 +53,11 @@ def built_in(name: str, sizes: Sequence[int] | None = None) -> BuiltIn:
     return named[name](sizes)
 
 
+def kind_taken(name: object) -> Kind:
+    """What the scheme of this name takes, without loading it. Any other name counts as a faiss codec."""
+    return next((scheme.takes for scheme in SCHEMES if scheme.name == name), Faiss.takes)
+
+
 def as_scheme(given: Any, sizes: Sequence[int] | None = None) -> Scheme:
     """A built-in scheme by name, with these sizes; a `Scheme` as it is; or an adapted transformer."""
     if isinstance(given, str):

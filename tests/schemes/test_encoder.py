@@ -58,6 +58,9 @@ def test_codes_are_those_of_the_analysis_before_and_after_saving(saved):
     for twin in (Encoder.load(path), pickle.loads(pickle.dumps(encoder))):
         assert np.array_equal(twin.transform(X), codes)
         assert np.array_equal(twin.transform(X[-1:]), codes[-1:])
+        assert np.array_equal(twin.unpack(encoder.pack(X)), codes)
+        assert twin.unpack(twin.pack(X[:0])).shape == (0, len(names))
+        assert twin.pack(X).shape == (len(X), -(-measured.stored_bits // 8))
         assert twin.transform(X[:0]).shape == (0, len(names))
         assert (twin.get_params(), list(twin.get_feature_names_out())) == (encoder.get_params(), list(names))
 
@@ -90,7 +93,7 @@ def test_a_file_with_a_wrong_array_is_refused_or_still_codes(saved, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2}, "upgrade"),
+        ({"format": 3}, "upgrade"),
         ({"scheme": "new"}, "no scheme"),
         ({"size": 10**9}, "damaged"),
         ({"width": 3}, "damaged"),
@@ -135,8 +138,12 @@ def test_frames_go_in_and_come_out():
     frame = pd.DataFrame(VECTORS, columns=list("abcdef"))
     encoder = Encoder("scalar", 8, output="decoded").set_output(transform="pandas").fit(frame)
     pd.testing.assert_frame_equal(encoder.transform(frame), frame, atol=0.03)
-    with pytest.raises(ValueError, match="columns differ"):
-        encoder.transform(frame[list("bacdef")])
+    pd.testing.assert_frame_equal(
+        encoder.transform(frame.assign(id="x").iloc[:, ::-1]), encoder.transform(frame)
+    )
+    for other in ("bcdefg", "aabcdef"):
+        with pytest.raises(ValueError, match=r"columns differ.*'a'"):
+            encoder.transform(frame.assign(g=0)[list(other)])
     with pytest.raises(ValueError, match="5 features"):
         encoder.transform(VECTORS[:, :5])
     with pytest.raises(NotFittedError):
@@ -155,6 +162,7 @@ def test_embedded_texts_keep_their_model_and_notice_a_new_revision(monkeypatch, 
     encoder = Encoder.load(tmp_path / "encoder")
     assert sorted(encoder.transform(["b", "much longer"]).ravel()) == [0, 1]
     assert calls == [("some/model", None), ("some/model", "query: ")]
+    assert np.array_equal(encoder.pack([[1], [11]]), encoder.pack(["b", "much longer"]))
     revision = "second"
     with pytest.warns(UserWarning, match="revision first"):
         encoder.transform(["b"])

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from ibplane._files import Archive, require
 from ibplane._samples import Texts
 from ibplane._types import Floats, Longs
@@ -26,6 +28,13 @@ class LzwPosterior(Posterior):
 
     def probabilities(self, samples: Texts) -> Floats:
         return self.model.predict_proba(samples)
+
+    def top_atoms(self, samples: Texts, labels: Longs, count: int = 10) -> list[list[str]]:
+        """For each class, the atoms that weigh most in the classifier."""
+        listed: list[list[str]] = [[] for _ in range(labels.max() + 1)]
+        for label, atoms in zip(np.unique(labels), self.model.top_atoms(count).values(), strict=True):
+            listed[label] = [atom for atom, _ in atoms]
+        return listed
 
     def state(self, size: int) -> Archive:
         return super().state(size).holding("model", self.model_state)

@@ -1,8 +1,11 @@
 """Any faiss codec, named by its factory string."""
 
 import re
+import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -11,6 +14,7 @@ from ibplane._files import Archive, require
 from ibplane._samples import Vectors
 from ibplane._types import Longs, Singles
 from ibplane.estimators import Code
+from ibplane.schemes.vectors._faiss_decoding import decode
 from ibplane.schemes.vectors._projection import FIT_ROWS, WIDEST, dense, sample_of
 from ibplane.schemes.vectors._quantisers import Bytes, VectorScheme
 
@@ -43,11 +47,14 @@ _TABLES = (
 _BLOCK = 256  # rows; every block is padded to this, so that a row's arithmetic is the same in any batch
 _MOST_CENTROIDS = 2**18
 _WITNESSES = 8
+_NUDGE = 1e-4  # of the witnesses' spread: far more than two machines' rounding differs by
 
 
 @contextmanager
 def _faiss(name: str) -> Iterator[Any]:
     """The library on one thread, so that its sums have one order, with its errors in one line."""
+    if "faiss" not in sys.modules and find_spec("sentence_transformers") and find_spec("torch"):
+        import torch  # noqa: F401  # each brings its own OpenMP, and on macOS torch may crash if it comes second
     try:
         import faiss
     except ImportError:
@@ -156,21 +163,24 @@ class Faiss(VectorScheme):
         self.witnesses: Singles = sample.mean(axis=0) + sample.std(axis=0) * noise
 
     def encode(self, vectors: Vectors, size: int) -> Code:
-        with _faiss(self.name) as faiss:
-            # A transform in front is not undone, as a probe needs no more than its coordinates.
-            inner = faiss.downcast_index(self.index.index) if hasattr(self.index, "chain") else self.index
+        with _faiss(self.name):
             codes = np.empty((len(vectors), self.index.sa_code_size()), np.uint8)
             for first in range(0, len(codes), _BLOCK):
                 rows = dense(vectors.values[first : first + _BLOCK])
                 block = np.zeros((_BLOCK, self.index.d), np.float32)
                 block[: len(rows)] = rows
                 codes[first : first + _BLOCK] = self.index.sa_encode(block)[: len(rows)]
-            decoded = np.nan_to_num(inner.sa_decode(codes), copy=False, posinf=0, neginf=0)
-            return Code(codes, decoded, 8 * codes.shape[1])
+        return self.code_of(codes, size)
+
+    def code_of(self, numbers: Bytes, size: int) -> Code:
+        with _faiss(self.name) as faiss:
+            # A transform in front is not undone, as a probe needs no more than its coordinates.
+            decoded = decode(faiss, self.index.index if hasattr(self.index, "chain") else self.index, numbers)
+        return Code(numbers, np.nan_to_num(decoded, copy=False, posinf=0, neginf=0), 8 * numbers.shape[1])
 
     def reconstruct(self, codes: Bytes, size: int, n_columns: int) -> Singles:
-        with _faiss(self.name):
-            return self.index.sa_decode(codes)
+        with _faiss(self.name) as faiss:
+            return decode(faiss, self.index, codes)
 
     def columns(self, size: int) -> list[str]:
         return [f"byte{column}" for column in range(self.index.sa_code_size())]
@@ -187,16 +197,27 @@ class Faiss(VectorScheme):
                     array = faiss.rev_swig_ptr(table.data(), table.size())
                     yield f"{path}.{name}", array.view(np.float32)
 
+    def _norm_ranges(self, faiss: Any) -> Iterator[tuple[str, Any]]:
+        """The quantisers that also store a vector's norm, on levels within a range that training sets."""
+        for path, part in _parts(faiss, self.index):
+            if isinstance(part, faiss.AdditiveQuantizer) and part.search_type in (
+                part.ST_norm_qint8,
+                part.ST_norm_qint4,
+            ):
+                yield f"{path}.norm_range", part
+
     def state(self, size: int) -> Archive:
         """Plain arrays, since faiss trusts the files of its own that it reads."""
         with _faiss(self.name) as faiss:
             arrays = {name: table.copy() for name, table in self._tables(faiss)}
+            for name, part in self._norm_ranges(faiss):
+                arrays[name] = np.array([part.norm_min, part.norm_max], np.float32)
         expected = self.encode(Vectors(self.witnesses), size).values
         return Archive({}, arrays | {"witnesses": self.witnesses, "witness_codes": expected})
 
     def restore(self, state: Archive, size: int) -> None:
         """Train briefly on noise, so that faiss itself sets every length, then fill in the saved numbers."""
-        self.witnesses = state.array("witnesses", np.float32, _WITNESSES, None)
+        self.witnesses, whole = state.array("witnesses", np.float32, _WITNESSES, None), True
         with _faiss(self.name) as faiss:
             self.index, rows = self._untrained(faiss, self.witnesses.shape[1])
             for _, part in _parts(faiss, self.index):
@@ -206,8 +227,27 @@ class Faiss(VectorScheme):
             self.index.train(np.random.default_rng(0).standard_normal((2 * rows, self.index.d), np.float32))
             for name, table in self._tables(faiss):
                 table[:] = state.array(name, np.float32, len(table))
-        codes = self.encode(Vectors(self.witnesses), size).values
-        agreeing = codes == state.array("witness_codes", np.uint8, *codes.shape)
-        require(
-            agreeing.mean() > 0.7, "the codes that this faiss gives"
-        )  # another machine may round otherwise
+            for name, part in self._norm_ranges(faiss):
+                if whole := name in state.arrays:
+                    part.norm_min, part.norm_max = state.array(name, np.float32, 2).tolist()
+        if whole:
+            self._check_witnesses(state, size)
+        else:
+            warnings.warn(
+                f"this {self.name} file, of format 1, lacks the range of norms. Its codes are as they were, "
+                "but their norms are not faiss's; to search them with faiss, fit it again",
+                stacklevel=2,
+            )
+
+    def _check_witnesses(self, state: Archive, size: int) -> None:
+        """Their bytes must be the saved ones, but for those that another machine's rounding could change."""
+        nudge = _NUDGE * self.witnesses.std() * np.random.default_rng(0).standard_normal(self.witnesses.shape)
+        below, codes, above = (
+            self.encode(Vectors(self.witnesses + sign * nudge), size).values for sign in (-1, 0, 1)
+        )
+        wrong = (
+            (codes != state.array("witness_codes", np.uint8, *codes.shape))
+            & (codes == below)
+            & (codes == above)
+        )
+        require(np.count_nonzero(wrong.any(axis=1)) <= 1, "the codes that this faiss gives")

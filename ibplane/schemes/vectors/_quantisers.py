@@ -134,12 +134,16 @@ class Projected(VectorScheme):
         self.end_at(min(max(bits_each * width, 64), MOST_BITS * width), MOST_BITS * width)
 
     def encode(self, vectors: Vectors, size: int) -> Code:
-        """The reconstruction stays in the projection's coordinates, which a probe reads as well."""
         projection, quantiser = self.plans[size]
         codes = np.empty((len(vectors), len(quantiser.bits)), np.uint8)
         for rows, coordinates in projection.blocks(vectors.values):
             codes[rows] = quantiser.encode(coordinates)
-        return Code(codes, quantiser.decode(codes, projection.width), int(quantiser.bits.sum()))
+        return self.code_of(codes, size)
+
+    def code_of(self, numbers: Bytes, size: int) -> Code:
+        """The reconstruction stays in the projection's coordinates, which a probe reads as well."""
+        projection, quantiser = self.plans[size]
+        return Code(numbers, quantiser.decode(numbers, projection.width), int(quantiser.bits.sum()))
 
     def reconstruct(self, codes: Bytes, size: int, n_columns: int) -> Any:
         projection, quantiser = self.plans[size]

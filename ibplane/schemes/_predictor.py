@@ -1,0 +1,260 @@
+"""An encoder with the decoder that the held-out protocol measures, to use and to keep."""
+
+from collections.abc import Callable, Hashable, Sequence
+from os import PathLike
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from ibplane._files import Archive, require
+from ibplane._samples import Fold, Labelled, Target, as_samples, make_folds, numbered, seed_of, training_fold
+from ibplane._threads import one_blas_thread
+from ibplane._types import Floats, Longs
+from ibplane.estimators import DECODER_ROWS, Code, fit_decoder, restore_decoder
+from ibplane.schemes._encoder import Encoder, reading_encoder, with_input_tags, write_encoder
+from ibplane.schemes._inputs import as_label_array, as_target, bare, sized
+
+_FEW_SAMPLES = 30  # a seventh of fewer would be too few to choose a decoder by
+_BLOCK_ROWS = 8192  # decoded at once, since a code may decode to far more numbers than it holds
+_PARTS = ("train", "dev", "test")
+
+
+def _fold(data: Labelled, rng: np.random.Generator) -> Fold:
+    """The rows that fit and those that validate. With a given split, they are those of the analysis."""
+    rows = np.arange(len(data)) if data.split is None else np.flatnonzero(data.split != "test")
+    if len(np.unique(data.identities[rows])) < _FEW_SAMPLES:
+        return Fold(rows, rows, rows[:0])
+    return training_fold(data, rng) if data.split is None else make_folds(data, 1, rng)[0][0]
+
+
+def _usable(split: Sequence[str] | None, target: Target) -> tuple[Longs, NDArray[np.str_] | None]:
+    """The rows to deal, and their split if an analysis would score its test rows; if not, those go."""
+    if split is None:
+        return np.arange(len(target)), None
+    parts = np.asarray(split, str)
+    if not np.isin(parts, _PARTS).all():
+        raise ValueError("split must be 'train', 'dev' or 'test' for each row")
+    test = parts == "test"
+    if len(np.unique(target.labels[test])) > 1 and "train" in parts:
+        return np.arange(len(target)), parts
+    return np.flatnonzero(~test | test.all()), None
+
+
+class Predictor(ClassifierMixin, BaseEstimator):
+    """A built-in scheme at one size, with the decoder behind the accuracy that an analysis reports.
+
+    It is fitted as one fold of the held-out protocol is. The scheme and the decoder learn from six sevenths
+    of the rows, and the others choose and calibrate the decoder. Copies, near copies and groups stay on one
+    side. Of fewer than 30 distinct samples, all do both jobs, so the probabilities are then too sure.
+
+    Parameters
+    ----------
+    scheme, size, embed, embed_prefix
+        As for `Encoder`.
+    repeats : {"shared", "draws"}
+        As in the analysis: equal samples count as one, or each row is its own draw.
+    random_state : int, numpy.random.Generator or None
+        Decides which rows validate.
+
+    Attributes
+    ----------
+    encoder_ : Encoder
+        Fitted. Its `pack` gives the bytes that `predict_packed` takes.
+    classes_ : ndarray of shape (n_classes,)
+    n_features_in_, feature_names_in_
+        As for `Encoder`.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(400, 4))
+    >>> model = Predictor("scalar", size=4).fit(X, np.where(X[:, 0] > 0, "up", "down"))
+    >>> packed = model.encoder_.pack([[2, 0, 0, 0], [-2, 0, 0, 0]])
+    >>> packed.shape, model.predict_packed(packed).tolist()
+    ((2, 2), ['up', 'down'])
+    """
+
+    def __init__(
+        self,
+        scheme: str = "lzw-greedy",
+        size: int = 32,
+        *,
+        embed: str | None = None,
+        embed_prefix: str | None = None,
+        repeats: Literal["shared", "draws"] = "shared",
+        random_state: int | np.random.Generator | None = 0,
+    ) -> None:
+        self.scheme = scheme
+        self.size = size
+        self.embed = embed
+        self.embed_prefix = embed_prefix
+        self.repeats = repeats
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Tags:
+        return with_input_tags(super().__sklearn_tags__(), self.scheme, self.embed)
+
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        groups: Sequence[Hashable] | None = None,
+        split: Sequence[str] | None = None,
+    ) -> Self:
+        """Fit the scheme and its decoder.
+
+        Parameters
+        ----------
+        X : sequence of n str, or dense or sparse array of shape (n, d)
+        y : array of shape (n,)
+        groups : sequence of length n, optional
+            The group of each row, such as its author.
+        split : sequence of n str, optional
+            "train", "dev" or "test" for each row. Test rows are left out, and dev rows validate. With the
+            seed of an analysis, the model is then the very one that it scored.
+
+        Returns
+        -------
+        Predictor
+        """
+        if self.repeats not in ("shared", "draws"):
+            raise ValueError(f"repeats must be 'shared' or 'draws', not {self.repeats!r}")
+        encoder = Encoder(self.scheme, self.size, embed=self.embed, embed_prefix=self.embed_prefix)
+        X, n_rows = sized(X)
+        form, target = encoder._learn(X), as_target(y, n_rows, "a Predictor")
+        for name, column in (("groups", groups), ("split", split)):
+            if column is not None and len(column) != n_rows:
+                raise ValueError(f"{name} has {len(column)} entries for {n_rows} samples; give one for each")
+
+        rows, parts = _usable(split, target)
+        samples = as_samples(bare(X)) if len(rows) == n_rows else as_samples(bare(X)).take(rows)
+        identities = numbered(samples.keys()) if self.repeats == "shared" else np.arange(len(rows))
+        members = None if groups is None else numbered(numbered(groups)[rows].tolist())
+        data = Labelled(samples, target.take(rows), identities, members, parts)
+        # The streams that an analysis of this seed draws from.
+        seed = seed_of(self.random_state)
+        fold = _fold(data, np.random.default_rng([seed, *b"folds"]))
+        few = fold.thinned(*DECODER_ROWS, np.random.default_rng([seed, *b"decoder"]))
+        decoded = rows[np.concatenate([few.fit, few.validation])]
+
+        with one_blas_thread():
+            encoder._fit_scheme(form.take(rows[fold.fit]), target.take(rows[fold.fit]))
+            decoder = fit_decoder(encoder._encode(form.take(decoded)), target.take(decoded), len(few.fit))
+        self._adopt(encoder, decoder.state(), target.take(np.s_[:0]))
+        return self
+
+    def _adopt(self, encoder: Encoder, decoder: Archive, target: Target) -> None:
+        """Keep no more than a file does, so that predictions are the same before and after saving."""
+        self._decoder, self._target = restore_decoder(decoder), target
+        self.encoder_, self.classes_ = encoder, target.classes
+        for name in ("n_features_in_", "feature_names_in_"):
+            if hasattr(encoder, name):
+                setattr(self, name, getattr(encoder, name))
+            elif hasattr(self, name):  # from an earlier fit
+                delattr(self, name)
+
+    def _probabilities(self, n_rows: int, code_of: Callable[[Longs], Code]) -> Floats:
+        probabilities = np.empty((n_rows, self._target.n_classes))
+        for first in range(0, n_rows, _BLOCK_ROWS):
+            rows = np.arange(first, min(first + _BLOCK_ROWS, n_rows))
+            probabilities[rows] = self._decoder.probabilities(code_of(rows))
+        return probabilities
+
+    def _current_encoder(self) -> Encoder:
+        check_is_fitted(self)
+        self.encoder_.embed = self.embed or self.encoder_.embed  # the model may have moved since
+        return self.encoder_
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The probability of each class, given each sample's code.
+
+        Parameters
+        ----------
+        X : sequence of n str, or dense or sparse array of shape (n, d)
+
+        Returns
+        -------
+        ndarray of shape (n, n_classes)
+        """
+        if (form := self._current_encoder()._read(X)) is None:
+            return np.zeros((0, self._target.n_classes))
+        return self._probabilities(len(form), lambda rows: self.encoder_._encode(form.take(rows)))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The likeliest class of each sample; X is as for `predict_proba`."""
+        probabilities = self.predict_proba(X)
+        return self._target.predict(probabilities)
+
+    def predict_proba_packed(self, packed: Any) -> Floats:
+        """As `predict_proba`, from the bytes alone.
+
+        Parameters
+        ----------
+        packed : uint8 array of shape (n, n_bytes), or sequence of n bytes
+            As `encoder_.pack` gives them.
+
+        Returns
+        -------
+        ndarray of shape (n, n_classes)
+        """
+        given = self._current_encoder()._checked_bytes(packed)
+        return self._probabilities(len(given), lambda rows: self.encoder_._unpacked(given[rows]))
+
+    def predict_packed(self, packed: Any) -> NDArray[Any]:
+        """As `predict`, from the bytes alone; `packed` is as for `predict_proba_packed`."""
+        probabilities = self.predict_proba_packed(packed)
+        return self._target.predict(probabilities)
+
+    def score(self, X: Any, y: ArrayLike, sample_weight: Any = None) -> float:
+        """The accuracy, as an analysis counts it: a tie of k classes that holds the right one earns 1/k."""
+        probabilities = self.predict_proba(X)
+        index = {label: at for at, label in enumerate(self.classes_.tolist())}
+        labels = np.array([index.get(label, -1) for label in as_label_array(y, len(probabilities)).tolist()])
+        credit = Target(self.classes_, labels).credit(probabilities)
+        return float(np.average(credit * (labels >= 0), weights=sample_weight))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the encoder and the decoder, atomically and without pickle. `Encoder.load` reads it too.
+
+        Parameters
+        ----------
+        path : str or path
+        """
+        encoder, decoder = self._current_encoder()._archive(), self._decoder.state()
+        seed = self.random_state if isinstance(self.random_state, int | np.integer) else None
+        own = {"classes": self.classes_, "repeats": self.repeats, "seed": seed, "decoder": decoder.header}
+        write_encoder(
+            path, Archive(encoder.header | {"predictor": own}, {**encoder.arrays, **decoder.arrays})
+        )
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        """Read what `save` wrote, or `ibplane fit` on data with labels. Nothing in the file is executed.
+
+        Parameters
+        ----------
+        path : str or path
+
+        Returns
+        -------
+        Predictor
+            Fitted.
+        """
+        with reading_encoder(path) as (encoder, archive):
+            if own := archive.header.get("predictor"):
+                given = {name: getattr(encoder, name) for name in ("scheme", "size", "embed", "embed_prefix")}
+                model = cls(**given, repeats=own["repeats"], random_state=own["seed"])
+                target = Target(as_label_array(own["classes"], len(own["classes"])), np.zeros(0, np.int64))
+                model._adopt(encoder, Archive(own["decoder"], archive.arrays), target)
+                trial = model._decoder.probabilities(
+                    encoder._unpacked(np.zeros((1, encoder._n_bytes), np.uint8))
+                )
+                require(trial.shape == (1, target.n_classes) and np.isfinite(trial).all(), "the decoder")
+                return model
+        raise ValueError(
+            f"{path} holds an encoder and no decoder, so it gives codes but no predictions; make it again "
+            "from data with labels, by `ibplane fit` or Predictor"
+        )
