@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
+from typing import IO, TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -20,63 +20,89 @@ from ibplane.cli._reader import Reader, with_reader_options
 
 if TYPE_CHECKING:
     from ibplane._samples import Samples
-    from ibplane.datasets import Batch
+    from ibplane.schemes import Encoder
 
 _CELLS = 2**23  # of the codes that are in memory at once
+
+MovedModel = Annotated[
+    str | None, typer.Option(metavar="MODEL", help="Where the encoder's embedding model is, if it has moved.")
+]
 
 
 @with_reader_options
 def encode(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="An encoder that `ibplane fit` saved.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="What `ibplane fit` saved.")],
     data: Annotated[str, typer.Argument(metavar="DATA", help="A file, a folder or the name of a dataset.")],
     reader: Reader,
     out: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="A .npy or .csv file to write instead of CSV to stdout."),
+        typer.Option(metavar="FILE", help="A .npy, .csv or, if packed, .bin file, instead of CSV to stdout."),
     ] = None,
-    embed: Annotated[
-        str | None,
-        typer.Option(metavar="MODEL", help="Where the encoder's embedding model is, if it has moved."),
-    ] = None,
+    packed: Annotated[
+        bool,
+        typer.Option("--packed", help="Give each code in the fewest whole bytes. A .bin holds only those."),
+    ] = False,
+    embed: MovedModel = None,
     quiet: Quiet = False,
 ) -> None:
     """Give the code of each row of DATA, in order. Labels are not needed."""
     from ibplane.schemes import Encoder
 
+    suffix = out.suffix.lower() if out else ".csv"
     if out:
         check_file(out, file, data, reader.test, reader.labels)
-        if out.suffix.lower() not in ("", ".npy", ".csv"):
-            raise ValueError(
-                f"codes cannot be written as {out.suffix}; give --out a name that ends in .npy or .csv"
-            )
+    if suffix not in _WRITERS or (suffix == ".bin" and not packed):
+        raise ValueError(
+            f"codes cannot be written as {suffix}; give --out a name that ends in .npy or .csv, "
+            "or in .bin with --packed"
+        )
     encoder = Encoder.load(file).set_params(output="dense")
-    if embed is not None:
-        if encoder.embed is None:
-            raise ValueError(f"{file} was fitted without a model that embeds; leave out --embed")
-        encoder.set_params(embed=embed)
+    move_model(encoder, embed, file)
     names = encoder.get_feature_names_out().tolist()
-    blocks = map(encoder.transform, in_blocks(reader.batches(data, quiet), _CELLS // len(names)))
-    write = _write_npy if out and out.suffix.lower() != ".csv" else _write_csv
+    samples = samples_for(encoder, data, reader, quiet, _CELLS // len(names))
+    if packed:
+        names = byte_names(encoder)
     with writing(out) if out else nullcontext(sys.stdout.buffer) as target:
-        n_rows = write(target, names, blocks)
+        n_rows = _WRITERS[suffix](target, names, map(encoder.pack if packed else encoder.transform, samples))
     if out:
-        note(f"Wrote {n_rows:,} codes of {len(names):,} columns to {out}", quiet=quiet)
+        note(
+            f"Wrote {n_rows:,} codes of {len(names):,} {'byte(s)' if packed else 'columns'} to {out}",
+            quiet=quiet,
+        )
 
 
-def in_blocks(batches: Iterable["Batch"], most: int) -> Iterator["Samples"]:
-    """The samples of the batches, at most so many at a time."""
+def byte_names(encoder: "Encoder") -> list[str]:
+    return [f"byte{at}" for at in range(-(-encoder.stored_bits_ // 8))]
+
+
+def move_model(fitted: Any, embed: str | None, file: Path) -> None:
+    if embed is not None:
+        if getattr(fitted, "embed", None) is None:
+            raise ValueError(f"{file} was fitted without a model that embeds; leave out --embed")
+        fitted.set_params(embed=embed)
+
+
+def samples_for(fitted: Any, data: str, reader: Reader, quiet: bool, most: int) -> Iterator["Samples"]:
+    """The rows of DATA for a fitted encoder or classifier, at most so many at a time."""
     import numpy as np
 
-    for samples in (batch.samples() for batch in batches):
+    for batch in reader.batches(data, quiet):
+        samples = batch.samples()
+        if reader.vector_column and getattr(fitted, "embed", None):  # they need not be embedded again
+            samples = samples.views().get("vectors", samples)
         for first in range(0, len(samples), most):
             yield samples.take(np.arange(first, min(first + most, len(samples))))
 
 
-def _write_npy(target: BinaryIO, names: list[str], blocks: Iterable[Any]) -> int:
+def _write_bytes(target: IO[bytes], names: list[str], blocks: Iterable[Any]) -> int:
+    return sum(target.write(block.tobytes()) for block in blocks) // len(names)
+
+
+def _write_npy(target: IO[bytes], names: list[str], blocks: Iterable[Any]) -> int:
     import numpy as np
 
     with tempfile.TemporaryFile() as body:  # the header comes first, and it counts the rows
-        n_rows = sum(body.write(block.tobytes()) for block in blocks) // len(names)
+        n_rows = _write_bytes(body, names, blocks)
         header = {"descr": "|u1", "fortran_order": False, "shape": (n_rows, len(names))}
         np.lib.format.write_array_header_1_0(target, header)
         body.seek(0)
@@ -84,7 +110,7 @@ def _write_npy(target: BinaryIO, names: list[str], blocks: Iterable[Any]) -> int
     return n_rows
 
 
-def _write_csv(target: BinaryIO, names: list[str], blocks: Iterable[Any]) -> int:
+def _write_csv(target: IO[bytes], names: list[str], blocks: Iterable[Any]) -> int:
     n_rows = 0
     for block in blocks:
         writer = csv.writer(table := io.StringIO(), lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
@@ -94,3 +120,6 @@ def _write_csv(target: BinaryIO, names: list[str], blocks: Iterable[Any]) -> int
         target.write(table.getvalue().encode())
         n_rows += len(block)
     return n_rows
+
+
+_WRITERS = {"": _write_npy, ".npy": _write_npy, ".csv": _write_csv, ".bin": _write_bytes}

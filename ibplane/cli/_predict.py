@@ -4,8 +4,9 @@ import csv
 import io
 import json
 import re
-from contextlib import ExitStack
-from itertools import chain
+import zipfile
+from contextlib import ExitStack, suppress
+from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,72 +15,104 @@ import typer
 from ibplane._files import inert, writing
 from ibplane.cli._console import note, printable, write_out
 from ibplane.cli._destination import check_file
-from ibplane.cli._encode import in_blocks
+from ibplane.cli._encode import MovedModel, move_model, samples_for
 from ibplane.cli._options import Jobs, Quiet
+from ibplane.cli._packed import is_packed, packed_blocks
 from ibplane.cli._reader import Reader, with_reader_options
 
 if TYPE_CHECKING:
-    from ibplane.classifiers import DictionaryClassifier, Explanation, GenCoClassifier
+    from ibplane.classifiers import Explanation
 
 _ATOMS_SHOWN = 5
-_MOST_CHANCES = 1 << 22  # texts times classes, at once
+_MOST_CHANCES = 1 << 22  # rows times classes, at once
 
 
 @with_reader_options
 def predict(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A model that `ibplane train` saved.")],
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="What `ibplane fit` or `ibplane train` saved.")
+    ],
     data: Annotated[str, typer.Argument(metavar="DATA", help="A file, a folder or the name of a dataset.")],
     reader: Reader,
     explain: Annotated[
         bool, typer.Option("--explain", help="Add the atoms that decided each row: weights and positions.")
     ] = False,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write here instead of to stdout.")] = None,
+    packed: Annotated[
+        bool, typer.Option("--packed", help="DATA is what `ibplane encode --packed` wrote.")
+    ] = False,
+    embed: MovedModel = None,
     jobs: Jobs = -1,
     quiet: Quiet = False,
 ) -> None:
-    """Classify each row of DATA, and print CSV: row, prediction, probability, text."""
-    from ibplane.classifiers import DictionaryClassifier, load_model
-
+    """Classify each row of DATA, and print CSV: row, prediction, probability and any text."""
     if out:
         check_file(out, file, data, reader.test, reader.labels)
-    model = load_model(file)
-    if isinstance(model, DictionaryClassifier):
-        model.set_params(n_jobs=jobs)
-    batches = map(_texts, in_blocks(reader.batches(data, quiet), _MOST_CHANCES // len(model.classes_)))
-    first, done = next(batches, list[str]()), 0  # read now, so that bad input writes nothing
+    model = _load(file, jobs)
+    move_model(model, embed, file)
+    encoder, most = getattr(model, "encoder_", None), _MOST_CHANCES // len(model.classes_)
+    if explain and encoder:
+        raise ValueError("--explain is for the classifiers of `ibplane train`; leave it out, or train one")
+    if packed and not encoder:
+        raise ValueError(f"{file} reads texts, not packed codes; give the file that packed them")
+    if encoder and (packed or is_packed(data, encoder, quiet)):
+        blocks = (
+            _outcomes(model, model.predict_proba_packed(one)) for one in packed_blocks(data, encoder, most)
+        )
+    else:
+        blocks = (_of_samples(model, one, explain) for one in samples_for(model, data, reader, quiet, most))
+
+    # The first block is read now, so that bad input writes nothing.
+    no_rows: dict[str, list[Any]] = {name: [] for name in ("prediction", "probability", "text")}
+    first, done = next(blocks, no_rows | ({"explanation": []} if explain else {})), 0
     with ExitStack() as stack:
         write = stack.enter_context(writing(out)).write if out else write_out
-        write(
-            (
-                ",".join(["row", "prediction", "probability", "text", *["explanation"] * explain]) + "\n"
-            ).encode()
-        )
-        for texts in chain([first], batches):
-            write(_lines(model, texts, done + 1, explain).encode())  # UTF-8 whatever the locale
-            done += len(texts)
+        write((",".join(["row", *first]) + "\n").encode())
+        for columns in chain([first], blocks):
+            writer = csv.writer(table := io.StringIO(), lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+            writer.writerows(zip(count(done + 1), *columns.values()))
+            write(table.getvalue().encode())  # UTF-8 whatever the locale
+            done += len(columns["prediction"])
     if out:
         note(f"Wrote {done:,} predictions to {out}", quiet=quiet)
 
 
-def _texts(samples: Any) -> list[str]:
-    if (texts := samples.views().get("texts")) is None:
+def _load(file: Path, jobs: int) -> Any:
+    """A `Predictor` or a classifier."""
+    from ibplane.classifiers import DictionaryClassifier, load_model
+    from ibplane.schemes import Predictor
+
+    with (
+        suppress(zipfile.BadZipFile, OSError),
+        zipfile.ZipFile(file) as members,
+    ):  # `load_model` names the fault
+        if "encoder.json" in members.namelist():
+            return Predictor.load(file)
+    model = load_model(file)
+    return model.set_params(n_jobs=jobs) if isinstance(model, DictionaryClassifier) else model
+
+
+def _outcomes(model: Any, chances: Any) -> dict[str, list[Any]]:
+    labels = [_inert(str(label)) for label in model.classes_]
+    return {
+        "prediction": [labels[best] for best in chances.argmax(axis=1).tolist()],
+        "probability": [round(chance, 4) for chance in chances.max(axis=1).tolist()],
+    }
+
+
+def _of_samples(model: Any, samples: Any, explain: bool) -> dict[str, list[Any]]:
+    texts = samples.views().get("texts")
+    if texts is None and not hasattr(model, "encoder_"):
         raise ValueError(
             f"the data holds {samples.kind}, and this model reads texts; give a column of texts, "
-            f"or code the {samples.kind} with `ibplane fit` and `ibplane encode`"
+            f"or make a model of the {samples.kind} with `ibplane fit`"
         )
-    return list(texts)
-
-
-def _lines(
-    model: "DictionaryClassifier | GenCoClassifier", texts: list[str], first: int, explain: bool
-) -> str:
-    chances, labels = model.predict_proba(texts), [_inert(str(label)) for label in model.classes_]
-    writer = csv.writer(table := io.StringIO(), lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-    rows = zip(chances.argmax(axis=1).tolist(), chances.max(axis=1).tolist(), texts, strict=True)
-    for row, (best, chance, text) in enumerate(rows, start=first):
-        reasons = [_reasons(model.explain(text))] if explain else []
-        writer.writerow([row, labels[best], round(chance, 4), _inert(text), *reasons])
-    return table.getvalue()
+    columns = _outcomes(model, model.predict_proba(samples))
+    if texts is not None:
+        columns["text"] = [*map(_inert, texts)]
+    if explain:
+        columns["explanation"] = [_reasons(model.explain(text)) for text in texts]
+    return columns
 
 
 def _inert(text: str) -> str:

@@ -16,10 +16,11 @@ from ibplane.schemes._registry import (
 
 if TYPE_CHECKING:
     from ibplane.schemes._encoder import Encoder
-    from ibplane.schemes._inputs import Named as Named
+    from ibplane.schemes._inputs import Named as Named, as_target as as_target
     from ibplane.schemes._predictor import Predictor
 
-_LATE = {"Encoder": "_encoder", "Named": "_inputs", "Predictor": "_predictor"}  # they load scikit-learn
+# Imported on first use, as they load scikit-learn.
+_LATE = {"Encoder": "_encoder", "Predictor": "_predictor", "Named": "_inputs", "as_target": "_inputs"}
 
 __all__ = ["BUILT_IN", "Code", "Encoder", "PrecomputedScheme", "Predictor", "Scheme", "TransformerScheme"]
 

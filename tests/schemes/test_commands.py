@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from benchmarks.corpora import generate
-from ibplane.cli import _encode
-from ibplane.schemes import Encoder
+from ibplane.cli import _encode, _predict
+from ibplane.schemes import Encoder, Predictor
 
 CORPUS = generate(120, words=4)
 X = (
@@ -39,12 +39,51 @@ def test_the_commands_give_the_codes_of_python_in_any_number_of_blocks(cli, monk
     samples = CORPUS.texts if data == "texts.csv" else X
     expected = Encoder(scheme, 8).fit_transform(samples, CORPUS.labels)
     monkeypatch.setattr(_encode, "_CELLS", 100)
-    assert cli("fit", data, "--scheme", scheme, "--size", 8, "--out", "encoder").status == 0
+    assert cli("fit", data, "--scheme", scheme, "--size", 8, "--no-decoder", "--out", "encoder").status == 0
     assert cli("encode", "encoder", data, "--out", "codes.npy").status == 0
     printed = pd.read_csv(io.StringIO(cli("encode", "encoder", data).out))
     assert printed.columns.tolist() == Encoder.load("encoder").get_feature_names_out().tolist()
     assert np.array_equal(printed, np.load("codes.npy"))
     assert np.array_equal(printed, expected)
+
+
+@pytest.mark.parametrize(("data", "scheme"), [("texts.csv", "words-chi2"), ("vectors.npz", "pca")])
+def test_samples_and_each_packed_file_give_the_predictions_of_python(
+    cli, monkeypatch, tmp_path, data, scheme
+):
+    samples = CORPUS.texts if data == "texts.csv" else X
+    model = Predictor(scheme, 11, random_state=3).fit(samples, CORPUS.labels)
+    monkeypatch.setattr(_predict, "_MOST_CHANCES", 100)
+    cli("fit", data, "--scheme", scheme, "--size", 11, "--seed", 3, "--out", "model")
+    for name in ("packed.npy", "packed.bin", "packed.csv"):
+        assert cli("encode", "model", data, "--packed", "--out", name).status == 0
+    assert np.array_equal(np.load("packed.npy"), model.encoder_.pack(samples))
+    assert (tmp_path / "packed.bin").stat().st_size == 2 * len(X)
+    for given in (data, "packed.npy", "packed.bin", "packed.csv", "packed.npy --packed"):
+        printed = pd.read_csv(
+            io.StringIO(cli("predict", "model", *given.split()).out), dtype={"prediction": str}
+        )
+        assert printed["row"].tolist() == list(range(1, len(X) + 1))
+        assert printed["prediction"].tolist() == model.predict(samples).tolist()
+        assert printed["probability"].tolist() == pytest.approx(
+            model.predict_proba(samples).max(axis=1), abs=1e-4
+        )
+        assert ("text" in printed) == (given == "texts.csv")
+
+
+@pytest.mark.parametrize("data", ["bare.npy", "bare.csv", "one-class.npz"])
+def test_without_labels_to_learn_the_encoder_alone_is_fitted_on_every_row(cli, data):
+    pd.DataFrame(X).add_prefix("e").to_csv("bare.csv", index=False)
+    np.savez("one-class.npz", X=X, y=np.zeros(len(X), int))
+    assert "No decoder is stored" in cli("fit", data, "--scheme", "pca", "--out", "encoder").err
+    assert np.array_equal(Encoder.load("encoder").transform(X), Encoder("pca").fit_transform(X))
+
+
+def test_bytes_that_could_be_vectors_or_codes_are_not_guessed(cli):
+    cli("fit", "vectors.npz", "--scheme", "scalar", "--size", 8, "--out", "model")
+    cli("encode", "model", "bare.npy", "--packed", "--out", "packed.npy")
+    assert "add --packed" in cli("predict", "model", "packed.npy").err
+    assert cli("predict", "model", "packed.npy", "--packed").out == cli("predict", "model", "bare.npy").out
 
 
 def test_test_rows_are_not_fitted_on_and_an_atom_is_no_formula(cli):
@@ -66,10 +105,19 @@ def test_test_rows_are_not_fitted_on_and_an_atom_is_no_formula(cli):
         ("encode narrow bare.npy --out new", "8 features"),
         ("encode narrow texts.csv --out new", "takes vectors"),
         ("encode narrow bare.npy --out new.xlsx", ".npy or .csv"),
+        ("encode narrow bare.npy --out new.bin", "--packed"),
+        ("predict narrow bare.npy --out new", "no decoder"),
+        ("predict model bare.npy --explain --out new", "`ibplane train`"),
+        ("predict model texts.csv --out new", "takes vectors"),
+        ("predict model texts.csv --packed --out new", "not this encoder's packed"),
+        ("predict model bare.npy --packed --out new", "rows of 2 byte"),
+        ("predict model short.bin --out new", "cut short"),
         ("encode narrow bare.npy --embed model", "without a model"),
     ],
 )
 def test_a_mistake_is_named_and_writes_nothing(cli, tmp_path, arguments, message):
     Encoder("sign").fit(X[:, :3]).save("narrow")
+    Predictor("pca", 12).fit(X, CORPUS.labels).save("model")
+    (tmp_path / "short.bin").write_bytes(bytes(3))
     run = cli(*arguments.split())
     assert (run.status, message in run.err, list(tmp_path.glob("*new*"))) == (2, True, [])

@@ -1,4 +1,7 @@
+import io
+import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,6 +9,7 @@ import pytest
 from ibplane import analyze
 from ibplane._samples import as_samples
 from ibplane.schemes import Encoder, built_in
+from tests.schemes.test_encoder import rewritten
 
 X = (np.random.default_rng(0).normal(size=(900, 16)) * np.linspace(2, 0.5, 16)).astype(np.float32)
 
@@ -22,7 +26,10 @@ def faiss():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("factory", ["SQ4", "PQ4x4np", "PCA4,SQ4", "RaBitQ", "IVF8,SQ8", "LSH"])
+@pytest.mark.parametrize(
+    "factory",
+    ["SQ4", "PQ4x4np", "PCA4,SQ4", "RaBitQ", "IVF8,SQ8", "LSH", "RQ2x4_Nqint8", "IVF8,RQ2x4_Nqint4"],
+)
 def test_codes_and_reconstruction_are_faiss_own(faiss, factory):
     index = faiss.index_factory(16, factory)
     index.train(X)
@@ -95,3 +102,54 @@ def test_a_codec_is_a_point_in_the_plane(faiss):
     path = result.planes["held-out"].schemes["faiss:PCA2,SQ4"]
     assert (path.stored_bits, path.uses_labels) == ([8], False)
     assert path.relevance[0] > 0.5
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "factory", ["RaBitQ2", "RaBitQ4", "RaBitQ9", "IVF8,RaBitQ5", "RR13,RaBitQ3", "SQ4,Refine(RaBitQ4)"]
+)
+def test_rabitq_is_decoded_from_every_bit_that_it_is_charged(faiss, factory):
+    def error(name):
+        return np.square(Encoder(f"faiss:{name}", output="decoded").fit_transform(X) - X).mean()
+
+    assert error(factory) < error(factory.rstrip(")0123456789") + ")" * factory.endswith(")")) / 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("bits", [2, 4, 7])
+def test_decoded_rabitq_has_the_inner_products_that_faiss_searches_by(faiss, bits):
+    index = faiss.index_factory(16, f"RaBitQ{bits}")
+    index.train(X)
+    index.add(X[:50])
+    index.qb = 0  # queries stay floats
+    distances, rows = index.search(X[50:55], 50)
+    centre = faiss.vector_to_array(index.center)
+    decoded = Encoder(f"faiss:RaBitQ{bits}", output="decoded").fit(X).transform(X[:50]) - centre
+    queries, norms = X[50:55] - centre, np.square(X[:55] - centre).sum(axis=1)
+    expected = norms[50:, None] + norms[:50] - 2 * queries @ decoded.T
+    assert distances == pytest.approx(np.take_along_axis(expected, rows, 1), rel=1e-3)
+
+
+@pytest.mark.slow
+def test_one_wrong_byte_of_each_code_is_noticed(faiss, tmp_path):
+    Encoder("faiss:RQ8x4_Nqint8").fit(X).save(path := tmp_path / "encoder")
+    np.save(content := io.BytesIO(), np.array([0, 1000], np.float32))
+    with pytest.raises(ValueError, match="the codes that this faiss gives"):
+        Encoder.load(rewritten(path, tmp_path / "wrong", "faiss.aq.norm_range.npy", content.getvalue()))
+
+
+@pytest.mark.slow
+def test_a_file_without_the_range_of_norms_opens_with_a_warning(faiss):
+    with pytest.warns(UserWarning, match="range of norms"):
+        encoder = Encoder.load(Path(__file__).with_name("norms-format-1.encoder"))
+    assert encoder.transform(X[:2]).tolist() == [[146, 228, 26, 189, 93], [131, 86, 212, 115, 77]]
+
+
+@pytest.mark.slow
+def test_torch_is_loaded_before_faiss(faiss):
+    pytest.importorskip("torch")
+    lines = "import sys, ibplane.schemes as s; s.built_in('faiss:SQ8'); print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", lines], capture_output=True, text=True, check=True
+    ).stdout.split()
+    assert loaded.index("torch") < loaded.index("faiss")
