@@ -10,8 +10,8 @@ from ibplane._samples._folds import (
     training_fold,
 )
 from ibplane._samples._kinds import KINDS, as_samples, kind_named, kind_of
-from ibplane._samples._labelled import Labelled, numbered
-from ibplane._samples._protocol import Kind, Memory, Samples
+from ibplane._samples._labelled import Labelled
+from ibplane._samples._protocol import Kind, Memory, Samples, numbered
 from ibplane._samples._rare import rare_class_warnings
 from ibplane._samples._target import Target, are_continuous, is_missing, sorted_ids
 from ibplane._samples._texts import Texts, as_texts

@@ -40,18 +40,21 @@ def deal(units: Longs, labels: Longs, parts: int, rng: np.random.Generator) -> L
 def hold_out(data: Labelled, rng: np.random.Generator, share: float = 0.2) -> tuple[Longs, Longs, str | None]:
     """Training rows, scored rows, and the name of the data's own split that is scored, if one is.
 
-    Without a split, about `share` of the units is scored, in tenths. A sample with more copies than a
-    hundredth of the rows trains, so that it cannot decide a score, and so does a class's only unit.
+    With a split, no near copy of a scored row trains. Without one, about `share` of the units is scored, in
+    tenths. A sample with more copies than a hundredth of the rows trains, so that it cannot decide a score,
+    and so does a class's only unit.
     """
     rows = np.arange(len(data))
     if scored := _scored_split(data):
-        return rows[data.split != scored], rows[data.split == scored], scored
+        train, test = rows[data.split != scored], rows[data.split == scored]
+        equal = np.isin(data.identities[train], data.identities[test])
+        return np.union1d(_apart(data, train, test), train[equal]), test, scored
     tenths = np.linspace(0, 10, round(10 * share), endpoint=False, dtype=int)
     held = np.isin(deal(data.units, data.labels, 10, rng), tenths + 1)
     flooding = np.bincount(data.identities)[data.identities] > max(3, len(data) / 100)
     untaught = ~np.isin(data.labels, data.labels[~held])
     held &= ~np.isin(data.units, data.units[untaught | (flooding & (data.groups is None))])
-    held &= ~np.isin(data.identities, data.identities[~held])
+    held &= ~np.isin(data.copies, data.copies[~held])
     return rows[~held], rows[held], None
 
 
@@ -62,15 +65,15 @@ def _scored_split(data: Labelled) -> str | None:
 
 
 def _apart(data: Labelled, rows: Longs, later: Longs) -> Longs:
-    """The rows that are no copy of a later one."""
-    return rows[~np.isin(data.identities[rows], data.identities[later])]
+    """The rows that are no copy or near copy of a later one."""
+    return rows[~np.isin(data.copies[rows], data.copies[later])]
 
 
-def _distinct(data: Labelled, rows: Longs, rng: np.random.Generator) -> Longs:
+def _distinct(samples: Longs, labels: Longs, rows: Longs, rng: np.random.Generator) -> Longs:
     """One row of each sample. Where its copies disagree, a few, spread over their labels in proportion."""
-    rows = rows[np.lexsort((data.labels[rows], data.identities[rows]))]
-    _, first, copies = np.unique(data.identities[rows], return_index=True, return_counts=True)
-    changes = np.append(0, np.cumsum(np.diff(data.labels[rows]) != 0))
+    rows = rows[np.lexsort((labels[rows], samples[rows]))]
+    _, first, copies = np.unique(samples[rows], return_index=True, return_counts=True)
+    changes = np.append(0, np.cumsum(np.diff(labels[rows]) != 0))
     kept = np.minimum(1 + changes[first + copies - 1] - changes[first], _DISAGREEING_COPIES)[:, None]
     turns = np.arange(_DISAGREEING_COPIES)
     places = (turns * copies[:, None] + rng.integers(copies)[:, None]) // kept
@@ -80,7 +83,8 @@ def _distinct(data: Labelled, rows: Longs, rng: np.random.Generator) -> Longs:
 def _fold(data: Labelled, train: Longs, validation: Longs, test: Longs, rng: np.random.Generator) -> Fold:
     """A validation row whose class has no fitting row could only distort the calibration, so it teaches."""
     picking = rng.spawn(1)[0]
-    train, validation = _distinct(data, train, picking), _distinct(data, validation, picking)
+    train = _distinct(data.identities, data.labels, train, picking)
+    validation = _distinct(data.copies, data.labels, validation, picking)  # near copies are no new evidence
     taught = np.isin(data.labels[validation], data.labels[_apart(data, train, validation)])
     validation = validation[taught] if taught.any() else validation
     return Fold(_apart(data, train, validation), validation, test)

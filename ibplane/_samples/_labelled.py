@@ -1,8 +1,8 @@
 """Samples with their labels, and the rows that must never be parted."""
 
 import hashlib
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -11,18 +11,14 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from ibplane._samples._protocol import Samples
+from ibplane._samples._protocol import Samples, numbered
+from ibplane._samples._shifts import matched_rows, shifted_shares
 from ibplane._samples._target import Target, sorted_ids
 from ibplane._samples._texts import Texts
 from ibplane._types import Floats, Longs
 
 _LARGEST_CHAIN = 0.1  # of the rows; groups that shared samples chain into more would leave nothing to deal
-
-
-def numbered(values: Iterable[Hashable]) -> Longs:
-    """Equal for equal values, from 0 in order of first appearance."""
-    index: dict[Hashable, int] = {}
-    return np.array([index.setdefault(value, len(index)) for value in values], np.int64)
+_FLOOD_SHARE, _FLOOD_SAMPLES = 0.01, 25  # a family past both could decide a fold's score alone
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +28,7 @@ class Labelled:
     identities: Longs  # equal for rows that count as one sample
     groups: Longs | None = None  # an author, a patient
     split: NDArray[np.str_] | None = None  # "train", "dev" or "test"
+    families: Longs | None = None  # equal for near copies too, where some were found
 
     @classmethod
     def of(
@@ -60,6 +57,30 @@ class Labelled:
     def classes(self) -> list[str]:
         return self.target.classes.tolist()
 
+    def counting(self, repeats: str) -> Self:
+        """These data as a held-out measure counts them.
+
+        With "draws" each row stands alone. With "shared" near copies stay together as equal samples do, and
+        a flood of them is one sample.
+        """
+        if repeats == "draws":
+            return replace(self, identities=np.arange(len(self)), families=None)
+        if repeats != "shared":
+            raise ValueError(f"repeats must be 'shared' or 'draws', not {repeats!r}")
+        families = self.samples.near_copies()
+        firsts = np.unique(self.identities, return_index=True)[1]
+        sizes = np.bincount(families[firsts])
+        if len(sizes) == len(firsts):
+            return self
+        flooding = (sizes > max(_FLOOD_SHARE * len(firsts), _FLOOD_SAMPLES))[families]
+        identities = numbered(np.where(flooding, -1 - families, self.identities).tolist())
+        return replace(self, identities=identities, families=families)
+
+    @property
+    def copies(self) -> Longs:
+        """Equal for rows of which none is fitted on where another is scored."""
+        return self.identities if self.families is None else self.families
+
     @cached_property
     def units(self) -> Longs:
         """Equal for rows that are dealt and drawn together: copies, and the groups that they join.
@@ -68,9 +89,9 @@ class Labelled:
         leaves the copies of its scored samples out of its training rows instead.
         """
         if self.groups is None:
-            return self.identities
+            return self.copies
         n = len(self)
-        links = sparse.coo_matrix((np.ones(n, bool), (self.groups, n + self.identities)), (2 * n, 2 * n))
+        links = sparse.coo_matrix((np.ones(n, bool), (self.groups, n + self.copies)), (2 * n, 2 * n))
         chains = numbered(connected_components(links, directed=False)[1][self.groups].tolist())
         longest = max(_LARGEST_CHAIN * n, np.bincount(self.groups).max())
         return chains if np.bincount(chains).max() <= longest else self.groups
@@ -78,6 +99,19 @@ class Labelled:
     def weights(self, rows: Longs) -> Floats:
         """Equal samples among these rows share one unit of weight."""
         return 1 / np.bincount(self.identities[rows])[self.identities[rows]]
+
+    def shifts(self, earlier: Longs, later: Longs) -> list[str]:
+        """How the scored rows of a given split differ from its training rows, as clauses."""
+        n_classes, parts = len(self.classes), (earlier, later)
+        counts = [
+            np.bincount(self.labels[rows], self.weights(rows), n_classes).astype(float) for rows in parts
+        ]
+        distinct = [rows[np.unique(self.copies[rows], return_index=True)[1]] for rows in parts]
+        found = (
+            shifted_shares(self.classes, *counts),
+            self.samples.shift(*matched_rows(self.labels, *distinct)),
+        )
+        return [clause for clause in found if clause]
 
     @cached_property
     def digest(self) -> str:

@@ -1,7 +1,9 @@
 """What the analysis needs of X, whatever X is."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, ClassVar, Protocol, Self, TypeVar
+
+import numpy as np
 
 from ibplane._types import Longs
 
@@ -47,6 +49,15 @@ class Samples(Protocol):
     def keys(self) -> Sequence[Hashable]:
         """Equal exactly where the samples are."""
 
+    def near_copies(self) -> Longs:
+        """Equal for rows that are equal, or that are one sample with small changes. No label is read."""
+
+    def warnings(self) -> Iterator[str]:
+        """Of what in the samples themselves may be a mistake, or may mislead the schemes."""
+
+    def shift(self, earlier: Longs, later: Longs) -> str | None:
+        """A clause that says how the later rows differ from the earlier ones, if they clearly do."""
+
     def content(self) -> Iterator[bytes]:
         """What a checksum of the samples covers."""
 
@@ -57,8 +68,17 @@ class Samples(Protocol):
         """As `Memory` gives it."""
 
 
+def numbered(values: Iterable[Hashable]) -> Longs:
+    """Equal for equal values, from 0 in order of first appearance."""
+    index: dict[Hashable, int] = {}
+    return np.array([index.setdefault(value, len(index)) for value in values], np.int64)
+
+
 class Memory:
-    """Remembers work done on the samples, so that several users do it once."""
+    """The base of a kind. It remembers work done on the samples, so that several users do it once.
+
+    Unless the kind says otherwise, it has no near copies, no faults and no shifts.
+    """
 
     def __init__(self) -> None:
         self._done: dict[Hashable, Any] = {}
@@ -67,3 +87,12 @@ class Memory:
         if key not in self._done:
             self._done[key] = compute()
         return self._done[key]
+
+    def near_copies(self: Any) -> Longs:
+        return numbered(self.keys())
+
+    def warnings(self) -> Iterator[str]:
+        return iter(())
+
+    def shift(self, earlier: Longs, later: Longs) -> str | None:
+        return None

@@ -4,7 +4,9 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, ClassVar, Self
 
+from ibplane._samples._near_copies import families_of, text_families
 from ibplane._samples._protocol import Kind, Memory, Samples, T
+from ibplane._samples._shifts import shifted_texts
 from ibplane._samples._vectors import Vectors
 from ibplane._types import Longs
 
@@ -70,6 +72,13 @@ class Texts(Memory, tuple[str, ...]):
 
     def keys(self) -> Self:
         return self
+
+    def near_copies(self) -> Longs:
+        """By the texts alone, so that the folds do not depend on a model that embeds them."""
+        return families_of(self, lambda rows: text_families([self[row] for row in rows.tolist()]))
+
+    def shift(self, earlier: Longs, later: Longs) -> str | None:
+        return shifted_texts(self, earlier, later)
 
     def content(self) -> Iterator[bytes]:
         for text in self:

@@ -8,7 +8,11 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import sparse
 
+from ibplane._samples._near_copies import families_of, vector_families
 from ibplane._samples._protocol import Kind, Memory, Samples
+from ibplane._samples._scales import unlike_scale_warnings
+from ibplane._samples._shifts import shifted_columns
+from ibplane._samples._wild_cells import wild_cell_warnings
 from ibplane._types import Longs
 
 
@@ -61,6 +65,20 @@ class Vectors(Memory):
 
     def keys(self) -> list[bytes]:
         return self.shared("keys", lambda: [hashlib.sha256(row).digest()[:16] for row in self._rows()])
+
+    def near_copies(self) -> Longs:
+        values = self.values
+        return families_of(
+            self, lambda rows: vector_families(values if len(rows) == len(self) else values[rows])
+        )
+
+    def warnings(self) -> Iterator[str]:
+        if not sparse.issparse(self.values):  # counts and their like have long tails and one unit
+            yield from wild_cell_warnings(self.values)
+            yield from unlike_scale_warnings(self.values)
+
+    def shift(self, earlier: Longs, later: Longs) -> str | None:
+        return shifted_columns(self.values, earlier, later)
 
     def content(self) -> Iterator[bytes]:
         yield f"{self.values.shape} {self.values.dtype}".encode()

@@ -7,7 +7,7 @@ import numpy as np
 
 from ibplane._samples import Fold, rare_class_warnings
 from ibplane.analysis.held_out._ranking import USUAL_BUDGET
-from ibplane.analysis.results._result import Plane, Trajectory
+from ibplane.analysis.results._result import Plane, Reference, Trajectory
 from ibplane.analysis.running._scheme_steps import Trace
 from ibplane.analysis.running._study import Study
 
@@ -16,6 +16,7 @@ _HELD_OUT_TOLERANCE = 0.001
 CLEAR_LEAD = 0.1  # of the feasible area; two shuffles of the labels can differ by nearly this
 _WEAKER_SHARE = 0.01  # of H(Y), by which a user's reference may trail the built-in one in silence
 _FEW_UNITS = 30
+_MISLED = 0.05  # bits under 0; a calibrated model of unrelated labels loses less
 
 
 def data_warnings(summary: dict[str, Any], study: Study) -> Iterator[str]:
@@ -31,6 +32,7 @@ def data_warnings(summary: dict[str, Any], study: Study) -> Iterator[str]:
             f"{summary['duplicates']:,} of {summary['rows']:,} rows are duplicates of an earlier one; the "
             f"most repeated has {np.bincount(study.data.identities).max():,} copies. {handling}"
         )
+    yield from study.data.samples.warnings()
     if len(summary["splits"]) > 1 and "train" not in summary["splits"]:
         yield "The split has no training rows, so the held-out protocol ignores it and makes its own folds."
     if summary["subset"]:
@@ -83,10 +85,53 @@ def _rare_classes(study: Study, folds: Sequence[Fold]) -> Iterator[str]:
     return rare_class_warnings(data.classes, np.bincount(pairs % n_classes, minlength=n_classes))
 
 
+def _near_copy_warnings(study: Study) -> Iterator[str]:
+    data = study.data
+    families = study.drawn.families
+    if families is None:
+        return
+    firsts = np.unique(data.identities, return_index=True)[1]
+    sizes, family = np.bincount(families[firsts]), families[firsts]
+    one, other = firsts[family == sizes.argmax()][:2] + 1
+    flood = ", and counts a flood of them as one sample" * bool(
+        len(firsts) - 1 > study.drawn.identities.max()
+    )
+    yield (
+        f"{len(firsts) - len(sizes):,} of {len(data):,} rows are near copies of an earlier one: the same "
+        f"{data.samples.noun} with small changes. The largest set has {sizes.max():,}, among them rows {one} "
+        f"and {other}. The held-out protocol never fits on a near copy of a row that it scores, as that "
+        f"would reward memorising{flood}. If they are separate samples, set repeats to 'draws' "
+        "(--repeats draws)."
+    )
+
+
+def _shift_warnings(shifts: Sequence[str]) -> Iterator[str]:
+    for shift in shifts:
+        yield (
+            f"In the given split, {shift}. What is learnt on the training rows may not suit the scored ones, "
+            "which can lower every relevance, even below 0. Mend the split, or ignore it to measure without "
+            "the shift."
+        )
+
+
+def _cause_of_no_information(reference: Reference, given_split: bool, shifted: bool) -> str:
+    if reference.source == "user":
+        return "Check that the reference's rows are in the data's order, and its columns in the classes'."
+    if shifted:
+        return "The likely cause is the shift between the parts of the given split."
+    if given_split and reference.relevance_interval[1] < -_MISLED:
+        return (
+            "What held on the training rows misleads on the scored ones, so the labels follow another rule "
+            "there; check the split, or ignore it."
+        )
+    return "The labels may be unrelated to the samples, or the rows too few."
+
+
 def _fold_warnings(method: dict[str, Any], study: Study) -> Iterator[str]:
     if copies := method.get("copies_left_out"):
+        nearly = " or are near copies of one" * (study.drawn.families is not None)
         yield (
-            f"The given splits overlap: {copies:,} row(s) repeat a sample of a later split, "
+            f"The given splits overlap: {copies:,} row(s) repeat a sample of a later split{nearly}, "
             "and were not fitted on."
         )
     if shared := method.get("groups_shared"):
@@ -99,6 +144,10 @@ def _fold_warnings(method: dict[str, Any], study: Study) -> Iterator[str]:
 
 
 def held_out_warnings(plane: Plane, study: Study, folds: Sequence[Fold]) -> Iterator[str]:
+    given_split, fold = plane.method.get("split") == "given", folds[0]
+    shifts = study.drawn.shifts(np.append(fold.fit, fold.validation), fold.test) if given_split else []
+    yield from _near_copy_warnings(study)
+    yield from _shift_warnings(shifts)
     yield from _fold_warnings(plane.method, study)
     yield from _rare_classes(study, folds)
     if study.settings.budget is None and plane.budget != USUAL_BUDGET:
@@ -119,11 +168,7 @@ def held_out_warnings(plane: Plane, study: Study, folds: Sequence[Fold]) -> Iter
         )
     if plane.reference is not None and not plane.reference.informative:
         low, high = plane.reference.relevance_interval
-        cause = (
-            "Check that the reference's rows are in the data's order, and its columns in the classes'."
-            if plane.reference.source == "user"
-            else "The labels may be unrelated to the samples, or the rows too few."
-        )
+        cause = _cause_of_no_information(plane.reference, given_split, bool(shifts))
         yield (
             "No label information was found: "
             f"the reference model keeps {plane.reference.relevance:.3f} bits on "

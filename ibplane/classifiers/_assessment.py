@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -26,22 +27,23 @@ class Scores:
 class Assessment:
     """Labelled texts, split for training and scoring by their own split or by the seed."""
 
-    def __init__(self, data: Labelled, seed: int) -> None:
+    def __init__(self, data: Labelled, seed: int, repeats: str = "shared") -> None:
         if not isinstance(data.samples, Texts):
             raise ValueError(
                 "the data holds vectors, and these classifiers read texts; give a column of texts, "
                 "or fit a scheme of vectors with `ibplane fit`"
             )
-        self.data, self.texts, self.seed, self.names = (
-            data,
-            data.samples,
-            seed,
-            np.array(data.classes, object),
-        )
+        self.texts, self.seed, self.names = data.samples, seed, np.array(data.classes, object)
+        self.n_distinct = data.identities.max() + 1
+        self.data = data = data.counting(repeats)
         self.training, self.held, self.split = hold_out(data, np.random.default_rng(seed))
         if not len(self.held) and len(data.classes) > 1:
             what = "distinct texts" if data.groups is None else "groups"
             raise ValueError(f"too few {what} to hold any out; give at least two for each class")
+
+    @cached_property
+    def shifts(self) -> list[str]:
+        return self.data.shifts(self.training, self.held) if self.split else []
 
     def fit(self, model: Model, *, everything: bool = False) -> None:
         rows = np.arange(len(self.data)) if everything else self.training
@@ -76,6 +78,16 @@ class Assessment:
     def warnings(self) -> Iterator[str]:
         """Of the split."""
         data, training, held = self.data, self.training, self.held
+        if data.families is not None:
+            left_out = len(data) - len(training) - len(held)
+            yield (
+                f"{self.n_distinct - data.families.max() - 1:,} of {len(data):,} rows are near copies of an "
+                "earlier one: the same text with small changes. No near copy of a held-out text is fitted on"
+                + f", which leaves out {left_out:,} training row(s)" * bool(left_out)
+                + ". If they are separate samples, use --repeats draws"
+            )
+        for shift in self.shifts:
+            yield f"in the given split, {shift}; scores may be low, so check the split"
         if repeated := np.isin(data.identities[held], data.identities[training]).sum():
             yield f"{repeated:,} of {len(held):,} held-out texts are training texts too; scores may be high"
         if (
@@ -121,6 +133,8 @@ class Assessment:
                 f"{self.names[largest]!r} is {(truth == largest).mean():.0%} of the held-out rows but "
                 f"{shares[largest]:.0%} of the training rows; check the split"
             )
+        if self.shifts:
+            return f"{self.shifts[0]}; check the split"
         return (
             f"what it learnt from {len(np.unique(self.data.identities[self.training])):,} distinct texts "
             "does not carry over to new ones; they may be too few, or unrelated to the labels, or the model "

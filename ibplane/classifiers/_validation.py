@@ -12,12 +12,15 @@ _USUAL_SHARPNESS = 3.0  # of an SVM's margins, as log odds
 _HOTTEST = 1000.0
 
 
-def validation_splits(texts: Texts, labels: Longs, rng: np.random.Generator) -> list[tuple[Longs, Longs]]:
+def validation_splits(
+    texts: Texts, labels: Longs, rng: np.random.Generator, copies: Longs | None = None
+) -> list[tuple[Longs, Longs]]:
     """(Training rows, validation rows): one fifth, or on small data as many fifths as give enough rows.
 
     A text validates once, however many copies it has, and not at all if its class needs it for training.
+    `copies` is equal for the rows that count as copies; by default those are the equal texts.
     """
-    identities = numbered(texts)
+    identities = numbered(texts) if copies is None else copies
     parts, firsts = deal(identities, labels, _FOLDS, rng), np.unique(identities, return_index=True)[1]
     splits: list[tuple[Longs, Longs]] = []
     for part in range(_FOLDS):

@@ -10,7 +10,7 @@ import typer
 from ibplane._columns import aligned
 from ibplane.cli._console import note, say, warn
 from ibplane.cli._destination import check_file
-from ibplane.cli._options import Jobs, Quiet, Seed
+from ibplane.cli._options import Jobs, Quiet, Repeats, Seed
 from ibplane.cli._reader import Reader, with_reader_options
 
 if TYPE_CHECKING:
@@ -58,6 +58,7 @@ def train(
     level: Annotated[Level | None, _setting("What atoms are made of.")] = None,
     selection: Annotated[Selection | None, _setting("How atoms are chosen; greedy is best for few.")] = None,
     segments: Annotated[int | None, _setting("GenCo's segments.", min=1)] = None,
+    repeats: Repeats = "shared",
     seed: Seed = 0,
     jobs: Jobs = -1,
     quiet: Quiet = False,
@@ -67,7 +68,7 @@ def train(
 
     classifier = _classifier(model, atoms, level, selection, segments, seed, jobs)
     check_file(out, data, reader.test, reader.labels)
-    rows = Assessment(reader.corpus(data, quiet).labelled(), seed)
+    rows = Assessment(reader.corpus(data, quiet).labelled(), seed, repeats)
     for warning in rows.warnings():
         warn(warning)
     note(f"Fitting on {len(rows.training):,} rows", quiet=quiet)

@@ -1,0 +1,222 @@
+"""Near copies among texts: the same letters, or the same unlikely wording with small changes.
+
+MinHash proposes clumps of texts. Each is then compared with its *core*, the wording that most of its texts
+have. So no chain of similar texts becomes a family, and nor does a template whose slots hold common words.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ibplane._samples._near_copies._families import are_clusters, beyond_chance, first_rows, linked
+from ibplane._samples._near_copies._words import Words, blocks, mixed, read_words
+from ibplane._types import Floats, Longs
+
+_HASHES = 48  # in 24 bands of two, which find 99% of the pairs of texts that have 3 of 7 word pairs in common
+_LIKENESSES = (0.25, 0.35, 0.5, 0.75)  # the texts of a chain are tried again at the next
+_BOILERPLATE_SHARE, _BOILERPLATE_TEXTS = 0.02, 20  # a word pair in more texts than both is no text's own
+_FEWEST_HASHES = 8
+_SAMPLED_TEXTS = 5000
+_LEAST_OF_CORE = 0.5  # of the core's word pairs in a copy; one typo in four words leaves 0.6
+_LEAST_IN_CORE = 0.4  # of a copy's word pairs; a signature as long as the text leaves just under a half
+_COMMON = 3  # other texts that have a word, which a typo seldom reaches
+_CHANGES = 8  # about so many wordings are one small change away from a text
+_SHORT = 25  # words; in a shorter text, one word in place of another makes another sample
+_SMALL_FAMILY = 25  # texts
+_FEWEST_TEXTS = 300  # fewer make any wording look rare, so their families need the evidence that so many need
+_COUNTED_WORDS = 1 << 20
+
+
+def text_families(texts: Sequence[str]) -> Longs:
+    """A number for each of these distinct texts, equal for near copies."""
+    words, spellings = read_words(texts)
+    rows = np.arange(len(texts))
+    spelled = np.where(spellings == 0, rows, first_rows(spellings.view(np.int64)))
+    distinct = np.flatnonzero((spelled == rows) & (spellings != 0))
+    heads = rows.copy()
+    if len(distinct) > 1:
+        heads[distinct] = _reworded(words, distinct)
+    for families in (heads[spelled], spelled):
+        if not (clusters := are_clusters(np.bincount(families), len(texts))[families]).any():
+            return families
+    return np.where(clusters, rows, spelled)
+
+
+def _signatures(words: Words, rows: Longs) -> NDArray[np.uint32]:
+    """The least word pair of each text under each hash. Two texts agree as often as they share pairs."""
+    factors = mixed(np.arange(1, _HASHES + 1, dtype=np.uint64)).astype(np.uint32) | np.uint32(1)
+    signatures = np.empty((len(rows), _HASHES), np.uint32)
+    for block in blocks(words.lengths[rows], 1 << 16):
+        some = words.take(rows[block])
+        pairs = some.runs(2)
+        signatures[block] = np.transpose([np.minimum.reduceat(pairs * one, some.starts) for one in factors])
+    return signatures
+
+
+def _own_hashes(signatures: NDArray[np.uint32]) -> NDArray[np.bool_]:
+    """Which hashes are of a text's own word pairs, not of a signature or the like that many texts have."""
+    some = signatures[:: 1 + len(signatures) // _SAMPLED_TEXTS]
+    values, counts = np.unique(some, return_counts=True)
+    common = values[counts > max(_BOILERPLATE_SHARE * len(some), _BOILERPLATE_TEXTS)]
+    return np.vstack(
+        [
+            ~np.isin(block, common)
+            for block in np.array_split(signatures, 1 + len(signatures) // _SAMPLED_TEXTS)
+        ]
+    )
+
+
+def _alike(signatures: NDArray[np.uint32]) -> tuple[Longs, Longs, Floats]:
+    """Pairs of texts that agree in a band and enough in all, and the share of their hashes that agree."""
+    own, pairs, likenesses = _own_hashes(signatures), [], []
+    for band in signatures.view(np.uint64).T:
+        order = np.argsort(band, kind="stable")
+        same = np.flatnonzero(np.diff(band[order]) == 0)
+        first, second = order[same], order[same + 1]
+        agreeing, counted = signatures[first] == signatures[second], own[first] & own[second]
+        # Texts that are alike as a whole, or have few hashes of their own as in a flood, are judged by all.
+        counted[(agreeing.sum(axis=1) > 0.6 * _HASHES) | (counted.sum(axis=1) < _FEWEST_HASHES)] = True
+        likeness = (counted & agreeing).sum(axis=1) / counted.sum(axis=1)
+        enough = likeness >= _LIKENESSES[0]
+        pairs.append(np.array([first[enough], second[enough]], np.int32))
+        likenesses.append(likeness[enough])
+    first, second = np.hstack(pairs)
+    return first, second, np.concatenate(likenesses)
+
+
+def _reworded(words: Words, rows: Longs) -> Longs:
+    """For each of these rows, the first row of its family."""
+    first, second, likeness = _alike(_signatures(words, rows))
+    heads, settled = np.arange(len(rows)), np.zeros(len(rows), bool)
+    for least in _LIKENESSES:
+        links = (likeness >= least) & ~settled[first] & ~settled[second]
+        if not links.any():
+            break
+        clumps = _near_cores(words, rows, first_rows(linked(len(rows), first[links], second[links])))
+        usage = _Usage(words, rows, np.where(settled, heads, clumps))
+        chances = np.ones(len(rows))
+        for members, some, own in _clump_blocks(words, rows, clumps):
+            chances[members] = _chances(some, own, *usage.bits(some, clumps[members]), usage.n_texts)[own]
+        samples = np.flatnonzero((clumps == np.arange(len(rows))) & (chances < 1))
+        copies = np.isin(clumps, samples[beyond_chance(chances[samples], usage.n_texts)])
+        heads[copies], settled[copies] = clumps[copies], True
+    return rows[heads]
+
+
+def _clump_blocks(words: Words, rows: Longs, clumps: Longs) -> Iterator[tuple[Longs, Words, Longs]]:
+    """Whole clumps, a few at a time: their members, those texts' words, and each one's clump from 0."""
+    sizes = np.bincount(clumps)[clumps]
+    members = np.flatnonzero((sizes > 1) & (sizes <= max(len(clumps) / 2, _SMALL_FAMILY)))
+    members = members[np.argsort(clumps[members], kind="stable")]
+    block = (np.cumsum(words.lengths[rows[members]]) // _COUNTED_WORDS)[first_rows(clumps[members])]
+    for some in np.split(members, np.flatnonzero(np.diff(block)) + 1) if len(members) else ():
+        yield some, words.take(rows[some]), np.unique(clumps[some], return_inverse=True)[1]
+
+
+def _in_core(hashes: NDArray[np.uint32], texts: Longs, clumps: Longs) -> tuple[NDArray[np.bool_], Longs]:
+    """Which of the texts' entries over half of the clump's texts have, and how many texts have each."""
+    keys = clumps[texts] << 32 | hashes
+    order = np.argsort(keys, kind="stable")
+    new_key, new_text = (np.diff(one[order], prepend=-1) != 0 for one in (keys, texts))
+    run = np.cumsum(new_key) - 1
+    holders = np.empty(len(keys), np.int64)
+    holders[order] = np.bincount(run[new_key | new_text])[run]
+    return 2 * holders > np.bincount(clumps)[clumps[texts]], holders
+
+
+def _against_core(some: Words, clumps: Longs) -> tuple[NDArray[np.bool_], Floats]:
+    """Which words end a word pair of the core, and how many of the core's pairs each text lacks."""
+    core, holders = _in_core(some.runs(2), some.texts, clumps)
+    return core, np.bincount(clumps[some.texts], core / holders)[clumps] - np.bincount(
+        some.texts, core
+    ).astype(float)
+
+
+def _near_cores(words: Words, rows: Longs, clumps: Longs) -> Longs:
+    """The clumps, without the texts that are far from their core."""
+    kept = np.arange(len(clumps))
+    for members, some, own in _clump_blocks(words, rows, clumps):
+        core, lacking = _against_core(some, own)
+        shared = np.bincount(some.texts, core)
+        near = members[
+            (shared >= _LEAST_OF_CORE * (shared + lacking)) & (shared >= _LEAST_IN_CORE * some.lengths)
+        ]
+        kept[near] = near[first_rows(clumps[near])]
+    return kept
+
+
+class _Usage:
+    """In how many texts each run of one to three words occurs, where a clump counts as one text."""
+
+    def __init__(self, words: Words, rows: Longs, clumps: Longs) -> None:
+        heads, rank = np.unique(clumps, return_inverse=True)
+        some = np.flatnonzero(rank % (1 + words.lengths[rows].sum() // _COUNTED_WORDS) == 0)
+        counted = words.take(rows[some])
+        owners = clumps[some][counted.texts]
+        self.runs = [_distinct(_keys(counted.runs(length), owners)) for length in (1, 2, 3)]
+        self.rarest = 1 / len(heads)
+        self.n_texts, self.n_words = max(len(heads), _FEWEST_TEXTS), len(self.runs[0])
+
+    def _counts(self, some: Words, length: int, clumps: Longs) -> Longs:
+        """How many other clumps have the run that each word ends."""
+        keys, inverse = np.unique(_keys(some.runs(length), clumps[some.texts]), return_inverse=True)
+        lowest = keys >> 31 << 31
+        bounds = [np.searchsorted(self.runs[length - 1], one) for one in (lowest, keys, keys + 1)]
+        highest = np.searchsorted(self.runs[length - 1], lowest + (2**31 - 1))
+        return (bounds[1] - bounds[0] + highest - bounds[2])[inverse]
+
+    def bits(self, some: Words, clumps: Longs) -> tuple[Floats, NDArray[np.bool_]]:
+        """Each word's least surprisal after up to two words, and whether it is a common word."""
+        alone, pairs, triples = (self._counts(some, length, clumps) for length in (1, 2, 3))
+        chances = np.maximum(alone / self.n_words, self.rarest)
+        for runs, shorter in ((pairs, alone), (triples, pairs)):
+            contexts = np.roll(shorter, 1)
+            contexts[some.starts] = alone[some.starts - 1]
+            chances = np.maximum(chances, runs / (contexts + 0.5))
+        return -np.log2(chances.clip(max=1)), alone >= _COMMON
+
+
+def _distinct(keys: Longs) -> Longs:
+    """As numpy.unique, which is slower."""
+    keys = np.sort(keys)
+    return keys[np.diff(keys, prepend=-1) != 0]
+
+
+def _keys(hashes: NDArray[np.uint32], clumps: Longs) -> Longs:
+    """Numbers that sort by hash, then by clump."""
+    return hashes.astype(np.int64) << 31 | clumps
+
+
+def _inside(some: Words, core: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Which words have a word pair of the core both before and after them."""
+    earlier: Longs = np.cumsum(core) - core
+    earlier -= earlier[some.starts][some.texts]
+    return (earlier > 0) & (earlier + core < np.bincount(some.texts, core)[some.texts])
+
+
+def _chances(some: Words, clumps: Longs, bits: Floats, common: NDArray[np.bool_], n_texts: int) -> Floats:
+    """For each clump, how many texts would be so close to its core by chance; 1 if it is a template."""
+    (core, holders), sizes = _in_core(some.hashes, some.texts, clumps), np.bincount(clumps)
+    extra = ~core & ~some.are_numbers()
+    recurring = extra & (holders > np.maximum(_COMMON, sizes / 10)[clumps[some.texts]])
+    added = (extra & common) | recurring
+
+    def of_texts(values: NDArray[np.generic]) -> Floats:
+        return np.bincount(some.texts, values).astype(float)
+
+    def mean(values: NDArray[np.generic]) -> Floats:
+        return np.bincount(clumps, values) / sizes
+
+    # A common word beside the core fills a slot, unless it is a typo: it displaces a word of the core, or a
+    # rare word shows that another text has the typo.
+    core_pairs, lacking = _against_core(some, clumps)
+    displaced = np.ceil(lacking.round().clip(0) / 2)  # a word is in two pairs
+    filled = (of_texts(added) > displaced) | (of_texts(recurring) > 0)
+    filled_inside = of_texts(added & _inside(some, core_pairs)) > displaced + of_texts(~added & ~core)
+    # A few texts may differ at their ends, by a prefix or a signature, and long ones anywhere.
+    slotted = (mean(filled_inside & (some.lengths <= _SHORT)) > 1 / 2) & (mean(displaced > 0) < 1 / 4)
+    templates = np.where(sizes > _SMALL_FAMILY, mean(filled) > 1 / 3, slotted)
+    core_bits, added_bits = mean(of_texts(bits * core)), mean(of_texts(bits * added))
+    chances = _CHANGES * n_texts * np.exp2(np.minimum(added_bits - core_bits, 0))
+    return np.where(templates, 1, chances)

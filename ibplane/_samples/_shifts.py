@@ -1,0 +1,146 @@
+"""Whether the later part of a given split differs from the earlier part, and how.
+
+Each function gives a clause for a warning, or None. A shift must be both large and beyond chance.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse, special
+
+from ibplane._samples._near_copies import read_words
+from ibplane._types import Floats, Longs
+
+_FALSE_ALARMS = 1e-4  # for each test of a data set
+_SHARE_SHIFT = 0.01  # bits that the earlier class shares cost on the later rows
+_COLUMN_SHIFT = 0.15  # between two distribution functions, as a normal column gives when its spread doubles
+_SAMPLE_SHIFT = 0.25  # the same along the direction that parts the rows best
+_MOST_ROWS = 1000  # of each part
+_FEWEST_ROWS = 10
+_WORD_COLUMNS = 1 << 16
+
+
+def shifted_shares(classes: Sequence[str], earlier: Floats, later: Floats) -> str | None:
+    """From the count of each class in each part. A class that only the later rows have is a rare class."""
+    counts = np.array([earlier, later])[:, earlier > 0]
+    if counts.shape[1] < 2 or not counts[1].any():
+        return None
+    shares, expected = counts / counts.sum(axis=1, keepdims=True), np.outer(counts.sum(1), counts.sum(0))
+    chance = special.chdtrc(counts.shape[1] - 1, 2 * special.rel_entr(counts, expected / counts.sum()).sum())
+    if chance > _FALSE_ALARMS or special.rel_entr(shares[1], shares[0]).sum() < _SHARE_SHIFT * np.log(2):
+        return None
+    before, after = earlier / earlier.sum(), later / later.sum()
+    named = [label for label in np.argsort(-np.abs(after - before), kind="stable") if earlier[label]][:2]
+    return "the class shares shift: " + ", and ".join(
+        f"{classes[label]!r} is {_percent(before[label])} of the training rows but {_percent(after[label])} "
+        "of the scored ones"
+        for label in sorted(named)
+    )
+
+
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.02 else f"{share:.1%}"
+
+
+def matched_rows(labels: Longs, earlier: Longs, later: Longs) -> tuple[Longs, Longs]:
+    """Some rows of each part with the same labels, so that shifted class shares shift nothing else."""
+    rng, n_classes = np.random.default_rng(0), labels.max() + 1
+    counts = np.minimum(*(np.bincount(labels[rows], minlength=n_classes) for rows in (earlier, later)))
+    chosen = rng.permutation(counts.sum())[:_MOST_ROWS]
+
+    def some(rows: Longs) -> Longs:
+        rows = rows[np.lexsort((rng.random(len(rows)), labels[rows]))]
+        places = np.arange(len(rows)) - np.searchsorted(labels[rows], labels[rows])
+        return rows[places < counts[labels[rows]]][chosen]
+
+    return some(earlier), some(later)
+
+
+def _excess(before: Floats, after: Floats, least: float) -> Floats:
+    """Each column's Kolmogorov-Smirnov distance, or 0 where it is small or chance explains it."""
+    cells = np.vstack([before, after]).T.copy()
+    order = np.argsort(cells)  # NaN comes last
+    cells = np.take_along_axis(cells, order, axis=1)
+    gaps = np.abs(np.cumsum(np.where(order < len(before), 1 / len(before), -1 / len(after)), axis=1))
+    steps = (cells[:, 1:] != cells[:, :-1]) & ~np.isnan(cells[:, :-1])
+    found = (gaps[:, :-1] * steps).max(axis=1)
+    noise = np.sqrt(np.log(2 * len(cells) / _FALSE_ALARMS) * (1 / len(before) + 1 / len(after)) / 2)
+    return found * (found > max(least, noise))
+
+
+def _told_apart(before: Any, after: Any) -> bool:
+    """Whether the difference of the parts' means on half of the rows tells the other half apart."""
+    first, second = (np.ravel(part[::2].mean(axis=0)) for part in (before, after))
+    squares = sum(
+        np.ravel((part.power(2) if sparse.issparse(part) else part**2).mean(axis=0))
+        for part in (before, after)
+    )
+    variances = squares / 2 - ((first + second) / 2) ** 2
+    direction = np.divide(second - first, variances, out=np.zeros(len(first)), where=variances > 0)
+    return bool(
+        _excess(before[1::2] @ direction[:, None], after[1::2] @ direction[:, None], _SAMPLE_SHIFT)[0]
+    )
+
+
+def _middle_half(cells: Floats) -> str:
+    missing = np.isnan(cells)
+    if missing.all():
+        return "all missing"
+    if np.isin(cells, (0, 1)).all():
+        return f"1 in {cells.mean():.0%}"
+    low, high = np.quantile(cells[~missing], [0.25, 0.75])
+    return f"mostly {low:.3g} to {high:.3g}" + f" and {missing.mean():.0%} missing" * bool(missing.any())
+
+
+def shifted_columns(
+    values: Any, earlier: Longs, later: Longs, names: Sequence[str] | None = None
+) -> str | None:
+    """Of a dense or sparse array, in which NaN is a missing value."""
+    if min(len(earlier), len(later)) < _FEWEST_ROWS:
+        return None
+    before, after = values[earlier].astype(np.float64), values[later].astype(np.float64)
+    if sparse.issparse(values):  # only a column that is often filled can shift far
+        columns = np.flatnonzero(
+            before.getnnz(0) + after.getnnz(0) > _COLUMN_SHIFT * min(len(earlier), len(later))
+        )
+        cells = before[:, columns].toarray(), after[:, columns].toarray()
+    else:
+        columns, cells = np.arange(values.shape[1]), (before, after)
+        before, after = np.nan_to_num(before), np.nan_to_num(after)
+    if len(columns) and (excess := _excess(*cells, _COLUMN_SHIFT)).any():
+        at, others = excess.argmax(), np.count_nonzero(excess) - 1
+        name = f"{columns[at] + 1} (X[:, {columns[at]}])" if names is None else repr(names[columns[at]])
+        return (
+            f"column {name} shifts: it is {_middle_half(cells[0][:, at])} in the training rows but "
+            f"{_middle_half(cells[1][:, at])} in the scored ones"
+            + f", and {others:,} more column(s) shift"
+            * bool(others)
+        )
+    return (
+        "the samples shift: many columns differ a little, in one direction"
+        if _told_apart(before, after)
+        else None
+    )
+
+
+def shifted_texts(texts: Sequence[str], earlier: Longs, later: Longs) -> str | None:
+    if min(len(earlier), len(later)) < _FEWEST_ROWS:
+        return None
+    parts = [[texts[row] for row in rows.tolist()] for rows in (earlier, later)]
+    before, after = (np.array([[float(len(text))] for text in part]) for part in parts)
+    if _excess(before, after, _SAMPLE_SHIFT)[0]:
+        return (
+            f"the texts shift: they have {_middle_half(before[:, 0])} characters in the training rows but "
+            f"{_middle_half(after[:, 0])} in the scored ones"
+        )
+    if _told_apart(*map(_bags, parts)):
+        return "the texts shift: the scored ones use other words than the training ones"
+    return None
+
+
+def _bags(texts: Sequence[str]) -> Any:
+    """Which hashed words each text has."""
+    words = read_words(texts)[0]
+    places = words.texts, words.hashes % _WORD_COLUMNS
+    return sparse.csr_matrix((np.ones(len(words.hashes)), places), (len(texts), _WORD_COLUMNS)).sign()
