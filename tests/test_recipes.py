@@ -116,9 +116,9 @@ class BasketModels:
     def views(self, baskets):
         return {"items": baskets.holds(ITEMS)}
 
-    def learners(self, views, labels, n_classes, rng):
+    def learners(self, views, target, rng, flexible):
         def learn(rows):
-            probe = fit_probe(views["items"], labels, n_classes, rows)
+            probe = fit_probe(views["items"], target.labels, target.n_classes, rows)
             return lambda other: probe.logits(other["items"])
 
         return [learn]

@@ -9,17 +9,24 @@ from ibplane._learning._calibration import (
     softmax,
 )
 from ibplane._learning._discriminant import Discriminant, discriminants
+from ibplane._learning._landmarks import LandmarkFeatures
 from ibplane._learning._logistic import Logistic, tallies
 from ibplane._learning._probe import Probe, fit_probe
+from ibplane._learning._ranks import RankScores
 from ibplane._learning._storing import as_archive, from_archive
+from ibplane._learning._trees import Trees, boost
 
 __all__ = [
     "Calibration",
     "Discriminant",
+    "LandmarkFeatures",
     "Logistic",
     "Probe",
+    "RankScores",
+    "Trees",
     "as_archive",
     "blend",
+    "boost",
     "calibrate",
     "discriminants",
     "fit_probe",

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from ibplane._types import Floats, Singles
 
 _FLOOR = np.float32(-60)  # exp of this is nothing beside 1, and is not subnormal
+_WILDEST = 1e6  # of a logit, so that its square stays within single precision
 _MEMBER_PRICE = 1.5  # nats that a model must add on the validation rows, or it would add only noise
 
 
@@ -59,7 +60,7 @@ def calibrate(
     evidence = np.empty((size, len(prior), len(labels)), np.float32)
     base, centre = log_prior.astype(np.float32)[:, None], np.full(size, 1 / size)
     for own, one in zip(evidence, logits, strict=True):
-        own[:] = one.T
+        np.clip(one.T, -_WILDEST, _WILDEST, out=own, casting="same_kind")
         own -= base
         own -= own[labels, rows]
     flat, label_prior = evidence.reshape(size, -1), log_prior[labels]

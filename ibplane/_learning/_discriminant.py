@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 
 from ibplane._types import Floats, Longs
 
+_LARGEST = 1e50  # squares of larger values, divided by small variances, could overflow
+_LEAST_SHARE = 1e-3
 _MOST_ENTRIES = 200_000  # of the classes' own covariances
 
 
@@ -40,21 +42,29 @@ def _shrunk(covariance: Floats, target: Floats, noise: float) -> Floats:
     return covariance + share * (target - covariance)
 
 
-def discriminants(values: NDArray[Any], labels: Longs, prior: Floats, noise: Any) -> Iterator[Discriminant]:
-    """One with a covariance for all classes, and one with one for each. `noise` adds to each variance."""
+def discriminants(
+    values: NDArray[Any], labels: Longs, prior: Floats, noise: float | None
+) -> Iterator[Discriminant]:
+    """One with a covariance for all classes, and one with one for each.
+
+    `noise` adds to each variance, and keeps it above 0; by default a small share of the column's own.
+    """
+    if float(np.abs(values).max()) > _LARGEST:
+        return
     (n, width), mean = values.shape, values.mean(axis=0, dtype=np.float64)
     points, identity = values - mean, np.eye(width)
+    added = _LEAST_SHARE * points.var(axis=0) + 1 / _LARGEST if noise is None else noise
     members = [points[labels == label] for label in range(len(prior))]
     means = np.array([rows.sum(axis=0) / max(len(rows), 1) for rows in members])
     residuals = points - means[labels]
-    pooled = residuals.T @ residuals / n + noise * identity
+    pooled = residuals.T @ residuals / n + added * identity
     spread = np.sqrt(np.diag(pooled))
     correlation = _shrunk(pooled / spread / spread[:, None], identity, width * (width - 1) / n)
     whitening = np.linalg.inv(np.linalg.cholesky(correlation)).T / spread[:, None]
     yield (shared := Discriminant(mean, whitening, means @ whitening, np.log(prior)))
     if len(prior) * width**2 > _MOST_ENTRIES:
         return
-    factors, white_noise = [], whitening.T * noise @ whitening
+    factors, white_noise = [], whitening.T * added @ whitening
     for rows, centre in zip(members, shared.centres, strict=True):
         white = rows @ whitening - centre
         covariance = (white.T @ white + identity) / (len(rows) + 1) + white_noise

@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from ibplane._learning import blend, calibrate, fit_probe, smoothed_prior
+from ibplane._learning import blend, smoothed_prior
 from ibplane._references._protocol import Models, Views
 from ibplane._references._texts import TextModels
 from ibplane._references._vectors import VectorModels
 from ibplane._samples import CROSS_FIT_SAMPLES, Fold, Kind, Labelled, Samples
 from ibplane._types import Floats, Longs
+from ibplane.estimators import DECODER_ROWS
 
 MODELS: dict[Kind, Models] = {"texts": TextModels(), "vectors": VectorModels()}
 
-MAX_FIT_ROWS = 32_000
-_MAX_VALIDATION_ROWS = 8_000
+_MOST_ROWS = 32_000, 8_000  # to fit and to validate
 _BLOCK_ROWS = 8_000
 
 
@@ -35,10 +35,9 @@ def _viewer(samples: Samples) -> Callable[[Longs], Views]:
     return lambda rows: {name: view[rows] for name, view in shared.items()}
 
 
-def _training_rows(fold: Fold, rng: np.random.Generator) -> tuple[Longs, Longs]:
-    """The fitting rows, and the same with the validation rows after them."""
-    few = fold.thinned(MAX_FIT_ROWS, _MAX_VALIDATION_ROWS, rng)
-    return few.fit, np.concatenate([few.fit, few.validation])
+def reference_rows(samples: Samples, flexible: bool) -> tuple[int, int]:
+    """The most fitting and validation rows. Flexible models gain from all that the decoders have."""
+    return DECODER_ROWS if flexible and samples.numeric else _MOST_ROWS
 
 
 def reference_name(samples: Samples, encoder: str | None) -> str:
@@ -53,25 +52,15 @@ def whole_vectors(samples: Samples) -> Any:
     return None if vectors is None else vectors.plain()
 
 
-def probe_posteriors(data: Labelled, fold: Fold, rng: np.random.Generator) -> Floats:
-    """p(y|x) of the fold's test rows by a linear probe of the whole vectors, fitted as a decoder is."""
-    values, (fit, train) = whole_vectors(data.samples), _training_rows(fold, rng)
-    labels, n_classes = data.labels[train], len(data.classes)
-    probe = fit_probe(values[train], labels, n_classes, len(fit))
-    logits, prior = [probe.logits(values[train[len(fit) :]])], smoothed_prior(labels, n_classes)
-    calibration = calibrate(logits, labels[len(fit) :], prior, hedge=1 / len(fit))
-    return calibration.probabilities([probe.logits(values[fold.test])])
-
-
-def built_in_posteriors(data: Labelled, fold: Fold, rng: np.random.Generator) -> Floats:
+def built_in_posteriors(data: Labelled, fold: Fold, rng: np.random.Generator, flexible: bool) -> Floats:
     """The calibrated p(y|x) of the fold's test rows."""
-    fit, train = _training_rows(fold, rng)
-    views_of = _viewer(data.samples)
+    few = fold.thinned(*reference_rows(data.samples, flexible), rng)
+    fit, train, views_of = few.fit, np.concatenate([few.fit, few.validation]), _viewer(data.samples)
     labels, views, n_classes = data.labels[train], views_of(train), len(data.classes)
     learners = [
         learner
         for kind in data.samples.views()
-        for learner in MODELS[kind].learners(views, labels, n_classes, rng)
+        for learner in MODELS[kind].learners(views, data.target.take(train), rng, flexible)
     ]
     unseen = {name: view[len(fit) :] for name, view in views.items()}
     logits = [learn(len(fit))(unseen) for learn in learners]

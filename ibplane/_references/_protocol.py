@@ -5,7 +5,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ibplane._types import Floats, Longs
+from ibplane._samples import Target
+from ibplane._types import Floats
 
 Views = dict[str, Any]  # matrices with a row for each sample, made without labels
 Model = Callable[[Views], Floats]  # to logits
@@ -23,9 +24,9 @@ class Models(Protocol):
     def views(self, samples: Any) -> Views: ...
 
     def learners(
-        self, views: Views, labels: Longs, n_classes: int, rng: np.random.Generator
+        self, views: Views, target: Target, rng: np.random.Generator, flexible: bool
     ) -> list[Learner]:
-        """The candidates for the reference's blend."""
+        """The candidates for the reference's blend. `flexible` says that a linear model is not enough."""
 
     def space(self, samples: Any, rng: np.random.Generator) -> Floats:
         """X as a few numbers, made without labels or scheme."""

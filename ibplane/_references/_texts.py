@@ -9,7 +9,7 @@ from scipy import sparse, special
 
 from ibplane._learning import Logistic, principal_axes, tallies
 from ibplane._references._protocol import COMPONENTS, SPACE_ROWS, Learner, Model, Views
-from ibplane._samples import Samples, Texts, as_vectors
+from ibplane._samples import Samples, Target, Texts, as_vectors
 from ibplane._text import (
     Embedding,
     best_first,
@@ -87,8 +87,10 @@ class TextModels:
         }
 
     def learners(
-        self, views: Views, labels: Longs, n_classes: int, rng: np.random.Generator
+        self, views: Views, target: Target, rng: np.random.Generator, flexible: bool
     ) -> list[Learner]:
+        labels, n_classes = target.labels, target.n_classes
+
         @cache
         def association(view: str, rows: int) -> Association:
             return _association(views[view], labels[:rows])

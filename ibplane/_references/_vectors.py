@@ -6,78 +6,72 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ibplane._learning import fit_probe, principal_axes
+from ibplane._learning import (
+    LandmarkFeatures,
+    RankScores,
+    boost,
+    discriminants,
+    fit_probe,
+    principal_axes,
+    smoothed_prior,
+)
 from ibplane._references._protocol import COMPONENTS, SPACE_ROWS, Learner, Model, Views
-from ibplane._samples import Vectors
-from ibplane._types import Floats, Longs
+from ibplane._samples import Target, Vectors
+from ibplane._types import Floats
 
 Features = Callable[[Any], Any]
 
-_LANDMARKS = 512
-_TREE_COLUMNS = 128  # more than this are an embedding, whose single coordinates mean little
-_TREE_CLASSES = 20  # each class has its own trees
+_TREE_COLUMNS = 128  # more than this are an embedding, whose single coordinates seldom mean much
+_TREE_CLASSES = 20
+_GAUSSIAN_COLUMNS = 64
+_RATE = 0.1  # of boosting; scikit-learn's default
 
 
-def _kernel_features(values: Any, rng: np.random.Generator) -> Features:
-    """Gaussian similarities to some fitting rows, whitened as in Nyström's method."""
-    from sklearn.kernel_approximation import Nystroem
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
-
-    values = values[rng.permutation(values.shape[0])[:SPACE_ROWS]].astype(np.float64)
-    dense = not sparse.issparse(values)
-    variance = values.shape[1] if dense else StandardScaler(with_mean=False).fit(values).var_.sum() or 1.0
-    kernel = Nystroem(gamma=0.5 / variance, n_components=min(_LANDMARKS, values.shape[0]), random_state=0)
-    pipeline = make_pipeline(StandardScaler(with_mean=dense, with_std=dense), kernel).fit(values)
-    return lambda other: pipeline.transform(other.astype(np.float64)).astype(np.float32)
-
-
-def _probe(values: Any, labels: Longs, n_classes: int, features_of: Callable[[Any], Features]) -> Learner:
+def _probe(values: Any, target: Target, features_of: Callable[[Any], Features]) -> Learner:
     ridge = None
 
     def learn(rows: int) -> Model:
         nonlocal ridge
         features = features_of(values[:rows])
-        probe = fit_probe(features(values), labels, n_classes, rows, ridge)
+        probe = fit_probe(features(values), target.labels, target.n_classes, rows, ridge)
         ridge = probe.ridge
         return lambda other: probe.logits(features(other["vectors"]))
 
     return learn
 
 
-def _trees(values: Any, labels: Longs, n_classes: int) -> Learner:
-    """Boosted trees, for features that matter by thresholds or in pairs."""
-    from sklearn.ensemble import HistGradientBoostingClassifier
-    from threadpoolctl import ThreadpoolController
-
-    openmp = ThreadpoolController().select(user_api="openmp")  # tasks fill the cores already
+def _trees(values: Any, target: Target) -> Learner:
+    count = None
 
     def learn(rows: int) -> Model:
-        model = HistGradientBoostingClassifier(
-            learning_rate=0.2,
-            max_iter=120 // max(n_classes // 2, 2),
-            max_leaf_nodes=12,
-            l2_regularization=1.0,
-            max_bins=63,
-            early_stopping=False,
-            random_state=0,
-        )
-        with openmp.limit(limits=1):
-            model.fit(values[:rows], labels[:rows])
-
-        def logits(other: Views) -> Floats:
-            belief = np.full((len(other["vectors"]), n_classes), 1e-6)
-            with openmp.limit(limits=1):
-                belief[:, model.classes_] += model.predict_proba(other["vectors"])[:, : len(model.classes_)]
-            return np.log(belief)
-
-        return logits
+        nonlocal count
+        trees = boost(values, target, rows, rate=_RATE, count=count)
+        count = len(trees.links)
+        return lambda other: trees.logits(other["vectors"])
 
     return learn
 
 
+def _gaussians(values: Any, target: Target) -> Learner:
+    def learn(rows: int) -> Model:
+        prior = smoothed_prior(target.labels, target.n_classes)
+        *_, model = None, *discriminants(values[:rows], target.labels[:rows], prior, None)
+        return lambda other: (
+            model.logits(other["vectors"]) if model else np.log([prior] * len(other["vectors"]))
+        )
+
+    return learn
+
+
+def _unchanged(values: Any) -> Any:
+    return values
+
+
 class VectorModels:
-    """A linear probe, a kernel probe and trees; and for the KDE, the first principal components."""
+    """Probes of the values, their ranks and their similarities, Gaussians and trees.
+
+    The space of the KDE is the first principal components.
+    """
 
     name = "probes of the vectors"
 
@@ -87,15 +81,23 @@ class VectorModels:
         return {"vectors": values.toarray() if narrow else values}
 
     def learners(
-        self, views: Views, labels: Longs, n_classes: int, rng: np.random.Generator
+        self, views: Views, target: Target, rng: np.random.Generator, flexible: bool
     ) -> list[Learner]:
-        values = views["vectors"]
-        learners = [
-            _probe(values, labels, n_classes, lambda _: lambda same: same),
-            _probe(values, labels, n_classes, lambda fitting: _kernel_features(fitting, rng)),
-        ]
-        if values.shape[1] <= _TREE_COLUMNS and n_classes <= _TREE_CLASSES:
-            learners.append(_trees(values, labels, n_classes))
+        values, dense = views["vectors"], not sparse.issparse(views["vectors"])
+        ranked = RankScores.of(values) if flexible and dense else None
+        tamed: Features = ranked or _unchanged
+
+        def similarities(fitting: Any) -> Features:
+            features = LandmarkFeatures.of(tamed(fitting[rng.permutation(fitting.shape[0])[:SPACE_ROWS]]))
+            return lambda other: features(tamed(other))
+
+        learners = [_probe(values, target, lambda _: _unchanged), _probe(values, target, similarities)]
+        if ranked:
+            learners.append(_probe(values, target, lambda _: tamed))
+        if flexible and dense and values.shape[1] <= _GAUSSIAN_COLUMNS:
+            learners.append(_gaussians(values, target))
+        if dense and (flexible or (values.shape[1] <= _TREE_COLUMNS and target.n_classes <= _TREE_CLASSES)):
+            learners.append(_trees(values, target))
         return learners
 
     def space(self, vectors: Vectors, rng: np.random.Generator) -> Floats:

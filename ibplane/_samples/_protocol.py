@@ -18,6 +18,7 @@ class Samples(Protocol):
     kind: ClassVar[Kind]
     noun: ClassVar[str]  # for one sample, in a sentence
     variable: ClassVar[str]  # for all of them, in a line of Python that a report prints
+    numeric: ClassVar[bool]  # made of columns, in which non-linear decoders may find more than linear ones
 
     @classmethod
     def accepts(cls, given: Any) -> bool:
@@ -79,6 +80,8 @@ class Memory:
 
     Unless the kind says otherwise, it has no near copies, no faults and no shifts.
     """
+
+    numeric: ClassVar[bool] = False
 
     def __init__(self) -> None:
         self._done: dict[Hashable, Any] = {}

@@ -22,6 +22,7 @@ class Vectors(Memory):
     kind: ClassVar[Kind] = "vectors"
     noun: ClassVar[str] = "vector"
     variable: ClassVar[str] = "X"
+    numeric: ClassVar[bool] = True
 
     def __init__(self, values: Any) -> None:
         super().__init__()

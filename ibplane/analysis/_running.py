@@ -11,7 +11,7 @@ from ibplane._files import library_versions
 from ibplane._samples import CROSS_FIT_SAMPLES
 from ibplane._version import __version__
 from ibplane.analysis._warnings import data_warnings, scheme_warnings
-from ibplane.analysis.held_out._ranking import USUAL_BUDGET
+from ibplane.analysis.held_out._ranking import budget_of
 from ibplane.analysis.held_out._run import HeldOutRun
 from ibplane.analysis.paper._run import PaperRun
 from ibplane.analysis.results._result import Result
@@ -47,9 +47,7 @@ def run_study(study: Study, corpus: Corpus, runner: Runner) -> Result:
     finished, summary = [made[step] for step in last], describe(corpus)
     if (documents := finished[-1].documents) and corpus.positions is not None:
         documents = replace(documents, row=np.array(corpus.positions)[documents.row - 1] + 1)
-    settings = {"schemes": names, **asdict(study.settings)}
-    if finished[-1].plane.budget in (None, USUAL_BUDGET):  # a budget that grew stays unset, as it was given
-        settings["budget"] = study.settings.budget or USUAL_BUDGET
+    settings = {"schemes": names, **asdict(study.settings), "budget": budget_of(study)}
     return Result(
         dataset={
             **summary,

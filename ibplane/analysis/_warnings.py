@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from ibplane._samples import Fold, rare_class_warnings
-from ibplane.analysis.held_out._ranking import USUAL_BUDGET
 from ibplane.analysis.results._result import Plane, Reference, Trajectory
 from ibplane.analysis.running._scheme_steps import Trace
 from ibplane.analysis.running._study import Study
@@ -150,13 +149,6 @@ def held_out_warnings(plane: Plane, study: Study, folds: Sequence[Fold]) -> Iter
     yield from _shift_warnings(shifts)
     yield from _fold_warnings(plane.method, study)
     yield from _rare_classes(study, folds)
-    if study.settings.budget is None and plane.budget != USUAL_BUDGET:
-        late = [name for name, path in plane.schemes.items() if path.complexity.min() > USUAL_BUDGET]
-        yield (
-            f"The budget grew from {USUAL_BUDGET:g} to {plane.budget:,.0f} bits to hold {', '.join(late)}, "
-            f"which start(s) beyond {USUAL_BUDGET:g}. Areas compare only at one budget; set it to choose "
-            "your own."
-        )
     built_in = plane.method.get("built_in_relevance", -np.inf)
     if (
         plane.reference is not None

@@ -15,6 +15,10 @@ from ibplane.estimators.codes._codes import (
     row_hashes as row_hashes,
     whole_numbers as whole_numbers,
 )
+from ibplane.estimators.complexity._stored_size import (
+    fits_stored_bits as fits_stored_bits,
+    stored_bits_warning as stored_bits_warning,
+)
 from ibplane.estimators.plugin._binned import (
     Bins as Bins,
     PatternCounter as PatternCounter,
@@ -33,6 +37,7 @@ from ibplane.estimators.relevance._blend import (
     BlendedDecoder as BlendedDecoder,
     restore_decoder as restore_decoder,
 )
+from ibplane.estimators.relevance._whole import fit_whole as fit_whole
 
 __all__ = [
     "HeldOutEstimate",

@@ -1,5 +1,6 @@
 """Complexity and relevance of codes on samples that nothing was fitted on."""
 
+import warnings
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
@@ -16,8 +17,9 @@ from ibplane.estimators.codes._readings import Reading, plain
 from ibplane.estimators.complexity._models import CodeSample
 from ibplane.estimators.complexity._pilots import likely_readings
 from ibplane.estimators.complexity._selection import code_lengths
+from ibplane.estimators.complexity._stored_size import fits_stored_bits, stored_bits_warning
 from ibplane.estimators.plugin._counting import entropy_of
-from ibplane.estimators.relevance._blend import BlendedDecoder, fit_blend
+from ibplane.estimators.relevance._blend import BlendedDecoder, blend_decoders, fit_decoders
 from ibplane.estimators.relevance._protocol import Training
 
 DECODER_ROWS = 150_000, 30_000  # the most fitting and validation rows that a decoder or a code model needs
@@ -40,6 +42,8 @@ class HeldOutEstimate:
         1 if the likeliest class is right. A tie among k classes that holds the right one counts 1/k.
     label_entropy : float
         H(Y) of the test rows, in bits.
+    stored_bits : float, optional
+        What one code takes on disk, which caps `complexity`.
 
     Examples
     --------
@@ -52,11 +56,13 @@ class HeldOutEstimate:
     label_loss: Floats
     correct: Floats
     label_entropy: float
+    stored_bits: float | None = None
 
     @property
     def complexity(self) -> float:
         """In expectation an upper bound on I(X;T) = H(T)."""
-        return float(min(self.code_length.mean(), self.code_length.max()))  # a mean may round up
+        cap = np.inf if self.stored_bits is None else self.stored_bits
+        return float(min(self.code_length.mean(), self.code_length.max(), cap))  # a mean may round up
 
     @property
     def relevance(self) -> float:
@@ -77,7 +83,8 @@ def _read(code: Any, n_classes: int, n_fit: int, n_validation: int) -> tuple[Cod
 def fit_decoder(code: Any, target: Target, n_fit: int, *, flexible: bool = False) -> BlendedDecoder:
     """The decoder that `estimate_held_out` scores, from the fitting rows and then the validation rows."""
     codes, readings = _read(code, target.n_classes, n_fit, len(target) - n_fit)
-    return fit_blend(Training(codes, target, n_fit, readings, flexible))[0]
+    training = Training(codes, target, n_fit, readings, flexible)
+    return blend_decoders(fit_decoders(training), training)[0]
 
 
 def estimate_held_out(
@@ -87,9 +94,8 @@ def estimate_held_out(
     codes, readings = _read(code, target.n_classes, n_fit, n_validation)
     lengths = code_lengths(CodeSample(codes, next(iter(readings), None), n_fit, n_validation))
     known, test = np.s_[: n_fit + n_validation], np.s_[n_fit + n_validation :]
-    decoder, on_validation = fit_blend(
-        Training(codes.take(known), target.take(known), n_fit, readings, flexible)
-    )
+    training = Training(codes.take(known), target.take(known), n_fit, readings, flexible)
+    decoder, on_validation = blend_decoders(fit_decoders(training), training)
 
     def estimate(lengths: Floats, own: Target, posteriors: Floats) -> HeldOutEstimate:
         return HeldOutEstimate(
@@ -97,6 +103,7 @@ def estimate_held_out(
             label_loss=own.loss(posteriors),
             correct=own.credit(posteriors),
             label_entropy=entropy_of(np.bincount(own.labels)),
+            stored_bits=codes.stored_bits,
         )
 
     return (
@@ -145,4 +152,7 @@ def held_out_information(codes: Any, labels: ArrayLike, *, n_fit: int, n_validat
         )
     y.require_variety()
     check_shuffled(y.labels, n_fit, n_validation)
-    return estimate_held_out(t, y, int(n_fit), int(n_validation))[0]
+    if not fits_stored_bits(t):
+        warnings.warn(f"the codes {stored_bits_warning(t)}", stacklevel=2)
+        t = replace(t, stored_bits=None)
+    return estimate_held_out(t, y, int(n_fit), int(n_validation), flexible=True)[0]

@@ -1,23 +1,20 @@
 """The range that schemes are scored over, and their order."""
 
-import math
-from collections.abc import Iterable
-
 import numpy as np
 
 from ibplane._types import Floats
 from ibplane.analysis.held_out._bootstrap import interval
 from ibplane.analysis.results._ipar import envelope_of, polyline, scored_line
 from ibplane.analysis.results._result import Leader, Rank, Trajectory
+from ibplane.analysis.running._study import Study
 
-USUAL_BUDGET = 32.0
+USUAL_BUDGET = 32.0  # bits; by then the boundary of any usual label has long been level
 _CLEAR_LEAD = 0.02  # of the best relevance; a smaller lead does not change the leader
 
 
-def budget_for(paths: Iterable[Trajectory]) -> float:
-    """The usual budget, or the first power of two that holds every scheme that starts beyond it."""
-    ends = [path.complexity.max() for path in paths if path.complexity.min() > USUAL_BUDGET]
-    return 2.0 ** math.ceil(math.log2(max(ends, default=USUAL_BUDGET)))
+def budget_of(study: Study) -> float:
+    """It never depends on the schemes, so neither does any one scheme's score."""
+    return study.settings.budget or USUAL_BUDGET
 
 
 def ranked_bits(budget: float) -> list[str]:

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from ibplane._references import (
-    MAX_FIT_ROWS,
     built_in_posteriors,
     given_posteriors,
-    probe_posteriors,
     reference_name,
+    reference_rows,
     whole_vectors,
 )
 from ibplane._samples import Fold, Samples, make_folds
@@ -20,14 +19,15 @@ from ibplane._types import Floats, Longs
 from ibplane.analysis._warnings import held_out_warnings
 from ibplane.analysis.held_out._bootstrap import REPLICATES
 from ibplane.analysis.held_out._measuring import FoldRows, measure
-from ibplane.analysis.held_out._ranking import USUAL_BUDGET, budget_for, leaders, ranking
+from ibplane.analysis.held_out._ranking import budget_of, leaders, ranking
 from ibplane.analysis.held_out._scoring import Measured, SchemeLosses, Scorer, Yardstick
+from ibplane.analysis.held_out._warnings import short_curve_warnings
 from ibplane.analysis.results._recommend import recommend
-from ibplane.analysis.results._result import Curve, Plane
+from ibplane.analysis.results._result import Curve, Plane, Whole
 from ibplane.analysis.running._scheme_steps import Finished, Fit, Outcomes, scheme_tasks
 from ibplane.analysis.running._study import Study
 from ibplane.analysis.running._tasks import Rows, Step, Task
-from ibplane.estimators import DECODER_ROWS
+from ibplane.estimators import DECODER_ROWS, entropy_of, fit_whole
 from ibplane.schemes import BuiltIn, Scheme
 
 _FEW_CLASSES = 8  # with no more, the reference of a fold and the boundary are quick
@@ -41,32 +41,59 @@ class _FoldData:
     fitting_labels: Longs
     coded: Samples
     rows: FoldRows
+    flexible: bool
 
 
-def _fold_data(fold: Fold, study: Study) -> _FoldData:
+@dataclass(frozen=True, eq=False)
+class WholeOutcome:
+    """What the decoder of the unquantised vectors found in one fold."""
+
+    posteriors: Floats  # of the test rows
+    validation_relevance: float
+    flexible: bool  # a linear decoder was not enough
+
+
+def _flexible(whole: Sequence[WholeOutcome]) -> bool:
+    return any(one.flexible for one in whole)
+
+
+def _fold_data(fold: Fold, study: Study, *whole: WholeOutcome) -> _FoldData:
     data, rows = study.data, FoldRows.of(fold, study.data, study.settings.generator("decoder"))
-    return _FoldData(data.samples.take(fold.fit), data.labels[fold.fit], data.samples.take(rows.rows), rows)
+    fitting, coded = data.samples.take(fold.fit), data.samples.take(rows.rows)
+    return _FoldData(fitting, data.labels[fold.fit], coded, rows, _flexible(whole))
 
 
 def _trace(describe: bool, study: Study, scheme: Scheme, data: _FoldData) -> SchemeLosses:
     fit = Fit(scheme, data.fitting, data.fitting_labels, describe=describe)
     spare = scheme.spare_sizes if isinstance(scheme, BuiltIn) else ()
-    reach = 1.1 * (study.settings.budget or USUAL_BUDGET)  # with a margin, as folds differ
+    reach = 1.1 * budget_of(study)  # with a margin, as folds differ
     losses = measure(
         (fit.encode(data.coded, size) for size in (*fit.sizes, *spare)),
         data.rows,
-        flexible=False,
+        flexible=data.flexible and fit.form(data.coded).numeric,
         enough=lambda found: len(fit.stored_bits) >= len(fit.sizes) and found.complexity > reach,
     )
     return SchemeLosses(**fit.facts(), **vars(losses))
 
 
-def _reference(fold: Fold, study: Study, _: object) -> Rows:
-    return Rows(built_in_posteriors(study.data, fold, study.settings.generator("reference")))
+def _reference(fold: Fold, study: Study, whole: list[WholeOutcome]) -> Rows:
+    return Rows(
+        built_in_posteriors(study.data, fold, study.settings.generator("reference"), _flexible(whole))
+    )
 
 
-def _whole(fold: Fold, study: Study, _: object) -> Rows:
-    return Rows(probe_posteriors(study.data, fold, study.settings.generator("reference")))
+def _whole(fold: Fold, study: Study, _: object) -> WholeOutcome:
+    own = FoldRows.of(fold, study.data, study.settings.generator("decoder"))
+    vectors, known = whole_vectors(study.data.samples), own.n_fit + own.n_validation
+    decoder = fit_whole(vectors[own.rows[:known]], own.target.take(np.s_[:known]), own.n_fit)
+    validation = own.target.take(np.s_[own.n_fit : known])
+    relevance = entropy_of(np.bincount(validation.labels)) - validation.loss(decoder.on_validation).mean()
+    return WholeOutcome(decoder.probabilities(vectors[fold.test]), float(relevance), decoder.flexible)
+
+
+def _scored_whole(scorer: Scorer, folds: list[WholeOutcome]) -> Whole:
+    scores = scorer.whole(np.vstack([fold.posteriors for fold in folds]))
+    return replace(scores, validation_relevance=float(np.mean([fold.validation_relevance for fold in folds])))
 
 
 def _scorer(folds: list[Fold], study: Study) -> Scorer:
@@ -90,7 +117,7 @@ class FoldOutcomes:
 
     schemes: dict[str, list[SchemeLosses]]
     built_in: list[Rows]  # the built-in reference's posteriors of the test rows
-    whole: list[Rows]  # those from the whole vectors; empty if there are none
+    whole: list[WholeOutcome]  # empty where there are no vectors
     boundary: Curve
 
 
@@ -104,30 +131,30 @@ class HeldOutRun:
             else (folds, {})
         )
 
-        def by_fold(model: Any) -> list[Step]:
-            return [
-                Step(partial(model, fold), study.key(model.__name__, at))
-                for at, fold in enumerate(self.folds)
-            ]
-
-        self.built_in = by_fold(_reference)
-        self.whole = by_fold(_whole) if whole_vectors(study.data.samples) is not None else []
-        self.boundary = Step(partial(_boundary, self.folds))
-        of_reference = [Task([step]) for step in (*self.built_in, *self.whole)]
-        of_reference.append(Task([self.boundary], needs=self.built_in))
-        of_schemes: list[Task] = []
+        has_vectors = whole_vectors(study.data.samples) is not None
+        self.whole: list[Step] = []
+        self.built_in: list[Step] = []
         self.steps: dict[str, list[Step]] = {scheme.name: [] for scheme in study.schemes}
+        of_reference, of_schemes = [], []
         for index, fold in enumerate(self.folds):
+            # The whole vectors come first, since they show which decoders the rest of the fold needs.
+            whole = [Step(partial(_whole, fold), study.key("whole", index), WholeOutcome)] * has_vectors
+            self.whole += whole
+            self.built_in.append(Step(partial(_reference, fold), study.key("reference", index)))
+            of_reference.append(Task(self.built_in[-1:], needs=whole))
             trace = partial(_trace, index == 0)
             tasks, steps = scheme_tasks(
                 study, f"fold {index}", partial(_fold_data, fold), trace, SchemeLosses
             )
-            of_schemes += tasks
+            of_schemes += [replace(task, needs=whole) for task in tasks]
             for name, own in steps.items():
                 self.steps[name].append(own)
+        self.boundary = Step(partial(_boundary, self.folds))
+        of_reference.append(Task([self.boundary], needs=self.built_in))
         # Short tasks come last, to fill the time until the longest ends.
         short = len(self.folds) > 1 and len(study.data.classes) <= _FEW_CLASSES
-        self.tasks = of_schemes + of_reference if short else of_reference + of_schemes
+        self.tasks = [Task([step]) for step in self.whole]
+        self.tasks += of_schemes + of_reference if short else of_reference + of_schemes
 
     def last_step(self, outcomes: Outcomes, names: Sequence[str]) -> Step:
         found = FoldOutcomes(
@@ -151,7 +178,9 @@ def _finish(
         "bootstrap_replicates": REPLICATES,
         "bootstrap_units": scorer.bootstrap.units,
         "decoder_fit_documents": min(len(folds[0].fit), DECODER_ROWS[0]),
-        "reference_fit_documents": min(len(folds[0].fit), MAX_FIT_ROWS),
+        "reference_fit_documents": min(
+            len(folds[0].fit), reference_rows(study.data.samples, _flexible(found.whole[:1]))[0]
+        ),
     }
     posteriors = _posteriors(folds, study, built_in)
     source, name = "built-in", reference_name(study.data.samples, settings.embed)
@@ -162,7 +191,7 @@ def _finish(
     measured = {
         one.name: Measured(one, traced[one.name], yardstick) for one in study.schemes if one.name in traced
     }
-    budget = settings.budget or budget_for(one.points for one in measured.values())
+    budget = budget_of(study)
     paths, shares = {}, {}
     for name, one in measured.items():
         paths[name], shares[name] = one.scored(budget)
@@ -176,8 +205,12 @@ def _finish(
         reference=yardstick.reference,
         ranking=ranking(paths, shares, budget),
         majority=float(scorer.shares.max()),
-        whole=scorer.whole(np.vstack([fold.values for fold in found.whole])) if found.whole else None,
-        leaders=leaders(paths, settings.max_bits or budget) if yardstick.reference.informative else [],
+        whole=_scored_whole(scorer, found.whole) if found.whole else None,
+        leaders=leaders(paths, budget) if yardstick.reference.informative else [],
     )
     plane = replace(plane, recommendations=recommend(plane, settings.max_bits))
-    return Finished(plane, list(held_out_warnings(plane, study, folds)), scorer.documents(posteriors))
+    return Finished(
+        plane,
+        [*held_out_warnings(plane, study, folds), *short_curve_warnings(plane, study)],
+        scorer.documents(posteriors),
+    )

@@ -7,7 +7,7 @@ import traceback
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Protocol
 
@@ -18,7 +18,7 @@ from ibplane._types import Floats, Longs
 from ibplane.analysis.results._result import Documents, Plane
 from ibplane.analysis.running._study import Study, checked_sizes
 from ibplane.analysis.running._tasks import Step, Task
-from ibplane.estimators import Code, Codes, as_codes
+from ibplane.estimators import Code, Codes, as_codes, fits_stored_bits, stored_bits_warning
 from ibplane.schemes import BuiltIn, Scheme
 
 _RECODED_ROWS = 200  # coded twice, to see whether the encoder is random
@@ -95,7 +95,7 @@ def _guarded(trace: Tracer, index: int, study: Study, prepared: Any) -> Trace | 
 
 
 def scheme_tasks(
-    study: Study, stage: str, prepare: Callable[[Study], Any], trace: Tracer, outcome: type[Trace]
+    study: Study, stage: str, prepare: Callable[..., Any], trace: Tracer, outcome: type[Trace]
 ) -> tuple[list[Task], dict[str, Step]]:
     """A task for each family of schemes, and each scheme's step."""
     families: dict[object, list[Step]] = defaultdict(list)
@@ -119,9 +119,14 @@ class Fit:
             scheme.fit(self._input(samples), labels.copy())
             self.sizes = checked_sizes(scheme.sizes)
         self.stored_bits: dict[int, float | None] = {}
+        self.size_warning = ""
+
+    def form(self, samples: Samples) -> Samples:
+        """The view of the samples that the scheme takes."""
+        return samples.views()[getattr(self.scheme, "takes", None) or samples.kind]
 
     def _input(self, samples: Samples) -> Any:
-        form = samples.views()[getattr(self.scheme, "takes", None) or samples.kind]
+        form = self.form(samples)
         return form if isinstance(self.scheme, BuiltIn) else form.plain()
 
     def encode(self, samples: Samples, size: int) -> Codes:
@@ -130,6 +135,9 @@ class Fit:
             codes = as_codes(given if isinstance(given, Code) else Code(given))
             if len(codes) != len(samples):
                 raise ValueError(f"encode gave {len(codes)} codes for {len(samples)} {samples.kind}")
+        if not isinstance(self.scheme, BuiltIn) and not fits_stored_bits(codes):
+            self.size_warning = f"The codes of {self.scheme.name} at size {size} {stored_bits_warning(codes)}"
+            codes = replace(codes, stored_bits=None)
         self.stored_bits[size] = codes.stored_bits
         return codes
 
@@ -152,7 +160,7 @@ class Fit:
             facts = {
                 "sizes": np.array(sizes),
                 "size_unit": str(getattr(scheme, "size_unit", "size")),
-                "warnings": "\n".join(getattr(scheme, "warnings", ())),
+                "warnings": "\n".join(filter(None, [*getattr(scheme, "warnings", ()), self.size_warning])),
                 "stored_bits": None if None in bits else np.array(bits, np.float64),
                 "random": self.describe and not isinstance(scheme, BuiltIn) and self._is_random(),
             }

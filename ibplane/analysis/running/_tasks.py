@@ -33,12 +33,12 @@ class Task:
     """Steps that run in one place because they share what `prepare` makes of the study."""
 
     steps: list[Step]
-    prepare: Callable[[Any], Any] | None = None
-    needs: Sequence[Step] = ()  # of earlier tasks; with nothing to prepare, the steps get their outcomes
+    prepare: Callable[..., Any] | None = None
+    needs: Sequence[Step] = ()  # of earlier tasks; `prepare` gets their outcomes, or else the steps do
 
 
 def _perform(index: int, task: Task, needed: list[Any], study: Any) -> tuple[int, list[Any]]:
-    prepared = task.prepare(study) if task.prepare else needed
+    prepared = task.prepare(study, *needed) if task.prepare else needed
     return index, [step.run(study, prepared) for step in task.steps]
 
 

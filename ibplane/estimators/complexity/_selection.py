@@ -37,9 +37,6 @@ def code_lengths(sample: CodeSample) -> Floats:
     # The stored form is a code too. It replaces the model for all rows: taking the shorter row by row would
     # break Kraft's inequality.
     stored = codes.stored_bits
-    if stored is not None and (
-        lengths[:n_validation].mean() > stored - MARGIN / n_validation
-        or lengths[n_validation:].mean() > stored
-    ):
+    if stored is not None and lengths[:n_validation].mean() > stored - MARGIN / n_validation:
         return np.full(len(lengths), float(stored))
     return lengths + 0.0

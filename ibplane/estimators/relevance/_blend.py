@@ -9,13 +9,13 @@ from ibplane._files import Archive
 from ibplane._learning import Calibration, as_archive, from_archive
 from ibplane._types import Floats, Longs
 from ibplane.estimators.codes._codes import as_codes
-from ibplane.estimators.relevance._gaussian import GaussianDecoder
+from ibplane.estimators.relevance._flexible import GaussianDecoder, RankProbe, TreeDecoder
 from ibplane.estimators.relevance._protocol import Decoder, Training
 from ibplane.estimators.relevance._regression import CodeRegression, VectorProbe
 from ibplane.estimators.relevance._table import LabelTable
 
 # The first that suits a code counts as the best, unless another clearly beats it.
-DECODERS: list[type[Decoder]] = [VectorProbe, CodeRegression, GaussianDecoder]
+DECODERS: list[type[Decoder]] = [VectorProbe, CodeRegression, RankProbe, GaussianDecoder, TreeDecoder]
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,11 +68,15 @@ def restore_decoder(state: Archive) -> BlendedDecoder:
     )
 
 
-def fit_blend(training: Training) -> tuple[BlendedDecoder, Floats]:
-    """The decoder, and its p(y|t) of the validation rows."""
+def fit_decoders(training: Training) -> list[Decoder]:
     fitted: list[Decoder] = []
     for kind in DECODERS:
         fitted += list(kind.fit(training, fitted))
+    return fitted
+
+
+def blend_decoders(fitted: list[Decoder], training: Training) -> tuple[BlendedDecoder, Floats]:
+    """The blend, and its p(y|t) of the validation rows."""
     validation = training.codes.take(np.s_[training.n_fit :])
     logits = [decoder.logits(validation) for decoder in fitted]
     kept, calibration = training.blend(logits)

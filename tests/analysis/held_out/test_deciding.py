@@ -73,12 +73,12 @@ def test_an_encoder_that_tosses_coins_is_named(seed):
     assert [text.split()[0] for text in result.warnings if "random encoder" in text] == ["coins"]
 
 
-def test_the_budget_grows_to_hold_a_scheme_that_starts_late_unless_it_is_set():
-    late = Made("late", {1: (2, 40), 2: (2, 100)})
-    grown, kept = run(late), run(late, budget=32)
-    assert (grown.planes["held-out"].budget, kept.planes["held-out"].budget) == (128, 32)
-    assert ["budget grew" in " ".join(result.warnings) for result in (grown, kept)] == [True, False]
-    assert "128" in grown.planes["held-out"].ranking[0].relevance_at
+def test_a_schemes_score_does_not_depend_on_one_that_starts_beyond_the_budget():
+    early, late = Made("early", {1: (1, 3)}), Made("late", {1: (2, 40), 2: (2, 100)})
+    alone, both = (run(*schemes).planes["held-out"] for schemes in ([early], [early, late]))
+    assert (alone.budget, both.budget) == (32, 32)
+    assert both.schemes["early"].attained == alone.schemes["early"].attained
+    assert "128" in run(late, budget=128).planes["held-out"].ranking[0].relevance_at
 
 
 def test_each_need_gets_its_smallest_sufficient_code(tmp_path):

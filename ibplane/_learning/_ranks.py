@@ -1,0 +1,61 @@
+"""Normal scores of ranks, which no rising function of a column changes, and one wild cell barely moves."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy import special
+
+from ibplane._types import Floats, Longs, Singles
+
+_ROWS = 20_000
+_BLOCK_CELLS = 2**21
+_KNOTS = special.ndtr(np.linspace(-3.2, 3.2, 129))  # quantiles, close together in the tails
+# Gaussian columns have a kurtosis of 3, exponential ones 9, and one wild cell in n rows gives about n.
+_HEAVY_TAILS = 6.0
+
+
+def _heavy_tailed(values: Any) -> Longs:
+    """The columns in which a few rows hold much of the variance. Ranks cannot change one of two values."""
+    low, high = values.min(axis=0).astype(np.float64) / 2, values.max(axis=0).astype(np.float64) / 2
+    moments = np.zeros((4, values.shape[1]))
+    for first in range(0, len(values), step := _BLOCK_CELLS // values.shape[1] + 1):
+        block = (values[first : first + step] / 2 - low) / np.where(high > low, high - low, 1)
+        squares = block * block
+        moments += [
+            block.sum(axis=0),
+            squares.sum(axis=0),
+            *(np.einsum("nd,nd->d", squares, one) for one in (block, squares)),
+        ]
+    mean, second, third, fourth = moments / len(values)
+    central = fourth - 4 * mean * third + 6 * mean**2 * second - 3 * mean**4
+    return np.flatnonzero((central > _HEAVY_TAILS * (second - mean**2) ** 2) & (mean - second > 1e-12 * mean))
+
+
+@dataclass(frozen=True, eq=False)
+class RankScores:
+    """Replaces each heavy-tailed column by its normal scores, and leaves the others."""
+
+    columns: Longs
+    quantiles: Floats  # a row for each of those columns, in which equal values have one score
+    scores: Floats
+
+    @classmethod
+    def of(cls, values: Any) -> Self | None:
+        """None if no column has heavy tails."""
+        if not values.shape[1] or not len(columns := _heavy_tailed(values)):
+            return None
+        ordered = np.sort(values[:: len(values) // _ROWS + 1, columns].T.astype(np.float64), axis=1)
+        n = ordered.shape[1]
+        quantiles = ordered[:, (n * _KNOTS).astype(np.int64)]
+        ranks = [
+            np.searchsorted(column, own, "left") + np.searchsorted(column, own, "right")
+            for column, own in zip(ordered, quantiles, strict=True)
+        ]
+        return cls(columns, quantiles, special.ndtri(np.array(ranks) / (2 * n)))
+
+    def __call__(self, values: Any) -> Singles:
+        scored = np.array(values, np.result_type(values, np.float32))
+        for column, quantiles, scores in zip(self.columns, self.quantiles, self.scores, strict=True):
+            scored[:, column] = np.interp(scored[:, column], quantiles, scores)
+        return scored
