@@ -12,7 +12,7 @@ from ibplane._learning._discriminant import Discriminant, discriminants
 from ibplane._learning._landmarks import LandmarkFeatures
 from ibplane._learning._logistic import Logistic, tallies
 from ibplane._learning._probe import Probe, fit_probe
-from ibplane._learning._ranks import RankScores
+from ibplane._learning._ranks import RankScores, without_wild_cells
 from ibplane._learning._storing import as_archive, from_archive
 from ibplane._learning._trees import Trees, boost
 
@@ -35,4 +35,5 @@ __all__ = [
     "smoothed_prior",
     "softmax",
     "tallies",
+    "without_wild_cells",
 ]

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ibplane._types import Floats, Longs
 
 _LARGEST = 1e50  # squares of larger values, divided by small variances, could overflow
-_LEAST_SHARE = 1e-3
+_OWN_SHARE, _USUAL_SHARE = 1e-3, 0.05  # of a variance; the second quietens columns that are nearly constant
 _MOST_ENTRIES = 200_000  # of the classes' own covariances
 
 
@@ -47,13 +47,18 @@ def discriminants(
 ) -> Iterator[Discriminant]:
     """One with a covariance for all classes, and one with one for each.
 
-    `noise` adds to each variance, and keeps it above 0; by default a small share of the column's own.
+    `noise` adds to each variance, and keeps it above 0; by default, shares of its own and of the median one.
     """
     if float(np.abs(values).max()) > _LARGEST:
         return
     (n, width), mean = values.shape, values.mean(axis=0, dtype=np.float64)
     points, identity = values - mean, np.eye(width)
-    added = _LEAST_SHARE * points.var(axis=0) + 1 / _LARGEST if noise is None else noise
+    variances = points.var(axis=0)
+    added = (
+        _OWN_SHARE * variances + _USUAL_SHARE * np.median(variances) + 1 / _LARGEST
+        if noise is None
+        else noise
+    )
     members = [points[labels == label] for label in range(len(prior))]
     means = np.array([rows.sum(axis=0) / max(len(rows), 1) for rows in members])
     residuals = points - means[labels]

@@ -1,10 +1,10 @@
-"""Normal scores of ranks, which no rising function of a column changes, and one wild cell barely moves."""
+"""Columns with heavy tails or wild cells, made fit for a linear model."""
 
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy import special
+from scipy import sparse, special
 
 from ibplane._types import Floats, Longs, Singles
 
@@ -13,6 +13,8 @@ _BLOCK_CELLS = 2**21
 _KNOTS = special.ndtr(np.linspace(-3.2, 3.2, 129))  # quantiles, close together in the tails
 # Gaussian columns have a kurtosis of 3, exponential ones 9, and one wild cell in n rows gives about n.
 _HEAVY_TAILS = 6.0
+_USUAL_ROWS, _USUAL_TAIL = 1000, 0.01  # the usual range leaves out this share of the rows at each end
+_WILD = 4  # usual ranges beyond its end; for a Gaussian, 21 standard deviations from the mean
 
 
 def _heavy_tailed(values: Any) -> Longs:
@@ -34,7 +36,7 @@ def _heavy_tailed(values: Any) -> Longs:
 
 @dataclass(frozen=True, eq=False)
 class RankScores:
-    """Replaces each heavy-tailed column by its normal scores, and leaves the others."""
+    """Replaces each heavy-tailed column by the normal scores of its ranks, which no rising function changes."""
 
     columns: Longs
     quantiles: Floats  # a row for each of those columns, in which equal values have one score
@@ -59,3 +61,19 @@ class RankScores:
         for column, quantiles, scores in zip(self.columns, self.quantiles, self.scores, strict=True):
             scored[:, column] = np.interp(scored[:, column], quantiles, scores)
         return scored
+
+
+def without_wild_cells(values: Any) -> Any:
+    """The values, with each cell that is far beyond its column's usual range moved to that range's end."""
+    if sparse.issparse(values) or len(values) < 2 / _USUAL_TAIL:
+        return values
+    ordered = np.sort(values[:: len(values) // _USUAL_ROWS + 1].T, axis=1)
+    tail = int(_USUAL_TAIL * ordered.shape[1])
+    low, high = ordered[:, tail], ordered[:, -1 - tail]
+    reach = np.where(high > low, _WILD * (high.astype(np.float64) - low), np.inf)
+    columns = np.flatnonzero((values.min(axis=0) < low - reach) | (values.max(axis=0) > high + reach))
+    tamed = values.copy() if len(columns) else values
+    for at in columns:
+        own = tamed[:, at]
+        own[own < low[at] - reach[at]], own[own > high[at] + reach[at]] = low[at], high[at]
+    return tamed

@@ -208,7 +208,9 @@ def _finish(
         whole=_scored_whole(scorer, found.whole) if found.whole else None,
         leaders=leaders(paths, budget) if yardstick.reference.informative else [],
     )
-    plane = replace(plane, recommendations=recommend(plane, settings.max_bits))
+    plane = replace(
+        plane, recommendations=recommend(plane, settings.max_bits, settings.max_bytes, settings.keep)
+    )
     return Finished(
         plane,
         [*held_out_warnings(plane, study, folds), *short_curve_warnings(plane, study)],

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from ibplane._files import Archive
-from ibplane._learning import Probe, calibrate, fit_probe, smoothed_prior, softmax
+from ibplane._learning import Probe, calibrate, fit_probe, smoothed_prior, softmax, without_wild_cells
 from ibplane._samples import Vectors, deal
 from ibplane._types import Floats, Longs
 from ibplane.schemes._posterior import FOLDS, Posterior
@@ -30,7 +30,7 @@ class ProbePosterior(Posterior):
         return (at.astype("<i4").tobytes() + numbers.astype("<f8").tobytes() for at, numbers in entries)
 
     def cross_fit(self, samples: Vectors, labels: Longs, identities: Longs) -> Floats:
-        values, n_classes, ridge = samples.values, int(labels.max()) + 1, None
+        values, n_classes, ridge = without_wild_cells(samples.values), int(labels.max()) + 1, None
         parts = deal(identities, labels, FOLDS, np.random.default_rng(0))
         logits = np.zeros((len(labels), n_classes))
         for part in np.unique(parts) if parts.any() else ():  # the first one also chooses the ridge

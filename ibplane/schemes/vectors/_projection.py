@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from ibplane._files import Archive, require
-from ibplane._learning import principal_axes
+from ibplane._learning import principal_axes, without_wild_cells
 from ibplane._samples import Vectors
 from ibplane._types import Floats, Singles
 
@@ -25,10 +25,11 @@ def dense(values: Any) -> Any:
 
 
 def sample_of(vectors: Vectors, least: int = 4096) -> Any:
-    """Enough of the rows to fit a quantiser on, in random order."""
+    """Enough of the rows to fit a quantiser on, in random order. A wild cell must not set its scale."""
     values = vectors.values
     most = FIT_ROWS if _too_wide(values) and sparse.issparse(values) else _FIT_CELLS // values.shape[1]
-    return values[np.random.default_rng(0).permutation(len(vectors))[: max(min(most, FIT_ROWS), least)]]
+    rows = np.random.default_rng(0).permutation(len(vectors))[: max(min(most, FIT_ROWS), least)]
+    return without_wild_cells(values[rows])
 
 
 def _too_wide(values: Any) -> bool:
