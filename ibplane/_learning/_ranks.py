@@ -36,7 +36,7 @@ def _heavy_tailed(values: Any) -> Longs:
 
 @dataclass(frozen=True, eq=False)
 class RankScores:
-    """Replaces each heavy-tailed column by the normal scores of its ranks, which no rising function changes."""
+    """Replaces each heavy-tailed column by its ranks' normal scores, which no rising function changes."""
 
     columns: Longs
     quantiles: Floats  # a row for each of those columns, in which equal values have one score

@@ -18,7 +18,7 @@ class Samples(Protocol):
     kind: ClassVar[Kind]
     noun: ClassVar[str]  # for one sample, in a sentence
     variable: ClassVar[str]  # for all of them, in a line of Python that a report prints
-    numeric: ClassVar[bool]  # made of columns, in which non-linear decoders may find more than linear ones
+    numeric: ClassVar[bool]  # it is, or can be viewed as, vectors, whose codes may need non-linear decoders
 
     @classmethod
     def accepts(cls, given: Any) -> bool:

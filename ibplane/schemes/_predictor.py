@@ -14,7 +14,7 @@ from ibplane._files import Archive, require
 from ibplane._samples import Fold, Labelled, Target, as_samples, make_folds, numbered, seed_of, training_fold
 from ibplane._threads import one_blas_thread
 from ibplane._types import Floats, Longs
-from ibplane.estimators import DECODER_ROWS, Code, fit_decoder, restore_decoder
+from ibplane.estimators import DECODER_ROWS, Code, fit_decoder, fit_whole, restore_decoder
 from ibplane.schemes._encoder import Encoder, reading_encoder, with_input_tags, write_encoder
 from ibplane.schemes._inputs import as_label_array, as_target, bare, sized
 
@@ -142,7 +142,9 @@ class Predictor(ClassifierMixin, BaseEstimator):
 
         with one_blas_thread():
             encoder._fit_scheme(form.take(rows[fold.fit]), target.take(rows[fold.fit]))
-            decoder = fit_decoder(encoder._encode(form.take(decoded)), target.take(decoded), len(few.fit))
+            known, labels, n_fit = form.take(decoded), target.take(decoded), len(few.fit)
+            flexible = form.numeric and fit_whole(known.views()["vectors"].plain(), labels, n_fit).flexible
+            decoder = fit_decoder(encoder._encode(known), labels, n_fit, flexible=flexible)
         self._adopt(encoder, decoder.state(), target.take(np.s_[:0]))
         return self
 
