@@ -5,7 +5,7 @@ import numbers
 import operator
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -99,8 +99,7 @@ class Study:
     @property
     def drawn(self) -> Labelled:
         """The data as the held-out protocol counts them."""
-        shared = self.settings.repeats == "shared"
-        return self.data if shared else replace(self.data, identities=np.arange(len(self.data)))
+        return self.data.counting(self.settings.repeats)
 
     def key(self, *parts: object) -> str:
         """Names all that a step's outcome depends on."""
