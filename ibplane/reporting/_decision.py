@@ -91,7 +91,8 @@ def _asks_for_bytes(plane: Plane, settings: dict[str, Any]) -> bool:
     return able and plane.whole.relevance > NOTICEABLE_SHARE * plane.label_entropy
 
 
-def _choices(plane: Plane, settings: dict[str, Any]) -> Choices:
+def shown_choices(plane: Plane, settings: dict[str, Any]) -> Choices:
+    """The plane's recommendations, and the nearest code where none keeps enough of the whole vector."""
     found = dict(plane.recommendations)
     missed = FEWEST_BYTES not in found and _asks_for_bytes(plane, settings)
     if missed and (nearest := nearest_to_whole(plane, settings.get("max_bits"), settings.get("max_bytes"))):
@@ -216,7 +217,7 @@ def decision(result: Result) -> Decision | None:
     unsized = [one_line(name) for name, path in plane.schemes.items() if path.stored_bits is None]
     if unsized and settings.get("max_bytes") is not None:
         beside += f" Left out, as they do not say what they store: {', '.join(unsized)}."
-    if not (choices := _choices(plane, settings)):
+    if not (choices := shown_choices(plane, settings)):
         cause = (
             f"no code{_limits(settings)} keeps"
             if plane.reference.informative

@@ -8,6 +8,7 @@ import numpy as np
 
 from ibplane._types import Floats
 from ibplane.analysis import Plane, Result, Trajectory, beyond_budget, polyline, regions, scored_line
+from ibplane.reporting._decision import Choices, shown_choices
 from ibplane.reporting._wording import (
     UNNAMED,
     best_first,
@@ -116,9 +117,9 @@ def _score(path: Trajectory) -> str:
     return "IPAR undefined" if path.ipar is None else f"{percent(path.attained)} (IPAR {ratio(path.ipar)})"
 
 
-def _series(plane: Plane, name: str, style: Style, look: Look) -> Series:
+def _series(plane: Plane, choices: Choices, name: str, style: Style, look: Look) -> Series:
     path, label = plane.schemes[name], look.name(name)
-    chosen = [path.sizes.index(one.size) for one in plane.recommendations.values() if one.scheme == name]
+    chosen = [path.sizes.index(one.size) for one in choices.values() if one.scheme == name]
     low, high = path.relevance_low, path.relevance_high
     series = Series(
         name=name,
@@ -189,10 +190,10 @@ def _heights(plane: Plane, drawn: list[Series], truth: float | None) -> tuple[fl
     return floor(min(float(one.y.min()) for one in drawn), highest, top), top
 
 
-def _leading(plane: Plane, *, scored: bool) -> set[str]:
-    """The recommended schemes, and by complexity also the first in rank and those that lead somewhere."""
-    names = {one.scheme for one in plane.recommendations.values()}
-    return names | {best_first(plane)[0], *(one.scheme for one in plane.leaders)} if scored else names
+def _leading(plane: Plane, choices: Choices, *, scored: bool) -> set[str]:
+    """The recommended schemes, and by complexity also the first two in rank and those that lead somewhere."""
+    names = {one.scheme for one in choices.values()}
+    return names | {*best_first(plane)[:2], *(one.scheme for one in plane.leaders)} if scored else names
 
 
 def has_stored_bits(plane: Plane) -> bool:
@@ -205,14 +206,15 @@ def scheme_chart(result: Result, protocol: str, styles: dict[str, Style], look: 
     scored, held_out, unit = look.x == COMPLEXITY, protocol == "held-out", _BITS_PER_UNIT[look.x]
     chosen = [name for name in best_first(plane) if name in styles]
     known = [name for name in chosen if scored or plane.schemes[name].stored_bits is not None]
-    series = [_series(plane, name, styles[name], look) for name in known]
+    choices = shown_choices(plane, result.settings)
+    series = [_series(plane, choices, name, styles[name], look) for name in known]
     unknown = [look.name(name) for name in chosen if name not in known]
     if not series:
         raise ValueError(
             f"the {protocol} plane of {dataset_name(result)} holds no stored bits for these schemes; draw it "
             "by complexity, or run the held-out protocol with schemes that give them"
         )
-    leading = _leading(plane, scored=scored) & set(known)
+    leading = _leading(plane, choices, scored=scored) & set(known)
     if (
         leading and plane.ranking and len(chosen) == len(plane.schemes) > _CROWD
     ):  # an author's own choice stays

@@ -129,7 +129,7 @@ def test_twenty_schemes_get_a_ranked_legend_that_leads_with_the_share():
     assert entries[0].endswith(": 65.7% (IPAR 0.521)")
 
 
-@pytest.mark.parametrize(("schemes", "strong"), [(None, {MANY[0], MANY[-1]}), (MANY[:6], set(MANY[:6]))])
+@pytest.mark.parametrize(("schemes", "strong"), [(None, {MANY[0], *MANY[-2:]}), (MANY[:6], set(MANY[:6]))])
 def test_in_a_crowd_the_leaders_and_the_recommended_come_forward_unless_the_author_chose(schemes, strong):
     (ax,) = plot_plane(decided_result(MANY), schemes=schemes).axes
     drawn = {name: line(ax, name) for name in schemes or MANY}

@@ -139,7 +139,11 @@ def test_a_comparison_opens_with_the_decision_and_one_accuracy(opened):
     for expected in "share of held-out rows", "largest class scores 50.0%", "ibplane fit my.csv --scheme":
         assert expected in decision.inner_text()
     assert "85.0%" not in page.inner_text("main")  # the accuracy at the budget
-    assert {name for name, opacity in opacities(page).items() if opacity == 1} == {"lzw-greedy", "scheme-a"}
+    assert {name for name, opacity in opacities(page).items() if opacity == 1} == {
+        "lzw-greedy",
+        "scheme-i",
+        "scheme-a",
+    }
     assert column(table(page, "doubtful-labels"), 1) == ["5", "9", "2"]
 
 
