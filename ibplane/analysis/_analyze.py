@@ -131,10 +131,10 @@ def analyze(
     runner = Runner(n_jobs, scheduler, store, progress)
     if settings.embed is not None:
         samples, made = embedded(data.samples, settings.embed, embed_prefix, progress)
-        data, settings = (
-            replace(data, samples=samples),
-            replace(settings, embed_prefix=made.prefix, embed_revision=made.revision),
-        )
+        data = replace(data, samples=samples)
+        settings = replace(settings, embed_prefix=made.prefix, embed_revision=made.revision)
+        if made.warning:
+            corpus = replace(corpus, warnings=[*corpus.warnings, made.warning])
     for scheme in chosen:
         if isinstance(scheme, BuiltIn) and hasattr(scheme, "check"):  # a codec may not suit these vectors
             scheme.check(data.samples.views()[scheme.takes])

@@ -13,16 +13,18 @@ def _kind(result: Result) -> str:
     return result.dataset.get("kind", "texts")  # format 1 knew no other
 
 
+def _row_arguments(result: Result) -> list[str]:
+    had = {"split": result.dataset.get("splits"), "groups": result.dataset.get("groups")}
+    return [f"{name}={name}" for name in had if had[name]]
+
+
 def python_call(result: Result) -> str:
     """The call of `analyze` that gives this result, with variables for the user's own data."""
     settings = {"rng" if key == "seed" else key: value for key, value in result.settings.items()}
     known = inspect.signature(analyze).parameters
     arguments = [f"{kind_named(_kind(result)).variable}, labels"]
     arguments += [f"{key}={value!r}" for key, value in settings.items() if value is not None and key in known]
-    if result.dataset.get("splits"):
-        arguments.append("split=split")
-    if result.dataset.get("groups"):
-        arguments.append("groups=groups")
+    arguments += _row_arguments(result)
     if any(plane.reference and plane.reference.source == "user" for plane in result.planes.values()):
         arguments.append("reference=reference")
     return "\n".join(["ibplane.analyze(", *(f"    {argument}," for argument in arguments), ")"])
@@ -46,8 +48,7 @@ def fit_command(result: Result, choice: Recommendation, out: str) -> str | None:
     seed = settings.get("seed", Options.seed)
     if result.data_arguments is None:  # a call from Python
         keywords = ", ".join(f"{key}={value!r}" for key, value in {**options, "random_state": seed}.items())
-        data = [kind_named(_kind(result) if embeds else takes).variable, "labels"]
-        data += ["groups=groups"] if result.dataset.get("groups") else []
+        data = [kind_named(_kind(result) if embeds else takes).variable, "labels", *_row_arguments(result)]
         return f"ibplane.schemes.Predictor({choice.scheme!r}, {keywords}).fit({', '.join(data)})"
     words = ["ibplane", "fit", *result.data_arguments]
     for key, value in {"scheme": choice.scheme, **options, "seed": seed, "out": out}.items():

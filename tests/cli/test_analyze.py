@@ -8,7 +8,9 @@ import sys
 import numpy as np
 import pytest
 
+from ibplane import analyze, load_result
 from ibplane.datasets import make_demo
+from ibplane.reporting import summary
 
 QUICK = ("--sizes", "4,32", "--folds", "2")
 OWN_SCHEME = """
@@ -202,3 +204,25 @@ def test_our_own_fault_is_called_ours_and_debugging_gives_any_traceback(
 def test_a_repeated_option_that_takes_one_value_is_named(cli, tmp_path, monkeypatch, words, warned):
     monkeypatch.chdir(tmp_path)
     assert re.findall(r"warning: (\S+) is given 2 times", cli(*words).err) == warned
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("--budget", "1e308"),
+        ("--budget", "5e-324"),
+        ("--keep", "nan"),
+        ("--max-bytes", "inf"),
+        ("--folds", 10**400),
+    ],
+)
+def test_an_extreme_number_is_refused_in_one_line(cli, corpus, words):
+    run = cli("analyze", "data.csv", "--quiet", *words)
+    assert (run.status, run.err.count("\n")) == (2, 1)
+
+
+@pytest.mark.parametrize(("budget", "others"), [(1e12, 1e308), (1e-9, 5e-324)])
+def test_the_most_extreme_numbers_allowed_give_a_result_that_opens(tmp_path, budget, others):
+    options = {"budget": budget, "bandwidth": others, "max_bits": others, "folds": 2, "sizes": [4]}
+    analyze(make_demo(60), schemes="words-chi2", **options).save(tmp_path / "result.json")
+    assert f"budget, {budget:,g} bits" in " ".join(summary(load_result(tmp_path / "result.json")).split())

@@ -13,7 +13,7 @@ from ibplane._samples import KINDS
 from ibplane.analysis.results._file import structured
 from ibplane.analysis.results._layer_result import LayerResult
 from ibplane.analysis.results._recommend import check_limits
-from ibplane.analysis.results._result import Curve, Plane, Result, Trajectory
+from ibplane.analysis.results._result import Plane, Result, Trajectory
 
 Rules = Iterator[tuple[str, object]]
 
@@ -57,12 +57,7 @@ def check_numbers(content: Any, place: str = "$") -> None:
             raise ValueError(f"the number @ {place} is out of range")
 
 
-def _curve(curve: Curve | Trajectory | None) -> Rules:
-    yield "no complexity is negative", curve is None or curve.complexity.min() > -1e-6
-
-
 def _trajectory(path: Trajectory, *, validated: bool) -> Rules:
-    yield from _curve(path)
     places = range(len(path.sizes))
     yield "sizes are positive", min(path.sizes) > 0
     for name in "stored_bits", "encoder_bytes":
@@ -93,8 +88,6 @@ def _plane(plane: Plane, protocol: str) -> Rules:
     )
     yield "the budget is positive", plane.budget is None or plane.budget >= SMALLEST
     yield "H(Y) is not negative", plane.label_entropy >= 0
-    yield from _curve(plane.boundary)
-    yield from _curve(plane.shuffled_boundary)
     if (reference := plane.reference) is not None:
         yield (
             "an informative reference has relevance",
@@ -125,7 +118,6 @@ def _result(result: Result) -> Rules:
 def _layers(result: LayerResult) -> Rules:
     yield "each layer has a name of its own", len(set(result.layers)) == len(result.layers)
     yield "H(Y) is not negative", result.label_entropy >= 0
-    yield from _curve(result.boundary)
 
 
 def _enforce(rules: Rules) -> None:

@@ -343,6 +343,7 @@ def test_a_scheme_keeps_its_style_across_a_grid():
         (lambda r: plot_plane(r, x="size"), ValueError, "stored-bytes, not 'size'"),
         (lambda r: plot_plane(r, xscale="ln"), ValueError, "log or linear"),
         (lambda r: plot_plane(r, xlim=(4, 4)), ValueError, "the lower first"),
+        (lambda r: plot_plane(r, xlim=(0, 1e308)), ValueError, "within"),
         (lambda r: plot_plane(r, ylim=(0, np.nan)), ValueError, "finite"),
         (lambda r: plot_plane(r, names={"lzw": "LZW"}), ValueError, "'lzw'; choose from lzw-dpm"),
         (lambda r: plot_plane(r, names=["LZW"]), TypeError, "must be a dict"),
