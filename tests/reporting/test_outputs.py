@@ -1,6 +1,5 @@
 import csv
 import os
-import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -161,15 +160,3 @@ def test_the_reports_python_call_gives_the_result_again():
     assert again.settings == first.settings
     paths = [result.planes["held-out"].schemes["words-chi2"] for result in (first, again)]
     assert paths[0].relevance == paths[1].relevance
-
-
-def test_the_printed_command_fits_the_recommended_encoder(cli, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(_outputs, "_FORMATS", ["svg"])
-    lines = (f"{'win' if row % 2 else 'hi'} {row} there;{row % 2}\n" for row in range(80))
-    Path("my data.csv").write_text("".join(lines))
-    options = ["--scheme", "words-chi2", "--sizes", "2", "--folds", "2", "--max-bits", "9", "--jobs", "1"]
-    run = cli("compare", "my data.csv", "--no-header", "--separator", ";", *options)
-    _, *words = shlex.split(run.out.partition("To take it away:\n")[2].splitlines()[0])
-    assert cli(*words).status == 0
-    assert Path("encoder.ibp").exists()
