@@ -31,7 +31,7 @@ class Options:
     bandwidth: float | None = option(None, "Of the paper protocol's kernel. By default the likeliest.")
     correction: str | None = option(None, "Of the paper protocol's count.", "miller-madow|chao-shen|nsb")
     repeats: str = option(
-        "shared", "Equal samples share one unit of weight, or each is its own draw.", "shared|draws"
+        "shared", "Copies and near copies stay in one fold, or each row is its own draw.", "shared|draws"
     )
     max_bits: float | None = option(None, "Recommend only codes of at most this complexity, I(X;T).", "BITS")
     max_bytes: float | None = option(None, "Recommend only codes that are stored in at most N bytes.", "N")

@@ -81,8 +81,9 @@ def analyze(
     correction
         Of the bias of the paper protocol's count of I(Y;T), as in `estimators.counted_information`.
     repeats
-        "shared": equal samples stay in one fold and share one unit of weight, so the held-out plane describes
-        new samples. "draws": each row is its own draw, for data such as a few categorical features.
+        "shared": equal samples and near copies stay in one fold, and equal ones share one unit of weight, so
+        the held-out plane describes new samples. "draws": each row is its own draw, for data such as a few
+        categorical features.
     max_bits, max_bytes, keep
         The greatest complexity of a recommended code, the most bytes that it is stored in, and the share of
         the relevance that it keeps. See `Result.recommend`.
