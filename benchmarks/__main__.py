@@ -13,6 +13,7 @@ for name in (
     "speed",
     "scale",
     "validity",
+    "decisions",
 ):
     print(f"\n## {name}", flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
