@@ -103,7 +103,7 @@ def main(seeds: list[int]) -> None:
     print_table("The worst recommendation of each run, on fresh samples (gaps in points)", _HEADER, rows())
     holds, warned, fails = (verdicts.count(verdict) for verdict in ("holds", "warned", "FAILS"))
     print(
-        f"\nOf {len(verdicts)} runs, {holds} hold, {warned} miss with a warning of the true cause, and {fails} "
+        f"\nOf {len(verdicts)} runs, {holds} hold, {warned} miss with a warning of the cause, and {fails} "
         f"fail: {1 - fails / len(verdicts):.1%} pass."
     )
 
