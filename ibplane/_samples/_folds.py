@@ -69,11 +69,11 @@ def _apart(data: Labelled, rows: Longs, later: Longs) -> Longs:
     return rows[~np.isin(data.copies[rows], data.copies[later])]
 
 
-def _distinct(samples: Longs, labels: Longs, rows: Longs, rng: np.random.Generator) -> Longs:
-    """One row of each sample. Where its copies disagree, a few, spread over their labels in proportion."""
-    rows = rows[np.lexsort((labels[rows], samples[rows]))]
-    _, first, copies = np.unique(samples[rows], return_index=True, return_counts=True)
-    changes = np.append(0, np.cumsum(np.diff(labels[rows]) != 0))
+def _distinct(data: Labelled, rows: Longs, rng: np.random.Generator) -> Longs:
+    """One row of each set of copies or near copies. If their labels differ, a few, in proportion."""
+    rows = rows[np.lexsort((data.labels[rows], data.copies[rows]))]
+    _, first, copies = np.unique(data.copies[rows], return_index=True, return_counts=True)
+    changes = np.append(0, np.cumsum(np.diff(data.labels[rows]) != 0))
     kept = np.minimum(1 + changes[first + copies - 1] - changes[first], _DISAGREEING_COPIES)[:, None]
     turns = np.arange(_DISAGREEING_COPIES)
     places = (turns * copies[:, None] + rng.integers(copies)[:, None]) // kept
@@ -83,8 +83,7 @@ def _distinct(samples: Longs, labels: Longs, rows: Longs, rng: np.random.Generat
 def _fold(data: Labelled, train: Longs, validation: Longs, test: Longs, rng: np.random.Generator) -> Fold:
     """A validation row whose class has no fitting row could only distort the calibration, so it teaches."""
     picking = rng.spawn(1)[0]
-    train = _distinct(data.identities, data.labels, train, picking)
-    validation = _distinct(data.copies, data.labels, validation, picking)  # near copies are no new evidence
+    train, validation = _distinct(data, train, picking), _distinct(data, validation, picking)
     taught = np.isin(data.labels[validation], data.labels[_apart(data, train, validation)])
     validation = validation[taught] if taught.any() else validation
     return Fold(_apart(data, train, validation), validation, test)

@@ -15,6 +15,7 @@ from ibplane._types import Floats, Longs
 
 _HASHES = 48  # in 24 bands of two, which find 99% of the pairs of texts that have 3 of 7 word pairs in common
 _LIKENESSES = (0.25, 0.35, 0.5, 0.75)  # the texts of a chain are tried again at the next
+_FEW_LEFT = 0.01  # of the texts; so few are not worth trying again
 _BOILERPLATE_SHARE, _BOILERPLATE_TEXTS = 0.02, 20  # a word pair in more texts than both is no text's own
 _FEWEST_HASHES = 8
 _SAMPLED_TEXTS = 5000
@@ -91,7 +92,8 @@ def _reworded(words: Words, rows: Longs) -> Longs:
     heads, settled = np.arange(len(rows)), np.zeros(len(rows), bool)
     for least in _LIKENESSES:
         links = (likeness >= least) & ~settled[first] & ~settled[second]
-        if not links.any():
+        worth_trying = _FEW_LEFT * len(rows) if least > _LIKENESSES[0] else 0
+        if len(np.unique(first[links])) <= worth_trying:
             break
         clumps = _near_cores(words, rows, first_rows(linked(len(rows), first[links], second[links])))
         usage = _Usage(words, rows, np.where(settled, heads, clumps))
