@@ -105,7 +105,10 @@ def _verdict(plane: Plane, settings: dict[str, Any], need: str, choice: Recommen
     stored = _stored_bits(plane, choice)
     cost = "" if stored is None else f" Each sample then takes {stored_bytes(stored)}"
     if need in (FEWEST_BYTES, _NEAREST) and plane.whole is not None and plane.whole.relevance > 0:
-        cost += f", and keeps {choice.relevance / plane.whole.relevance:.0%} of what the whole vector tells"
+        kept = round(choice.relevance / plane.whole.relevance, 2)
+        cost += f", and keeps {kept:.0%} of what the whole vector tells"
+        if need == FEWEST_BYTES and kept < (keep := settings.get("keep", Options.keep)):
+            cost += f" (it reached {share(keep)} on validation rows, but not on test rows)"
     verdict = f"{code}: {score}.{cost}{'.' * bool(cost)}"
     if need == FEWEST_BYTES or not _asks_for_bytes(plane, settings):
         return f"Use {verdict}"

@@ -78,7 +78,7 @@ def test_limits_that_mean_nothing_are_refused(limits):
         (
             {},
             "Use rq at size 4: accuracy 80.0%. Each sample then takes 1 byte, and keeps 80% of what the "
-            "whole",
+            "whole vector tells (it reached 95% on validation rows, but not on test rows).",
         ),
         (
             {"keep": 0.995, "max_bytes": 2},
