@@ -13,6 +13,8 @@ from ibplane.schemes._registry import (
     default_schemes as default_schemes,
     schemes_for as schemes_for,
 )
+from ibplane.schemes.vectors._quantisers import VectorScheme as VectorScheme
+from ibplane.schemes.vectors._trellis_rates import IdealCode as IdealCode
 
 if TYPE_CHECKING:
     from ibplane.schemes._encoder import Encoder

@@ -20,11 +20,12 @@ from ibplane.schemes.vectors._prefix import Prefix
 from ibplane.schemes.vectors._rq import Residual
 from ibplane.schemes.vectors._scalar import Scalar
 from ibplane.schemes.vectors._sign import Signs
+from ibplane.schemes.vectors._trellis import Trellis
 
 SCHEMES: list[type[BuiltIn]] = [
     *(LzwDpm, LzwDpmWord, LzwPresence, LzwGreedy),
     *(FrequentWords, ChiSquaredWords, WordClusters, BytePairs, HashedWords, GenCoSegments, LzwPosterior),
-    *(Signs, Scalar, Prefix, Principal, Product, Residual, ProbePosterior),
+    *(Signs, Scalar, Prefix, Principal, Product, Residual, Trellis, ProbePosterior),
 ]
 _PREFERRED = (LzwDpm.name, Residual.name)  # the paper's scheme for texts, and one quantiser for vectors
 

@@ -1,7 +1,7 @@
-"""Two ways from coordinates to whole numbers and back, and the scheme that projects and then quantises."""
+"""Ways from coordinates to whole numbers and back, and the scheme that projects and then quantises."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,21 @@ MOST_BITS = 8  # in one column of a code
 STAGE_BITS = 4
 STAGE_ROWS = 4096  # 16 centres gain nothing from more
 _DECODED_ROWS = 4096
+
+
+class Quantiser(Protocol):
+    @property
+    def bits(self) -> Bytes:
+        """Those of each column of a code."""
+
+    def encode(self, coordinates: Singles) -> Bytes: ...
+
+    def decode(self, codes: Bytes, width: int, /) -> Singles: ...
+
+    def arrays(self) -> dict[str, Any]: ...
+
+    @classmethod
+    def restore(cls, state: Archive, width: int) -> Self: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,8 +140,8 @@ class Projected(VectorScheme):
     """`fit` leaves a projection and a quantiser for each size."""
 
     family = "projected"
-    quantiser: ClassVar[type[EvenSteps] | type[Codebooks]] = EvenSteps
-    plans: dict[int, tuple[Projection, EvenSteps | Codebooks]]
+    quantiser: ClassVar[type[Quantiser]] = EvenSteps
+    plans: dict[int, tuple[Projection, Quantiser]]
 
     def end_near(self, space: Projection, bits_each: int) -> None:
         """End at so many bits a coordinate, or more if those are few. Rounded, so that folds agree."""

@@ -1,0 +1,59 @@
+"""How to share bits among principal axes for search, and what an ideal code would make of them."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ibplane._samples import Vectors
+from ibplane._types import Floats
+from ibplane.schemes.vectors._projection import principal
+
+# An error along an axis moves a score more where queries vary more. That alone would give 2, and squared
+# error would give 1. Of 1.25, 1.5 and 1.8, this had the best recall@10 on embeddings of clinc150.
+SEARCH_POWER = 1.5
+
+
+def rates(variances: Floats, total: float, most: float = np.inf) -> Floats:
+    """Bits for each axis by reverse water-filling: a bit divides a weighted error by 4, until all agree."""
+    heights = SEARCH_POWER * np.log2(variances) / 2
+    low, high = heights.min() - total, heights.max()
+    for _ in range(64):
+        level = (low + high) / 2
+        low, high = (level, high) if (heights - level).clip(0, most).sum() >= total else (low, level)
+    return (heights - low).clip(0, most)
+
+
+def new_variances(seen: Floats, n_rows: int) -> Floats:
+    """The variances of new rows along principal axes, from those of the rows that the axes were found on.
+
+    Few rows overstate the first and understate the last. Ledoit and Péché (2011) correct that by the
+    Stieltjes transform of the spectrum, which is taken here a little off the real line, to smooth it.
+    """
+    seen = seen.clip(min=1e-14 * seen.max() + 1e-30)
+    n = max(n_rows - 1, len(seen))
+    points = seen * (1 + 1j / np.cbrt(n))
+    sums = np.array([(1 / (seen - point)).sum() for point in points]) - (n - len(seen)) / points
+    return np.minimum.accumulate(seen / np.abs(points * sums / n) ** 2)
+
+
+class IdealCode:
+    """What the best code of some rate does to Gaussian data, applied to these data.
+
+    Where it leaves the share s of an axis's variance v as error, a coordinate z decodes to
+    (1 - s) z + sqrt(s (1 - s) v) e, with e standard normal.
+    """
+
+    def __init__(self, vectors: Vectors) -> None:
+        self.space, sample = principal(vectors)
+        self.variances = new_variances(sample.var(axis=0, dtype=np.float64), len(sample))
+
+    def simulate(
+        self, vectors: Vectors, totals: Sequence[float], rng: np.random.Generator
+    ) -> Iterator[Floats]:
+        """The decoded vectors at each number of bits. All get the same noise, so that a curve is smooth."""
+        coordinates = self.space(vectors.values)
+        noise = rng.standard_normal(coordinates.shape, np.float32)
+        for total in totals:
+            lost = 4.0 ** -rates(self.variances, total)
+            kept, spread = np.array([1 - lost, np.sqrt(lost * (1 - lost) * self.variances)], np.float32)
+            yield self.space.inverse(kept * coordinates + spread * noise, vectors.dimensions)

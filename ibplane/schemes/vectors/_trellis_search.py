@@ -1,0 +1,144 @@
+"""Viterbi's algorithm on a shift register, for many rows at once, and its strings of bits."""
+
+# mypy: disable-error-code="call-arg, var-annotated"
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ibplane._kernels import kernel
+from ibplane._lanes import REAL_LANES, aligned, greater_bits, if_greater, load, store
+from ibplane._types import Longs, Singles
+from ibplane.schemes.vectors._quantisers import Bytes
+
+REGISTER = 8  # bits; 10 took three times as long, and gained no recall on clinc150
+STATES = 2**REGISTER
+_LAST_STATE = STATES - 1  # an index that is masked by it needs no test for being negative
+
+
+@kernel(inline="always")
+def _cost(before: Singles, shift: int, target: Any, values: Singles, state: int) -> Any:
+    error = target - values[state & _LAST_STATE]
+    return load(before, (state >> shift) * REAL_LANES) + error * error
+
+
+@kernel(inline="always")
+def _step(
+    before: Singles, shift: int, target: Any, values: Singles, rivals: int, after: Singles, won: NDArray[Any]
+) -> None:
+    """Rivals are states that differ only in the bits which the next axis shifts out.
+
+    Only the best of them can lie on the best path. `before` and `after` hold its cost for each value of the
+    bits that stay, and `won[state]` gets the lanes in which a state beat the rivals before it.
+    """
+    stride = STATES // rivals
+    for staying in range(stride):
+        best = _cost(before, shift, target, values, staying)
+        for rival in range(1, rivals):
+            state = staying + rival * stride
+            cost = _cost(before, shift, target, values, state)
+            won[state & _LAST_STATE] = greater_bits(best, cost)
+            best = if_greater(best, cost, cost, best)
+        store(after, staying * REAL_LANES, best)
+
+
+@kernel
+def _forward(
+    targets: Singles, table: Singles, shifts: Longs, before: Singles, after: Singles, won: NDArray[Any]
+) -> None:
+    """Each lane follows one row."""
+    before[:] = np.inf
+    before[:REAL_LANES] = 0
+    for axis in range(len(table)):
+        shift, target, rivals = shifts[axis], load(targets, axis * REAL_LANES), 1 << shifts[axis + 1]
+        if rivals == 1:  # with the usual counts written out, the compiler unrolls the loop over the rivals
+            _step(before, shift, target, table[axis], 1, after, won[axis])
+        elif rivals == 2:
+            _step(before, shift, target, table[axis], 2, after, won[axis])
+        elif rivals == 4:
+            _step(before, shift, target, table[axis], 4, after, won[axis])
+        else:
+            _step(before, shift, target, table[axis], rivals, after, won[axis])
+        before, after = after, before
+
+
+@kernel
+def _backward(won: NDArray[Any], shifts: Longs, states: Bytes) -> None:
+    """From the last axis to the first, the best of the rivals is the last that won."""
+    staying, best = np.zeros(REAL_LANES, np.uint32), np.empty(REAL_LANES, np.uint32)
+    for axis in range(len(won) - 1, -1, -1):
+        stride, own = STATES >> shifts[axis + 1], won[axis]
+        for lane in range(REAL_LANES):
+            best[lane] = staying[lane]
+        for offset in range(stride, STATES, stride):
+            for lane in range(REAL_LANES):
+                state = (staying[lane] + offset) & _LAST_STATE
+                best[lane] = max(best[lane], state * (own[state] >> lane & 1))  # no branch to mispredict
+        for lane in range(len(states)):
+            states[lane, axis], staying[lane] = best[lane], best[lane] >> shifts[axis]
+
+
+@kernel
+def _search(
+    rows: Singles, weights: Singles, table: Singles, shifts: Longs, costs: Singles, states: Bytes
+) -> None:
+    targets, won = np.zeros((len(table), REAL_LANES), np.float32), np.empty(table.shape, np.uint32)
+    for first in range(0, len(rows), REAL_LANES):
+        for lane in range(min(REAL_LANES, len(rows) - first)):
+            for axis in range(len(table)):
+                targets[axis, lane] = rows[first + lane, axis] * weights[axis]
+        _forward(targets, table, shifts, costs[0], costs[1], won)
+        _backward(won, shifts, states[first : first + REAL_LANES])
+
+
+def best_states(rows: Singles, table: Singles, shifts: Bytes, weights: Singles) -> Bytes:
+    """For each row, the states for which `table[axis, state]` has the least weighted squared error."""
+    states = np.empty(rows.shape, np.uint8)
+    _search(
+        np.ascontiguousarray(rows),
+        np.array(weights),
+        table * weights[:, None],
+        np.append(shifts, REGISTER).astype(np.int64),  # after the last axis, all states are rivals
+        aligned(2 * STATES * REAL_LANES, np.float32).reshape(2, -1),
+        states,
+    )
+    return states
+
+
+@kernel
+def _join(states: Bytes, shifts: Longs, codes: Bytes) -> None:
+    for row in range(len(states)):
+        column = waiting = count = 0  # the lowest `count` bits of `waiting` are yet to be written
+        for axis, shift in enumerate(shifts):
+            waiting, count = waiting << shift | states[row, axis] & (1 << shift) - 1, count + shift
+            if count >= 8:
+                count -= 8
+                codes[row, column] = waiting >> count
+                column += 1
+        if count:
+            codes[row, column] = waiting & (1 << count) - 1
+
+
+def best_codes(rows: Singles, table: Singles, shifts: Bytes, weights: Singles) -> Bytes:
+    """The bits that lead through the best states, highest first, eight to a column."""
+    codes = np.empty((len(rows), -(-int(shifts.sum()) // 8)), np.uint8)
+    _join(best_states(rows, table, shifts, weights), shifts.astype(np.int64), codes)
+    return codes
+
+
+@kernel
+def _look_up(padded: Bytes, table: Singles, ends: Longs, values: Singles) -> None:
+    for row in range(len(padded)):
+        for axis, end in enumerate(ends):
+            pair = np.int64(padded[row, end >> 3]) << 8 | padded[row, (end >> 3) + 1]
+            values[row, axis] = table[axis, pair >> 8 - (end & 7) & _LAST_STATE]
+
+
+def decoded(codes: Bytes, table: Singles, shifts: Bytes) -> Singles:
+    """An axis's register is the 8 bits that end with its own, after a first byte of zeros."""
+    ends, padded = np.cumsum(shifts, dtype=np.int64), np.pad(codes, ((0, 0), (1, 1)))
+    padded[:, -2] <<= -int(ends[-1]) % 8
+    values = np.empty((len(codes), len(table)), np.float32)
+    _look_up(np.ascontiguousarray(padded), np.array(table), ends, values)
+    return values
