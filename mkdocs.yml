@@ -28,6 +28,7 @@ nav:
       - first-analysis.md
       - comparing.md
       - embeddings.md
+      - search.md
       - layers.md
       - classifiers.md
       - reading-a-plane.md

@@ -8,6 +8,7 @@ for name in (
     "classifiers",
     "schemes",
     "vectors",
+    "search",
     "layers",
     "reading",
     "speed",

@@ -37,6 +37,13 @@ from ibplane.analysis.results._result import (
     Trajectory,
     Whole,
 )
+from ibplane.analysis.search._analyze import analyze_search
+from ibplane.analysis.search._result import (
+    SearchChoice as SearchChoice,
+    SearchCurve,
+    SearchResult,
+    wanted_share as wanted_share,
+)
 
 __all__ = [
     "Curve",
@@ -49,10 +56,13 @@ __all__ = [
     "Recommendation",
     "Reference",
     "Result",
+    "SearchCurve",
+    "SearchResult",
     "Trajectory",
     "Whole",
     "analyze",
     "analyze_layers",
+    "analyze_search",
     "ipar",
     "load_result",
     "record_layers",

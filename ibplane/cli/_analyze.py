@@ -2,17 +2,16 @@
 
 import shlex
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ibplane._files import Store
-from ibplane.cli._console import note, say, warn
+from ibplane.cli._console import say, warn
 from ibplane.cli._destination import check_folder
 from ibplane.cli._options import with_options
 from ibplane.cli._reader import Reader, with_reader_options
-from ibplane.cli._studies import Request
+from ibplane.cli._studies import Request, as_path, note_written
 
 # The outputs whose names a user's own data might have.
 _TABLES = ("result.json", "ranking.csv", "overview.csv", "documents.csv")
@@ -69,7 +68,7 @@ def _run(command: str, data: list[str | None], request: Request, flags: list[str
     results, written = [], []
     with Store(out / ".checkpoints") as store:
         for source, corpus in zip(data, corpora, strict=True):
-            path = [] if source is None else [f"./{source}" if source.startswith("-") else source]
+            path = [] if source is None else [as_path(source)]
             reading = [*path, *reader.arguments()]
             line = shlex.join(["ibplane", command, *reading, *flags])
             results.append(replace(request.run(corpus, store), command=line, data_arguments=reading))
@@ -81,13 +80,9 @@ def _run(command: str, data: list[str | None], request: Request, flags: list[str
         say(ibplane.reporting.summary(result))
         for text in result.warnings:
             warn(text)
-        _note_written(paths, quiet)
+        note_written(paths, quiet)
         if several:
             say()
     if several:
         say(ibplane.reporting.overview(results))
-        _note_written(together, quiet)
-
-
-def _note_written(paths: list[Path], quiet: bool) -> None:
-    note(f"Wrote {', '.join(path.name for path in paths)} in {paths[0].parent}", quiet=quiet)
+        note_written(together, quiet)

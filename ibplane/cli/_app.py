@@ -21,11 +21,12 @@ from ibplane.cli._options import CheckedCommand
 from ibplane.cli._plot import plot
 from ibplane.cli._predict import predict
 from ibplane.cli._reproduce import reproduce
+from ibplane.cli._search import search
 from ibplane.cli._train import train
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
-for _command in (analyze, compare, fit, encode, plot, inspect, train, predict, reproduce):
+for _command in (analyze, compare, search, fit, encode, plot, inspect, train, predict, reproduce):
     app.command(cls=CheckedCommand)(_command)
 
 

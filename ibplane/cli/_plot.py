@@ -28,7 +28,11 @@ def plot(
     ],
     out: Annotated[Path, typer.Option(metavar="FILE", help="A .png, .pdf or .svg file.")] = Path("plane.png"),
     protocol: Annotated[
-        str | None, typer.Option(metavar="paper|held-out|both", help="The plane to draw; by default all.")
+        str | None,
+        typer.Option(
+            metavar="paper|held-out|both",
+            help="The plane to draw, or of a search recall or ndcg; by default all.",
+        ),
     ] = None,
     scheme: Annotated[
         list[str] | None,

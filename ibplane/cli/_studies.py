@@ -7,7 +7,7 @@ import importlib
 import pkgutil
 import re
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, fields
 from functools import partial
 from itertools import accumulate
@@ -43,7 +43,41 @@ def _imported(reference: str) -> Any:
         ) from error
 
 
-def _parse_sizes(text: str) -> list[int]:
+def named_schemes(names: list[str] | None) -> list[Any]:
+    return [_imported(name) if _OWN_SCHEME.match(name) else name for name in dict.fromkeys(names or ())]
+
+
+def as_path(source: str) -> str:
+    """So that a command line does not take it for a flag."""
+    return f"./{source}" if source.startswith("-") else source
+
+
+def as_flags(options: Mapping[str, Any]) -> list[str]:
+    words = []
+    for name, given in options.items():
+        for value in given if isinstance(given, list) else [] if given is None else [given]:
+            words += [f"--{name.replace('_', '-')}", str(value)]
+    return words
+
+
+@contextlib.contextmanager
+def measuring(embed: str | None, quiet: bool) -> Iterator[Callable[[int, int], None]]:
+    """Show the progress of an analysis. Whatever a user's scheme prints meanwhile is not a result."""
+    if embed:
+        note(f"Embedding with {embed}; texts that it has met before come from the cache", quiet=quiet)
+    try:
+        with progress_bar("Measuring", quiet=quiet) as progress, contextlib.redirect_stdout(sys.stderr):
+            yield progress
+    except KeyboardInterrupt:
+        note("Stopped. The same command goes on from the finished tasks.")
+        raise
+
+
+def note_written(paths: list[Path], quiet: bool) -> None:
+    note(f"Wrote {', '.join(path.name for path in paths)} in {paths[0].parent}", quiet=quiet)
+
+
+def parse_sizes(text: str) -> list[int]:
     if not re.fullmatch(r"\s*[1-9]\d*([,\s]+[1-9]\d*)*[,\s]*", text):
         raise ValueError(f"--sizes must be positive whole numbers such as 2,8,32, not {text!r}")
     return [int(size) for size in re.findall(r"\d+", text)]
@@ -66,7 +100,7 @@ class Request(Options):
         None,
         "Of texts: lzw-dpm, lzw-dpm-word, lzw-presence, lzw-greedy, lzw-posterior, words-frequent, "
         "words-chi2, word-clusters, bpe, hashing, genco. Of vectors: sign, scalar, prefix, pca, pq, rq, "
-        "posterior, faiss:FACTORY. Or all, or module:object for your own. Repeat for several.",
+        "trellis, posterior, faiss:FACTORY. Or all, or module:object for your own. Repeat for several.",
         "NAME",
     )
     codes: list[Path] | None = option(
@@ -85,21 +119,15 @@ class Request(Options):
 
     def flags(self, without: Collection[str] = ()) -> list[str]:
         """The words of a command line that give the same numbers."""
-        words = []
-        for name, given in vars(self).items():
-            if given is not None and name not in (*without, *_NOT_OF_THE_NUMBERS):
-                for value in given if isinstance(given, list) else [given]:
-                    words += [f"--{name.replace('_', '-')}", str(value)]
-        return words
+        left_out = (*without, *_NOT_OF_THE_NUMBERS)
+        return as_flags({name: given for name, given in vars(self).items() if name not in left_out})
 
     def run(self, corpus: "Corpus", store: Store) -> "Result":
         from ibplane import analyze
         from ibplane.datasets import load_codes, load_probabilities
         from ibplane.schemes import PrecomputedScheme
 
-        schemes = [
-            _imported(name) if _OWN_SCHEME.match(name) else name for name in dict.fromkeys(self.scheme or ())
-        ]
+        schemes = named_schemes(self.scheme)
         read_as: Any = self.codes_as or "auto"  # the scheme checks it
         schemes += [
             PrecomputedScheme(corpus.samples(), load_codes(path, corpus), name=path.stem, read_as=read_as)
@@ -107,32 +135,19 @@ class Request(Options):
         ]
         options = {field.name: getattr(self, field.name) for field in fields(Options)}
         options["rng"] = options.pop("seed")
-        options["sizes"] = None if self.sizes is None else _parse_sizes(self.sizes)
-        if self.embed:
-            note(
-                f"Embedding with {self.embed}; texts that it has met before come from the cache",
-                quiet=self.quiet,
-            )
+        options["sizes"] = None if self.sizes is None else parse_sizes(self.sizes)
         forked = not self.scheduler and self._suits_forks(corpus)
-        try:
-            # Whatever a user's scheme prints is not a result.
-            with (
-                progress_bar("Measuring", quiet=self.quiet) as progress,
-                contextlib.redirect_stdout(sys.stderr),
-            ):
-                return analyze(
-                    corpus,
-                    schemes=schemes or None,
-                    reference=None if self.reference is None else load_probabilities(self.reference, corpus),
-                    n_jobs=self.jobs,
-                    scheduler="processes" if forked else self.scheduler,
-                    checkpoints=store,
-                    progress=partial(_meanwhile, progress) if forked else progress,
-                    **options,
-                )
-        except KeyboardInterrupt:
-            note("Stopped. The same command goes on from the finished tasks.")
-            raise
+        with measuring(self.embed, self.quiet) as progress:
+            return analyze(
+                corpus,
+                schemes=schemes or None,
+                reference=None if self.reference is None else load_probabilities(self.reference, corpus),
+                n_jobs=self.jobs,
+                scheduler="processes" if forked else self.scheduler,
+                checkpoints=store,
+                progress=partial(_meanwhile, progress) if forked else progress,
+                **options,
+            )
 
     def _suits_forks(self, corpus: "Corpus") -> bool:
         """Every built-in scheme, on few samples that have no columns.

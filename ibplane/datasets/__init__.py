@@ -5,8 +5,15 @@ from ibplane.datasets._codes import load_codes as load_codes, load_probabilities
 from ibplane.datasets._corpus import Corpus, LeftOut
 from ibplane.datasets._describe import describe
 from ibplane.datasets._generated import make_demo
+from ibplane.datasets._judgments import (
+    beir_folder as beir_folder,
+    load_id_list as load_id_list,
+    load_ids as load_ids,
+    load_judgments as load_judgments,
+)
 from ibplane.datasets._load import Batch, LoadedTexts, load_batches, load_corpus, load_texts
 from ibplane.datasets._objects import as_corpus
+from ibplane.datasets._tree import dataset_name as dataset_name
 from ibplane.datasets._words import spelling as spelling
 
 __all__ = [

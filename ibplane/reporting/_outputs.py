@@ -4,15 +4,16 @@ from collections.abc import Callable, Iterable
 from os import PathLike
 from pathlib import Path
 
-from ibplane.analysis import LayerResult, Result, result_json
+from ibplane.analysis import Result, SearchResult, result_json
 from ibplane.reporting._folder import DOCUMENTS, REPORT, RESULT, OutputFolder, digest
 from ibplane.reporting.figures._chart import Look
-from ibplane.reporting.figures._choices import check_results
+from ibplane.reporting.figures._choices import AnyResult, check_results
 from ibplane.reporting.figures._layout import Sheet, grid_sheet, planes_sheet
 from ibplane.reporting.figures._printing import render
 from ibplane.reporting.figures._scheme_chart import has_stored_bits
 from ibplane.reporting.figures._styles import house_style
 from ibplane.reporting.page._report import overview_report, report
+from ibplane.reporting.search._tables import search_data
 from ibplane.reporting.tables._documents import documents_csv
 from ibplane.reporting.tables._scores import (
     overview_data,
@@ -43,17 +44,17 @@ def _held_out_files(result: Result, folder: OutputFolder) -> Files:
     return files
 
 
-def write_outputs(result: Result | LayerResult, folder: str | PathLike[str]) -> list[Path]:
+def write_outputs(result: AnyResult, folder: str | PathLike[str]) -> list[Path]:
     """Write what `ibplane analyze` writes: result.json, plane.png, .pdf and .svg, and report.html.
 
     A held-out plane adds ranking.csv and .tex and documents.csv, and vectors add plane-stored.png, .pdf and
-    .svg. Once all are written, what is left of an earlier run of another kind is removed. Files that
-    ibplane did not write, or that have been edited since, are never removed.
+    .svg. A search adds search.csv. Once all are written, what is left of an earlier run of another kind is
+    removed. Files that ibplane did not write, or that have been edited since, are never removed.
 
     Parameters
     ----------
     result
-        From `analyze`, `analyze_layers` or `load_result`.
+        From `analyze`, `analyze_layers`, `analyze_search` or `load_result`.
     folder
         It is made if need be.
 
@@ -76,6 +77,8 @@ def write_outputs(result: Result | LayerResult, folder: str | PathLike[str]) -> 
     files: Files = {RESULT: result_json(result), **images, REPORT: ""}
     if isinstance(result, Result):
         files |= _held_out_files(result, place)
+    if isinstance(result, SearchResult):
+        files["search.csv"] = search_data(result).csv()
     listing = {name: digest(content) for name, content in files.items() if name != REPORT}
     if place.listed.get(RESULT) == listing[RESULT] and DOCUMENTS in place.listed:
         listing.setdefault(DOCUMENTS, place.listed[DOCUMENTS])  # the same result, loaded without its rows

@@ -3,11 +3,11 @@
 import math
 import textwrap
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 from ibplane._columns import aligned
-from ibplane.analysis import Curve, LayerResult, Plane, Result, Trajectory
+from ibplane.analysis import Curve, LayerResult, Plane, Result, SearchResult, Trajectory
 from ibplane.reporting._decision import Decision, decision
+from ibplane.reporting._section import Fact, Section
 from ibplane.reporting._wording import (
     TITLES,
     best_first,
@@ -24,7 +24,10 @@ from ibplane.reporting._wording import (
     size_name,
     sized,
 )
-from ibplane.reporting.figures._choices import check_results
+from ibplane.reporting.figures._choices import AnyResult, check_results
+from ibplane.reporting.search._answer import search_decision
+from ibplane.reporting.search._tables import search_sections
+from ibplane.reporting.search._wording import search_headline
 from ibplane.reporting.tables._scores import (
     SHUFFLED_RULE,
     beyond_budget_note,
@@ -36,8 +39,6 @@ from ibplane.reporting.tables._scores import (
     shuffled_lead,
 )
 from ibplane.reporting.tables._table import WIDTH, Table
-
-Fact = tuple[str, str]
 
 IPAR_MEANING = (
     "The area under the boundary has two parts: Region II lies under a scheme's curve, and Region I is the "
@@ -53,16 +54,6 @@ _ESTIMATORS = {
     "expectation I(X;T) is an upper bound and I(Y;T) a lower one.",
 }
 _LISTED_CLASSES = 6
-
-
-@dataclass(frozen=True)
-class Section:
-    """What one protocol or estimator found."""
-
-    title: str
-    meaning: str
-    facts: list[Fact]
-    tables: dict[str, Table]  # by the stem of a file that could hold each
 
 
 def _solved(boundary: Curve) -> Iterator[Fact]:
@@ -212,13 +203,13 @@ def _section_text(part: Section) -> str:
     return "\n\n".join([head, *map(_table_text, part.tables.values())])
 
 
-def summary(result: Result | LayerResult) -> str:
+def summary(result: AnyResult) -> str:
     """A result as text for the terminal: the decision, then each protocol's numbers and the ranking.
 
     Parameters
     ----------
     result
-        From `analyze`, `analyze_layers` or `load_result`.
+        From `analyze`, `analyze_layers`, `analyze_search` or `load_result`.
 
     Returns
     -------
@@ -236,6 +227,13 @@ def summary(result: Result | LayerResult) -> str:
     check_results([result])
     if isinstance(result, LayerResult):
         return f"{headline(result)}\n\n{_section_text(layers_section(result))}"
+    if isinstance(result, SearchResult):
+        parts = [_wrapped(f"{dataset_name(result)}: {search_headline(result)}")]
+        parts += [
+            _decision_text(search_decision(result)),
+            *map(_section_text, search_sections(result).values()),
+        ]
+        return "\n\n".join(parts)
     parts = [
         f"{dataset_name(result)}: {headline(result)}\n{_wrapped(_classes(result.dataset['classes']), '  ')}"
     ]

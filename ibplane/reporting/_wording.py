@@ -4,7 +4,17 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from ibplane.analysis import Interval, LayerResult, Plane, Reference, Result, Trajectory, Whole, packed_bytes
+from ibplane.analysis import (
+    Interval,
+    LayerResult,
+    Plane,
+    Reference,
+    Result,
+    SearchResult,
+    Trajectory,
+    Whole,
+    packed_bytes,
+)
 
 TITLES = {"paper": "Paper protocol", "held-out": "Held-out protocol"}
 UNNAMED = "data"  # what a result calls samples that came as arrays
@@ -162,7 +172,7 @@ def kept(model: Reference | Whole) -> str:
     return f"{bits(model.relevance)} bits, {measure_of(model).named(model)}"
 
 
-def dataset_name(result: Result | LayerResult) -> str:
+def dataset_name(result: Result | LayerResult | SearchResult) -> str:
     if isinstance(result, LayerResult):
         return "a network's layers"
     return one_line(result.dataset["name"]) + (" (subset)" if result.dataset.get("subset") else "")

@@ -18,6 +18,7 @@ FILES = [
     "analysis/results/result-format-2.json",
     "released/ac55056/result-of-vectors.json",
     "analysis/layers/layers-format-2.json",
+    "analysis/search/search-format-2.json",
 ]
 DELETE, RENAME, REPEAT = object(), object(), object()
 VALUES = [

@@ -120,7 +120,7 @@ def _layers(result: LayerResult) -> Rules:
     yield "H(Y) is not negative", result.label_entropy >= 0
 
 
-def _enforce(rules: Rules) -> None:
+def enforce(rules: Rules) -> None:
     for rule, holds in rules:
         if not holds:
             raise ValueError(f"it breaks the rule that {rule}")
@@ -131,10 +131,10 @@ def check_result(result: Result) -> Result:
         "settings"
     ]
     check_limits(settings.max_bits, settings.max_bytes, settings.keep)
-    _enforce(_result(result))
+    enforce(_result(result))
     return result
 
 
 def check_layers(result: LayerResult) -> LayerResult:
-    _enforce(_layers(result))
+    enforce(_layers(result))
     return result

@@ -33,6 +33,9 @@ def _exactly(value: Any, kind: type) -> Any:
 _converter = cattrs.Converter()
 _converter.register_unstructure_hook(np.ndarray, np.ndarray.tolist)
 _converter.register_structure_hook_func(lambda kind: kind in (np.ndarray, Matrix), _array)
+_converter.register_structure_hook(
+    int | float, lambda value, _: value if type(value) is int else _exactly(value, float)
+)
 for _kind in str, bool, int, float:
     _converter.register_structure_hook(_kind, _exactly)
 

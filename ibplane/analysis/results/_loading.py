@@ -1,4 +1,4 @@
-"""Opening a result file of either kind."""
+"""Opening a result file of any kind."""
 
 import contextlib
 from os import PathLike
@@ -8,6 +8,8 @@ from ibplane.analysis.results._checks import check_layers, check_numbers, check_
 from ibplane.analysis.results._file import read_content, structured
 from ibplane.analysis.results._layer_result import LayerResult
 from ibplane.analysis.results._result import Result
+from ibplane.analysis.search._checks import check_search
+from ibplane.analysis.search._result import SearchResult
 
 
 def load_result(path: str | PathLike[str]) -> Any:
@@ -16,11 +18,11 @@ def load_result(path: str | PathLike[str]) -> Any:
     Parameters
     ----------
     path
-        A file that `save`, `ibplane analyze` or `ibplane compare` wrote.
+        A file that `save`, `ibplane analyze`, `ibplane compare` or `ibplane search` wrote.
 
     Returns
     -------
-    Result or LayerResult
+    Result, LayerResult or SearchResult
         Whichever was saved.
 
     Examples
@@ -39,6 +41,8 @@ def load_result(path: str | PathLike[str]) -> Any:
         check_numbers(content)
         if "layers" in content:
             return check_layers(structured(content, LayerResult))
+        if "limit" in content:
+            return check_search(structured(content, SearchResult))
         return check_result(structured(content, Result))
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{path} is damaged: {error}; run the analysis again") from None

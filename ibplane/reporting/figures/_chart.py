@@ -126,13 +126,14 @@ class Chart:
     protocol: str = ""
     x: str = COMPLEXITY  # which of `X_AXES` it has
     x_label: str
+    y_label: str = Y_AXIS
     log: bool  # whether the x axis is logarithmic above 1
     reach: float  # the greatest x that must be in view
     bottom: float
     top: float
     series: list[Series]  # best first
     guides: list[Guide]
-    ceiling: Guide  # no code can lie above it
+    ceiling: Guide | None  # no code can lie above it
     uprights: list[Upright] = field(default_factory=list)
     band: Area | None = None  # the boundary's interval, which runs on as a guide does
     log_start: float = 0  # where a logarithmic x axis begins

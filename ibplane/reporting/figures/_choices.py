@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 
-from ibplane.analysis import LayerResult, Result
+from ibplane.analysis import LayerResult, Result, SearchResult
 from ibplane.reporting._wording import dataset_name, one_line
 from ibplane.reporting.figures._chart import COMPLEXITY, Chart, Look
 from ibplane.reporting.figures._layer_chart import layer_chart
 from ibplane.reporting.figures._scheme_chart import scheme_chart
 from ibplane.reporting.figures._styles import Style, layer_style, scheme_style
+from ibplane.reporting.search._chart import search_chart
+from ibplane.reporting.search._wording import measures
 from ibplane.reporting.tables._scores import scheme_names
 
-AnyResult = Result | LayerResult
+AnyResult = Result | LayerResult | SearchResult
 SchemeNames = str | Iterable[str] | None  # of schemes or layers
 
 
@@ -20,13 +22,15 @@ def check_results(results: Sequence[object]) -> None:
     for result in results:
         if not isinstance(result, AnyResult):
             raise TypeError(f"expected a Result from analyze or load_result, not {type(result).__name__}")
-    if len({isinstance(result, Result) for result in results}) > 1:
-        raise ValueError("results of schemes and of layers share no legend; draw them apart")
+    if len({type(result) for result in results}) > 1:
+        raise ValueError("results of schemes, of searches and of layers share no legend; draw them apart")
 
 
 def _traced(result: AnyResult) -> list[str]:
     if isinstance(result, LayerResult):
         return result.layers
+    if isinstance(result, SearchResult):
+        return [*result.schemes]
     return [name for plane in result.planes.values() for name in plane.schemes]
 
 
@@ -56,6 +60,17 @@ def chosen_charts(
         raise ValueError(f"{dataset_name(result)} has none of the chosen schemes; leave that result out")
     if isinstance(result, LayerResult):
         return [layer_chart(result, styles, look)]
+    if isinstance(result, SearchResult):
+        if protocol not in (None, "held-out", *measures(result)):
+            raise ValueError(f"this search has no {protocol!r} plane; choose {' or '.join(measures(result))}")
+        chosen = (
+            [protocol]
+            if protocol in measures(result)
+            else [result.measure]
+            if single or protocol
+            else measures(result)
+        )
+        return [search_chart(result, str(measure), styles, look) for measure in chosen]
     if protocol is not None and protocol not in result.planes:
         choices = " or ".join(result.planes)
         raise ValueError(f"the result for {dataset_name(result)} has no {protocol!r} plane; choose {choices}")

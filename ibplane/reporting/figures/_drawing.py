@@ -14,7 +14,7 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 
 from ibplane._types import Floats
 from ibplane.reporting._wording import step_name
-from ibplane.reporting.figures._chart import Y_AXIS, Chart, Look, Series, Upright
+from ibplane.reporting.figures._chart import Chart, Guide, Look, Series, Upright
 from ibplane.reporting.figures._labels import Labels
 from ibplane.reporting.figures._lettering import Lettering
 from ibplane.reporting.figures._styles import (
@@ -64,7 +64,8 @@ class Drawing:
             draw(series, faded(style) if series.faded else style, zorder - series.faded)
         if len(chart.series) == 1 and not chart.steps:
             self._alone(chart.series[0])
-        self._infeasible()
+        if chart.ceiling is not None:
+            self._infeasible(chart.ceiling)
 
     def _axes(self) -> None:
         ax, chart, ticks = self.ax, self.chart, 6 if self.small else 8
@@ -85,7 +86,7 @@ class Drawing:
         thin_frame(ax)
         scale = "" if not chart.log else " (log)" if self.left >= 1 else " (log above 1)"
         ax.set_xlabel(chart.x_label + scale, labelpad=3, **self.lettering.style(LARGE))
-        ax.set_ylabel(Y_AXIS, labelpad=3, **self.lettering.style(LARGE))
+        ax.set_ylabel(chart.y_label, labelpad=3, **self.lettering.style(LARGE))
 
     def _resampled(self, x: Floats, *heights: Floats) -> list[Floats]:
         """Polylines with points added, so that a log axis bends their pieces instead of cutting across."""
@@ -216,8 +217,8 @@ class Drawing:
             [np.column_stack([at, low + share * (high - low)])[order] for share in (0.5, 0.25, 0.75)]
         )
 
-    def _infeasible(self) -> None:
-        x, y = self._to_the_edge(self.chart.ceiling.x, self.chart.ceiling.y)
+    def _infeasible(self, ceiling: Guide) -> None:
+        x, y = self._to_the_edge(ceiling.x, ceiling.y)
         hatching: Style = {"facecolor": "none", "edgecolor": INFEASIBLE, "hatch": "////", "linewidth": 0}
         self.ax.fill_between(x, y, max(self.top, y.max()), zorder=0.5, label="infeasible", **hatching)
         inside = self._inside(x, y, np.full(len(x), self.top))

@@ -166,7 +166,7 @@ def draw_on(
 
 def _grid_title(panel: Panel, name: str, look: Look, lettering: Lettering, room: float) -> list[str]:
     """The dataset, over the one scheme's score or the name of the best scheme, over the reference."""
-    if isinstance(panel.result, LayerResult):
+    if not isinstance(panel.result, Result):
         return [name]
     plane, score = panel.plane, _score(panel, lettering, room)
     if not score and panel.chart.scored and plane.ranking and len(panel.chart.series) == len(plane.schemes):
@@ -177,7 +177,7 @@ def _grid_title(panel: Panel, name: str, look: Look, lettering: Lettering, room:
     return [name, score, f"{reference_name(reference)}: {height}"]
 
 
-def _panel_name(result: Result | LayerResult, chart: Chart, number: int) -> str:
+def _panel_name(result: AnyResult, chart: Chart, number: int) -> str:
     return (
         f"{result.estimator} estimator" if isinstance(result, LayerResult) else chart.dataset or f"({number})"
     )
@@ -229,7 +229,9 @@ def grid_sheet(
     _add_colour_bars(panels, lettering)
     entries = [*(handles[name] for name in styles if name in handles), *key.items(), *caption(charts[0])]
     references = [
-        panel.plane.reference for panel in panels if not panel.chart.steps and panel.plane.reference
+        panel.plane.reference
+        for panel in panels
+        if isinstance(panel.result, Result) and panel.plane.reference
     ]
     measures = " or ".join(dict.fromkeys(measure_of(reference).name for reference in references))
     header = f"A title ends with the reference model, its relevance and its {measures}." if measures else ""

@@ -10,15 +10,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ibplane._files import write_file
-from ibplane.analysis import LayerResult, Result
+from ibplane.analysis import LayerResult, Result, SearchResult
 from ibplane.reporting.figures._chart import Look
+from ibplane.reporting.figures._choices import AnyResult
 from ibplane.reporting.figures._layout import draw_on, grid_sheet, planes_sheet
 from ibplane.reporting.figures._printing import figure_format, pyplot_figure, render
 from ibplane.reporting.figures._styles import house_style
 
 
 def plot_plane(
-    result: Result | LayerResult,
+    result: AnyResult,
     *,
     protocol: str | None = None,
     schemes: str | Iterable[str] | None = None,
@@ -39,9 +40,9 @@ def plot_plane(
     Parameters
     ----------
     result
-        From `analyze`, `analyze_layers` or `load_result`.
+        From `analyze`, `analyze_layers`, `analyze_search` or `load_result`.
     protocol
-        "paper" or "held-out". By default every plane of the result, side by side.
+        "paper" or "held-out"; of a search, "recall" or "ndcg". By default every plane, side by side.
     schemes
         The names of the schemes or layers to draw; by default all.
     ax
@@ -81,7 +82,7 @@ def plot_plane(
 
 
 def plot_planes(
-    results: Iterable[Result] | Iterable[LayerResult],
+    results: Iterable[Result] | Iterable[LayerResult] | Iterable[SearchResult],
     *,
     protocol: str = "held-out",
     schemes: str | Iterable[str] | None = None,
@@ -123,7 +124,7 @@ def plot_planes(
 
 
 def save_plane(
-    result: Result | LayerResult,
+    result: AnyResult,
     path: str | PathLike[str],
     *,
     protocol: str | None = None,

@@ -10,7 +10,7 @@ from matplotlib.path import Path
 from matplotlib.transforms import Affine2D
 
 from ibplane.reporting._wording import heading
-from ibplane.reporting.figures._chart import Y_AXIS, Chart
+from ibplane.reporting.figures._chart import Chart
 from ibplane.reporting.figures._styles import Style, step_colours
 
 _PIXELS = 1.6  # for each point of a printed figure
@@ -63,6 +63,5 @@ def _plain(value: Any) -> Any:
 def chart_json(chart: Chart) -> dict[str, Any]:
     return _plain(chart) | {
         "title": heading(chart.dataset, chart.subject),
-        "y_label": Y_AXIS,
         "step_colours": [to_hex(colour) for colour in step_colours(len(chart.steps))],
     }

@@ -11,10 +11,11 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from ibplane.analysis import LayerResult, Result
+from ibplane.analysis import LayerResult, Result, SearchResult
 from ibplane.reporting._commands import python_call
 from ibplane.reporting._decision import decision
-from ibplane.reporting._summary import IPAR_MEANING, Fact, headline, layers_section, sections
+from ibplane.reporting._section import Fact
+from ibplane.reporting._summary import IPAR_MEANING, headline, layers_section, sections
 from ibplane.reporting._wording import (
     TITLES,
     UNNAMED,
@@ -30,6 +31,9 @@ from ibplane.reporting.figures._choices import AnyResult, chosen_charts, chosen_
 from ibplane.reporting.figures._scheme_chart import has_stored_bits
 from ibplane.reporting.figures._styles import Style
 from ibplane.reporting.page._chart_json import chart_json
+from ibplane.reporting.search._answer import search_call, search_decision
+from ibplane.reporting.search._tables import search_points, search_sections
+from ibplane.reporting.search._wording import search_headline
 from ibplane.reporting.tables._documents import doubtful_table
 from ibplane.reporting.tables._scores import (
     overview_tables,
@@ -132,6 +136,33 @@ def _network(result: LayerResult) -> dict[str, Any]:
     return {"headline": headline(result), "warnings": result.warnings, "plane": plane, "method": method}
 
 
+def _search(result: SearchResult) -> dict[str, Any]:
+    styles, (stem,) = chosen_styles([result], None, Look()), file_stems([result.dataset["name"]])
+    planes = [
+        {
+            "section": section,
+            "views": _views(result, measure, styles),
+            "points": search_points(result, measure),
+            "stem": f"{stem}-{measure}",
+        }
+        for measure, section in search_sections(result).items()
+    ]
+    settings = {key: value for key, value in result.settings.items() if value is not None}
+    return {
+        "stem": stem,
+        "headline": search_headline(result),
+        "decision": search_decision(result),
+        "warnings": result.warnings,
+        "planes": planes,
+        "command": result.command or search_call(result),
+        "method": [
+            ("Settings", _listed(settings)),
+            ("SHA-256", result.dataset["sha256"]),
+            ("Versions", _listed(result.versions)),
+        ],
+    }
+
+
 @functools.cache
 def _template() -> jinja2.Template:
     environment = jinja2.Environment(
@@ -152,7 +183,7 @@ def _page(title: str, svg: bytes, listing: Mapping[str, str], **content: Any) ->
     parts = ((folder / f"{name}.js").read_text(encoding="utf-8") for name in _SCRIPTS)
     script = "\n".join(['"use strict";', *parts])
     return _template().render(
-        {"overview": None, "network": None, "datasets": [], **content},
+        {"overview": None, "network": None, "search": None, "datasets": [], **content},
         title=title,
         picture=f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}",
         listing=listing,
@@ -169,6 +200,8 @@ def report(result: AnyResult, svg: bytes, listing: Mapping[str, str]) -> str:
     if isinstance(result, LayerResult):
         return _page(dataset_name(result), svg, listing, network=_network(result))
     title = f"the {UNNAMED}" if dataset_name(result) == UNNAMED else dataset_name(result)
+    if isinstance(result, SearchResult):
+        return _page(title, svg, listing, search=_search(result))
     (stem,) = file_stems([result.dataset["name"]])
     return _page(
         title, svg, listing, datasets=[_dataset(result, stem, chosen_styles([result], None, Look()))]

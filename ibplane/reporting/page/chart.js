@@ -48,14 +48,15 @@ function drawUpright(frame, { x, height, label, pen }) {
 
 function drawGuides(frame, hatch) {
   const { ceiling, band, guides, uprights, top } = frame.chart;
-  const [xs, ys] = frame.toTheEdge(ceiling.x, ceiling.y);
+  const [xs, ys] = ceiling ? frame.toTheEdge(ceiling.x, ceiling.y) : [];
   return [
-    frame.area(
-      xs,
-      ys,
-      ys.map((y) => Math.max(y, top)),
-      { fill: hatch },
-    ),
+    ceiling &&
+      frame.area(
+        xs,
+        ys,
+        ys.map((y) => Math.max(y, top)),
+        { fill: hatch },
+      ),
     band && frame.area(...frame.toTheEdge(band.x, band.low, band.high), { fill: band.colour, opacity: 0.1 }),
     guides.map((guide) => frame.line(...frame.toTheEdge(guide.x, guide.y), guide.pen)),
     uprights.map((upright) => drawUpright(frame, upright)),

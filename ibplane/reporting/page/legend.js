@@ -23,7 +23,7 @@ function keyOf(chart, view) {
     ],
     view.shown[0]?.x_low && ["lower bound of I(X;T)", line(LOWER_BOUND)],
     chart.steps.length > 0 && [`the layers at step ${spelled(chart.steps[view.step])}`, line(SAME_STEP)],
-    ["infeasible", svg("path", { d: hatched, stroke: "#c0c0c0", "stroke-width": 1.4 })],
+    chart.ceiling && ["infeasible", svg("path", { d: hatched, stroke: "#c0c0c0", "stroke-width": 1.4 })],
   ].filter(Boolean);
 }
 

@@ -1,0 +1,1 @@
+"""Recall and nDCG of compressed vectors, by stored bytes."""

@@ -1,0 +1,228 @@
+"""The front door: from documents, and perhaps queries and judgments, to a search result."""
+
+import contextlib
+import numbers
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, get_args
+
+import numpy as np
+
+from ibplane._files import Store
+from ibplane._references import embedded
+from ibplane._samples import Samples, Vectors, as_samples, seed_of
+from ibplane.analysis._running import versions
+from ibplane.analysis.running._study import checked_sizes
+from ibplane.analysis.running._tasks import Progress, Runner
+from ibplane.analysis.search._collection import TOP, Collection
+from ibplane.analysis.search._grades import judged_queries
+from ibplane.analysis.search._measuring import SearchStudy
+from ibplane.analysis.search._metric import MetricName
+from ibplane.analysis.search._quality import Gains
+from ibplane.analysis.search._result import SearchResult, check_needs
+from ibplane.analysis.search._run import run_search
+from ibplane.analysis.search._schemes import search_schemes
+from ibplane.analysis.search._warnings import search_warnings
+from ibplane.schemes import MAX_SIZE, BuiltIn
+
+_MOST_RESCORED = 10_000
+_E5_PREFIXES = "query: ", "passage: "
+
+
+def analyze_search(
+    vectors: Any,
+    queries: Any = None,
+    judgments: Any = None,
+    schemes: Any = None,
+    sizes: Sequence[int] | None = None,
+    *,
+    metric: MetricName = "cosine",
+    rescore: int | None = None,
+    keep: float | None = None,
+    max_bytes: float | None = None,
+    document_ids: Iterable[Any] | None = None,
+    query_ids: Iterable[Any] | None = None,
+    embed: str | os.PathLike[str] | None = None,
+    embed_prefix: str | None = None,
+    query_prefix: str | None = None,
+    rng: int | np.random.Generator | None = 0,
+    n_jobs: int = -1,
+    scheduler: str | None = None,
+    checkpoints: str | os.PathLike[str] | Store | None = None,
+    progress: Progress | None = None,
+) -> SearchResult:
+    """Measure how well vectors can be searched once compressed: recall@10 and nDCG@10 by stored bytes.
+
+    Every document is coded by a fit on other documents. Queries are never compressed.
+
+    Parameters
+    ----------
+    vectors
+        The documents: numbers of shape (n, d), or texts if `embed` names a model.
+    queries
+        Likewise. By default a fifth of the documents, and at most 1,000, are held out as queries.
+    judgments
+        Which documents are relevant to which query; they add nDCG. ``{query: {document: grade}}``, rows of
+        (query, document, grade), a matrix of queries by documents, or the path of a TREC or BEIR qrels file.
+        Queries without any judgment are left out.
+    schemes
+        Names of built-in schemes, "faiss:FACTORY", transformers with `inverse_transform`, or `Scheme` objects
+        whose `encode` gives a `Code` with its vectors. By default every built-in quantiser.
+    sizes
+        Of the built-in schemes, each in its own unit: stored bits, but for `prefix` and `scalar`. By default
+        round numbers of bytes, up to a byte a coordinate.
+    metric
+        "cosine", "dot" for the inner product, or "euclidean".
+    rescore
+        Re-rank so many of each query's best documents by the original vectors.
+    keep, max_bytes
+        What the recommendation is for, as in `SearchResult.recommend`.
+    document_ids, query_ids
+        The name of each row in the judgments; by default its number, from 0.
+    embed, embed_prefix, query_prefix
+        A sentence-transformers model, and what its card asks to put before a document and before a query. By
+        default queries get the documents' prefix; E5 models get "passage: " and "query: ".
+    rng, n_jobs, scheduler, checkpoints, progress
+        As in `analyze`.
+
+    Returns
+    -------
+    SearchResult
+
+    Examples
+    --------
+    >>> vectors = np.random.default_rng(0).normal(size=(500, 16))
+    >>> found = analyze_search(vectors, schemes=["pca"], sizes=[16, 128], keep=0.9)
+    >>> found.recommendation.stored_bytes, bool(found.schemes["pca"].recall[1] > 0.9)
+    (16, True)
+    """
+    check_needs(max_bytes, keep)
+    settings = {
+        "sizes": None if sizes is None else checked_sizes(sizes),
+        "metric": metric,
+        "rescore": _checked_rescore(rescore),
+        "keep": None if keep is None else float(keep),
+        "max_bytes": None if max_bytes is None else float(max_bytes),
+        "seed": seed_of(rng),
+    }
+    _check_settings(settings)
+    if embed is None and (embed_prefix, query_prefix) != (None, None):
+        raise ValueError("a prefix is for the model that embeds the texts; name the model too")
+    documents, asked = (
+        _samples(vectors, "documents"),
+        None if queries is None else _samples(queries, "queries"),
+    )
+    grades, given_queries = None, None if asked is None else len(asked)
+    if judgments is not None:
+        if asked is None:
+            raise ValueError("judgments are about queries; give the queries too")
+        judged, grades = judged_queries(judgments, (len(asked), len(documents)), query_ids, document_ids)
+        asked = asked.take(judged)
+    if embed is not None:
+        documents, asked, embedding = _embedded(
+            documents, asked, os.fspath(embed), embed_prefix, query_prefix, progress
+        )
+        settings |= embedding
+    seed: Any = settings["seed"]
+    collection = Collection.of(
+        _vectors(documents, "documents"),
+        None if asked is None else _vectors(asked, "queries"),
+        metric,
+        np.random.default_rng([seed, *b"order"]),
+    )
+    chosen = search_schemes(schemes, sizes and checked_sizes(sizes), collection.values.shape[1], max_bytes)
+    for scheme in chosen:
+        if isinstance(scheme, BuiltIn) and hasattr(scheme, "check"):  # a codec may not suit these vectors
+            scheme.check(Vectors(collection.values))
+    # A command brings its own store, and clears it once its files are written.
+    store = Store(checkpoints) if isinstance(checkpoints, str | os.PathLike) else checkpoints
+    with contextlib.nullcontext() if store is None or store is checkpoints else store:
+        measured = run_search(
+            SearchStudy(collection=collection, schemes=chosen, rescore=rescore, seed=seed),
+            None if grades is None else Gains.of(grades, collection.document_of),
+            Runner(n_jobs, scheduler, store, progress),
+        )
+    result = SearchResult(
+        dataset={
+            "name": "data",
+            "documents": len(documents),
+            "searched": len(collection),
+            "dimensions": collection.values.shape[1],
+            "queries": len(collection.queries),
+            "queries_given": given_queries,
+            "judgments": None if grades is None else grades.nnz,
+            "normalized": collection.normalize,
+            "sha256": collection.digest,
+        },
+        schemes=measured.schemes,
+        limit=measured.limit,
+        whole=measured.whole,
+        warnings=[*search_warnings(collection, measured.whole, rescore), *measured.warnings],
+        failures=measured.failures,
+        settings={"schemes": None if schemes is None else list(measured.schemes), **settings},
+        versions=versions(),
+    )
+    return replace(result, recommendation=result.recommend(max_bytes=max_bytes, keep=keep))
+
+
+def _checked_rescore(rescore: Any) -> int | None:
+    if rescore is None:
+        return None
+    if not isinstance(rescore, numbers.Integral) or not TOP <= int(rescore) <= _MOST_RESCORED:
+        raise ValueError(
+            f"the number of documents to rescore must be from {TOP} to {_MOST_RESCORED:,}, not {rescore!r}"
+        )
+    return int(rescore)
+
+
+def _check_settings(settings: dict[str, Any]) -> None:
+    if settings["metric"] not in get_args(MetricName):
+        raise ValueError(
+            f"the metric must be cosine, dot (the inner product) or euclidean, not {settings['metric']!r}"
+        )
+    if (largest := max(settings["sizes"] or [1])) > MAX_SIZE:
+        raise ValueError(f"the largest size may be {MAX_SIZE:,}, not {largest:,}")
+    if settings["seed"] < 0:
+        raise ValueError(f"the seed must not be negative, but is {settings['seed']}")
+
+
+def _samples(given: Any, what: str) -> Samples:
+    """A data frame of numbers is vectors here, whatever else it might be taken for."""
+    try:
+        samples = as_samples(given)
+        return samples if {"texts", "vectors"} & samples.views().keys() else Vectors.of(given)
+    except ValueError as error:
+        raise ValueError(f"the {what} cannot be used: {error}") from None
+
+
+def _vectors(samples: Samples, what: str) -> Vectors:
+    if not isinstance(vectors := samples.views().get("vectors"), Vectors):
+        raise ValueError(
+            f"the {what} are {samples.kind}, and search needs vectors; name a model to embed them "
+            "(embed=, --embed)"
+        )
+    return vectors
+
+
+def _embedded(
+    documents: Samples,
+    queries: Samples | None,
+    model: str,
+    prefix: str | None,
+    query_prefix: str | None,
+    progress: Progress | None,
+) -> tuple[Samples, Samples | None, dict[str, Any]]:
+    """Both with the model's vectors, and the settings that made those. What is no text stays as it is."""
+    settings: dict[str, Any] = {"embed": model}
+    if queries is not None and "texts" in queries.views():
+        if query_prefix is None and prefix != _E5_PREFIXES[1]:
+            query_prefix = prefix
+        queries, made = embedded(queries, model, query_prefix, progress)
+        settings |= {"query_prefix": made.prefix, "embed_revision": made.revision}
+        if prefix is None and made.prefix == _E5_PREFIXES[0]:
+            prefix = _E5_PREFIXES[1]
+        if "texts" not in documents.views():
+            return documents, queries, settings
+    documents, made = embedded(documents, model, prefix, progress)
+    return documents, queries, settings | {"embed_prefix": made.prefix, "embed_revision": made.revision}

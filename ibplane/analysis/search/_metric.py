@@ -1,0 +1,66 @@
+"""Each metric as a dot product that single precision can take."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+import numpy as np
+from scipy import sparse
+
+from ibplane._types import Floats, Singles
+
+MetricName = Literal["cosine", "dot", "euclidean"]
+
+_LARGEST = 1e15  # of a coordinate, so that no score overflows
+
+
+def doubles(values: Any) -> Floats:
+    """A dense copy."""
+    return np.array(values.toarray() if sparse.issparse(values) else values, np.float64)
+
+
+def lengths_of(rows: Floats) -> Floats:
+    return np.sqrt(np.einsum("ij,ij->i", rows, rows))
+
+
+@dataclass(frozen=True, eq=False)
+class Metric:
+    """`queries(q) @ documents(x).T` ranks the documents as the metric does.
+
+    Moving or scaling all documents alike changes no ranking, so they are centred and scaled, lest rounding
+    hide their differences. A Euclidean distance ranks as q.x - |x|²/2 does, which takes one more column.
+    """
+
+    name: MetricName
+    to_unit_length: bool  # each document is scaled to it, whether original or decoded
+    centre: Floats
+    spread: float
+
+    @classmethod
+    def fitted(cls, name: MetricName, sample: Any, unit_vectors: bool) -> Self:
+        """The median keeps an outlier from setting the scale."""
+        rows, to_unit_length = doubles(sample), name == "cosine" or unit_vectors
+        if to_unit_length:
+            rows /= lengths_of(rows)[:, None]
+        centre = np.median(rows, axis=0)
+        return cls(name, to_unit_length, centre, float(np.median(lengths_of(rows - centre))) or 1.0)
+
+    def _centred(self, rows: Floats) -> Floats:
+        rows -= self.centre
+        rows /= self.spread
+        return rows.clip(-_LARGEST, _LARGEST, out=rows)
+
+    def documents(self, values: Any) -> Singles:
+        rows = doubles(values)
+        if self.to_unit_length:
+            rows /= lengths_of(rows).clip(min=1e-300)[:, None]
+        rows = self._centred(rows)
+        if self.name == "euclidean":
+            rows = np.column_stack([rows, -(lengths_of(rows) ** 2) / 2])
+        return rows.astype(np.float32)
+
+    def queries(self, values: Any) -> Singles:
+        """Of unit length, so that one tolerance serves all their scores."""
+        rows = doubles(values)
+        if self.name == "euclidean":
+            rows = np.column_stack([self._centred(rows), np.ones(len(rows))])
+        return (rows / lengths_of(rows).clip(min=1e-300)[:, None]).astype(np.float32)

@@ -1,0 +1,165 @@
+"""`ibplane search`: recall and nDCG by stored bytes."""
+
+import shlex
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ibplane._files import Store
+from ibplane.cli._console import note, say, warn
+from ibplane.cli._destination import check_folder
+from ibplane.cli._options import Embed, EmbedPrefix, Jobs, Quiet, Scheduler, Seed
+from ibplane.cli._reader import Reader, with_reader_options
+from ibplane.cli._studies import as_flags, as_path, measuring, named_schemes, note_written, parse_sizes
+
+if TYPE_CHECKING:
+    from ibplane.datasets import Batch
+
+_FLAGS_OF_THE_NUMBERS = (
+    *("queries", "judgments", "document_ids", "query_ids", "embed", "embed_prefix", "query_prefix"),
+    *("scheme", "sizes", "metric", "rescore", "keep", "max_bytes", "seed"),
+)
+
+
+def _option(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help)
+
+
+@with_reader_options
+def search(
+    data: Annotated[
+        str, typer.Argument(metavar="DATA", help="The documents: a file, a BEIR folder or a dataset's name.")
+    ],
+    reader: Reader,
+    queries: Annotated[
+        str | None, _option("FILE", "Vectors or texts. By default, held-out documents.")
+    ] = None,
+    judgments: Annotated[str | None, _option("FILE", "TREC's qrels or BEIR's TSV; they add nDCG@10.")] = None,
+    document_ids: Annotated[
+        str | None, _option("FILE", "An id for each document. By default DATA's id column, or rows from 0.")
+    ] = None,
+    query_ids: Annotated[str | None, _option("FILE", "Likewise, an id for each query.")] = None,
+    embed: Embed = None,
+    embed_prefix: EmbedPrefix = None,
+    query_prefix: Annotated[str | None, _option("TEXT", "The prefix of a query, if it has its own.")] = None,
+    scheme: Annotated[
+        list[str] | None,
+        _option(
+            "NAME",
+            "trellis, pca, pq, rq, sign, scalar or prefix; by default all of them. Or faiss:FACTORY, or "
+            "module:object for your own. Repeat for several.",
+        ),
+    ] = None,
+    sizes: Annotated[
+        str | None, _option("LIST", "Such as 128,384: stored bits, but for prefix and scalar.")
+    ] = None,
+    metric: Annotated[str, _option("cosine|dot|euclidean", "What makes a document near a query.")] = "cosine",
+    rescore: Annotated[int | None, _option("N", "Re-rank the N best by the original vectors.")] = None,
+    keep: Annotated[
+        float | None, _option("SHARE", "The share of exact search's quality to keep. By default 0.95.")
+    ] = None,
+    max_bytes: Annotated[float | None, _option("N", "Recommend the best code of at most N bytes.")] = None,
+    seed: Seed = 0,
+    out: Annotated[Path, _option("DIR", "Folder for the result, figure and report.")] = Path("results"),
+    jobs: Jobs = -1,
+    scheduler: Scheduler = None,
+    quiet: Quiet = False,
+) -> None:
+    """Find how few bytes keep search good: recall@10 and nDCG@10 of compressed vectors. Needs no labels."""
+    given = {name: value for name, value in locals().items() if name in _FLAGS_OF_THE_NUMBERS}
+    import ibplane
+    from ibplane.datasets import beir_folder, dataset_name
+
+    command = shlex.join(["ibplane", "search", as_path(data), *reader.arguments(), *as_flags(given)])
+    name, query_reader = dataset_name(Path(data).resolve().name), Reader()
+    if folder := beir_folder(data):
+        data, reader = (
+            str(folder.corpus),
+            replace(reader, text_column=reader.text_column or folder.text_columns),
+        )
+        if queries is None and folder.queries:  # other queries would not be those that it judges
+            queries = str(folder.queries)
+            if judgments is None and folder.judgments:
+                judgments = str(folder.judgments)
+        found = ", ".join(path for path in (data, queries, judgments) if path)
+        note(f"{name} has BEIR's layout; reading {found}", quiet=quiet)
+    check_folder(out, ["result.json", "search.csv"], [data, queries, judgments, document_ids, query_ids])
+    arguments: dict[str, Any] = {
+        "schemes": named_schemes(scheme) or None,
+        "sizes": None if sizes is None else parse_sizes(sizes),
+        "vectors": _joined(reader.batches(data, quiet), embed),
+    }
+    if queries is not None:
+        arguments["queries"] = _joined(query_reader.batches(queries, quiet), embed)
+        if judgments is not None:
+            arguments["document_ids"] = _ids(data, reader, document_ids, "document", quiet)
+            arguments["query_ids"] = _ids(queries, query_reader, query_ids, "query", quiet)
+    for option in "metric", "rescore", "keep", "max_bytes", "embed", "embed_prefix", "query_prefix":
+        arguments[option] = given[option]
+    with Store(out / ".checkpoints") as store:
+        with measuring(embed, quiet) as progress:
+            result = ibplane.analyze_search(
+                **arguments,
+                judgments=judgments,
+                rng=seed,
+                n_jobs=jobs,
+                scheduler=scheduler,
+                checkpoints=store,
+                progress=progress,
+            )
+        reading = [as_path(data), *reader.arguments()]
+        result = replace(
+            result, dataset=result.dataset | {"name": name}, command=command, data_arguments=reading
+        )
+        written = ibplane.reporting.write_outputs(result, out)
+    say(ibplane.reporting.summary(result))
+    for text in result.warnings:
+        warn(text)
+    note_written(written, quiet)
+
+
+def _joined(batches: Iterable["Batch"], embed: str | None) -> Any:
+    """The texts if there are no vectors or a model is named, and else the vectors.
+
+    Dense ones grow in place, since stacking them would hold two copies of what may fill most of the memory.
+    """
+    import numpy as np
+
+    texts: list[str] = []
+    others: list[Any] = []
+    buffer, first = bytearray(), None
+    for batch in batches:
+        samples = batch.samples()
+        if batch.texts and (embed or batch.vectors is None):
+            texts += batch.texts
+        elif not others and isinstance(batch.vectors, np.ndarray) and _alike(first, batch.vectors):
+            first = batch.vectors
+            buffer += batch.vectors.tobytes()
+        else:
+            others.append(samples.views().get("vectors", samples))
+    if first is None:
+        return others[0].joined(others) if others else texts
+    grown = np.frombuffer(buffer, first.dtype).reshape(-1, first.shape[1])
+    return others[0].joined([others[0].of(grown), *others]) if others else grown
+
+
+def _alike(first: Any, vectors: Any) -> bool:
+    return first is None or (first.dtype, first.shape[1]) == (vectors.dtype, vectors.shape[1])
+
+
+def _ids(source: str, reader: Reader, file: str | None, noun: str, quiet: bool) -> list[str] | None:
+    from ibplane.datasets import load_id_list, load_ids
+
+    if file is not None:
+        return load_id_list(file, noun)
+    layout = ("format", "encoding", "separator", "header", "quotes", "skip_rows", "sheet")
+    if (ids := load_ids(source, noun, **{name: getattr(reader, name) for name in layout})) is None:
+        note(
+            f"{source} has no id column, so a {noun}'s id is its row number, from 0; "
+            f"--{noun}-ids gives others",
+            quiet=quiet,
+        )
+    return ids

@@ -1,0 +1,153 @@
+"""The measures, against other libraries and plain twins."""
+
+import numpy as np
+import pytest
+import pytrec_eval
+from hypothesis import given, strategies as st
+from scipy.spatial.distance import cdist
+
+from ibplane import analyze_search
+from ibplane.analysis.search._nearest import Nearest
+from ibplane.analysis.search._quality import recall
+from ibplane.schemes import Code
+
+RNG = np.random.default_rng(0)
+DOCUMENTS, QUERIES = (RNG.normal(size=(n, 8)) * RNG.uniform(0.5, 2, (n, 1)) + 0.3 for n in (400, 60))
+SCORES = {
+    "cosine": lambda queries, documents: -cdist(queries, documents, "cosine"),
+    "dot": lambda queries, documents: queries @ documents.T,
+    "euclidean": lambda queries, documents: -cdist(queries, documents),
+}
+
+
+class Fixed:
+    """A code that learns nothing, so that a test can decode the same vectors."""
+
+    sizes = (1,)
+
+    def __init__(self, decode, name="fixed"):
+        self.decode, self.name = decode, name
+
+    def fit(self, vectors, labels):
+        pass
+
+    def encode(self, vectors, size):
+        return Code(np.zeros(len(vectors), int), self.decode(vectors), 16)
+
+
+def rounded(vectors):
+    """Distinct vectors stay apart, so that nothing ties."""
+    return np.round(3 * vectors) / 3 + 0.01 * vectors
+
+
+def coded(metric):
+    return rounded(
+        DOCUMENTS / (np.linalg.norm(DOCUMENTS, axis=1, keepdims=True) if metric == "cosine" else 1)
+    )
+
+
+def first(scores, count=10):
+    return np.argsort(-scores, axis=1, kind="stable")[:, :count]
+
+
+def shared(one, other):
+    return np.mean([len(set(a) & set(b)) / 10 for a, b in zip(one, other, strict=True)])
+
+
+@given(st.integers(0, 99), st.integers(1, 30), st.integers(1, 50))
+def test_the_heap_equals_a_stable_sort(seed, count, step):
+    documents, queries = np.split(
+        np.random.default_rng(seed).integers(3, size=(64, 3)).astype(np.float32), [60]
+    )
+    search = Nearest(queries, count)
+    for start in range(0, 60, step):
+        search.add(documents[start : start + step])
+    assert np.array_equal(search.ranking(), first(queries @ documents.T, count))
+
+
+@pytest.mark.parametrize("metric", SCORES)
+@pytest.mark.parametrize("rescore", [None, 11])
+def test_recall_equals_that_of_sorting_all_scores(metric, rescore):
+    exact, found = (
+        SCORES[metric](QUERIES, DOCUMENTS),
+        first(SCORES[metric](QUERIES, coded(metric)), rescore or 10),
+    )
+    found = np.take_along_axis(found, first(np.take_along_axis(exact, found, axis=1)), axis=1)
+    curve = analyze_search(DOCUMENTS, QUERIES, None, Fixed(rounded), metric=metric, rescore=rescore).schemes[
+        "fixed"
+    ]
+    assert curve.recall == pytest.approx([shared(found, first(exact))])
+    assert curve.recall_low[0] < curve.recall[0] < 1
+
+
+def test_ndcg_equals_trec_evals():
+    exact, rng = SCORES["cosine"](QUERIES, DOCUMENTS), np.random.default_rng(1)
+    judgments = {
+        f"q{query}": {
+            f"d{row}": int(rng.integers(4)) for row in rng.choice(near, 1 + query % 20, replace=False)
+        }
+        for query, near in enumerate(first(exact, 25)[:50])  # the last ten queries are not judged
+    }
+    judgments["q0"], judgments["q1"] = {"d0": 0}, {f"d{first(exact)[1, 0]}": -1, f"d{first(exact)[1, 1]}": 2}
+
+    def by_trec_eval(scores):
+        run = {
+            f"q{query}": {f"d{row}": one for row, one in enumerate(own)} for query, own in enumerate(scores)
+        }
+        found = pytrec_eval.RelevanceEvaluator(judgments, {"ndcg_cut_10"}).evaluate(run)
+        return np.mean([one["ndcg_cut_10"] for one in found.values()])
+
+    ids = {"query_ids": [f"q{row}" for row in range(60)], "document_ids": [f"d{row}" for row in range(400)]}
+    found = analyze_search(DOCUMENTS, QUERIES, judgments, [Fixed(rounded), Fixed(np.copy, "whole")], **ids)
+    assert found.whole.ndcg == pytest.approx(by_trec_eval(exact), abs=1e-12)
+    assert found.schemes["fixed"].ndcg == pytest.approx(
+        [by_trec_eval(SCORES["cosine"](QUERIES, coded("cosine")))]
+    )
+    # Paired with exact search, a code that loses nothing has no doubt about it.
+    assert np.concatenate(found.schemes["whole"].measured("ndcg")) == pytest.approx([found.whole.ndcg] * 3)
+
+
+def test_a_tie_with_the_tenth_stands_in_only_for_a_tied_document():
+    nearest = np.array([[9.0, 8, 7, 6, 5, 4, 3, 2, 1, 1]])
+    assert recall(np.ones((1, 10)), nearest) == [0.2]
+    assert recall(np.array([[9.0, 8, 7, 6, 5, 4, 3, 1, 1, 1]]), nearest) == [0.9]
+
+
+@pytest.mark.parametrize("metric", SCORES)
+def test_a_code_that_loses_nothing_is_perfect_among_ties(metric):
+    bits = np.random.default_rng(2).choice([-1, 1], size=(600, 8))
+    assert analyze_search(bits, schemes=Fixed(np.copy), metric=metric).schemes["fixed"].recall == [1]
+
+
+def test_a_code_that_keeps_nothing_scores_chance_though_the_nearest_come_first():
+    query = DOCUMENTS[:1] + 0.01
+    documents, queries = DOCUMENTS[first(SCORES["cosine"](query, DOCUMENTS), 400)[0]], query + 0.01 * QUERIES
+    recalls = [
+        analyze_search(documents, queries, None, Fixed(np.ones_like), rng=seed).schemes["fixed"].recall
+        for seed in range(8)
+    ]
+    assert np.mean(recalls) == pytest.approx(10 / 400, abs=0.04)
+
+
+def test_copies_and_the_order_of_rows_change_no_recall():
+    untidy = np.random.default_rng(3).permutation(np.vstack([DOCUMENTS, DOCUMENTS[:50].repeat(12, axis=0)]))
+    clean, copied = (analyze_search(one, schemes="pca", sizes=[8, 16]) for one in (DOCUMENTS, untidy))
+    assert np.array_equal(clean.schemes["pca"].recall, copied.schemes["pca"].recall)
+    assert "600 of the documents repeat" in copied.warnings[0]
+
+
+def test_copies_take_a_place_each_in_ndcg_and_share_their_grade():
+    documents = np.vstack([QUERIES[[0, 0, 0]], QUERIES[:1] + 0.01, DOCUMENTS])
+    found = analyze_search(documents, QUERIES, {0: {1: 3, 3: 1}}, Fixed(np.copy))
+    discounts = 1 / np.log2([2, 3, 4, 5])
+    assert found.whole.ndcg == pytest.approx(discounts.sum() / (3 + discounts[1]))
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1e-20, 0), (1e20, 0), (1, 1e7)])
+def test_euclidean_recall_depends_on_no_unit_or_origin(scale, offset):
+    scheme = Fixed(lambda vectors: rounded((vectors - offset) / scale) * scale + offset)
+    found = analyze_search(
+        DOCUMENTS * scale + offset, QUERIES * scale + offset, None, scheme, metric="euclidean"
+    )
+    expected = shared(*(first(-cdist(QUERIES, one)) for one in (DOCUMENTS, rounded(DOCUMENTS))))
+    assert found.schemes["fixed"].recall == pytest.approx([expected])
