@@ -40,7 +40,7 @@ class Posterior(BuiltIn):
             b"".join(hashlib.sha256(one).digest()[:8] for one in self.spellings(samples)), "<u8"
         )
 
-    def cross_fit(self, samples: Any, labels: Longs, identities: Longs) -> Floats:
+    def cross_fit(self, samples: Any, labels: Longs) -> Floats:
         """Fit the classifier, and give each row's probabilities by a model that did not see it."""
         raise NotImplementedError
 
@@ -53,11 +53,9 @@ class Posterior(BuiltIn):
             _, one_of_each = np.unique(labels, return_index=True)
             rows = np.union1d(order[: self.most_rows], one_of_each)
             samples, labels = samples.take(rows), labels[rows]
-        self.seen, firsts, identities = np.unique(
-            self._fingerprints(samples), return_index=True, return_inverse=True
-        )
+        self.seen, firsts = np.unique(self._fingerprints(samples), return_index=True)
         labels = np.unique(labels, return_inverse=True)[1]
-        roots = np.sqrt(self.cross_fit(samples, labels, identities)[firsts]).astype(np.float32)
+        roots = np.sqrt(self.cross_fit(samples, labels)[firsts]).astype(np.float32)
         self.end_at(32 if roots.shape[1] == 2 else 1024, len(roots))
         self.centres: dict[int, Singles] = {}
         self.seen_cells: dict[int, NDArray[np.uint16]] = {}

@@ -26,7 +26,7 @@ _PARTS = ("train", "dev", "test")
 def _fold(data: Labelled, rng: np.random.Generator) -> Fold:
     """The rows that fit and those that validate. With a given split, they are those of the analysis."""
     rows = np.arange(len(data)) if data.split is None else np.flatnonzero(data.split != "test")
-    if len(np.unique(data.identities[rows])) < _FEW_SAMPLES:
+    if len(np.unique(data.copies[rows])) < _FEW_SAMPLES:
         return Fold(rows, rows, rows[:0])
     return training_fold(data, rng) if data.split is None else make_folds(data, 1, rng)[0][0]
 
@@ -120,8 +120,6 @@ class Predictor(ClassifierMixin, BaseEstimator):
         -------
         Predictor
         """
-        if self.repeats not in ("shared", "draws"):
-            raise ValueError(f"repeats must be 'shared' or 'draws', not {self.repeats!r}")
         encoder = Encoder(self.scheme, self.size, embed=self.embed, embed_prefix=self.embed_prefix)
         X, n_rows = sized(X)
         form, target = encoder._learn(X), as_target(y, n_rows, "a Predictor")
@@ -131,9 +129,10 @@ class Predictor(ClassifierMixin, BaseEstimator):
 
         rows, parts = _usable(split, target)
         samples = as_samples(bare(X)) if len(rows) == n_rows else as_samples(bare(X)).take(rows)
-        identities = numbered(samples.keys()) if self.repeats == "shared" else np.arange(len(rows))
         members = None if groups is None else numbered(numbered(groups)[rows].tolist())
-        data = Labelled(samples, target.take(rows), identities, members, parts)
+        data = Labelled(samples, target.take(rows), numbered(samples.keys()), members, parts).counting(
+            self.repeats
+        )
         # The streams that an analysis of this seed draws from.
         seed = seed_of(self.random_state)
         fold = _fold(data, np.random.default_rng([seed, *b"folds"]))

@@ -35,12 +35,12 @@ def test_it_is_the_model_that_the_analysis_scored_also_from_a_file_and_from_byte
     assert (len(model.predict(X[:0])), len(model.predict_packed([]))) == (0, 0)
 
 
-@pytest.mark.parametrize("grouped", [False, True])
-def test_copies_and_groups_do_not_make_noise_look_certain(grouped):
+@pytest.mark.parametrize(("noise", "grouped"), [(0, False), (1e-3, False), (0.3, True)])
+def test_copies_near_copies_and_groups_do_not_make_noise_look_certain(noise, grouped):
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(100, 40)).repeat(6, 0), rng.integers(2, size=100).repeat(6)
     groups = np.arange(100).repeat(6) if grouped else None
-    model = Predictor("scalar", 4).fit(X + grouped * 0.3 * rng.normal(size=X.shape), y, groups)
+    model = Predictor("scalar", 4).fit(X + noise * rng.normal(size=X.shape), y, groups)
     assert model.predict_proba(rng.normal(size=(500, 40))).max(axis=1).mean() < 0.65
 
 

@@ -18,7 +18,7 @@ class LzwPosterior(Posterior):
     def spellings(self, samples: Texts) -> Iterator[bytes]:
         return (text.encode(errors="surrogatepass") for text in samples)
 
-    def cross_fit(self, samples: Texts, labels: Longs, identities: Longs) -> Floats:
+    def cross_fit(self, samples: Texts, labels: Longs) -> Floats:
         from ibplane.classifiers import cross_fit, model_state
 
         self.model: Any

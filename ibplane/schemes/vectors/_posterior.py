@@ -29,9 +29,9 @@ class ProbePosterior(Posterior):
             entries = ((np.flatnonzero(row), row[row != 0]) for row in values)
         return (at.astype("<i4").tobytes() + numbers.astype("<f8").tobytes() for at, numbers in entries)
 
-    def cross_fit(self, samples: Vectors, labels: Longs, identities: Longs) -> Floats:
+    def cross_fit(self, samples: Vectors, labels: Longs) -> Floats:
         values, n_classes, ridge = without_wild_cells(samples.values), int(labels.max()) + 1, None
-        parts = deal(identities, labels, FOLDS, np.random.default_rng(0))
+        parts = deal(samples.near_copies(), labels, FOLDS, np.random.default_rng(0))
         logits = np.zeros((len(labels), n_classes))
         for part in np.unique(parts) if parts.any() else ():  # the first one also chooses the ridge
             order, n_fit = np.argsort(parts == part, kind="stable"), int((parts != part).sum())
