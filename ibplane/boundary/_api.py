@@ -80,7 +80,7 @@ def ib_boundary(
     settings = Settings(float(alpha), tolerance, int(min(max_iter, 2**31)), max_cells and int(max_cells))
 
     with np.errstate(under="ignore"):
-        source, row_labels = read_joint(joint)
+        source, row_labels, row_mass = read_joint(joint)
         if len(source) > 1 and source.information > _INDEPENDENT:
             solution = _load(solver, alpha)(source, settings)
         elif solver == "native" and alpha == 1:
@@ -102,6 +102,7 @@ def ib_boundary(
         alpha=float(alpha),
         _source=source,
         _row_labels=row_labels,
+        _row_mass=row_mass,
         _encoders=tuple(point.encoder for point in points),
     )
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import entr
 
 from ibplane.boundary._encoders import Encoder
 from ibplane.boundary._source import MAX_ENTRIES, Indices, Source
@@ -60,7 +61,14 @@ class Boundary:
     alpha: float
     _source: Source = field(repr=False)
     _row_labels: Indices = field(repr=False)
+    _row_mass: NDArray[np.float64] | None = field(default=None, repr=False)  # p(x) of the joint's rows
     _encoders: tuple[Encoder, ...] = field(repr=False)
+
+    @property
+    def input_entropy(self) -> float:
+        """H(X) in bits, which no encoder's complexity can pass."""
+        mass = self._source.mass if self._row_mass is None else self._row_mass
+        return float(entr(mass).sum() / np.log(2))
 
     def encoder(self, index: int) -> NDArray[np.float64]:
         """The encoder p(t|x) that attains one point.

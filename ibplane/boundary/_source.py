@@ -84,8 +84,8 @@ def pool(rows: Floats, labels: Indices) -> Floats:
     return membership @ rows
 
 
-def read_joint(joint: Any) -> tuple[Source, Indices]:
-    """The table's distinct posteriors, and which one each row has (-1 for a row of zeros)."""
+def read_joint(joint: Any) -> tuple[Source, Indices, Floats]:
+    """The table's distinct posteriors, which one each row has (-1 for a row of zeros), and p(x)."""
     table = _as_sparse(joint)
     width = np.diff(table.indptr)
     pure, mixed = np.flatnonzero(width == 1), np.flatnonzero(width > 1)
@@ -108,7 +108,7 @@ def read_joint(joint: Any) -> tuple[Source, Indices]:
     row_labels = np.full(table.shape[0], -1, dtype=np.intp)
     row_labels[pure] = labels[np.searchsorted(classes, table.indices[first])]
     row_labels[mixed] = labels[len(classes) :]
-    return Source.from_joint(pool(rows, labels)), row_labels
+    return Source.from_joint(pool(rows, labels)), row_labels, table.sum(axis=1) / table.sum()
 
 
 def _label_equal_posteriors(rows: Floats) -> Indices:

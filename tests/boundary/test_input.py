@@ -126,3 +126,7 @@ def test_work_that_would_not_fit_in_memory_is_refused():
         curve.encoder(1000)
     with pytest.raises(ValueError, match="solver='native'"):
         ib_boundary(oracles.random_joint(1200, 100), "embo", max_cells=1200)
+
+
+def test_the_entropy_of_x_counts_rows_with_equal_posteriors_apart():
+    assert ib_boundary([[3, 1], [3, 1], [0, 0], [2, 6]]).input_entropy == pytest.approx(1.5)
