@@ -7,13 +7,14 @@ import numpy as np
 
 from ibplane._learning import blend, smoothed_prior
 from ibplane._references._protocol import Models, Views
+from ibplane._references._tables import TableModels
 from ibplane._references._texts import TextModels
 from ibplane._references._vectors import VectorModels
 from ibplane._samples import CROSS_FIT_SAMPLES, Fold, Kind, Labelled, Samples
 from ibplane._types import Floats, Longs
 from ibplane.estimators import DECODER_ROWS
 
-MODELS: dict[Kind, Models] = {"texts": TextModels(), "vectors": VectorModels()}
+MODELS: dict[Kind, Models] = {"texts": TextModels(), "tables": TableModels(), "vectors": VectorModels()}
 
 _MOST_ROWS = 32_000, 8_000  # to fit and to validate
 _BLOCK_ROWS = 8_000

@@ -9,10 +9,13 @@ from ibplane._samples._folds import (
     seed_of,
     training_fold,
 )
+from ibplane._samples._frames import Column, categories, compact, is_embedding
 from ibplane._samples._kinds import KINDS, as_samples, kind_named, kind_of
 from ibplane._samples._labelled import Labelled
 from ibplane._samples._protocol import Kind, Memory, Samples, numbered
 from ibplane._samples._rare import rare_class_warnings
+from ibplane._samples._table_scores import TableScores
+from ibplane._samples._tables import Table
 from ibplane._samples._target import Target, are_continuous, is_missing, sorted_ids
 from ibplane._samples._texts import Texts, as_texts
 from ibplane._samples._vectors import Vectors, as_array, as_vectors
@@ -20,11 +23,14 @@ from ibplane._samples._vectors import Vectors, as_array, as_vectors
 __all__ = [
     "CROSS_FIT_SAMPLES",
     "KINDS",
+    "Column",
     "Fold",
     "Kind",
     "Labelled",
     "Memory",
     "Samples",
+    "Table",
+    "TableScores",
     "Target",
     "Texts",
     "Vectors",
@@ -33,8 +39,11 @@ __all__ = [
     "as_samples",
     "as_texts",
     "as_vectors",
+    "categories",
+    "compact",
     "deal",
     "hold_out",
+    "is_embedding",
     "is_missing",
     "kind_named",
     "kind_of",

@@ -65,10 +65,15 @@ def _summary_lines(summary: dict[str, Any], sample: str) -> Iterator[str]:
     yield f"Rows        {rows:,}"
     if summary["dimensions"]:
         yield f"Dimensions  {summary['dimensions']:,}"
-    yield f"Classes     {len(classes):,}"
-    shares = [[label, f"{count:,}", f"{count / rows:.1%}"] for label, count in classes.items()]
-    yield from (f"  {line}" for line in aligned(shares, right=[1, 2]))
-    yield f"H(Y)        {summary['label_entropy']:.3f} bits"
+    if summary["target"] == "number":
+        yield "Label       a number from {0:,.7g} to {2:,.7g}, with median {1:,.7g}".format(
+            *summary["label_range"]
+        )
+    else:
+        yield f"Classes     {len(classes):,}"
+        shares = [[label, f"{count:,}", f"{count / rows:.1%}"] for label, count in classes.items()]
+        yield from (f"  {line}" for line in aligned(shares, right=[1, 2]))
+        yield f"H(Y)        {summary['label_entropy']:.3f} bits"
     copies = summary["duplicates"]
     yield f"Duplicates  {copies:,} ({copies / rows:.1%} of rows repeat a {sample})"
     yield f"Conflicts   {summary['conflicts']:,} ({sample}s with more than one label)"

@@ -30,6 +30,14 @@ class Reader:
     vector_column: list[str] | None = _option(  # noqa: RUF009
         "COLUMN", "A column of lists, or numeric columns such as 'e*'; 'none' for none."
     )
+    drop_column: list[str] | None = _option("COLUMN", "Leave this column out. Repeat for several.")  # noqa: RUF009
+    keep_column: list[str] | None = _option(  # noqa: RUF009
+        "COLUMN", "Use a column that would be left out, such as an id. Repeat for several."
+    )
+    columns_as: str | None = _option(
+        "table|vectors", "Whether each column has its own unit, or all share one as in an embedding."
+    )
+    target: str | None = _option("classes|number", "Whether the labels are classes or amounts.")
     label_column: str | None = _option("COLUMN", "Name or number of the label column.")
     split_column: str | None = _option("COLUMN", "Column of train, dev and test; 'none' ignores any split.")
     group_column: str | None = _option("COLUMN", "Column of authors or the like; a group stays in one fold.")
@@ -44,6 +52,7 @@ class Reader:
     format: str | None = _option("NAME", "Such as csv, json, parquet, labelled-lines or lines.")
     encoding: str | None = _option("NAME", "Such as utf-8 or cp1250.")
     separator: str | None = _option("CHAR", "One character, or 'tab'.")
+    decimal: str | None = _option("point|comma", "The decimal mark; the other one marks thousands.")
     header: bool | None = _option(None, "Whether the first row names the columns.", "--header/--no-header")
     quotes: bool | None = _option(None, 'Whether " encloses a cell or is plain text.', "--quotes/--no-quotes")
     skip_rows: int | None = _option("N", "Rows above the table to pass over.")

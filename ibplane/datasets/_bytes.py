@@ -212,7 +212,8 @@ class Text:
         start = self.head[:200_000]
         row_bytes = len(start) / (start.count(b"\n") or start.count(b"\r") or 1)
         digits = len(start) - len(start.translate(None, b"0123456789"))
-        return options.rows_at_once(row_bytes, numeric=row_bytes > 200 and digits > 0.3 * len(start))
+        width = max(map(start.count, b",;\t|")) * row_bytes / max(len(start), 1)
+        return options.rows_at_once(row_bytes, row_bytes > 200 and digits > 0.3 * len(start), width)
 
     def guess_warning(self) -> list[str]:
         """Only Unicode can be recognised for certain, so show what any other guess gives."""

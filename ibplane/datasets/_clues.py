@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 
+from ibplane.datasets._numbers import GAPS, readings
 from ibplane.datasets._options import Options
 
 # fmt: off
@@ -58,9 +59,11 @@ def is_column_name(cell: str, options: Options) -> bool:
     """Whether a cell is a usual name for a column, or one that the user asked for."""
     if not 0 < len(cell) <= 200:
         return False
-    roles = options.label_column, options.group_column, *options.vector_columns
+    roles = options.label_column, options.group_column, *options.vector_columns, *options.drop_columns
     asked = {name_key(name) for name in (*options.text_columns, *roles) if name and name != "none"}
     key = name_key(cell)
+    if cell.strip() in (options.columns or ()) and not key.isdecimal():
+        return True
     if key in asked and not key.isdecimal():
         return bool(key)
     bare = re.fullmatch(r"[#\s]*\w[\w ]*", cell)  # "Text!" is a message.
@@ -91,7 +94,10 @@ def is_number(cell: str) -> bool:
 
 def are_numbers(cells: Sequence[str]) -> bool:
     values = filled(cells)
-    return sum(map(is_number, values)) > 0.9 * len(values)
+    odd = [value for value in values if not is_number(value)]
+    gaps = sum(value.lower() in GAPS for value in odd)
+    numbers = len(values) - len(odd) + sum(bool(readings(value)) for value in odd if not value[0].isalpha())
+    return numbers > 0.9 * (len(values) - gaps)
 
 
 def are_continuous(distinct: Collection[str]) -> bool:

@@ -14,8 +14,8 @@ from ibplane._types import Longs
 from ibplane.datasets._bytes import File
 from ibplane.datasets._clues import LABEL_NAMES, filled, is_named, is_number, name_key
 from ibplane.datasets._corpus import Corpus, source_rows
-from ibplane.datasets._features import holds_lists, stacked
 from ibplane.datasets._formats import is_binary_table, is_numpy, load_arrays, read_tables
+from ibplane.datasets._lists import holds_lists, stacked
 from ibplane.datasets._options import Options
 from ibplane.datasets._table import RawTable, Row, cell_text, column_of
 from ibplane.datasets._tree import archive_folder, entry_at, files_in

@@ -1,12 +1,21 @@
 """Choose a table's columns of samples, labels, split and groups: as asked, else by name, else by content."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from ibplane.datasets import _clues as clues, _features as features
+from ibplane.datasets import _clues as clues, _lists as lists_in
 from ibplane.datasets._clues import is_named
+from ibplane.datasets._features import (
+    Features,
+    choose_features,
+    features_of,
+    fitted_columns,
+    given_features,
+    holds_numbers,
+    is_id,
+)
 from ibplane.datasets._label_column import NoLabelsError, are_ticks, label_by_content, named_labels
 from ibplane.datasets._options import Options
 from ibplane.datasets._table import RawTable
@@ -17,52 +26,94 @@ from ibplane.datasets._words import listing, option
 @dataclass
 class Columns:
     texts: list[int] = field(default_factory=list)
-    vectors: list[int] = field(default_factory=list)  # one column of lists, or columns of numbers
+    features: Features = field(default_factory=Features)
     label: int | None = None
     ticked: str | None = None  # the label, if its column only says whether a row has it
     split: int | None = None
     group: int | None = None
+    dropped: list[int] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
-    def used(self) -> set[int | None]:
-        return {*self.texts, *self.vectors, self.label, self.split, self.group}
-
     def unused(self, columns: Iterable[int]) -> list[int]:
-        used = self.used()
+        used = {*self.texts, *self.features.columns, self.label, self.split, self.group, *self.dropped}
         return [index for index in columns if index not in used]
 
 
 def choose_columns(table: RawTable, options: Options) -> Columns:
     chosen = _asked(table, options)
-    free = chosen.unused(range(len(table.names)))
-    if chosen.label is None and (named := named_labels(table, free)):
+    if options.columns and chosen.features.columns and not options.labelled:
+        return Columns(features=chosen.features, warnings=chosen.warnings)
+    kept = _matching(table, options.keep_columns, "keep_column", options)
+    free = [index for index in chosen.unused(range(len(table.names))) if index not in kept]
+    if by_name := named_labels(table, free) if chosen.label is None else []:
         if options.labelled:
-            chosen.label = table.only(named, "labels", option("label_column"))
-        free = [index for index in free if index not in named]
+            chosen.label = table.only(by_name, "labels", option("label_column"))
+        free = [index for index in free if index not in by_name]
     splits = [] if chosen.split is not None else _split_columns(table, free)
-    lists = [index for index in free if features.holds_lists(table, index)]
+    lists = [index for index in free if lists_in.holds_lists(table, index)]
     free = [index for index in free if index not in splits and index not in lists]
-    numeric = [] if table.vectors is not None else features.numeric_columns(table, free)
-    may_embed = not (chosen.vectors or options.vector_columns or table.vectors is not None)
-    if not options.text_columns:
-        has_vectors = chosen.vectors or table.vectors is not None or (may_embed and lists)
-        chosen.texts = text_columns(table, free, bool(has_vectors), numeric if may_embed else [])
-    if may_embed:
-        chosen.vectors = _embedding(table, lists, numeric, chosen)
+    may_embed = not (chosen.features.columns or options.vector_columns or table.vectors is not None)
+    numeric = [i for i in free if table.vectors is None and holds_numbers(table, i) and not is_id(table, i)]
+    if not (options.text_columns or options.columns_as or kept):
+        has_vectors = chosen.features.columns or table.vectors is not None or (may_embed and lists)
+        lacks_label = chosen.label is None and options.labelled
+        chosen.texts = text_columns(
+            table, free, bool(has_vectors), numeric if may_embed else None, lacks_label
+        )
+    if (
+        may_embed
+        and options.columns_as != "table"
+        and (embedding := _embedding(table, lists, numeric, chosen))
+    ):
+        listed = embedding[0] in lists
+        chosen.features = (
+            Features(embedding)
+            if listed
+            else features_of(table, embedding, set(), False, options, chosen.warnings)
+        )
+    has_features = may_embed and not (chosen.texts or chosen.features.columns)
     if chosen.label is None and options.labelled:
         others = chosen.unused(free) or splits
-        chosen.label = label_by_content(table, others, bool(chosen.texts), chosen.warnings)
-    if may_embed and not (chosen.texts or chosen.vectors):
-        chosen.vectors = _features(table, numeric, free, chosen)
-    if not (chosen.texts or chosen.vectors or table.vectors is not None):
+        chosen.label = label_by_content(table, others, bool(chosen.texts), options, chosen.warnings)
+    elif has_features and chosen.label is None and not by_name:
+        chosen.label = _worded_label(table, free, options, chosen.warnings)
+    elif has_features and by_name:
+        chosen.warnings += _label_doubts(table, chosen.label, free)
+    if has_features:
+        candidates = sorted(chosen.unused(free + kept))
+        chosen.features = choose_features(table, candidates, kept, chosen.label, options, chosen.warnings)
+        if lists:
+            shown = listing(map(table.title, lists))
+            chosen.warnings.append(f"left out the lists in {shown}; {option('vector_column')} reads them")
+    if not (chosen.texts or chosen.features.columns or table.vectors is not None):
         raise no_samples(table)
     if splits := [index for index in splits if index != chosen.label and options.split_column != "none"]:
         chosen.split = table.only(splits, "split", option("split_column")) if options.labelled else None
     if not options.labelled:
         chosen.label = chosen.split = chosen.group = None
-    if not options.text_columns:
+    if not options.text_columns and not has_features:
         chosen.warnings += text_warnings(table, chosen.texts, chosen.unused(free), chosen.unused(numeric))
     return chosen
+
+
+def _worded_label(table: RawTable, free: list[int], options: Options, warnings: list[str]) -> int | None:
+    """Rows to fit or encode may have labels too, which must not become a feature."""
+    with suppress(ValueError):
+        if table.worded([label := label_by_content(table, free, False, options, [])]):
+            warnings.append(
+                f"left out {table.examples([label])} as the labels; {option('keep_column')} keeps a column"
+            )
+            return label
+    return None
+
+
+def _label_doubts(table: RawTable, label: int | None, free: list[int]) -> list[str]:
+    """In a table, a column named "category" or "genre" may well be a feature."""
+    if label is None or not free or label > max(free) or table.has_word(label, {"label", "target", "y"}):
+        return []
+    if not label and is_named(table.names[label], {"class"}):
+        return []
+    return [f"took the labels from {table.examples([label])}, for its name; {option('label_column')} chooses"]
 
 
 def _asked(table: RawTable, options: Options) -> Columns:
@@ -77,21 +128,48 @@ def _asked(table: RawTable, options: Options) -> Columns:
 
     chosen = Columns(label=find("label_column"), split=find("split_column"), group=find("group_column"))
     chosen.texts = [_find(table, name, "text_column") for name in options.text_columns if name != "none"]
-    for wanted in options.vector_columns:
-        matches = [
-            i for i, name in enumerate(table.names) if fnmatchcase(name, wanted) and i not in chosen.used()
-        ]
-        chosen.vectors += [] if wanted == "none" else matches or [_find(table, wanted, "vector_column")]
+    chosen.dropped = _matching(table, options.drop_columns, "drop_column", options)
     if options.positive and options.positive in table.names and options.labelled:
         column = table.names.index(options.positive)
         if chosen.label in (None, column) and are_ticks(table, column):
             chosen.label, chosen.ticked = column, options.positive
-    for kind, columns in ("text", chosen.texts), ("vector", chosen.vectors), ("group", [chosen.group]):
+    vectors: list[int] = []
+    if options.columns and table.vectors is None:
+        vectors = fitted_columns(table, options.columns, chosen.label) or []
+    for wanted in () if vectors else options.vector_columns:
+        matches = chosen.unused(i for i, name in enumerate(table.names) if fnmatchcase(name, wanted))
+        if wanted != "none":
+            vectors += [i for i in matches or [_find(table, wanted, "vector_column")] if i not in vectors]
+    roles: dict[str, Sequence[int | None]] = {
+        "text": chosen.texts,
+        "vector": vectors,
+        "group": [chosen.group],
+        "dropped": chosen.dropped,
+    }
+    for role, columns in roles.items():
         if chosen.label is not None and chosen.label in columns and options.labelled:
             raise ValueError(
-                f"{table.title(chosen.label)} cannot be both {kind} and label; choose two columns"
+                f"{table.title(chosen.label)} cannot be both {role} and label; choose two columns"
             )
+    if len(vectors) == 1 and lists_in.holds_lists(table, vectors[0]):
+        chosen.features = Features(vectors)
+    elif vectors:
+        chosen.features = given_features(table, vectors, options, chosen.warnings)
+    if chosen.features.tabular and chosen.texts:
+        raise ValueError(
+            f"texts cannot be read beside a table; leave out {option('text_column')}, or the categories"
+        )
     return chosen
+
+
+def _matching(table: RawTable, wanted: Iterable[str], argument: str, options: Options) -> list[int]:
+    """The columns of these names, numbers or patterns. Rows to predict or encode may lack them."""
+    found = []
+    for name in wanted:
+        matches = [i for i, own in enumerate(table.names) if own == name or fnmatchcase(own, name)]
+        with suppress(*[] if options.labelled else [ValueError]):
+            found += matches or [_find(table, name, argument)]
+    return list(dict.fromkeys(found))
 
 
 def _find(table: RawTable, wanted: str, argument: str) -> int:
@@ -117,7 +195,7 @@ def _split_columns(table: RawTable, free: list[int]) -> list[int]:
 
 
 def _embedding(table: RawTable, lists: list[int], numeric: list[int], chosen: Columns) -> list[int]:
-    found = [index for index in lists if features.is_embedding(table, index, bool(chosen.texts))]
+    found = [index for index in lists if lists_in.is_embedding(table, index, bool(chosen.texts))]
     if found and not chosen.texts:
         return [table.only(found, "vectors", option("vector_column"))]
     if len(found) > 1:
@@ -131,32 +209,4 @@ def _embedding(table: RawTable, lists: list[int], numeric: list[int], chosen: Co
             f"{option('vector_column')} if "
             "it is one"
         )
-    return found or (features.numbered_block(table, numeric) if chosen.texts else [])
-
-
-def _features(table: RawTable, numeric: list[int], free: list[int], chosen: Columns) -> list[int]:
-    """The numeric columns, but for those that restate the label."""
-
-    def restates_label(index: int) -> bool:
-        if not table.has_classes(index):
-            return False
-        if chosen.label is None or table.has_word(index, {"label", "target", "class"}):
-            return table.has_word(index, {"label", "target", "class"})
-        cells, labels = table.samples[index], table.samples[chosen.label]
-        paired = len(set(zip(cells, labels, strict=True))) == len(set(cells)) == len(set(labels))
-        return paired and len(cells) >= 20 and not re.search(r"\d$|^$", table.names[index])
-
-    used = chosen.used()
-    copies = [index for index in numeric if index not in used and restates_label(index)]
-    if copies and chosen.label is not None:
-        shown = listing(map(table.title, copies))
-        chosen.warnings.append(
-            f"no feature, since it restates the label: {shown}; {option('vector_column')} chooses"
-        )
-    worded = table.worded([i for i in free if i not in used and i not in numeric and any(table.samples[i])])
-    if worded and chosen.label is not None:
-        shown = table.examples(worded)
-        chosen.warnings.append(
-            f"only numbers are features, and not {shown}; for texts, give {option('text_column')}"
-        )
-    return [index for index in numeric if index not in used and index not in copies]
+    return found or (lists_in.numbered_block(table, numeric) if chosen.texts else [])

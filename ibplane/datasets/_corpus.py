@@ -75,13 +75,18 @@ class Corpus(HoldsSamples):
     true_information : float or None
         I(X;Y) in bits, for a generated corpus.
     vectors : dense or sparse array of shape (n, d), or None
-        The documents' embeddings; or, where `texts` is empty, the samples themselves.
+        The documents' embeddings; or, where `texts` is empty, the samples themselves. For a table, its
+        numeric columns in their own units, with NaN for a missing value.
     groups : list of str or None
         The group of each row, such as its author.
     source_rows : int or None
         The number of data rows that `positions` counts in.
     other : samples or None
-        The samples, where they are neither texts nor vectors. `samples()` gives those of any kind.
+        The samples, where they are neither texts nor vectors, such as a table. `samples()` gives any kind.
+    columns : list of str or None
+        The names of the columns of the table or the vectors, in order; None where the source gives none.
+    target : str
+        "classes", or "number" if each label is a string that `float` reads.
 
     Examples
     --------
@@ -103,6 +108,17 @@ class Corpus(HoldsSamples):
     groups: list[str] | None = None
     source_rows: int | None = None
     other: "Samples | None" = None
+    columns: list[str] | None = None
+    target: str = "classes"
+
+    def __post_init__(self) -> None:
+        numbers = getattr(self.other, "numbers", None)
+        if self.vectors is None and numbers is not None and numbers.shape[1]:
+            object.__setattr__(self, "vectors", numbers)
+        elif self.other is not None and (
+            self.texts or (self.vectors is not None and self.vectors is not numbers)
+        ):
+            object.__setattr__(self, "other", None)  # `dataclasses.replace` was given other samples.
 
     def labelled(self) -> "Labelled":
         """The samples with their labels, groups and split, as the dealer of folds takes them."""
@@ -114,7 +130,8 @@ class Corpus(HoldsSamples):
 
     def __repr__(self) -> str:
         kind = "documents" if self.texts or not self.labels else f"{self.samples().noun}s"
-        return f"<Corpus {self.name!r}: {len(self.labels):,} {kind}, {len(set(self.labels)):,} classes>"
+        labels = "numeric labels" if self.target == "number" else f"{len(set(self.labels)):,} classes"
+        return f"<Corpus {self.name!r}: {len(self.labels):,} {kind}, {labels}>"
 
 
 def remarks(notes: Iterable[str] = (), warnings: Iterable[str] = ()) -> Corpus:
@@ -133,8 +150,12 @@ def concatenate(name: str, parts: Iterable[Corpus]) -> Corpus:
     every = list(parts)
     starts = [0, *accumulate(map(source_rows, every))]
     filled = [part for part in every if part.labels]
-    if len({(bool(part.texts), getattr(part.vectors, "shape", ())[1:]) for part in filled}) > 1:
-        raise ValueError(f"the parts of {name} hold unlike samples; give all texts, or vectors of one length")
+    others = [part.other for part in filled if part.other is not None]
+    if (
+        len({(bool(part.texts), getattr(part.vectors, "shape", ())[1:], type(part.other)) for part in filled})
+        > 1
+    ):
+        raise ValueError(f"the parts of {name} hold unlike samples; give all texts, or all the same columns")
 
     def joined(column: str, parts: list[Corpus]) -> Any:
         columns = [getattr(part, column) for part in parts]
@@ -150,7 +171,9 @@ def concatenate(name: str, parts: Iterable[Corpus]) -> Corpus:
         name=name,
         **{column: joined(column, filled) for column in ("texts", "labels", "split", "groups")},
         **{column: joined(column, every) for column in ("notes", "warnings", "left_out")},
-        vectors=_stacked([part.vectors for part in filled if part.vectors is not None]),
+        vectors=None if others else _stacked([part.vectors for part in filled if part.vectors is not None]),
+        other=others[0].joined(others) if others else None,
+        columns=filled[0].columns if filled else None,
         positions=None if whole else list(places),
         source_rows=None if whole else starts[-1],
     )
@@ -173,7 +196,9 @@ def take(corpus: Corpus, rows: Sequence[int]) -> Corpus:
     return replace(
         corpus,
         **{column: own(getattr(corpus, column)) for column in ("texts", "labels", "split", "groups")},
-        vectors=None if corpus.vectors is None else corpus.vectors[np.array(rows, int)],
+        vectors=None
+        if corpus.vectors is None or corpus.other is not None
+        else corpus.vectors[np.array(rows, int)],
         other=None if corpus.other is None else corpus.other.take(np.array(rows, int)),
         positions=own(corpus.positions) or list(rows),
         source_rows=source_rows(corpus),

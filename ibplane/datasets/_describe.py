@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from itertools import combinations, compress
+from statistics import median
 from typing import Any
 
 from ibplane.datasets._corpus import Corpus
@@ -19,8 +20,10 @@ def describe(corpus: Corpus) -> dict[str, Any]:
     Returns
     -------
     dict
-        ``name``; ``rows``; ``dimensions`` of the vectors, or None; ``classes``, the count of each label;
-        ``label_entropy``, H(Y) in bits; ``duplicates``, the rows whose sample is in an earlier row;
+        ``name``; ``rows``; ``dimensions``, the columns of the vectors or the table, or None; ``target``;
+        ``classes``, the count of each label, and ``label_entropy``, H(Y) in bits, or for numeric labels
+        nothing and None; ``label_range``, their least, median and greatest, or for classes None;
+        ``duplicates``, the rows whose sample is in an earlier row;
         ``conflicts``, the distinct samples with more than one label; ``groups``, their number, or None;
         ``splits``, the rows of each split; ``split_overlap`` and ``group_overlap``, the distinct samples and
         the groups shared by each pair of splits, as ``{"train/test": 2}``; and ``subset``. Without a split,
@@ -35,7 +38,9 @@ def describe(corpus: Corpus) -> dict[str, Any]:
     """
     samples = corpus.samples()
     rows, keys = len(corpus.labels), samples.keys()
-    classes = dict(sorted(Counter(corpus.labels).items()))
+    numbers = sorted(map(float, corpus.labels)) if corpus.target == "number" else []
+    classes = {} if numbers else dict(sorted(Counter(corpus.labels).items()))
+    entropy = math.fsum(count / rows * math.log2(rows / count) for count in classes.values())
     first_label: dict[Hashable, str] = {}
     conflicts = {
         key
@@ -53,8 +58,10 @@ def describe(corpus: Corpus) -> dict[str, Any]:
         "name": corpus.name,
         "rows": rows,
         "dimensions": samples.dimensions,
+        "target": corpus.target,
         "classes": classes,
-        "label_entropy": math.fsum(count / rows * math.log2(rows / count) for count in classes.values()),
+        "label_entropy": None if numbers else entropy,
+        "label_range": [numbers[0], median(numbers), numbers[-1]] if numbers else None,
         "duplicates": rows - len(first_label),
         "conflicts": len(conflicts),
         "groups": None if corpus.groups is None else len(set(corpus.groups)),

@@ -11,13 +11,14 @@ import numpy as np
 from ibplane.datasets._clues import name_key, split_name
 from ibplane.datasets._columns import Columns, choose_columns
 from ibplane.datasets._corpus import Corpus, LeftOut
-from ibplane.datasets._features import check_finite, vectors_in
+from ibplane.datasets._features import Features
 from ibplane.datasets._formats import extent
 from ibplane.datasets._label_column import NoLabelsError, named_labels
 from ibplane.datasets._labels import AND, several_remedy, tidy_label
 from ibplane.datasets._limits import BYTES, check_lengths, check_limit
 from ibplane.datasets._options import Options
 from ibplane.datasets._table import RawTable, cell_text, column_of
+from ibplane.datasets._values import check_finite, table_in, vectors_in
 from ibplane.datasets._words import counted, listing, option
 
 _HALF_CHARACTER = re.compile(r"[\ud800-\udfff]")
@@ -98,6 +99,20 @@ class Documents:
                 asked = options.label_column
                 by_number = asked is None or asked.isdecimal()
                 options = replace(options, label_column=self.names[label] if by_number else asked)
+        if (model := self.columns.features).named and any(table.names):  # by name, whatever their order
+            categories = [n for i, n in zip(model.columns, model.names, strict=True) if i in model.categories]
+            kind = "table" if model.tabular else "vectors"
+            texts = options.text_columns or tuple((self.names or [])[i] for i in self.columns.texts)
+            if options.labelled or not self.columns.texts:
+                options = replace(
+                    options,
+                    columns=model.names,
+                    categories=categories,
+                    columns_as=kind,
+                    drop_columns=(),
+                    keep_columns=(),
+                    text_columns=texts,
+                )
         columns = choose_columns(table, options)
         if self.names is None:
             self.names, self.columns = table.names, columns
@@ -113,12 +128,17 @@ class Documents:
 def _choices(table: RawTable, columns: Columns) -> Iterator[str]:
     if columns.texts and len(table.names) > 1:
         yield f"text from {' + '.join(map(table.title, columns.texts))}"
-    if columns.vectors:
-        yield f"vectors from {listing(map(table.title, columns.vectors), 4)}"
+    if (features := columns.features).tabular:
+        numeric = [index for index in features.columns if index not in features.categories]
+        for kind, own in ("numbers", numeric), ("categories", sorted(features.categories)):
+            yield from [f"a table's {kind} from {listing(map(table.title, own), 4)}"] if own else []
+    elif features.columns:
+        yield f"vectors from {listing(map(table.title, features.columns), 4)}"
     for role, index in ("label", columns.label), ("split", columns.split), ("group", columns.group):
         if index is not None:
             yield f"{role} from {table.title(index)}"
     unused = columns.unused(range(len(table.names)))
+    unused = sorted(unused + columns.dropped)
     if unused := [i for i in unused if any(cell_text(c) != "" for c in column_of(table.sampled_rows, i))]:
         yield f"not used: {listing(map(table.title, unused))}"
 
@@ -136,23 +156,44 @@ def _corpus(table: RawTable, name: str, columns: Columns, options: Options, find
     reasons = {} if columns.label is None else _reasons_to_leave_out(table, columns, labels)
     kept = [index for index in range(len(labels)) if index not in reasons] if reasons else None
     rows = range(len(labels)) if kept is None else kept
-    vectors = None
-    if columns.vectors and rows:
-        vectors = vectors_in(table, columns.vectors, rows)
-    elif table.vectors is not None and not options.vector_columns:
-        vectors = table.vectors if kept is None else table.vectors[np.array(kept, int)]
-    if vectors is not None:
-        check_finite(vectors, table, rows)
+    vectors, other = (
+        _numeric_samples(table, columns.features, rows, options, findings) if rows else (None, None)
+    )
     return Corpus(
         name=name,
         texts=texts if kept is None or not texts else [texts[index] for index in kept],
         vectors=vectors,
+        other=other,
+        columns=columns.features.names if columns.features.named else None,
         labels=labels if kept is None else [labels[index] for index in kept],
         split=None if columns.split is None else _split(table, columns.split, rows, findings),
         groups=None if columns.group is None else _groups(table, name, columns.group, rows, findings),
         left_out=[LeftOut(f"{name}, {table.place(index)}", reason) for index, reason in reasons.items()],
         positions=kept,
     )
+
+
+def _numeric_samples(
+    table: RawTable, features: Features, rows: Sequence[int], options: Options, findings: _Findings
+) -> tuple[Any, Any]:
+    """These rows' vectors and their table. Either or both may be None."""
+    if features.tabular:
+        width = max(features.columns) + 1
+        short = [row for row in rows if len(table.rows[row]) < width] if table.separator else []
+        findings.add("there are too few cells in {}; the last columns count as missing there", table, short)
+        return None, table_in(table, features, rows)
+    if features.columns:
+        vectors = vectors_in(table, features, rows)
+    elif table.vectors is None or options.vector_columns:
+        return None, None
+    else:
+        vectors = table.vectors if len(rows) == len(table.rows) else table.vectors[np.array(rows, int)]
+        if options.columns_as == "table":
+            from ibplane._samples import Table
+
+            return None, Table.of(vectors)
+    check_finite(vectors, table, rows)
+    return vectors, None
 
 
 def _cells(table: RawTable, column: int, findings: _Findings, given: list[Any] | None = None) -> list[str]:

@@ -5,10 +5,12 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import islice
 
-from ibplane.datasets._clues import are_continuous
+from ibplane.datasets._clues import are_continuous, is_number
 from ibplane.datasets._corpus import Corpus, LeftOut, left_out_warnings, take
 from ibplane.datasets._limits import check_limit
+from ibplane.datasets._numeric_labels import amounts
 from ibplane.datasets._options import Options
 from ibplane.datasets._words import counted, listing, option
 
@@ -32,13 +34,55 @@ def tidy_label(label: str) -> str:
     return " ".join(words).removeprefix(_FASTTEXT_PREFIX)
 
 
-def with_classes(corpus: Corpus, options: Options) -> Corpus:
-    """The corpus with its labels made classes, and with the warnings that they deserve."""
-    corpus = _without_marks(_renamed(corpus, _tidied(set(corpus.labels))), options)
+def with_target(corpus: Corpus, options: Options) -> Corpus:
+    """The corpus with its labels made classes or numbers, and with the warnings that they deserve."""
+    corpus = _renamed(corpus, _tidied(set(corpus.labels)))
+    counts = Counter(corpus.labels)
+    marks = set() if options.no_label in (None, "none") else {tidy_label(str(options.no_label))}
+    unmarked = Counter({name: count for name, count in counts.items() if name not in marks})
+    values = None if _are_listed_numbers(unmarked) and not options.target else amounts(unmarked, options)
+    if values is not None:
+        gaps = {name for name, value in values.items() if value != value}
+        if gaps and options.no_label == "none":
+            raise ValueError(f"the labels are numbers, but one is {min(gaps)!r}; drop that row or fill it in")
+        corpus = _without(corpus, marks | gaps, "")
+    elif options.no_label is None:
+        corpus = _without(
+            corpus, _marks(corpus) - {options.positive}, f"; {option('no_label', 'none')} keeps them"
+        )
+    else:
+        corpus = _without(corpus, marks, "")
     if not corpus.labels:
         raise ValueError(
             f"no row of {corpus.name} has a label; fill the labels in, or give {option('label_column')}"
         )
+    corpus = _as_classes(corpus, options) if values is None else _as_numbers(corpus, values, options)
+    if empty := corpus.texts.count(""):
+        warning = f"kept {counted(empty, 'row')} with a label and an empty text"
+        return replace(corpus, warnings=[*corpus.warnings, warning])
+    return corpus
+
+
+def _are_listed_numbers(counts: Counter[str]) -> bool:
+    """In lists of numbered labels, such as 3,7, most rows have just one. Most have a decimal comma."""
+    listed = [name for name in counts if "," in name and not re.fullmatch(r"\D*\d+(,\d\d\d)+(\.\d+)?", name)]
+    return 0 < 2 * sum(counts[name] for name in listed) <= counts.total() and bool(_several(counts))
+
+
+def _as_numbers(corpus: Corpus, values: dict[str, float], options: Options) -> Corpus:
+    names = {name: repr(value + 0.0).removesuffix(".0") for name, value in values.items() if value == value}
+    ends = " to ".join(names[end(names, key=values.__getitem__)] for end in (min, max))
+    note = f"the labels are read as numbers, from {ends}"
+    note += "" if options.target else f"; {option('target', 'classes')} makes each value a class"
+    warnings = [
+        f"the label {name!r} is read as {names[name]}; {option('decimal')} names the decimal mark"
+        for name in islice((name for name in names if "," in name and not options.decimal), 1)
+    ]
+    renamed = _renamed(corpus, names)
+    return replace(renamed, target="number", notes=[*corpus.notes, note], warnings=corpus.warnings + warnings)
+
+
+def _as_classes(corpus: Corpus, options: Options) -> Corpus:
     notes, warnings = [], []
     if options.merge_labels:
         alike = _alike(Counter(corpus.labels))
@@ -58,9 +102,12 @@ def with_classes(corpus: Corpus, options: Options) -> Corpus:
             warnings.append(f"{seen}; each mix counts as a class, unless you {several_remedy()}")
         _refuse_non_classes(counts, f"{seen}; {several_remedy()}" if several else None)
         warnings += _doubts(counts, options)
+        if len(counts) > 2 and not options.target and all(map(is_number, counts)):
+            notes.append(
+                f"the labels are read as {len(counts):,} classes; {option('target', 'number')} reads "
+                "them as amounts"
+            )
         notes += _rare_classes(corpus, counts)
-    if empty := corpus.texts.count(""):
-        warnings.append(f"kept {counted(empty, 'row')} with a label and an empty text")
     return replace(corpus, notes=corpus.notes + notes, warnings=corpus.warnings + warnings)
 
 
@@ -103,12 +150,8 @@ def _marks(corpus: Corpus) -> set[str]:
     return marks
 
 
-def _without_marks(corpus: Corpus, options: Options) -> Corpus:
-    if options.no_label == "none":
-        return corpus
-    marks = (
-        _marks(corpus) - {options.positive} if options.no_label is None else {tidy_label(options.no_label)}
-    )
+def _without(corpus: Corpus, marks: set[str], remedy: str) -> Corpus:
+    """The corpus without the rows whose label is one of these marks."""
     if marks.isdisjoint(corpus.labels):
         return corpus
     positions = corpus.positions or range(len(corpus.labels))
@@ -118,7 +161,6 @@ def _without_marks(corpus: Corpus, options: Options) -> Corpus:
         if label in marks
     ]
     kept = take(corpus, [row for row, label in enumerate(corpus.labels) if label not in marks])
-    remedy = f"; {option('no_label', 'none')} keeps them" * (options.no_label is None)
     warnings = [warning + remedy for warning in left_out_warnings(left_out)]
     warnings += [
         f"the {part} rows have no labels" for part in sorted({*(corpus.split or ())} - {*(kept.split or ())})
@@ -186,7 +228,7 @@ def _against_the_rest(
 def _refuse_non_classes(counts: Counter[str], cause: str | None) -> None:
     rows, remedy = (
         counts.total(),
-        f"choose another {option('label_column')}, or group the values into classes",
+        f"choose another {option('label_column')}, or for amounts give {option('target', 'number')}",
     )
     found = (
         f"{len(counts):,} different values in {rows:,} rows, such as {listing(map(repr, list(counts)[:3]))}"
@@ -197,8 +239,6 @@ def _refuse_non_classes(counts: Counter[str], cause: str | None) -> None:
         )
     if 2 * sum(len(words := name.split()) > 2 * len(set(words)) for name in counts) > len(counts):
         raise ValueError(f"the labels look like a tag for each word, not classes: {found}; {remedy}")
-    if are_continuous(counts) and not cause:
-        raise ValueError(f"the labels look like continuous values, not classes: {found}; {remedy}")
     if rows >= 20 and len(counts) > 0.9 * rows:
         raise ValueError(cause or f"the labels look like ids or free text, not classes: {found}; {remedy}")
     check_limit("classes", len(counts), cause or f"the labels may be ids, with {found}; {remedy}")

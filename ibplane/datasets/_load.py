@@ -19,7 +19,7 @@ from ibplane.datasets._corpus import (
     remarks,
     source_rows,
 )
-from ibplane.datasets._labels import with_classes
+from ibplane.datasets._labels import with_target
 from ibplane.datasets._layouts import PathReader
 from ibplane.datasets._limits import LIMITS, LimitError, check_limit
 from ibplane.datasets._named import find_dataset, subset_sentence
@@ -70,6 +70,8 @@ class Batch(_BatchFields, HoldsSamples):
     vectors : dense or sparse array of shape (n, d), or None
     notes, warnings : list of str
         What the reader chose, and what the user should check, since the batch before.
+    other, columns
+        As in a `Corpus`. `samples()` gives the rows, whatever their kind.
 
     Examples
     --------
@@ -77,7 +79,9 @@ class Batch(_BatchFields, HoldsSamples):
     ['see you']
     """
 
-    other = None  # no field, since programs unpack a batch into four values
+    # These are no fields, since programs unpack a batch into four values.
+    other: Any = None
+    columns: list[str] | None = None
 
 
 def load_corpus(
@@ -85,6 +89,10 @@ def load_corpus(
     *,
     text_column: Column | Sequence[Column] | None = None,
     vector_column: Column | Sequence[Column] | None = None,
+    drop_column: Column | Sequence[Column] | None = None,
+    keep_column: Column | Sequence[Column] | None = None,
+    columns_as: str | None = None,
+    target: str | None = None,
     label_column: Column | None = None,
     split_column: Column | None = None,
     group_column: Column | None = None,
@@ -98,12 +106,13 @@ def load_corpus(
     format: str | None = None,
     encoding: str | None = None,
     separator: str | None = None,
+    decimal: str | None = None,
     header: bool | None = None,
     quotes: bool | None = None,
     skip_rows: int | None = None,
     sheet: str | None = None,
 ) -> Corpus:
-    """Read labelled texts or vectors. What is not given is found from the data and stated in the notes.
+    """Read labelled texts, vectors or a table. What is not given is found, and stated in the notes.
 
     Parameters
     ----------
@@ -114,6 +123,12 @@ def load_corpus(
     vector_column : str, int or a list of them, optional
         A column of lists, or columns of numbers; a name may be a pattern such as "e*".
         "none" reads no vectors.
+    drop_column, keep_column : str, int or a list of them, optional
+        Columns to leave out; and columns to use that the reader would leave out, such as an id.
+    columns_as : {"table", "vectors"}, optional
+        Whether each column has a unit of its own, or all share one as in an embedding.
+    target : {"classes", "number"}, optional
+        What the labels are.
     label_column, split_column, group_column : str or int, optional
         "none" ignores any split, or any groups, in `source`.
     labels : str or path, optional
@@ -136,6 +151,8 @@ def load_corpus(
     encoding : str, optional
     separator : str, optional
         One character, or "tab".
+    decimal : {"point", "comma"}, optional
+        The decimal mark. The other one then marks thousands.
     header : bool, optional
         Whether the first row names the columns.
     quotes : bool, optional
@@ -181,8 +198,8 @@ def load_corpus(
         corpus = sampled(path.name, parts, sample, rng)
     subset = " ".join(filter(None, [subset_sentence(path.name, source_rows(corpus)), corpus.subset])) or None
     corpus.notes.extend([subset] if subset else [])
-    corpus = with_classes(replace(corpus, name=dataset_name(reading.names[0]), subset=subset), options)
-    if corpus.vectors is None and not any(corpus.texts):
+    corpus = with_target(replace(corpus, name=dataset_name(reading.names[0]), subset=subset), options)
+    if corpus.vectors is None and corpus.other is None and not any(corpus.texts):
         raise ValueError(
             f"every text of {corpus.name} is empty; check the file, or give {option('text_column')}"
         )
@@ -219,7 +236,7 @@ def load_texts(source: PathLike, *, test: PathLike | None = None, **options: Any
 
 
 def load_batches(source: PathLike, *, test: PathLike | None = None, **options: Any) -> Iterator[Batch]:
-    """Read a text, a vector or both for each row of `source`, which needs no labels, some rows at a time.
+    """Read a sample for each row of `source`, which needs no labels, some rows at a time.
 
     Memory stays constant for CSV, lines, JSON Lines, Parquet, Arrow and .npy. The layout is judged by the
     start of a file. Where later texts contradict it, as by the first byte that shows the encoding, the rest
@@ -228,7 +245,9 @@ def load_batches(source: PathLike, *, test: PathLike | None = None, **options: A
     Parameters
     ----------
     source, test, **options
-        As for `load_corpus`, but for `sample`.
+        As for `load_corpus`, but for `sample`. To read exactly the columns that a model was fitted on, give
+        their names as `columns`, those that hold categories as `categories`, and `columns_as`. They come in
+        that order, wherever the file has them. A file without names is read by position.
 
     Returns
     -------
@@ -250,7 +269,7 @@ def load_batches(source: PathLike, *, test: PathLike | None = None, **options: A
     try:
         for batch in _batches(source, test, **options):
             given.append((len(batch.texts), hash(tuple(batch.texts))))
-            again &= batch.vectors is None
+            again &= bool(batch.texts) and batch.vectors is None
             yield batch
     except ValueError as fault:
         if not again or isinstance(fault, LimitError):
@@ -282,6 +301,7 @@ def _batches(source: PathLike, test: PathLike | None, **options: Any) -> Iterato
             if held:
                 yield held
             held = Batch(part.texts, part.vectors, early.notes, early.warnings)
+            held.other, held.columns = part.other, part.columns
             early = remarks()
         (held or early).notes.extend(part.notes)
         (held or early).warnings.extend(part.warnings)
@@ -355,7 +375,7 @@ def _parts(
 def _check_shared_labels(corpus: Corpus) -> None:
     pairs = set(zip(corpus.labels, corpus.split or (), strict=False))
     train, test = ({repr(label) for label, split in pairs if split == part} for part in ("train", "test"))
-    if train and test and train.isdisjoint(test):
+    if train and test and train.isdisjoint(test) and corpus.target == "classes":
         raise ValueError(
             f"the training rows ({listing(sorted(train), 4)}) and the test rows ({listing(sorted(test), 4)}) "
             "have no label in common; label both alike"

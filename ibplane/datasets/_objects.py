@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ibplane.datasets._clues import split_name
+from ibplane.datasets._clues import BODY_NAMES, has_word, split_name
 from ibplane.datasets._corpus import Corpus
-from ibplane.datasets._labels import tidy_label, with_classes
+from ibplane.datasets._labels import tidy_label, with_target
 from ibplane.datasets._limits import check_lengths, check_limit
 from ibplane.datasets._options import Options
 from ibplane.datasets._table import cell_text
@@ -17,7 +17,14 @@ if TYPE_CHECKING:
 
 
 def as_corpus(
-    texts: Any, labels: Any, split: Any = None, name: str = "data", *, groups: Any = None
+    texts: Any,
+    labels: Any,
+    split: Any = None,
+    name: str = "data",
+    *,
+    groups: Any = None,
+    target: str | None = None,
+    columns_as: str | None = None,
 ) -> Corpus:
     """Make a corpus of lists, arrays, tensors, or the columns of pandas, Polars or Hugging Face's `datasets`.
 
@@ -25,8 +32,9 @@ def as_corpus(
 
     Parameters
     ----------
-    texts : column of str, or numbers of shape (n, d)
-        The numbers may be a dense or sparse array, a tensor, a numeric frame or a column of lists.
+    texts : column of str, numbers of shape (n, d), or a data frame
+        The numbers may be a dense or sparse array, a tensor or a column of lists. A frame is a table, with
+        categories and missing values, unless its columns are numbered as those of an embedding are.
     labels : column
         One for each sample, of any type. They become strings, and those that differ only by surrounding or
         repeated spaces or by Unicode form become one class.
@@ -35,6 +43,10 @@ def as_corpus(
     name : str
     groups : column, optional
         The group of each sample, such as its author.
+    target : {"classes", "number"}, optional
+        What the labels are. By default, many different amounts are a number, and anything else is classes.
+    columns_as : {"table", "vectors"}, optional
+        Whether each column has a unit of its own, or all share one as in an embedding.
 
     Returns
     -------
@@ -45,7 +57,7 @@ def as_corpus(
     TypeError
         If an argument is not a column of values, or a text is not a string.
     ValueError
-        If the lengths differ, a value is missing, or the labels are ids or continuous values.
+        If the lengths differ, a value is missing, or the labels are ids.
 
     Examples
     --------
@@ -54,7 +66,8 @@ def as_corpus(
     >>> as_corpus([[0.5, 1.0], [0.0, 2.0]], ["spam", "ham"]).vectors.shape
     (2, 2)
     """
-    samples = _samples(texts)
+    options = Options.of(no_label="none", target=target, columns_as=columns_as)
+    samples = _samples(texts, options.columns_as)
     classes = _column(labels, "labels")
     parts = None if split is None else _column(split, "split")
     members = None if groups is None else _column(groups, "groups")
@@ -72,19 +85,34 @@ def as_corpus(
         other=None if samples.kind in ("texts", "vectors") else samples,
         labels=_strings(classes, "labels"),
         split=None if parts is None else [_split_value(part) for part in parts],
+        columns=_column_names(texts, samples),
+        warnings=[
+            f"{name!r} is read as categories, but most of its values occur once, so it tells little; drop it "
+            "if it holds ids, or give it alone if it holds texts"
+            for name in _unique_categories(samples)
+            if rows > 10
+        ],
         groups=None if members is None else _strings(members, "groups"),
     )
-    return with_classes(corpus, Options(no_label="none"))
+    return with_target(corpus, options)
 
 
-def _samples(given: Any) -> "Samples":
-    from ibplane._samples import Texts, as_samples, kind_of
+def _samples(given: Any, columns_as: str | None) -> "Samples":
+    from ibplane._samples import Table, Texts, as_samples, as_vectors, kind_of
 
-    if hasattr(given, "column_names"):
+    if hasattr(given, "column_names") and not hasattr(given, "schema"):
         raise TypeError("texts is a whole dataset; give one of its columns, such as dataset['text']")
     given = list(given) if isinstance(given, Iterator) else given
+    if columns_as is not None:
+        return Table.of(given) if columns_as == "table" else as_vectors(given)
     if kind_of(given).kind not in ("texts", "vectors"):
-        return as_samples(given)
+        samples = as_samples(given)
+        if texts := [name for name in _unique_categories(samples) if has_word(name, BODY_NAMES)]:
+            raise ValueError(
+                f"{texts[0]!r} holds texts; give that one column to analyse them, or drop it to analyse the "
+                "others as a table"
+            )
+        return samples
     if len(shape := getattr(given, "shape", ())) > 1:
         numeric = hasattr(given, "toarray") or hasattr(given, "detach") or tuple(shape[1:]) != (1,)
         if numeric or np.asarray(given).dtype.kind in "biuf":
@@ -103,6 +131,18 @@ def _samples(given: Any) -> "Samples":
             raise TypeError(f"texts[{index}] is of type {type(text).__name__}; convert each text to str")
     check_lengths(items, "texts[{}]".format)
     return Texts(map(str.__str__, items))
+
+
+def _column_names(given: Any, samples: "Samples") -> list[str] | None:
+    names = list(getattr(given, "column_names", getattr(given, "columns", ())))
+    named = len(set(names)) == samples.dimensions and all(isinstance(name, str) for name in names)
+    return [name.strip() for name in names] if named else None
+
+
+def _unique_categories(samples: Any) -> list[str]:
+    """The columns of a table in which most rows have a category of their own."""
+    pairs = zip(getattr(samples, "names", ()), getattr(samples, "levels", ()), strict=True)
+    return [name for name, levels in pairs if levels and len(levels) > 0.75 * len(samples)]
 
 
 def _column(values: Any, what: str) -> list[Any]:

@@ -1,6 +1,7 @@
 """What the user asks of the reader."""
 
 import numbers
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -18,9 +19,16 @@ _FORMAT_NAMES = {
     "fasttext": "labelled-lines",
     "labeled-lines": "labelled-lines",
 }
+_CHOICES = {
+    "columns_as": {"table": "table", "vectors": "vectors"},
+    "decimal": {"point": ".", "comma": ","},
+    "target": {"classes": "classes", "number": "number"},
+}
 _TEXTUAL = {"label_column", "split_column", "group_column", "sheet", "positive", "no_label"}
 _SOURCES = {"source", "labels", "test", "sample", "rng"}  # arguments that say what to read, and not how
 PIECE_BYTES = 4_000_000
+_PIECE_CELLS = 3_000_000  # about 250 MB as Python strings
+_WIDE = 6  # columns
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +40,13 @@ class Options:
     numbers: bool = False  # the file holds codes or probabilities, and never lines of text
     text_columns: tuple[str, ...] = ()
     vector_columns: tuple[str, ...] = ()
+    drop_columns: tuple[str, ...] = ()
+    keep_columns: tuple[str, ...] = ()
+    columns: Sequence[str] | None = None  # exactly these columns, by name and in this order
+    categories: Sequence[str] | None = None  # those of `columns` that hold categories
+    columns_as: str | None = None
+    decimal: str | None = None
+    target: str | None = None
     label_column: str | None = None
     split_column: str | None = None
     group_column: str | None = None
@@ -49,25 +64,32 @@ class Options:
     def __post_init__(self) -> None:
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
             raise ValueError(f"cannot separate cells by {self.separator!r}; give one character, or 'tab'")
+        for name, choices in _CHOICES.items():
+            if (value := getattr(self, name)) not in (None, *choices.values()):
+                raise ValueError(f"{option(name)} must be {' or '.join(choices)}, not {value!r}")
+        if self.target == "number" and self.positive is not None:
+            raise ValueError(f"{option('positive')} makes two classes; leave it out, or {option('target')}")
         if (self.skip_rows or 0) < 0:
             raise ValueError(f"{option('skip_rows')} must be 0 or more, not {self.skip_rows}")
 
     @classmethod
-    def of(cls, text_column: Any = None, vector_column: Any = None, **given: Any) -> Self:
+    def of(cls, **given: Any) -> Self:
         """From arguments as users spell them."""
         given = {name: value for name, value in given.items() if value is not None and name not in _SOURCES}
         for name in _TEXTUAL & given.keys():
             given[name] = str(given[name])
-        for name, spellings in ("separator", _SEPARATOR_NAMES), ("format", _FORMAT_NAMES):
+        for name, spellings in ("separator", _SEPARATOR_NAMES), ("format", _FORMAT_NAMES), *_CHOICES.items():
             if name in given:
-                given[name] = spellings.get(given[name].lower(), given[name])
-        return cls(text_columns=_several(text_column), vector_columns=_several(vector_column), **given)
+                given[name] = spellings.get(str(given[name]).lower(), given[name])
+        for name in "text_column", "vector_column", "drop_column", "keep_column":
+            given[f"{name}s"] = _several(given.pop(name, None))
+        return cls(**given)
 
-    def rows_at_once(self, row_bytes: float, numeric: bool) -> int:
+    def rows_at_once(self, row_bytes: float, numeric: bool, width: float = 1) -> int:
         """The rows in a piece of a table. Texts come in one piece if they may, so guesses see them all."""
         if self.streamed or numeric:
             return max(50, min(20_000, int(PIECE_BYTES / max(row_bytes, 1))))
-        return LIMITS["rows"] + 2
+        return max(50, int(_PIECE_CELLS / width)) if width >= _WIDE else LIMITS["rows"] + 2
 
 
 def _several(columns: Any) -> tuple[str, ...]:

@@ -51,12 +51,12 @@ def sampled(name: str, parts: Iterable[Corpus], size: int, rng: int | np.random.
     if labelled <= size:
         note = f"all {counted(labelled, 'row')} are read, since they are no more than {option('sample')}"
         return replace(corpus, notes=[*corpus.notes, note], warnings=corpus.warnings + warnings)
-    whole = "groups" if corpus.groups else "equal texts" if corpus.texts else "equal vectors"
     rows = _filling(hashes, size)
     if not rows:
         raise ValueError(
             f"whole groups or copies do not fit into {counted(size, 'row')}; give a larger {option('sample')}"
         )
+    whole = "groups" if corpus.groups else f"equal {take(corpus, rows[:1]).samples().noun}s"
     if len(oversized) or np.unique(hashes, return_counts=True)[1].max() > size:
         warnings.append(
             f"{whole} of more rows than the sample cannot be drawn; a larger {option('sample')} may hold them"

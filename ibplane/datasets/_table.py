@@ -2,7 +2,7 @@
 
 import numbers
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
@@ -43,6 +43,8 @@ class RawTable:
     separator: str | None = None  # with the space that follows it, if one does
     lines: dict[int, str] = field(default_factory=dict)  # by number, those with other spacing than that
     header: Row | None = None
+    waiting: list[int] = field(default_factory=list)  # the numbers of empty rows at the end so far
+    categorical: Collection[str] = ()  # the columns that the file declares to be categories
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 

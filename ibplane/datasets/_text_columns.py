@@ -4,6 +4,7 @@ import re
 
 from ibplane.datasets import _clues as clues
 from ibplane.datasets._clues import BODY_NAMES, HEADING_NAMES, ID_NAMES, filled, is_named
+from ibplane.datasets._features import holds_categories
 from ibplane.datasets._table import RawTable
 from ibplane.datasets._words import listing, option
 
@@ -18,14 +19,16 @@ _PAIR_MARK = re.compile(r"(.*?) ?(?:[12]|\b[ab])\b(.*)")
 _ROW_NAMES = ID_NAMES | {"file", "filename", "path", "image", "sample"}
 
 
-def text_columns(table: RawTable, free: list[int], has_vectors: bool, numeric: list[int]) -> list[int]:
-    """None, if the table is evidently one of vectors or of `numeric` features."""
+def text_columns(
+    table: RawTable, free: list[int], has_vectors: bool, numeric: list[int] | None, lacks_label: bool
+) -> list[int]:
+    """No column, if the table is evidently one of vectors or of features. `numeric` None bars features."""
     if plain := [index for index in free if is_named(table.names[index], {"text"})]:
         return [table.only(plain, "text", option("text_column"))]
     if len(table.names) == 1 and free and not has_vectors:
         return free
     worded = table.worded([index for index in free if filled(table.samples[index])] or free)
-    worded = [index for index in worded if index not in numeric] if len(numeric) > 1 else worded
+    worded = [index for index in worded if index not in (numeric or ())] if len(numeric or ()) > 1 else worded
     prose = [index for index in worded if clues.are_prose(table.samples[index])]
     varied = [index for index in worded if not clues.are_labels(table.samples[index])]
     last_word = {index: (clues.name_words(table.names[index]) or [""])[-1] for index in worded}
@@ -35,11 +38,14 @@ def text_columns(table: RawTable, free: list[int], has_vectors: bool, numeric: l
         return pair
     evident = [index for index in varied if index in prose or index in headings or index in named]
     unnamed = [index for index in varied if not table.has_word(index, _ROW_NAMES)]
-    enough = 1 if not worded else 8 if unnamed else 4 if prose or named else 2
-    measures = (
-        numeric if enough != 2 or len(numeric) > 3 else [i for i in numeric if not table.has_classes(i)]
-    )
-    if not evident and (has_vectors or len(measures) >= enough):
+    recurring = [index for index in worded if index not in unnamed and holds_categories(table, index)]
+    numbers, categories = (0, 0) if numeric is None else (len(numeric), len(recurring) - lacks_label)
+    if unnamed or named:  # Short or repeated texts may come with a few facts about them.
+        tabular = numbers >= 4 or numbers + categories >= 8
+    else:
+        tabular = numbers + categories >= (4 if prose else 2) or (numbers > 0 and not worded)
+        tabular |= numbers > 0 and categories == 0 and not all(map(table.has_classes, numeric or ()))
+    if not evident and (has_vectors or tabular):
         return []
     prose = [index for index in prose if index in varied] or prose
     if prose and not any(table.names):
@@ -83,7 +89,14 @@ def text_warnings(table: RawTable, texts: list[int], unused: list[int], numeric:
         warnings.append(f"joined {joined}, though a column such as a comment can give the label away")
     if prose := [index for index in varied if clues.are_prose(table.samples[index])]:
         warnings.append(f"passed over the prose in {listing(map(table.title, prose))}")
-    if len(texts) == 1 and len(numeric) > 1 and not (named or clues.are_prose(table.samples[texts[0]])):
+    if (
+        len(texts) == 1
+        and not named
+        and len(numeric) > (3 if clues.are_prose(table.samples[texts[0]]) else 1)
+    ):
         numbers = listing(map(table.title, numeric), 3)
-        warnings.append(f"read {table.examples(texts)} as text, and not the numbers in {numbers}")
+        warnings.append(
+            f"read {table.examples(texts)} as text, and not the numbers in {numbers}, which "
+            f"{option('columns_as', 'table')} reads"
+        )
     return [f"{warning}; {option('text_column')} chooses" for warning in warnings]

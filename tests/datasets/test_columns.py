@@ -1,5 +1,6 @@
 import random
 
+import numpy as np
 import pytest
 
 from ibplane.datasets import load_corpus
@@ -48,7 +49,7 @@ def test_many_sorted_classes_without_a_header(read):
         ({"n": range(8), "text": TEXTS}, {}, "no column looks like labels; ids"),
         ({"text": TEXTS}, {}, "no labels"),
         ({"text": TEXTS * 4, "label": range(32)}, {}, "look like ids"),
-        ({"text": TEXTS * 8, "label": [i / 64 for i in range(32)] * 2}, {}, "continuous values"),
+        ({"text": TEXTS * 4, "label": np.arange(32) / 7}, {"target": "classes"}, "look like ids"),
         ({"text": TEXTS, "label": LABELS}, {"label_column": "y"}, "no column 'y'.*'text', 'label'"),
         ({"text": TEXTS, "label": LABELS}, {"label_column": 1, "text_column": 1}, "both text and label"),
         ({"text": TEXTS, "label": LABELS, "split": "aabbccdd"}, {}, "'split' is 'a' in line 2"),

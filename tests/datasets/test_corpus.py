@@ -71,6 +71,8 @@ def test_the_summary_of_a_counted_corpus():
     assert json.loads(json.dumps(summary, allow_nan=False)) == {
         "name": "toy",
         "rows": 6,
+        "target": "classes",
+        "label_range": None,
         "classes": {"x": 2, "y": 4},
         "label_entropy": pytest.approx(scipy.stats.entropy([2, 4], base=2)),
         "duplicates": 3,

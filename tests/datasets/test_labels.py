@@ -77,8 +77,9 @@ def test_a_separator_alone_makes_no_list(read, labels):
 
 def test_decimal_commas_are_no_lists_and_lists_of_numbers_are_no_fractions(read):
     pairs = [f"{a},{b}" for a in range(1, 7) for b in range(1, 7) if a != b]
-    with pytest.raises(ValueError, match="continuous"):
-        read(labelled(pairs * 3))
+    corpus = read(labelled(pairs * 3))
+    assert (corpus.target, corpus.labels[:2]) == ("number", ["1.2", "1.3"])
+    assert "'1,2' is read as 1.2" in corpus.warnings[0]
     assert "several labels" in read(labelled(pairs + list(range(1, 7)) * 20)).warnings[0]
 
 

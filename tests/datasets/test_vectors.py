@@ -233,7 +233,7 @@ def test_a_wide_table_sorted_by_class_is_read_in_pieces(read, small_pieces):
         (npz(X=np.where(np.arange(8)[:, None] == 2, np.nan, X), y=Y), "row 3 holds NaN"),
         (npz(**PARTS | {"indices": CSR.indices + 5}, y=Y), "damaged"),
         (npz(X=X, y=Y)[:-40], "cut off"),
-        (npz(X=np.tile(X, (9, 1)), y=np.arange(72) / 7), "continuous"),
+        (npz(X=np.tile(X, (9, 1)), y=np.arange(72)), "look like ids"),
         ({"X.npy": npy(X), "y.txt": lines(LABELS[:6])}, "y.txt has 6 rows, .*X.npy has 8 rows"),
         (
             records(LISTS | {"embedding": [*X[:7].tolist(), [1, 2]]}),

@@ -33,10 +33,19 @@ def read(file: File, suffix: str, options: Options) -> Iterator[RawTable]:
         names = pa.Table.from_batches([], schema).flatten().column_names
         classes = _class_names(schema)
         stated = {"label_column": next(iter(classes))} if len(classes) == 1 and "label" not in names else {}
+        coded = {field.name for field in schema if pa.types.is_dictionary(field.type)}
         done, notes = 0, [kind, *(f"class names of {name!r} from the metadata" for name in classes)]
         for rows in _pieces(batches, classes, options):
             numbers = range(done + 1, (done := done + len(rows)) + 1)
-            yield RawTable(names=names, rows=rows, numbers=numbers, unit="row", stated=stated, notes=notes)
+            yield RawTable(
+                names=names,
+                rows=rows,
+                numbers=numbers,
+                unit="row",
+                stated=stated,
+                categorical=coded,
+                notes=notes,
+            )
 
 
 def _parquet(source: Any, options: Options) -> tuple[Any, Iterator[Any]]:
@@ -91,7 +100,9 @@ def _pieces(batches: Iterator[Any], classes: dict[str, list[str]], options: Opti
         numeric = len(columns) > 50 or any(
             hasattr(cell, "shape") for column in columns for cell in column[:1]
         )
-        if len(rows) >= options.rows_at_once(batch.nbytes / (len(batch) or 1) + 30 * len(columns), numeric):
+        if len(rows) >= options.rows_at_once(
+            batch.nbytes / (len(batch) or 1) + 30 * len(columns), numeric, len(columns)
+        ):
             yield rows
             rows = []
         rows += zip(*columns, strict=True)

@@ -52,23 +52,33 @@ def grid_table(
     table.names = _names(table.header, (top[start + has_header :] + rest), separator)
 
     first = kept[start] + has_header
-    if len(table.names) == 1 and not options.labelled:  # There, an empty row is an empty text.
-        body: Sequence[int] = range(first if has_header or start else 0, len(rows))
-    else:
-        body = kept[start + has_header :]
-        if empty := len(rows) - first - len(body):
-            table.notes.append(f"passed over {counted(empty, 'empty row')}")
-    table.rows, table.numbers = [rows[index] for index in body], [numbers[index] for index in body]
+    first = 0 if len(table.names) == 1 and not (has_header or start or options.labelled) else first
+    body = continued(table, rows[first:], numbers[first:], options)
+    table.rows, table.numbers = body.rows, body.numbers
+    if empty := len(rows) - first - len(body.rows):
+        table.notes.append(f"passed over {counted(empty, 'empty row')}")
     return table
 
 
 def continued(first: RawTable, rows: Sequence[Cells], numbers: Sequence[int], options: Options) -> RawTable:
-    """Further rows of a table."""
-    keeps_empty = len(first.names) == 1 and not options.labelled
-    kept = [index for index, row in enumerate(rows) if keeps_empty or extent(row)]
-    return replace(
-        first, rows=[rows[i] for i in kept], numbers=[numbers[i] for i in kept], notes=[], warnings=[]
-    )
+    """Further rows of a table.
+
+    Rows to predict or encode must keep their places. There, an empty row stays if it is a lone column's, or
+    if it has cells, as ",,," does, and a filled row follows it.
+    """
+    own_rows: list[Cells] = []
+    own_numbers: list[int] = []
+    for row, number in zip(rows, numbers, strict=True):
+        if extent(row) or (len(first.names) == 1 and not options.labelled):
+            if first.waiting:
+                own_rows += [("",) * len(first.names)] * len(first.waiting)
+                own_numbers += first.waiting
+                first.waiting.clear()
+            own_rows.append(row)
+            own_numbers.append(number)
+        elif not options.labelled and (len(row) > 1 or first.unit != "line"):
+            first.waiting.append(number)
+    return replace(first, rows=own_rows, numbers=own_numbers, notes=[], warnings=[])
 
 
 def _find_start(top: list[Cells], rest: list[Cells], options: Options) -> tuple[int, bool, bool]:

@@ -1,0 +1,183 @@
+"""Tables as samples: named columns of numbers in any unit and of categories, with missing values."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ibplane._samples._frames import Column, as_categories, as_numbers, columns_of, is_table
+from ibplane._samples._protocol import Kind, Memory, Samples
+from ibplane._samples._table_scores import TableScores
+from ibplane._types import Floats, Longs
+
+_BLOCK_ROWS = 50_000
+_PREVIEW = 200  # characters
+
+
+class Table(Memory):
+    """The numeric columns are side by side in `numbers`, with NaN for a missing value; booleans are 0 and 1.
+
+    The columns of categories are side by side in `codes`, as indices into their `levels`, with -1 for a
+    missing value. Either array may be the caller's: never write to it.
+    """
+
+    kind: ClassVar[Kind] = "tables"
+    noun: ClassVar[str] = "row"
+    variable: ClassVar[str] = "X"
+
+    def __init__(
+        self,
+        names: Sequence[str],
+        levels: Sequence[tuple[str, ...] | None],  # None for a numeric column
+        numbers: NDArray[Any],
+        codes: NDArray[Any],
+        basis: "Table | None" = None,  # the rows on which the vectors view is fitted, if not these
+    ) -> None:
+        super().__init__()
+        self.names, self.levels, self.numbers, self.codes = tuple(names), tuple(levels), numbers, codes
+        self._basis = basis
+        numeric = np.array([own is None for own in levels])
+        self._places = np.where(numeric, np.cumsum(numeric), np.cumsum(~numeric)) - 1
+
+    @classmethod
+    def accepts(cls, given: Any) -> bool:
+        return is_table(given)
+
+    @classmethod
+    def of(cls, given: Any) -> "Table":
+        """From a pandas, Polars or Arrow frame, or from an array."""
+        return given if isinstance(given, Table) else cls.from_columns(columns_of(given))
+
+    @classmethod
+    def from_columns(cls, columns: Sequence[Column]) -> Self:
+        names, rows = [column.name for column in columns], len(columns[0].values)
+        if len(set(names)) < len(names):
+            twice = next(name for name in names if names.count(name) > 1)
+            raise ValueError(f"several columns are named {twice!r}; give each column a name of its own")
+        numbers = [column.values for column in columns if column.levels is None]
+        codes = [column.values for column in columns if column.levels is not None]
+        for name, values, _ in columns:
+            if values.dtype.kind == "f" and (infinite := np.isinf(values)).any():
+                row = infinite.argmax() + 1
+                raise ValueError(
+                    f"{name!r} is infinite in row {row}; give a number, or NaN for a missing one"
+                )
+        blocks = [np.column_stack(own) if own else np.empty((rows, 0), np.int8) for own in (numbers, codes)]
+        return cls(names, [column.levels for column in columns], blocks[0], blocks[1])
+
+    @classmethod
+    def joined(cls, parts: Sequence["Table"]) -> "Table":
+        """Columns are matched by name, and a column has the categories of all parts."""
+        if len(parts) == 1:
+            return parts[0]
+        columns = []
+        for name in parts[0].names:
+            own = [part.named(name) for part in parts]
+            if all(column.levels is None for column in own):
+                columns.append(Column(name, np.concatenate([column.values for column in own])))
+                continue
+            own = [as_categories(column) for column in own]
+            levels = tuple(sorted({level for column in own for level in column.levels or ()}))
+            codes = [as_categories(column, levels).values for column in own]
+            columns.append(Column(name, np.concatenate(codes), levels))
+        return cls.from_columns(columns)
+
+    @property
+    def dimensions(self) -> int:
+        return len(self.names)
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __repr__(self) -> str:
+        return f"<Table: {len(self):,} rows, {self.dimensions:,} columns>"
+
+    def _stored(self, index: int) -> Column:
+        block = self.numbers if self.levels[index] is None else self.codes
+        return Column(self.names[index], block[:, self._places[index]], self.levels[index])
+
+    def named(self, name: str) -> Column:
+        places = self.shared("places", lambda: {own: index for index, own in enumerate(self.names)})
+        if name not in places:
+            raise ValueError(f"the table has no column {name!r}; give it the columns that were fitted")
+        return self._stored(places[name])
+
+    def column(self, index: int) -> Floats:
+        """A column's numbers, or for categories their indices in `levels`. NaN is a missing value."""
+        _, values, levels = self._stored(index)
+        return values.astype(np.float64) if levels is None else np.where(values < 0, np.nan, values)
+
+    def select(self, names: Sequence[str]) -> "Table":
+        """These columns, in this order."""
+        return Table.from_columns([self.named(name) for name in names])
+
+    def aligned(self, names: Sequence[str], levels: Sequence[tuple[str, ...] | None]) -> "Table":
+        """These columns with these categories. Any other category is one past the last of its `levels`."""
+        if (self.names, self.levels) == (tuple(names), tuple(levels)):
+            return self
+        pairs = zip(map(self.named, names), levels, strict=True)
+        return Table.from_columns(
+            [as_numbers(c) if own is None else as_categories(c, own) for c, own in pairs]
+        )
+
+    def take(self, rows: Longs) -> "Table":
+        basis = self if self._basis is None else self._basis
+        return Table(self.names, self.levels, self.numbers[rows], self.codes[rows], basis)
+
+    def fitted_on(self, rows: Longs) -> "Table":
+        """The same table, whose vectors view is fitted on these rows alone."""
+        basis = Table(self.names, self.levels, self.numbers[rows], self.codes[rows])
+        return Table(self.names, self.levels, self.numbers, self.codes, basis)
+
+    @property
+    def scores(self) -> TableScores:
+        """What makes the vectors view. Rows taken from one table share it, so their vectors agree."""
+        basis = self if self._basis is None else self._basis
+        return basis.shared("scores", lambda: TableScores.fit(basis))
+
+    def views(self) -> dict[Kind, Samples]:
+        return {"tables": self, "vectors": self.shared("vectors", lambda: self.scores(self))}
+
+    def plain(self) -> Self:
+        return self
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        """The values of `column`, side by side."""
+        return np.column_stack([self.column(index) for index in range(self.dimensions)]).astype(dtype)
+
+    def keys(self) -> list[bytes]:
+        return self.shared("keys", self._keys)
+
+    def _keys(self) -> list[bytes]:
+        """Hashes of the values, and not of the codes, so that they agree between tables."""
+        hashes = [
+            np.frombuffer(
+                b"".join(_hash(level.encode(errors="surrogatepass"))[:8] for level in (*own, "")), "<u8"
+            )
+            for own in self.levels
+            if own is not None
+        ]
+        keys: list[bytes] = []
+        for first in range(0, len(self), _BLOCK_ROWS):
+            numbers, codes = (block[first : first + _BLOCK_ROWS] for block in (self.numbers, self.codes))
+            numbers = np.where(np.isnan(numbers), np.inf, numbers.astype(np.float64) + 0.0)  # -0.0 is 0.0
+            cells = [numbers.view("<u8"), *(own[column] for own, column in zip(hashes, codes.T, strict=True))]
+            keys += (_hash(row.tobytes()) for row in np.column_stack(cells))
+        return keys
+
+    def content(self) -> Iterator[bytes]:
+        yield json.dumps(self.names).encode()
+        yield from self.keys()
+
+    def previews(self, rows: Longs) -> list[str]:
+        shown = [self._stored(index) for index in range(min(self.dimensions, _PREVIEW // 5))]
+        return [
+            ", ".join(f"{own.name}={own.spelt(row)}" for own in shown)[:_PREVIEW] for row in rows.tolist()
+        ]
+
+
+def _hash(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()[:16]
