@@ -4,8 +4,8 @@ import numpy as np
 
 from ibplane._references._protocol import Learner, Views
 from ibplane._references._vectors import VectorModels
-from ibplane._samples import Table
-from ibplane._types import Floats, Longs
+from ibplane._samples import Table, Target
+from ibplane._types import Floats
 
 
 class TableModels:
@@ -15,7 +15,7 @@ class TableModels:
         return {}
 
     def learners(
-        self, views: Views, labels: Longs, n_classes: int, rng: np.random.Generator
+        self, views: Views, target: Target, rng: np.random.Generator, flexible: bool
     ) -> list[Learner]:
         return []
 

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from ibplane._samples._frames import Column, as_categories, as_numbers, columns_of, is_table
 from ibplane._samples._protocol import Kind, Memory, Samples
+from ibplane._samples._shifts import shifted_columns
 from ibplane._samples._table_scores import TableScores
+from ibplane._samples._wild_cells import wild_cell_warnings
 from ibplane._types import Floats, Longs
 
 _BLOCK_ROWS = 50_000
@@ -27,6 +29,7 @@ class Table(Memory):
     kind: ClassVar[Kind] = "tables"
     noun: ClassVar[str] = "row"
     variable: ClassVar[str] = "X"
+    numeric: ClassVar[bool] = True
 
     def __init__(
         self,
@@ -167,6 +170,22 @@ class Table(Memory):
             cells = [numbers.view("<u8"), *(own[column] for own, column in zip(hashes, codes.T, strict=True))]
             keys += (_hash(row.tobytes()) for row in np.column_stack(cells))
         return keys
+
+    def near_copies(self) -> Longs:
+        return self.shared("near copies", lambda: self.scores(self).near_copies())
+
+    def warnings(self) -> Iterator[str]:
+        names = [name for name, levels in zip(self.names, self.levels, strict=True) if levels is None]
+        return wild_cell_warnings(self.numbers, names) if names else iter(())
+
+    def shift(self, earlier: Longs, later: Longs) -> str | None:
+        rows = np.concatenate([earlier, later])
+        table, names = self.take(rows), self.scores.coordinates
+        values = self.scores(table).values
+        for index, name in enumerate(self.names):
+            if self.levels[index] is None:  # in its own unit, which the message quotes
+                values[:, names.index(name)] = table.column(index)
+        return shifted_columns(values, np.arange(len(earlier)), np.arange(len(earlier), len(rows)), names)
 
     def content(self) -> Iterator[bytes]:
         yield json.dumps(self.names).encode()
