@@ -9,7 +9,7 @@ from ibplane._samples._folds import (
     seed_of,
     training_fold,
 )
-from ibplane._samples._frames import Column, categories, compact, is_embedding
+from ibplane._samples._frames import Column, categories, compact, is_embedding, is_table
 from ibplane._samples._kinds import KINDS, as_samples, kind_named, kind_of
 from ibplane._samples._labelled import Labelled
 from ibplane._samples._protocol import Kind, Memory, Samples, numbered
@@ -45,6 +45,7 @@ __all__ = [
     "hold_out",
     "is_embedding",
     "is_missing",
+    "is_table",
     "kind_named",
     "kind_of",
     "make_folds",

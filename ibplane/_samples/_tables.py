@@ -47,7 +47,10 @@ class Table(Memory):
 
     @classmethod
     def accepts(cls, given: Any) -> bool:
-        return is_table(given)
+        """A frame of plain numbers is left to `Vectors`, so that an encoder keeps its units."""
+        if not is_table(given):
+            return False
+        return any(own.levels is not None or np.isnan(own.values).any() for own in columns_of(given))
 
     @classmethod
     def of(cls, given: Any) -> "Table":
