@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted
 
-from ibplane._samples import Texts, as_texts, deal, numbered
+from ibplane._samples import Texts, as_texts, deal
 from ibplane._text import Bits, Dictionary, class_rows, mdlm_spans, presence_spans
 from ibplane._threads import thread_map
 from ibplane._types import Floats, Longs, Singles
@@ -299,7 +299,7 @@ def cross_fit(
     """
     model = DictionaryClassifier(random_state=seed)
     training = model._training(texts, *numbered_classes(labels, len(texts)), np.ones(len(texts)), seed)
-    parts = deal(numbered(texts), training.labels, folds, np.random.default_rng(seed))
+    parts = deal(texts.near_copies(), training.labels, folds, np.random.default_rng(seed))
     splits = [(np.flatnonzero(parts != part), np.flatnonzero(parts == part)) for part in np.unique(parts)]
     best = training.validate(splits if len(splits) > 1 else [], *model._checked()[1:])
     scores = np.zeros((len(texts), len(training.classes)))
