@@ -106,7 +106,7 @@ class Labelled:
         counts = [
             np.bincount(self.labels[rows], self.weights(rows), n_classes).astype(float) for rows in parts
         ]
-        distinct = [rows[np.unique(self.copies[rows], return_index=True)[1]] for rows in parts]
+        distinct = [rows[np.unique(self.units[rows], return_index=True)[1]] for rows in parts]
         found = (
             shifted_shares(self.classes, *counts),
             self.samples.shift(*matched_rows(self.labels, *distinct)),

@@ -69,6 +69,7 @@ def _excess(before: Floats, after: Floats, least: float) -> Floats:
     return found * (found > max(least, noise))
 
 
+@np.errstate(over="ignore", invalid="ignore")  # a column that overflows gets no weight
 def _told_apart(before: Any, after: Any) -> bool:
     """Whether the difference of the parts' means on half of the rows tells the other half apart."""
     first, second = (np.ravel(part[::2].mean(axis=0)) for part in (before, after))

@@ -43,6 +43,7 @@ def _described(cells: NDArray[Any], rows: Longs, column: int, names: Sequence[st
     )
 
 
+@np.errstate(over="ignore")
 def _suspects(values: NDArray[Any]) -> Longs:
     """The columns whose range is far wider than that of the bulk of some rows, which spares most a sort."""
     low, high = (extreme.reduce(values).astype(np.float64) for extreme in (np.fmin, np.fmax))
@@ -54,6 +55,7 @@ def _suspects(values: NDArray[Any]) -> Longs:
     return np.flatnonzero(high - low > _TIMES_FURTHER * (upper - lower))
 
 
+@np.errstate(over="ignore")
 def _wild_rows(cells: Floats, chance: float) -> Longs:
     """The outermost value counts once, so a code for missing values stands out however many rows have it."""
     distinct, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)

@@ -104,6 +104,14 @@ def test_noisy_vectors_are_one_family(columns, copies, noise, unit):
     assert Vectors(values * unit).near_copies().tolist() == numbered(origins.tolist()).tolist()
 
 
+@pytest.mark.parametrize("unit", [1e-200, 1, 1e200])
+def test_the_largest_float_in_one_cell_hides_no_other_copies(unit):
+    rng, origins = np.random.default_rng(0), np.arange(600) // 3
+    values = unit * (rng.normal(size=(200, 8))[origins] + rng.normal(0, 1e-4, (600, 8)))
+    values[-1, 0] = np.finfo(float).max
+    assert Vectors(values).near_copies()[:-1].tolist() == origins[:-1].tolist()
+
+
 def test_rounded_and_sparse_vectors_are_one_family():
     rng, origins = np.random.default_rng(0), np.tile(np.arange(200), 3)
     values = rng.normal(size=(200, 16))

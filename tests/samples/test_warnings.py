@@ -17,7 +17,7 @@ def normal(*shape):
     ("column", "rows", "value"),
     [
         (normal(1500), [700], -9999),
-        (normal(1500), [700], 1e30),
+        (normal(1500), [700], 1e308),
         (normal(1500), range(700, 1100), -9999),
         (normal(1500), range(700, 1500), 999),
         (np.exp(2 * normal(1500)), [700], -9999),

@@ -26,6 +26,7 @@ _UNLIKE_SPREADS = 10  # a column this much wider than another hides it in a dist
 _SAMPLED_ROWS, _TIE_ROWS = 1000, 10_000
 _AMPLE_ENTRIES = 64  # rows do not agree by chance in more columns than this
 _ROUNDS = 3  # of looking within clumps that were no families
+_LARGEST = 1e60
 _BLOCK = 1 << 20  # cells
 
 
@@ -34,10 +35,23 @@ def vector_families(values: Any) -> Longs:
     n = values.shape[0]
     if n <= _FEWEST_NEIGHBOURS:
         return np.arange(n)
-    rng = np.random.default_rng(0)
+    rng, values = np.random.default_rng(0), _within_range(values)
     with one_blas_thread():
         found = [_families(values, _sketch(values, weights, rng), rng) for weights in _weightings(values)]
     return linked(n, np.tile(np.arange(n), len(found)), np.concatenate(found))
+
+
+def _within_range(values: Any) -> Any:
+    """The rows in a unit, and with wild values cut, so that squares neither overflow nor vanish."""
+    if values.dtype != np.float64 or 1 / _LARGEST < max(values.max(), -values.min()) < _LARGEST:
+        return values
+    values = values.copy()
+    cells = values.data if sparse.issparse(values) else values
+    if cells.any():
+        with np.errstate(over="ignore"):
+            cells /= np.quantile(np.abs(cells[cells != 0]), 0.5, method="lower")
+        cells.clip(-_LARGEST, _LARGEST, out=cells)
+    return values
 
 
 def _weightings(values: Any) -> Iterator[Floats]:
