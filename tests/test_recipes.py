@@ -118,7 +118,7 @@ class BasketModels:
 
     def learners(self, views, target, rng, flexible):
         def learn(rows):
-            probe = fit_probe(views["items"], target.labels, target.n_classes, rows)
+            probe = fit_probe(views["items"], target, rows)
             return lambda other: probe.logits(other["items"])
 
         return [learn]

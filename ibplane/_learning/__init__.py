@@ -13,6 +13,7 @@ from ibplane._learning._landmarks import LandmarkFeatures
 from ibplane._learning._logistic import Logistic, tallies
 from ibplane._learning._probe import Probe, fit_probe
 from ibplane._learning._ranks import RankScores, without_wild_cells
+from ibplane._learning._spread import Spread
 from ibplane._learning._storing import as_archive, from_archive
 from ibplane._learning._trees import Trees, boost
 
@@ -23,6 +24,7 @@ __all__ = [
     "Logistic",
     "Probe",
     "RankScores",
+    "Spread",
     "Trees",
     "as_archive",
     "blend",

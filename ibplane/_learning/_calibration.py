@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ibplane._learning._spread import Spread, spread
 from ibplane._types import Floats, Singles
 
 _FLOOR = np.float32(-60)  # exp of this is nothing beside 1, and is not subnormal
@@ -50,11 +51,14 @@ class Calibration:
 
 def calibrate(
     logits: list[Floats], labels: NDArray[np.integer], prior: Floats, *, hedge: float
-) -> Calibration:
+) -> Calibration | Spread:
     """Find the non-negative weights of greatest likelihood, on rows that no model was fitted on.
 
-    A unit Gaussian prior around equal weights keeps them finite when those rows are separable.
+    A unit Gaussian prior around equal weights keeps them finite when those rows are separable. A model
+    of a number gives one column in place of logits, which is spread over the number's bins.
     """
+    if logits[0].shape[1] == 1 < len(prior):
+        return spread(logits, labels, prior, hedge=hedge)
     log_prior, rows, size = np.log(prior), np.arange(len(labels)), len(logits)
     # Classes come before rows, so that sums over a few classes run along memory. The label's evidence is 0.
     evidence = np.empty((size, len(prior), len(labels)), np.float32)
@@ -105,7 +109,7 @@ def calibrate(
 
 def blend(
     logits: list[Floats], labels: NDArray[np.integer], prior: Floats, *, hedge: float
-) -> tuple[list[int], Calibration]:
+) -> tuple[list[int], Calibration | Spread]:
     """Which models to keep, and their weights: the best one, and then each other that adds enough to it.
 
     The first model counts as the best unless another clearly beats it.

@@ -1,9 +1,11 @@
 """Ridge logistic regression by L-BFGS in single precision, on dense or sparse features.
 
-Two classes share one logit; more have one each.
+Two classes share one logit; more have one each. Ordered classes get least squares on their scores instead.
 """
 
 from collections import deque
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,7 @@ _MEMORY = 5
 _MAX_STEPS = 200
 _BLOCK_CELLS = 2**16  # logits at a time, few enough to stay in cache
 _LOWEST, _HIGHEST = np.float32(-30), np.float32(60)  # keep exp clear of subnormal numbers and of overflow
+_SQUARES_WEIGHT = 0.5  # a normal score is about half a logit, so one ridge then suits both losses
 
 Pair = tuple[Singles, Singles, float]  # a move, the gradient's change over it, and their product
 
@@ -85,22 +88,54 @@ class _Likelihood:
         return float(seen.dot(np.log(norm))) - float(observed)
 
 
+class _Squares:
+    """As `_Likelihood`, for the squared error of each row's predicted score, less a constant."""
+
+    def __init__(self, counts: sparse.coo_matrix, scores: Floats, start: Singles) -> None:
+        n = counts.shape[0]
+        self.seen = np.bincount(counts.row, counts.data, n).astype(np.float32)
+        self._means = (np.bincount(counts.row, counts.data * scores[counts.col], n) / self.seen).astype(
+            np.float32
+        )
+        self.logits, self.residuals = np.tile(start, (n, 1)), np.empty((n, 1), np.float32)
+
+    def __call__(self) -> float:
+        errors = self.logits[:, 0] - self._means
+        np.multiply(errors, _SQUARES_WEIGHT * self.seen, out=self.residuals[:, 0])
+        return float(errors.dot(self.residuals[:, 0])) / 2
+
+
 class Logistic:
     """A model of `counts`, the number of times each row of `features` came with each class.
 
-    Either may be sparse. Each call of `fit` starts from the last one's weights.
+    Either may be sparse. Each call of `fit` starts from the last one's weights. With a score for each class,
+    it predicts that score, as one column in place of logits.
     """
 
-    def __init__(self, features: Any, counts: Any, *, tolerance: float = 1e-4) -> None:
+    def __init__(
+        self, features: Any, counts: Any, scores: Floats | None = None, *, tolerance: float = 1e-4
+    ) -> None:
         features = _single(features)
         counts = counts.tocoo() if sparse.issparse(counts) else sparse.coo_matrix(counts)
         totals = np.bincount(counts.col, counts.data, counts.shape[1]) + 0.5
-        prior, width = totals / totals.sum(), 1 if len(totals) == 2 else len(totals)
-        self._tolerance = float(tolerance * totals.sum() * np.log2(len(totals)))  # nats a step must gain
+        prior, width = totals / totals.sum(), 1 if len(totals) == 2 or scores is not None else len(totals)
+        self._tolerance = float(tolerance * totals.sum() * np.log2(max(width, 2)))  # nats a step must gain
         # The last row is the logits at the features' mean, so that it moves apart from the weights.
         self._table = np.zeros((features.shape[1] + 1, width), np.float32)
-        self._table[-1] = np.log(prior[1:] / prior[0] if width == 1 else prior)
-        self._likelihood, transposed = _Likelihood(counts, self._table[-1]), features.T
+        self._likelihood: _Likelihood | _Squares
+        self._outputs: Callable[[Singles], Floats]
+        if scores is None:
+            self._table[-1] = np.log(prior[1:] / prior[0] if width == 1 else prior)
+            self._likelihood, self._outputs = _Likelihood(counts, self._table[-1]), _by_class
+            bends = (prior * (1 - prior))[-width:] / 2
+        else:
+            self._table[-1] = prior @ scores
+            self._likelihood, self._outputs = (
+                _Squares(counts, scores, self._table[-1]),
+                partial(np.array, dtype=float),
+            )
+            bends = np.array([_SQUARES_WEIGHT])
+        transposed = features.T
         self._times, self._transposed_times = Multiplier(features, width), Multiplier(transposed, width)
 
         share = self._likelihood.seen / self._likelihood.seen.sum()
@@ -111,7 +146,7 @@ class Logistic:
         else:
             squares = np.einsum("nd,nd,n->d", features, features, share)
         spread = np.append(np.maximum(squares - self._mean**2, 0), 1) * totals.sum()
-        self._curvature = np.outer(spread, (prior * (1 - prior))[-width:] / 2).astype(np.float32).ravel()
+        self._curvature = np.outer(spread, bends).astype(np.float32).ravel()
         self._loss, self._gradient = self._likelihood(), self._backward()
 
     def _forward(self, times: Multiplier, table: Singles, out: Singles) -> Singles:
@@ -167,13 +202,13 @@ class Logistic:
 
     def coefficients(self) -> tuple[Floats, Floats]:
         """The weights, of shape (d, n_classes), and the intercepts."""
-        table = _by_class(self._table)
+        table = self._outputs(self._table)
         return table[:-1], table[-1] - self._mean @ table[:-1]
 
     def logits(self, features: Any) -> Floats:
         """One column for each class, with mean 0 in each row."""
         out = np.empty((features.shape[0], self._table.shape[1]), np.float32)
-        return _by_class(self._forward(Multiplier(_single(features), out.shape[1]), self._table, out))
+        return self._outputs(self._forward(Multiplier(_single(features), out.shape[1]), self._table, out))
 
 
 def _single(features: Any) -> Any:

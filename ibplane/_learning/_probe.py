@@ -9,6 +9,8 @@ from scipy import linalg, sparse
 
 from ibplane._learning._calibration import Calibration, calibrate, smoothed_prior
 from ibplane._learning._logistic import Logistic, tallies
+from ibplane._learning._spread import Spread
+from ibplane._samples import Target
 from ibplane._types import Floats, Longs, Singles
 
 _MAX_CELLS = 25_000_000  # of the fitting rows, beyond the first _MIN_ROWS
@@ -28,7 +30,7 @@ class Probe:
     ridge: float
 
     @classmethod
-    def blended(cls, probes: list["Probe"], calibration: Calibration) -> "Probe":
+    def blended(cls, probes: list["Probe"], calibration: Calibration | Spread) -> "Probe":
         """A weighted sum of linear models is one too."""
         weights = np.tensordot(calibration.weights, [probe.weights for probe in probes], 1)
         return cls(weights, calibration.logits([probe.intercepts for probe in probes]), probes[-1].ridge)
@@ -64,7 +66,7 @@ def _axes(gram: Floats, sums: Floats, scale: Floats, n: int) -> _Axes:
     return _Axes(basis.astype(np.float32), evidence[best], ridges[best, 0] * unexplained[best])
 
 
-def _dense_features(values: Any, counts: Any) -> tuple[Singles, Floats, Any, float]:
+def _dense_features(values: Any, counts: Any, scores: Floats | None) -> tuple[Singles, Floats, Any, float]:
     """Uncorrelated features, the mean and the matrix that make them, and a ridge that is surely enough.
 
     The columns keep their relative scales or are standardised, whichever has the greater evidence.
@@ -85,12 +87,16 @@ def _dense_features(values: Any, counts: Any) -> tuple[Singles, Floats, Any, flo
         centred *= standard.astype(np.float32)
         return centred, mean, sparse.diags(standard / reach), 4.0 * width
     gram, sizes = (centred.T @ centred).astype(np.float64), np.asarray(counts.sum(axis=0)).ravel()
-    sums = (counts.T.tocsr() @ centred).T / np.sqrt(np.maximum(sizes * (1 - sizes / n), 0.5))
+    sums = (counts.T.tocsr() @ centred).T
+    if scores is None:
+        sums = sums / np.sqrt(np.maximum(sizes * (1 - sizes / n), 0.5))
+    else:
+        sums = sums @ scores[:, None] / np.sqrt(max(sizes @ scores**2 - (sizes @ scores) ** 2 / n, 0.5))
     units = (high - low) / (high - low).max()
     own = (spread * units)[varies]
     scales = [units, standard] if own.max() > _UNEVEN * own.min() else [units]
     best = max((_axes(gram, sums, scale, n) for scale in scales), key=lambda axes: axes.evidence)
-    return centred @ best.basis, mean, best.basis / reach[:, None], best.ridge * 2 / len(sizes)
+    return centred @ best.basis, mean, best.basis / reach[:, None], best.ridge * 2 / sums.shape[1]
 
 
 def _sparse_features(values: Any) -> tuple[Any, Floats, Any, float]:
@@ -119,8 +125,9 @@ def _tuned(
     return best
 
 
-def fit_probe(values: Any, labels: Longs, n_classes: int, n_fit: int, ridge: float | None = None) -> Probe:
+def fit_probe(values: Any, target: Target, n_fit: int, ridge: float | None = None) -> Probe:
     """Fit on the first `n_fit` rows. Unless `ridge` is given, the rows after them choose it."""
+    labels, n_classes = target.labels, target.n_classes
     dense = not sparse.issparse(values) or values.nnz > 0.1 * values.shape[0] * values.shape[1]
     values = values.tocsr() if sparse.issparse(values) else values
     most = max(_MIN_ROWS, _MAX_CELLS // max(values.shape[1], 1)) if dense else n_fit
@@ -128,8 +135,10 @@ def fit_probe(values: Any, labels: Longs, n_classes: int, n_fit: int, ridge: flo
     fitting, counts = values[rows], tallies(labels[rows], n_classes)
     if dense:
         fitting = fitting.toarray() if sparse.issparse(fitting) else fitting
-    features, mean, basis, enough = _dense_features(fitting, counts) if dense else _sparse_features(fitting)
-    model = Logistic(features, counts)
+    features, mean, basis, enough = (
+        _dense_features(fitting, counts, target.scores) if dense else _sparse_features(fitting)
+    )
+    model = Logistic(features, counts, target.scores)
     if ridge is None and n_fit < len(labels):
         unseen = values[n_fit : len(labels)]
         unseen = np.asarray(unseen - mean) @ basis if dense else unseen @ basis

@@ -148,6 +148,25 @@ class _ClassLoss:
         return leaves * np.array([-0.5, 0.5], np.float32) if self.binary else leaves
 
 
+class _SquaredLoss:
+    """As `_ClassLoss`, for the normal score of a number."""
+
+    def __init__(self, target: Target, predictions: Floats) -> None:
+        self.scores = np.asarray(target.scores, np.float32)[target.labels, None]
+        self.outputs = np.array(predictions, np.float32, order="C")
+
+    def mean(self) -> float:
+        """In nats, less a constant, if the errors are Gaussian."""
+        return float(np.log(np.square(self.scores - self.outputs).mean() + 1e-6)) / 2
+
+    def derivatives(self) -> tuple[Singles, Singles]:
+        """Scaled so that the least curvature of a leaf is that of ten rows."""
+        return (self.scores - self.outputs) / 10, np.full_like(self.outputs, 0.1)
+
+    def as_logits(self, leaves: Singles) -> Singles:
+        return leaves
+
+
 def _directions(slopes: Singles, rng: np.random.Generator) -> Singles:
     """The slopes in the few directions by which splits are chosen: with many classes, random ones."""
     if (width := slopes.shape[1]) < CHANNELS:
@@ -169,11 +188,12 @@ def boost(
 
     With `base`, another model's logits of all rows, the trees learn only what it misses.
     """
-    rng, start = np.random.default_rng(0), np.log(smoothed_prior(target.labels, target.n_classes))
-    most_rows = max(_LEAST_ROWS, _MOST_CELLS // max(values.shape[1], target.n_classes))
+    rng, prior = np.random.default_rng(0), smoothed_prior(target.labels, target.n_classes)
+    make_loss, start = (_ClassLoss, np.log(prior)) if target.scores is None else (_SquaredLoss, np.zeros(1))
+    most_rows = max(_LEAST_ROWS, _MOST_CELLS // max(values.shape[1], len(start)))
     rows, others = np.sort(rng.permutation(n_fit)[:most_rows]), np.arange(n_fit, len(target))
     base = np.broadcast_to(start, (len(target), len(start))) if base is None else base
-    loss, validation = (_ClassLoss(target.take(own), base[own]) for own in (rows, others))
+    loss, validation = (make_loss(target.take(own), base[own]) for own in (rows, others))
     pairs, medians = _telling_pairs(values[rows], _directions(loss.derivatives()[0], rng))
     (bins, edges), unseen = (
         _binned(_with_pairs(values[rows], pairs, medians)),

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from ibplane._learning import calibrate, smoothed_prior
-from ibplane._samples import Fold
-from ibplane._types import Floats, Longs
+from ibplane._samples import Fold, Target
+from ibplane._types import Floats
 
 
 def _named_columns(given: Any, order: list[str]) -> dict[str, Any] | None:
@@ -33,8 +34,26 @@ def _sorted_as_given(classes: list[str]) -> list[str]:
         return classes
 
 
-def checked_posteriors(given: Any, classes: list[str], rows: int) -> Floats:
-    """p(y|x) with one column for each of `classes`. For two classes, the second's probability is enough."""
+def _checked_predictions(given: Any, rows: int) -> Floats:
+    """A model's predictions of a number, as one column of the normal scores of their ranks."""
+    try:
+        values = np.array([*given.values()] if isinstance(given, Mapping) else given, np.float64).squeeze()
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"the reference must be numbers: {error}") from None
+    if values.shape != (rows,) or not np.isfinite(values).all():
+        raise ValueError(
+            f"the label is a number, so the reference must be one finite prediction for each of the {rows:,} "
+            f"rows; it has shape {values.shape}"
+        )
+    _, ranks, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return special.ndtri((np.cumsum(counts) - counts / 2) / rows)[ranks, None]
+
+
+def checked_posteriors(given: Any, target: Target) -> Floats:
+    """p(y|x) with a column for each class. For two classes, the second's probability is enough."""
+    classes, rows = target.classes.tolist(), len(target)
+    if target.scores is not None:
+        return _checked_predictions(given, rows)
     order = _sorted_as_given(classes)
     if (columns := _named_columns(given, order)) is not None:
         if len(classes) == 2 and len(columns) == 1 and (only := next(iter(columns))) in classes:
@@ -65,11 +84,12 @@ def checked_posteriors(given: Any, classes: list[str], rows: int) -> Floats:
     return (values / values.sum(axis=1, keepdims=True))[:, [order.index(name) for name in classes]]
 
 
-def given_posteriors(probabilities: Floats, labels: Longs, fold: Fold) -> Floats:
+def given_posteriors(given: Floats, target: Target, fold: Fold) -> Floats:
     """The user's p(y|x) of the test rows, with a temperature fitted on the fold's other rows."""
-    logits, train = np.log(np.maximum(probabilities, 1e-9)), np.concatenate([fold.fit, fold.validation])
+    logits = np.log(np.maximum(given, 1e-9)) if target.scores is None else given
+    labels, train = target.labels, np.concatenate([fold.fit, fold.validation])
     # A model made for a given split has usually seen its training rows, but not its dev rows.
     rows = fold.validation if len(fold.validation) >= 100 else train
-    prior = smoothed_prior(labels[train], probabilities.shape[1])
+    prior = smoothed_prior(labels[train], target.n_classes)
     calibration = calibrate([logits[rows]], labels[rows], prior, hedge=1 / len(labels))
     return calibration.probabilities([logits[fold.test]])

@@ -9,7 +9,7 @@ from scipy import sparse, special
 
 from ibplane._learning import Logistic, principal_axes, tallies
 from ibplane._references._protocol import COMPONENTS, SPACE_ROWS, Learner, Model, Views
-from ibplane._samples import Samples, Target, Texts, as_vectors
+from ibplane._samples import COARSE_CLASSES, Samples, Target, Texts, as_vectors
 from ibplane._text import (
     Embedding,
     best_first,
@@ -89,16 +89,16 @@ class TextModels:
     def learners(
         self, views: Views, target: Target, rng: np.random.Generator, flexible: bool
     ) -> list[Learner]:
-        labels, n_classes = target.labels, target.n_classes
+        coarse = target.coarse(COARSE_CLASSES)
 
         @cache
         def association(view: str, rows: int) -> Association:
-            return _association(views[view], labels[:rows])
+            return _association(views[view], coarse.labels[:rows])
 
         def learn(member: _Member, rows: int) -> Model:
-            features = member.choose(association(member.view, rows), rows, n_classes)
-            counts = tallies(labels[:rows], n_classes)
-            model = Logistic(features(views[member.view][:rows]), counts).fit(member.ridge)
+            features = member.choose(association(member.view, rows), rows, coarse.n_classes)
+            counts = tallies(target.labels[:rows], target.n_classes)
+            model = Logistic(features(views[member.view][:rows]), counts, target.scores).fit(member.ridge)
             return lambda other: model.logits(features(other[member.view]))
 
         return [partial(learn, member) for member in _MEMBERS]

@@ -33,7 +33,7 @@ def _probe(values: Any, target: Target, features_of: Callable[[Any], Features]) 
     def learn(rows: int) -> Model:
         nonlocal ridge
         features = features_of(values[:rows])
-        probe = fit_probe(features(values), target.labels, target.n_classes, rows, ridge)
+        probe = fit_probe(features(values), target, rows, ridge)
         ridge = probe.ridge
         return lambda other: probe.logits(features(other["vectors"]))
 
@@ -94,9 +94,11 @@ class VectorModels:
         learners = [_probe(values, target, lambda _: _unchanged), _probe(values, target, similarities)]
         if ranked:
             learners.append(_probe(values, target, lambda _: tamed))
-        if flexible and dense and values.shape[1] <= _GAUSSIAN_COLUMNS:
+        if flexible and dense and target.scores is None and values.shape[1] <= _GAUSSIAN_COLUMNS:
             learners.append(_gaussians(values, target))
-        if dense and (flexible or (values.shape[1] <= _TREE_COLUMNS and target.n_classes <= _TREE_CLASSES)):
+        if dense and (
+            flexible or (values.shape[1] <= _TREE_COLUMNS and target.coarse(2).n_classes <= _TREE_CLASSES)
+        ):
             learners.append(_trees(values, target))
         return learners
 

@@ -1,5 +1,6 @@
 """Samples of any kind, with their labels, groups and split, and the one dealer of folds."""
 
+from ibplane._samples._amounts import are_amounts, are_continuous
 from ibplane._samples._folds import (
     CROSS_FIT_SAMPLES,
     Fold,
@@ -16,11 +17,12 @@ from ibplane._samples._protocol import Kind, Memory, Samples, numbered
 from ibplane._samples._rare import rare_class_warnings
 from ibplane._samples._table_scores import TableScores
 from ibplane._samples._tables import Table
-from ibplane._samples._target import Target, are_continuous, is_missing, sorted_ids
+from ibplane._samples._target import COARSE_CLASSES, NumberTarget, Target, is_missing, sorted_ids
 from ibplane._samples._texts import Texts, as_texts
 from ibplane._samples._vectors import Vectors, as_array, as_vectors
 
 __all__ = [
+    "COARSE_CLASSES",
     "CROSS_FIT_SAMPLES",
     "KINDS",
     "Column",
@@ -28,12 +30,14 @@ __all__ = [
     "Kind",
     "Labelled",
     "Memory",
+    "NumberTarget",
     "Samples",
     "Table",
     "TableScores",
     "Target",
     "Texts",
     "Vectors",
+    "are_amounts",
     "are_continuous",
     "as_array",
     "as_samples",

@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ibplane._samples._protocol import Samples, numbered
 from ibplane._samples._shifts import matched_rows, shifted_shares
-from ibplane._samples._target import Target, sorted_ids
+from ibplane._samples._target import COARSE_CLASSES, Target, sorted_ids
 from ibplane._samples._texts import Texts
 from ibplane._types import Floats, Longs
 
@@ -37,10 +37,13 @@ class Labelled:
         labels: Sequence[str],
         groups: Sequence[Hashable] | None = None,
         split: Sequence[str] | None = None,
+        target: str = "classes",
     ) -> Self:
         return cls(
             samples,
-            Target(*sorted_ids(np.array(labels, object), "labels")),
+            Target.of(np.array(labels, float), target)
+            if target == "number"
+            else Target(*sorted_ids(np.array(labels, object), "labels")),
             numbered(samples.keys()),
             None if groups is None else numbered(groups),
             None if split is None else np.array(split),
@@ -102,21 +105,22 @@ class Labelled:
 
     def shifts(self, earlier: Longs, later: Longs) -> list[str]:
         """How the scored rows of a given split differ from its training rows, as clauses."""
-        n_classes, parts = len(self.classes), (earlier, later)
+        target, parts = self.target.coarse(COARSE_CLASSES), (earlier, later)
         counts = [
-            np.bincount(self.labels[rows], self.weights(rows), n_classes).astype(float) for rows in parts
+            np.bincount(target.labels[rows], self.weights(rows), target.n_classes).astype(float)
+            for rows in parts
         ]
         distinct = [rows[np.unique(self.units[rows], return_index=True)[1]] for rows in parts]
         found = (
-            shifted_shares(self.classes, *counts),
-            self.samples.shift(*matched_rows(self.labels, *distinct)),
+            shifted_shares(target.classes.tolist(), *counts),
+            self.samples.shift(*matched_rows(target.labels, *distinct)),
         )
         return [clause for clause in found if clause]
 
     @cached_property
     def digest(self) -> str:
         """SHA-256 of the samples, labels, split and groups."""
-        digest, names = hashlib.sha256(), self.target.classes[self.labels]
+        digest, names = hashlib.sha256(), map(str, self.target.given.tolist())
         for column in (self.samples, Texts(names), Texts(() if self.split is None else self.split.tolist())):
             for part in column.content():
                 digest.update(part)

@@ -1,16 +1,17 @@
 """What a label is, how it is stratified, and what its loss and its accuracy are."""
 
-import warnings
-from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import special
 
+from ibplane._samples._amounts import check_classes, finite_numbers, seem_amounts
 from ibplane._types import Floats, Longs
 
-_FEW_VALUES = 20  # so many fractions are still classes: ratings to 10 in half steps have 19 values
+_MOST_BINS, _ROWS_PER_BIN = 32, 25  # of a number; 32 bins keep all but 0.06 bits of a Gaussian's 2
+COARSE_CLASSES = 4  # ranges of a number, for a model that knows no order; each of more has too few rows
 _TIE = 1e-12  # probabilities this close differ only by rounding
 
 
@@ -18,42 +19,6 @@ def is_missing(value: Any) -> bool:
     """None, or a value that is not plainly equal to itself, as NaN and pandas' NA are not."""
     same = value == value
     return value is None or (same is not True and same is not np.True_)
-
-
-def _numbers(distinct: Collection[Any]) -> Floats:
-    """Those of the values that are numbers or spell one, with a decimal point or a decimal comma."""
-    numbers = []
-    for value in distinct:
-        try:
-            numbers.append(float(value.replace(",", ".") if isinstance(value, str) else value))
-        except (TypeError, ValueError, OverflowError):
-            continue
-    return np.array(numbers)
-
-
-def are_continuous(distinct: Collection[Any]) -> bool:
-    """The one rule that tells measurements from classes: many distinct values, most of them fractions."""
-    if len(distinct) <= _FEW_VALUES:
-        return False
-    numbers = _numbers(distinct)
-    return int((np.round(numbers) != numbers)[np.isfinite(numbers)].sum()) > len(distinct) / 2
-
-
-def _check_classes(distinct: list[Any], rows: int) -> None:
-    """Refuse measurements that seldom recur, and warn of any other numbers that may not be classes."""
-    seldom_recur, continuous = len(distinct) > rows / 2, are_continuous(distinct)
-    message = (
-        f"the labels look continuous: {len(distinct):,} different numbers in {rows:,} rows. Each would be a "
-        "class of its own, which finds information in noise; cut them into a few classes, as with "
-        "numpy.digitize"
-    )
-    if continuous and seldom_recur:
-        raise ValueError(message)
-    if seldom_recur and len(numbers := _numbers(distinct)) == len(distinct) > 4:
-        scattered = len(numbers) > 5 * _FEW_VALUES and np.ptp(numbers) >= len(numbers)
-        continuous = bool(scattered or (numbers != np.round(numbers)).any())
-    if continuous:
-        warnings.warn(message, stacklevel=5)
 
 
 def sorted_ids(values: Any, name: str) -> tuple[NDArray[Any], Longs]:
@@ -83,15 +48,21 @@ class Target:
     `posteriors` is p(y|.) with a row for each of these rows and a column for each class.
     """
 
+    kind: ClassVar[str] = "classes"
+
     classes: NDArray[Any]  # sorted, in the caller's own type
     labels: Longs  # indices into `classes`
 
-    @classmethod
-    def of(cls, values: Any) -> Self:
-        """Check a caller's labels."""
+    @staticmethod
+    def of(values: Any, kind: str | None = "classes") -> "Target":
+        """Check a caller's labels, as "classes" or as a "number"; if None, as whichever they seem to be."""
+        if kind not in (None, "classes", "number"):
+            raise ValueError(f"target must be 'classes' or 'number', not {kind!r}")
         classes, labels = sorted_ids(values, "labels")
-        _check_classes(classes.tolist(), len(labels))
-        return cls(classes, labels)
+        if kind == "number" or (kind is None and seem_amounts(classes.tolist(), np.bincount(labels))):
+            return NumberTarget.binned(finite_numbers(classes.tolist())[labels])
+        check_classes(classes.tolist(), len(labels))
+        return Target(classes, labels)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -103,6 +74,28 @@ class Target:
     def take(self, rows: Longs | slice) -> Self:
         """These rows. The classes stay, so a rare one may have no row."""
         return replace(self, labels=self.labels[rows])
+
+    def fitted_on(self, rows: Longs | slice) -> Self:
+        """The same labels, where whatever `predict` needs is learnt from these rows alone."""
+        return self
+
+    def coarse(self, most: int) -> "Target":
+        """For a model that knows no order: the classes themselves, or so many ranges of a number."""
+        return self
+
+    @property
+    def scores(self) -> Floats | None:
+        """Where the classes are ordered, the number that a model regresses on for each."""
+        return None
+
+    @property
+    def given(self) -> NDArray[Any]:
+        """Each row's label, as `predict` would give it."""
+        return self.classes[self.labels]
+
+    def spelt(self, labels: NDArray[Any]) -> list[str]:
+        """What `given` or `predict` gave, for a reader."""
+        return [*map(str, labels.tolist())]
 
     def require_variety(self) -> None:
         if self.n_classes < 2:
@@ -124,3 +117,98 @@ class Target:
         rows = np.arange(len(self))
         tied = posteriors >= posteriors[rows, posteriors.argmax(axis=1), None] - _TIE
         return tied[rows, self.labels] / np.einsum("nc->n", tied, dtype=float)
+
+    def quality(self, credit: Any, weights: Floats | None = None) -> dict[str, Any]:
+        """The fields `accuracy` and `r2` of a result, from the mean credit of these rows."""
+        return {"accuracy": credit, "r2": None}
+
+    def baseline(self, weights: Floats) -> float:
+        """The quality of the best prediction that ignores the sample."""
+        return float(np.bincount(self.labels, weights).max() / weights.sum())
+
+
+@dataclass(frozen=True, eq=False)
+class NumberTarget(Target):
+    """A number, cut into ordered bins of equal count, which are its classes.
+
+    I(bin;T) is a lower bound on I(Y;T), and no rising function of the number changes it.
+    """
+
+    kind: ClassVar[str] = "number"
+
+    values: Floats
+    means: Floats  # of each bin
+    shares: Floats  # of the rows that the bins were cut on
+    unit: float  # keeps squared errors from overflowing
+
+    @classmethod
+    def binned(cls, values: Floats, most: int = _MOST_BINS) -> Self:
+        distinct, ranks, counts = np.unique(values, return_inverse=True, return_counts=True)
+        if len(distinct) > (most := min(most, max(len(values) // _ROWS_PER_BIN, 2))):
+            # Equal values share a bin, and one that would fill several counts as one.
+            sizes = counts.astype(np.float64)
+            for _ in range(most):
+                sizes = np.minimum(counts, sizes.sum() / most)
+            places = (np.cumsum(sizes) - sizes / 2) * most // sizes.sum()
+            bins = np.unique(places, return_inverse=True)[1]
+        else:
+            bins = np.arange(len(distinct))
+        ends = np.flatnonzero(np.diff(bins, append=len(bins)))
+        ranges = zip(distinct[np.append(0, ends[:-1] + 1)].tolist(), distinct[ends].tolist(), strict=True)
+        names = [f"{low:.6g}" if low == high else f"{low:.6g} to {high:.6g}" for low, high in ranges]
+        labels, unit = bins[ranks], float(np.abs(distinct).max()) or 1.0
+        target = cls(
+            np.array(names, object), labels, values, distinct[ends], np.bincount(labels) / len(labels), unit
+        )
+        return target.fitted_on(np.s_[:])
+
+    def take(self, rows: Longs | slice) -> Self:
+        return replace(self, labels=self.labels[rows], values=self.values[rows])
+
+    def fitted_on(self, rows: Longs | slice) -> Self:
+        counts = np.bincount(self.labels[rows], minlength=self.n_classes)
+        sums = np.bincount(self.labels[rows], self.values[rows] / self.unit, self.n_classes)
+        taught = np.flatnonzero(counts)  # a bin without a row gets a value between its neighbours'
+        return replace(
+            self,
+            means=self.unit * np.interp(np.arange(self.n_classes), taught, sums[taught] / counts[taught]),
+        )
+
+    def coarse(self, most: int) -> Target:
+        if self.n_classes <= most:
+            return Target(self.classes, self.labels)
+        middles = np.cumsum(self.shares) - self.shares / 2
+        _, firsts, ranges = np.unique(middles * most // 1, return_index=True, return_inverse=True)
+        lasts = np.append(firsts[1:], self.n_classes) - 1
+        ends = zip(self.classes[firsts], self.classes[lasts], strict=True)
+        names = [f"{first.split()[0]} to {last.split()[-1]}" for first, last in ends]
+        return Target(np.array(names, object), ranges[self.labels])
+
+    @property
+    def scores(self) -> Floats:
+        """The mean of a standard normal variable within each bin."""
+        edges = special.ndtri(np.cumsum(self.shares)[:-1])
+        return -np.diff(np.exp(-(edges**2) / 2), prepend=0, append=0) / np.sqrt(2 * np.pi) / self.shares
+
+    @property
+    def given(self) -> Floats:
+        return self.values
+
+    def spelt(self, labels: NDArray[Any]) -> list[str]:
+        return [f"{value:.7g}" for value in labels.tolist()]
+
+    def predict(self, posteriors: Floats) -> Floats:
+        """The expected value, for any rows."""
+        return posteriors @ self.means
+
+    def credit(self, posteriors: Floats) -> Floats:
+        """Minus each row's squared error."""
+        return -np.square(self.values / self.unit - self.predict(posteriors) / self.unit)
+
+    def quality(self, credit: Any, weights: Floats | None = None) -> dict[str, Any]:
+        scaled = self.values / self.unit
+        variance = np.average(np.square(scaled - np.average(scaled, weights=weights)), weights=weights)
+        return {"accuracy": None, "r2": 1 + credit / max(float(variance), 1e-300)}
+
+    def baseline(self, weights: Floats) -> float:
+        return 0.0

@@ -29,6 +29,7 @@ def analyze(
     *,
     split: Iterable[str] | None = None,
     groups: Iterable[Any] | None = None,
+    target: Literal["classes", "number"] | None = None,
     sizes: Sequence[int] | None = None,
     budget: float | None = None,
     folds: int = 5,
@@ -67,6 +68,9 @@ def analyze(
         only one is scored past 20,000 distinct samples.
     groups
         The group of each row, such as its author. A group stays in one fold, and the bootstrap draws groups.
+    target
+        What the labels are; by default found from them. A number is cut into ordered bins of equal count, and
+        R² takes the place of accuracy. Up to 20 distinct values, such as ratings, are classes unless you say.
     sizes
         The sizes of the built-in schemes; by default each scheme's own.
     budget
@@ -76,6 +80,7 @@ def analyze(
     reference
         Your own model's held-out p(y|x) for the boundary: an array with a row for each sample and a
         column for each class in sorted order, or a data frame or mapping with a column named for each.
+        Where the label is a number, its held-out prediction for each sample.
     bandwidth
         Of the paper protocol's kernel; by default the one of greatest leave-one-out likelihood.
     correction
@@ -115,16 +120,20 @@ def analyze(
     if isinstance(texts, Corpus):
         if labels is not None or split is not None or groups is not None:
             raise ValueError("a Corpus brings its own labels, split and groups; give none of them")
+        if target not in (None, texts.target):
+            raise ValueError(
+                f"this Corpus has the target {texts.target!r}; give target= to load_corpus instead"
+            )
         corpus = texts
     elif labels is None:
         raise ValueError("give a label for each sample; for a file, give ibplane.datasets.load_corpus(path)")
     else:
-        corpus = as_corpus(texts, labels, split, groups=groups)
+        corpus = as_corpus(texts, labels, split, groups=groups, target=target)
     check_data(data := corpus.labelled())
     if reference is not None:
         if protocol == "paper":
             raise ValueError("a reference belongs to the held-out protocol; choose held-out or both")
-        reference = checked_posteriors(reference, data.classes, len(data))
+        reference = checked_posteriors(reference, data.target)
     kinds: list[Kind] = [data.samples.kind, "vectors"] if embed is not None else list(data.samples.views())
     chosen = chosen_schemes(schemes, kinds, settings.sizes)
     # A command brings its own store, and clears it once its files are written.

@@ -4,11 +4,12 @@ import json
 import platform
 from collections.abc import Callable
 from dataclasses import asdict, replace
+from typing import Any
 
 import numpy as np
 
 from ibplane._files import library_versions
-from ibplane._samples import CROSS_FIT_SAMPLES
+from ibplane._samples import CROSS_FIT_SAMPLES, Target
 from ibplane._version import __version__
 from ibplane.analysis._warnings import data_warnings, scheme_warnings
 from ibplane.analysis.held_out._ranking import budget_of
@@ -19,12 +20,19 @@ from ibplane.analysis.running._scheme_steps import ProtocolRun, failure_of
 from ibplane.analysis.running._study import PROTOCOLS, Study
 from ibplane.analysis.running._tasks import Runner, Task
 from ibplane.datasets import Corpus, describe
+from ibplane.estimators import entropy_of
 
 _RUNS: dict[str, Callable[[Study], ProtocolRun]] = {"paper": PaperRun, "held-out": HeldOutRun}
 
 
 def versions() -> dict[str, str]:
     return {"ibplane": __version__, "python": platform.python_version(), **library_versions()}
+
+
+def _binning(target: Target) -> dict[str, Any]:
+    """Of a number, what the planes measure is its bin."""
+    bins = {"label_bins": target.n_classes, "label_entropy": entropy_of(np.bincount(target.labels))}
+    return {} if target.scores is None else bins
 
 
 def run_study(study: Study, corpus: Corpus, runner: Runner) -> Result:
@@ -51,6 +59,7 @@ def run_study(study: Study, corpus: Corpus, runner: Runner) -> Result:
     return Result(
         dataset={
             **summary,
+            **_binning(study.data.target),
             "kind": study.data.samples.kind,
             "sha256": study.data.digest,
             "true_information": corpus.true_information,
@@ -66,10 +75,6 @@ def run_study(study: Study, corpus: Corpus, runner: Runner) -> Result:
         settings=settings,
         versions=versions(),
         failures=failures,
-        atoms={
-            name: dict(zip(study.data.classes, json.loads(trace.atoms), strict=False))
-            for name, trace in first.items()
-            if trace.atoms
-        },
+        atoms={name: json.loads(trace.atoms) for name, trace in first.items() if trace.atoms},
         documents=documents,
     )

@@ -25,6 +25,7 @@ def python_call(result: Result) -> str:
     arguments = [f"{kind_named(_kind(result)).variable}, labels"]
     arguments += [f"{key}={value!r}" for key, value in settings.items() if value is not None and key in known]
     arguments += _row_arguments(result)
+    arguments += ["target='number'"] if result.dataset.get("target") == "number" else []
     if any(plane.reference and plane.reference.source == "user" for plane in result.planes.values()):
         arguments.append("reference=reference")
     return "\n".join(["ibplane.analyze(", *(f"    {argument}," for argument in arguments), ")"])
@@ -47,6 +48,7 @@ def fit_command(result: Result, choice: Recommendation, out: str) -> str | None:
         options["repeats"] = settings["repeats"]
     seed = settings.get("seed", Options.seed)
     if result.data_arguments is None:  # a call from Python
+        options |= {"target": "number"} if result.dataset.get("target") == "number" else {}
         keywords = ", ".join(f"{key}={value!r}" for key, value in {**options, "random_state": seed}.items())
         data = [kind_named(_kind(result) if embeds else takes).variable, "labels", *_row_arguments(result)]
         return f"ibplane.schemes.Predictor({choice.scheme!r}, {keywords}).fit({', '.join(data)})"

@@ -3,9 +3,10 @@
 import math
 import textwrap
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from ibplane._columns import aligned
-from ibplane.analysis import Curve, LayerResult, Plane, Result, SearchResult, Trajectory
+from ibplane.analysis import Curve, LayerResult, Plane, Result, SearchResult, Trajectory, label_reading
 from ibplane.reporting._decision import Decision, decision
 from ibplane.reporting._section import Fact, Section
 from ibplane.reporting._wording import (
@@ -166,10 +167,13 @@ def headline(result: Result | LayerResult) -> str:
         )
     data = result.dataset
     entropy = f", H(Y) = {bits(data['label_entropy'])} bits" if "label_entropy" in data else ""
-    return f"{data['rows']:,} rows, {len(data['classes']):,} classes{entropy}"
+    return f"{data['rows']:,} rows, {label_reading(data)}{entropy}"
 
 
-def _classes(counts: dict[str, int]) -> str:
+def label_values(dataset: dict[str, Any]) -> str:
+    if extent := dataset.get("label_range"):
+        return "from {0:,.6g} to {2:,.6g}, with the median {1:,.6g}".format(*extent)
+    counts = dataset["classes"]
     largest = sorted(counts, key=lambda label: -counts[label])
     rest = f", and {len(largest) - _LISTED_CLASSES:,} more" if len(largest) > _LISTED_CLASSES else ""
     return ", ".join(f"{one_line(label)} ({counts[label]:,})" for label in largest[:_LISTED_CLASSES]) + rest
@@ -235,7 +239,7 @@ def summary(result: AnyResult) -> str:
         ]
         return "\n\n".join(parts)
     parts = [
-        f"{dataset_name(result)}: {headline(result)}\n{_wrapped(_classes(result.dataset['classes']), '  ')}"
+        f"{dataset_name(result)}: {headline(result)}\n{_wrapped(label_values(result.dataset), '  ')}"
     ]
     parts += [_decision_text(made)] if (made := decision(result)) else []
     parts += map(_section_text, sections(result).values())

@@ -64,6 +64,7 @@ class Measure:
     meaning: str
     baseline: str  # the prediction that ignores the sample
     baseline_rule: str
+    form: str  # of its number
 
     def value(self, scored: Any, at: int | None = None) -> float | None:
         """`at` is the place of one size in a trajectory."""
@@ -71,7 +72,7 @@ class Measure:
         return found if found is None or at is None else found[at]
 
     def spelt(self, value: float | None) -> str:
-        return percent(value)
+        return "" if value is None else format(value, self.form)
 
     def number(self, scored: Any, at: int | None = None) -> str:
         return self.spelt(self.value(scored, at))
@@ -88,7 +89,16 @@ _MEASURES = [
         meaning="Accuracy is the share of held-out rows whose label is told from the code alone.",
         baseline="largest class",
         baseline_rule="Always naming the largest class",
-    )
+        form=".1%",
+    ),
+    Measure(
+        name="R²",
+        field="r2",
+        meaning="R² is the share of the label's variance on held-out rows that the code alone explains.",
+        baseline="the mean",
+        baseline_rule="Always giving the mean",
+        form="z.3f",
+    ),
 ]
 
 

@@ -5,7 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 from ibplane.estimators import Code
 from ibplane.schemes._adapters import PrecomputedScheme, TransformerScheme
-from ibplane.schemes._protocol import MAX_SIZE as MAX_SIZE, BuiltIn as BuiltIn, Scheme
+from ibplane.schemes._protocol import (
+    MAX_SIZE as MAX_SIZE,
+    BuiltIn as BuiltIn,
+    Scheme,
+    target_for as target_for,
+)
 from ibplane.schemes._registry import (
     BUILT_IN,
     as_scheme as as_scheme,

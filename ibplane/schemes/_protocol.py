@@ -7,7 +7,7 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 
 from ibplane._files import Archive
-from ibplane._samples import Kind
+from ibplane._samples import COARSE_CLASSES, Kind, Target
 from ibplane._types import Longs
 from ibplane.estimators import Code
 
@@ -65,7 +65,8 @@ class Scheme(Protocol):
         ----------
         texts : sequence of n str, or dense or sparse array of shape (n, d)
         labels : ndarray of shape (n,)
-            Indices among the sorted class names. A rare class may be absent.
+            Indices among the sorted class names. A rare class may be absent. Of a number, the indices of
+            its bins, which are in order.
         """
 
     def encode(self, texts: Any, size: int) -> Any:
@@ -93,6 +94,7 @@ class BuiltIn:
     family: str  # schemes of one family run in one task, on the same samples
     takes: Kind = "texts"  # `fit` and `encode` are given this one of the samples' views
     uses_labels = True
+    label_ranges = COARSE_CLASSES  # where the label is a number, `fit` is given so many ordered classes of it
     readable = False  # a person can read what each part of the code stands for
     size_unit = "atoms"
     default_sizes: tuple[int, ...] = SIZES
@@ -161,3 +163,8 @@ class BuiltIn:
             self.stop_at(available or whole)
         else:
             self.sizes = (*(size for size in self.default_sizes if size < whole), whole)
+
+
+def target_for(scheme: Scheme, target: Target) -> Target:
+    """The classes that a scheme is fitted to."""
+    return target.coarse(scheme.label_ranges) if isinstance(scheme, BuiltIn) else target

@@ -7,6 +7,7 @@ from sklearn.metrics import log_loss
 
 from ibplane._learning import Logistic, blend, calibrate, fit_probe, smoothed_prior, tallies
 from ibplane._learning._products import Multiplier
+from ibplane._samples import Target
 
 
 @pytest.mark.parametrize("n_classes", [2, 4, 20])
@@ -75,7 +76,7 @@ def tuned(request):
 def test_the_probe_is_as_good_as_a_tuned_logistic_regression(tuned, form):
     values, labels, best = tuned
     values, n_classes = FORMS[form](values, np.random.default_rng(1)), labels.max() + 1
-    probe = fit_probe(values, labels[:2000], n_classes, 1500)
+    probe = fit_probe(values, Target(np.arange(n_classes), labels[:2000]), 1500)
     prior = smoothed_prior(labels[:2000], n_classes)
     calibration = calibrate([probe.logits(values[1500:2000])], labels[1500:2000], prior, hedge=0)
     assert log_loss(labels[2000:], calibration.probabilities([probe.logits(values[2000:])])) < best + 0.012

@@ -24,7 +24,12 @@ class FoldRows:
     def of(cls, fold: Fold, data: Labelled, rng: np.random.Generator) -> Self:
         few = fold.thinned(*DECODER_ROWS, rng)
         rows = np.concatenate([few.fit, few.validation, few.test])
-        return cls(rows, data.target.take(rows), len(few.fit), len(few.validation))
+        return cls(
+            rows,
+            data.target.fitted_on(np.concatenate([fold.fit, fold.validation])).take(rows),
+            len(few.fit),
+            len(few.validation),
+        )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

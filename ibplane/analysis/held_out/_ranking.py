@@ -36,7 +36,8 @@ def ranking(paths: dict[str, Trajectory], shares: dict[str, Floats], budget: flo
             Rank(
                 scheme=name,
                 relevance_at={bits: float(np.interp(float(bits), *line)) for bits in columns},
-                accuracy=float(np.asarray(path.accuracy)[affordable]),
+                accuracy=None if path.accuracy is None else float(path.accuracy[affordable]),
+                r2=None if path.r2 is None else float(path.r2[affordable]),
                 lead_interval=lead,
                 tied_with_next=following is not None and (lead is None or lead[0] <= 0),
             )

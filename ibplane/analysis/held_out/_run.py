@@ -14,8 +14,8 @@ from ibplane._references import (
     reference_rows,
     whole_vectors,
 )
-from ibplane._samples import Fold, Samples, make_folds
-from ibplane._types import Floats, Longs
+from ibplane._samples import Fold, Samples, Target, make_folds
+from ibplane._types import Floats
 from ibplane.analysis._warnings import held_out_warnings
 from ibplane.analysis.held_out._bootstrap import REPLICATES
 from ibplane.analysis.held_out._measuring import FoldRows, measure
@@ -38,7 +38,7 @@ class _FoldData:
     """What a scheme is fitted on, and what it codes."""
 
     fitting: Samples
-    fitting_labels: Longs
+    fitting_target: Target
     coded: Samples
     rows: FoldRows
     flexible: bool
@@ -60,11 +60,11 @@ def _flexible(whole: Sequence[WholeOutcome]) -> bool:
 def _fold_data(fold: Fold, study: Study, *whole: WholeOutcome) -> _FoldData:
     data, rows = study.data, FoldRows.of(fold, study.data, study.settings.generator("decoder"))
     fitting, coded = data.samples.take(fold.fit), data.samples.take(rows.rows)
-    return _FoldData(fitting, data.labels[fold.fit], coded, rows, _flexible(whole))
+    return _FoldData(fitting, data.target.take(fold.fit), coded, rows, _flexible(whole))
 
 
 def _trace(describe: bool, study: Study, scheme: Scheme, data: _FoldData) -> SchemeLosses:
-    fit = Fit(scheme, data.fitting, data.fitting_labels, describe=describe)
+    fit = Fit(scheme, data.fitting, data.fitting_target, describe=describe)
     spare = scheme.spare_sizes if isinstance(scheme, BuiltIn) else ()
     reach = 1.1 * budget_of(study)  # with a margin, as folds differ
     losses = measure(
@@ -104,7 +104,7 @@ def _posteriors(folds: list[Fold], study: Study, built_in: list[Rows]) -> Floats
     """The reference's, for the test rows of all folds."""
     if study.reference is None:
         return np.vstack([fold.values for fold in built_in])
-    return np.vstack([given_posteriors(study.reference, study.data.labels, fold) for fold in folds])
+    return np.vstack([given_posteriors(study.reference, study.data.target, fold) for fold in folds])
 
 
 def _boundary(folds: list[Fold], study: Study, built_in: list[Rows]) -> Curve:
@@ -204,7 +204,7 @@ def _finish(
         method=method,
         reference=yardstick.reference,
         ranking=ranking(paths, shares, budget),
-        majority=float(scorer.shares.max()),
+        majority=scorer.target.baseline(scorer.weights),
         whole=_scored_whole(scorer, found.whole) if found.whole else None,
         leaders=leaders(paths, budget) if yardstick.reference.informative else [],
     )

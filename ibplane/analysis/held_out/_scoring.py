@@ -1,13 +1,13 @@
 """From the losses of held-out rows to estimates, with their intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from ibplane._references import matched_to
-from ibplane._samples import Fold, Labelled
+from ibplane._samples import Fold, Labelled, Target
 from ibplane._types import Floats
 from ibplane.analysis.held_out._bootstrap import Bootstrap, attained_shares, interval
 from ibplane.analysis.held_out._measuring import Losses
@@ -38,7 +38,10 @@ class Scorer:
         self.shares = np.bincount(self.target.labels, self.weights) / self.weights.sum()
         self.label_entropy = entropy_of(self.shares)
         self.surprise = -np.log2(self.shares[self.target.labels])  # its mean is H(Y)
-        self._rng = rng
+        self._rng, self._ends = rng, np.cumsum([len(fold.test) for fold in folds])[:-1]
+        self._by_fold = [
+            data.target.fitted_on(np.concatenate([one.fit, one.validation])).take(one.test) for one in folds
+        ]
         # A class that a fold never fitted on keeps its share of the probability, and the others pay for it.
         unseen = [~np.isin(np.arange(len(self.shares)), data.labels[fold.fit]) for fold in folds]
         self.taught = np.concatenate(
@@ -63,9 +66,13 @@ class Scorer:
         """log2 p(y|t) - log2 p(y) of each row, for one column of losses or several."""
         return ((self.surprise - self.price - loss.T) * self.taught).T
 
+    def _folds_of(self, posteriors: Floats) -> Iterator[tuple[Target, Floats]]:
+        return zip(self._by_fold, np.split(posteriors, self._ends), strict=True)
+
     def whole(self, posteriors: Floats) -> Whole:
-        loss, correct = self.target.loss(posteriors), self.target.credit(posteriors)
-        return Whole(relevance=float(self.mean(self.gains(loss))), accuracy=float(self.mean(correct)))
+        credit = np.concatenate([target.credit(own) for target, own in self._folds_of(posteriors)])
+        relevance = float(self.mean(self.gains(self.target.loss(posteriors))))
+        return Whole(relevance=relevance, **self.target.quality(float(self.mean(credit)), self.weights))
 
     def boundary(self, posteriors: Floats) -> Curve:
         """The curve of the distinct samples' posteriors, which ends at their held-out relevance."""
@@ -76,10 +83,11 @@ class Scorer:
 
     def documents(self, posteriors: Floats) -> Documents:
         order = np.argsort(self.rows)
+        predictions = np.concatenate([target.predict(own) for target, own in self._folds_of(posteriors)])
         return Documents(
             row=self.rows[order] + 1,
-            label=self.target.classes[self.target.labels[order]].tolist(),
-            prediction=self.target.predict(posteriors)[order].tolist(),
+            label=self.target.spelt(self.target.given[order]),
+            prediction=self.target.spelt(predictions[order]),
             information=self.gains(self.target.loss(posteriors))[order],
             text=self.data.samples.previews(self.rows[order]),
         )
@@ -98,6 +106,7 @@ class Yardstick:
             relevance=score.relevance,
             relevance_interval=(low, high),
             accuracy=score.accuracy,
+            r2=score.r2,
             informative=min(low, score.relevance) > NOTICEABLE_SHARE * scorer.label_entropy,
         )
         self.heights = np.maximum(replicates, 0) / max(score.relevance, 1e-12)
@@ -125,7 +134,7 @@ class Measured:
             **facts,
             complexity=complexity,
             relevance=relevance,
-            accuracy=scorer.mean(stacked("correct")),
+            **scorer.target.quality(scorer.mean(stacked("correct")), scorer.weights),
             complexity_low=interval(self.lengths)[0],
             complexity_high=interval(self.lengths)[1],
             relevance_low=interval(self.gains)[0],

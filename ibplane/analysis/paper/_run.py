@@ -66,7 +66,7 @@ def _ids(fit: Fit, samples: Samples) -> Ints:
 
 def _trace(real: bool, study: Study, scheme: Scheme, samples: Samples) -> _Counted:
     labels = study.data.labels if real else shuffled_labels(study)
-    ids = _ids(fit := Fit(scheme, samples, labels, describe=real), samples)
+    ids = _ids(fit := Fit(scheme, samples, replace(study.data.target, labels=labels), describe=real), samples)
     relevance = [information_of(one, labels, study.settings.correction) for one in ids]
     return _Counted(**fit.facts(), ids=ids, relevance=np.array(relevance))
 

@@ -25,6 +25,8 @@ class _Dataset(TypedDict):
     rows: int
     classes: dict[str, int]
     label_entropy: NotRequired[float]
+    label_bins: NotRequired[int]
+    label_range: NotRequired[tuple[float, float, float] | None]
     true_information: NotRequired[float | None]
     kind: NotRequired[str]
     subset: NotRequired[str | None]
@@ -52,7 +54,7 @@ def check_numbers(content: Any, place: str = "$") -> None:
         for key, value in content.items() if isinstance(content, dict) else enumerate(content):
             check_numbers(value, f"{place}.{key}")
     elif isinstance(content, int | float):
-        given = place.startswith("$.settings.") or ".method." in place
+        given = place.startswith(("$.settings.", "$.dataset.label_range.")) or ".method." in place
         if not abs(content) < (math.inf if given else 1000 * LARGEST):
             raise ValueError(f"the number @ {place} is out of range")
 
@@ -93,6 +95,11 @@ def _plane(plane: Plane, protocol: str) -> Rules:
             "an informative reference has relevance",
             reference.relevance > SMALLEST or not reference.informative,
         )
+    scored = [plane.reference, plane.whole, *plane.recommendations.values(), *plane.ranking]
+    yield (
+        "each score has an accuracy or an R²",
+        all((one.accuracy is None) != (one.r2 is None) for one in scored if one),
+    )
     ranked = [rank.scheme for rank in plane.ranking]
     yield "a ranking has each scheme once", not ranked or sorted(ranked) == sorted(plane.schemes)
     yield "each rank has the same complexities", len({tuple(rank.relevance_at) for rank in plane.ranking}) < 2

@@ -9,16 +9,26 @@ from ibplane.analysis.results._ipar import beyond_budget
 from ibplane.analysis.results._recommend import FEWEST_BYTES, packed_bytes
 
 
+def label_reading(dataset: dict[str, Any]) -> str:
+    """How the label was read."""
+    bins = dataset.get("label_bins")
+    return f"a numeric label cut into {bins} bins" if bins else f"{len(dataset['classes']):,} classes"
+
+
+def _quality(scored: Any) -> str:
+    return f"accuracy {scored.accuracy:.1%}" if scored.r2 is None else f"R² {scored.r2:z.3f}"
+
+
 def _heading(result: Any) -> Iterator[str]:
     data = result.dataset
-    yield f"{data['name']}: {data['rows']:,} rows, {len(data['classes'])} classes"
+    yield f"{data['name']}: {data['rows']:,} rows, {label_reading(data)}"
     if plane := result.planes.get("held-out"):
         model = plane.reference
-        yield f"held-out reference ({model.name}): {model.relevance:.3f} bits, accuracy {model.accuracy:.1%}"
+        yield f"held-out reference ({model.name}): {model.relevance:.3f} bits, {_quality(model)}"
         for need, best in plane.recommendations.items():
             stored = "" if best.stored_bits is None else f", stored in {packed_bytes(best.stored_bits):,} B"
             yield (
-                f"{need}: {best.scheme} at size {best.size:,}{stored}; accuracy {best.accuracy:.1%}, "
+                f"{need}: {best.scheme} at size {best.size:,}{stored}; {_quality(best)}, "
                 f"relevance {best.relevance:.3f} and complexity {best.complexity:,.1f} bits"
             )
         if plane.whole and "keep" in result.settings and FEWEST_BYTES not in plane.recommendations:

@@ -30,6 +30,8 @@ class Recommendation:
         I(X;T) and I(Y;T), in bits.
     accuracy : float
         From 0 to 1.
+    r2 : float or None
+        Where the label is a number, R² takes the place of `accuracy`, which is then None.
     stored_bits : float or None
         What one code takes on disk; packed, that is rounded up to whole bytes. None if it is not known.
 
@@ -45,7 +47,8 @@ class Recommendation:
     size: int
     complexity: float
     relevance: float
-    accuracy: float
+    accuracy: float | None
+    r2: float | None = None
     stored_bits: float | None = None
 
 
@@ -97,7 +100,9 @@ def _recommendation(plane: Any, code: _Candidate | None) -> Recommendation | Non
     """None also for a code that keeps nothing on the test rows: it was the luckiest of such codes."""
     if code is None or (path := plane.schemes[code.scheme]).relevance_low[code.at] <= 0:
         return None
-    figures = {name: getattr(path, name) for name in ("complexity", "relevance", "accuracy", "stored_bits")}
+    figures = {
+        name: getattr(path, name) for name in ("complexity", "relevance", "accuracy", "r2", "stored_bits")
+    }
     scores: Any = {name: None if one is None else float(one[code.at]) for name, one in figures.items()}
     return Recommendation(scheme=code.scheme, size=path.sizes[code.at], **scores)
 

@@ -77,6 +77,8 @@ class Trajectory:
         scheme refitted on shuffled labels.
     ipar_interval, complexity_low, complexity_high, relevance_low, relevance_high, accuracy
         Held-out: 95% intervals, and the decoder's accuracy from 0 to 1.
+    r2 : ndarray or None
+        Where the label is a number, R² takes the place of `accuracy`, which is then None.
     sufficient_size : int or None
         Held-out: the smallest size that keeps 95% of the best relevance.
     envelope : list of int or None
@@ -121,6 +123,7 @@ class Trajectory:
     relevance_low: np.ndarray | None = None
     relevance_high: np.ndarray | None = None
     accuracy: np.ndarray | None = None
+    r2: np.ndarray | None = None
     sufficient_size: int | None = None
     envelope: list[int] | None = None
     validation_complexity: np.ndarray | None = None
@@ -147,6 +150,8 @@ class Reference:
     source : {"built-in", "user"}
     relevance, relevance_interval, accuracy
         Where the boundary ends, its 95% interval, and the model's accuracy from 0 to 1.
+    r2 : float or None
+        Where the label is a number, R² takes the place of `accuracy`, which is then None.
     informative : bool
         If it found no label information, IPAR is undefined.
     name : str
@@ -163,18 +168,21 @@ class Reference:
     source: str
     relevance: float
     relevance_interval: tuple[float, float]
-    accuracy: float
+    accuracy: float | None
+    r2: float | None = None
     informative: bool
     name: str = "n-grams"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Whole:
-    """What a linear probe finds in the unquantised vectors.
+    """What the codes' decoders find in the unquantised vectors.
 
     Attributes
     ----------
     relevance, accuracy : float
+    r2 : float or None
+        Where the label is a number, R² takes the place of `accuracy`, which is then None.
     validation_relevance : float or None
         On the validation rows, by which recommendations are chosen.
     kind : str
@@ -189,7 +197,8 @@ class Whole:
     """
 
     relevance: float
-    accuracy: float
+    accuracy: float | None
+    r2: float | None = None
     validation_relevance: float | None = None
     kind: str = "vectors"
 
@@ -255,6 +264,8 @@ class Rank:
         The scored curve at "4", "8" and "32" bits of complexity, and at three that suit another budget.
     accuracy : float
         At the largest size within the budget, else at the smallest size.
+    r2 : float or None
+        Where the label is a number, R² takes the place of `accuracy`, which is then None.
     lead_interval : tuple or None
         Of `attained` over the next scheme's, by the paired bootstrap.
     tied_with_next : bool
@@ -270,7 +281,8 @@ class Rank:
 
     scheme: str
     relevance_at: dict[str, float]
-    accuracy: float
+    accuracy: float | None
+    r2: float | None = None
     lead_interval: Interval | None
     tied_with_next: bool
 
@@ -295,7 +307,7 @@ class Plane:
     ranking : list of Rank
         Best first.
     majority : float or None
-        The accuracy of always naming the largest class.
+        The accuracy of always naming the largest class. For a number, 0: the R² of its mean.
     whole : Whole or None
         Where there are vectors.
     recommendations : dict of Recommendation

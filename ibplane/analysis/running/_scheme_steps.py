@@ -13,13 +13,13 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ibplane._samples import Samples
+from ibplane._samples import Samples, Target
 from ibplane._types import Floats, Longs
 from ibplane.analysis.results._result import Documents, Plane
 from ibplane.analysis.running._study import Study, checked_sizes
 from ibplane.analysis.running._tasks import Step, Task
 from ibplane.estimators import Code, Codes, as_codes, fits_stored_bits, stored_bits_warning
-from ibplane.schemes import BuiltIn, Scheme
+from ibplane.schemes import BuiltIn, Scheme, target_for
 
 _RECODED_ROWS = 200  # coded twice, to see whether the encoder is random
 
@@ -113,7 +113,9 @@ def scheme_tasks(
 class Fit:
     """A scheme fitted on some samples, which notes what it learns of the scheme as it codes others."""
 
-    def __init__(self, scheme: Scheme, samples: Samples, labels: Longs, *, describe: bool) -> None:
+    def __init__(self, scheme: Scheme, samples: Samples, target: Target, *, describe: bool) -> None:
+        labels = (coarse := target_for(scheme, target)).labels
+        self.classes = coarse.classes.tolist()
         self.scheme, self.samples, self.labels, self.describe = scheme, samples, labels, describe
         with _blaming(scheme):
             scheme.fit(self._input(samples), labels.copy())
@@ -167,7 +169,15 @@ class Fit:
             if self.describe and hasattr(scheme, "encoder_bytes"):
                 facts["encoder_bytes"] = np.array([scheme.encoder_bytes(size) for size in sizes], np.int64)
             if self.describe and isinstance(scheme, BuiltIn) and hasattr(scheme, "top_atoms"):
-                facts["atoms"] = json.dumps(scheme.top_atoms(self._input(self.samples), self.labels))
+                facts["atoms"] = json.dumps(
+                    dict(
+                        zip(
+                            self.classes,
+                            scheme.top_atoms(self._input(self.samples), self.labels),
+                            strict=False,
+                        )
+                    )
+                )
         return facts
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Protocol
 
-from ibplane._learning import Calibration, Probe, blend, calibrate, fit_probe, smoothed_prior
+from ibplane._learning import Calibration, Probe, Spread, blend, calibrate, fit_probe, smoothed_prior
 from ibplane._samples import Target
 from ibplane._types import Floats, Longs
 from ibplane.estimators.codes._codes import Codes
@@ -36,13 +36,13 @@ class Training:
 
     def probe(self, features: object) -> Probe:
         """A linear model of features of all these rows, whose ridge the validation rows choose."""
-        return fit_probe(features, self.target.labels, self.target.n_classes, self.n_fit)
+        return fit_probe(features, self.target, self.n_fit)
 
-    def calibrate(self, logits: list[Floats]) -> Calibration:
+    def calibrate(self, logits: list[Floats]) -> Calibration | Spread:
         """The weights that make the validation rows likeliest, from each model's logits of those rows."""
         return calibrate(logits, self.validation_labels, self.prior, hedge=0)
 
-    def blend(self, logits: list[Floats]) -> tuple[list[int], Calibration]:
+    def blend(self, logits: list[Floats]) -> tuple[list[int], Calibration | Spread]:
         """As `calibrate`, with only the models that add enough."""
         return blend(logits, self.validation_labels, self.prior, hedge=1 / self.n_fit)
 
@@ -63,4 +63,7 @@ class Decoder(Protocol):
         """
 
     def logits(self, codes: Codes) -> Floats:
-        """ln p(y|t), up to a constant in each row, of any codes of the same scheme and size."""
+        """ln p(y|t), up to a constant in each row, of any codes of the same scheme and size.
+
+        Where the target has `scores`, one column instead: the predicted score.
+        """

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from ibplane._learning import Logistic, Probe, tallies
+from ibplane._samples import COARSE_CLASSES
 from ibplane._types import Floats, Longs
 from ibplane.estimators.codes._codes import Codes
 from ibplane.estimators.codes._readings import (
@@ -89,8 +90,13 @@ def _of_indicators(bits: Any, training: Training) -> Probe:
     ids, set_bits = training.codes.ids[:n_fit], size_of(bits) / bits.shape[0]
     firsts = np.flatnonzero(np.diff(np.maximum.accumulate(ids), prepend=-1))
     bits = dense(bits) if bits.shape[1] <= _NARROW else bits
-    model = Logistic(bits[firsts], tallies(training.fitting_labels, n_classes, ids), tolerance=_TOLERANCE)
-    strong, weak = _RIDGES / (2 if n_classes > _MANY_CLASSES else 1)
+    model = Logistic(
+        bits[firsts],
+        tallies(training.fitting_labels, n_classes, ids),
+        training.target.scores,
+        tolerance=_TOLERANCE,
+    )
+    strong, weak = _RIDGES / (2 if n_classes > _MANY_CLASSES and training.target.scores is None else 1)
     if bits.shape[1] <= 8:
         return Probe(*model.fit(weak).coefficients(), weak)
     validation, probes, logits = bits[n_fit:], [], []
@@ -148,8 +154,9 @@ class CodeRegression:
             if not is_bits(values):
                 yield cls(None, None, training.probe(values))
             return
+        labels = training.target.coarse(COARSE_CLASSES).labels[: training.n_fit]
         linear, as_categories = (
-            _chosen(values, training.readings, training.fitting_labels) if training.readings else ([], True)
+            _chosen(values, training.readings, labels) if training.readings else ([], True)
         )
         for reading, levels in (one.fit(values) for one in linear):
             few = levels.shape[1] <= _NARROW or size_of(levels) < SPARSE_SHARE * levels.size

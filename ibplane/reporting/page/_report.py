@@ -15,7 +15,7 @@ from ibplane.analysis import LayerResult, Result, SearchResult
 from ibplane.reporting._commands import python_call
 from ibplane.reporting._decision import decision
 from ibplane.reporting._section import Fact
-from ibplane.reporting._summary import IPAR_MEANING, headline, layers_section, sections
+from ibplane.reporting._summary import IPAR_MEANING, headline, label_values, layers_section, sections
 from ibplane.reporting._wording import (
     TITLES,
     UNNAMED,
@@ -116,7 +116,8 @@ def _dataset(result: Result, stem: str, styles: dict[str, Style]) -> dict[str, A
         "atoms": {name: result.atoms[name] for name in order if name in result.atoms},
         "without_atoms": [name for name in order if name not in result.atoms],
         "unreadable": [name for name in order if first.schemes[name].readable is False],
-        "classes": Table(["class", "rows", "share"], classes),
+        "classes": Table(["class", "rows", "share"], classes) if classes else None,
+        "label_values": label_values(result.dataset),
         "data": list(_data_facts(result)),
         "command": result.command,
         "call": python_call(result),

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from ibplane._files import Archive
 from ibplane._learning import Probe, calibrate, fit_probe, smoothed_prior, softmax, without_wild_cells
-from ibplane._samples import Vectors, deal
+from ibplane._samples import Target, Vectors, deal
 from ibplane._types import Floats, Longs
 from ibplane.schemes._posterior import FOLDS, Posterior
 
@@ -32,14 +32,14 @@ class ProbePosterior(Posterior):
     def cross_fit(self, samples: Vectors, labels: Longs) -> Floats:
         values, n_classes, ridge = without_wild_cells(samples.values), int(labels.max()) + 1, None
         parts = deal(samples.near_copies(), labels, FOLDS, np.random.default_rng(0))
-        logits = np.zeros((len(labels), n_classes))
+        target, logits = Target(np.arange(n_classes), labels), np.zeros((len(labels), n_classes))
         for part in np.unique(parts) if parts.any() else ():  # the first one also chooses the ridge
             order, n_fit = np.argsort(parts == part, kind="stable"), int((parts != part).sum())
-            probe = fit_probe(values[order], labels[order], n_classes, n_fit, ridge)
+            probe = fit_probe(values[order], target.take(order), n_fit, ridge)
             logits[order[n_fit:]], ridge = probe.logits(values[order[n_fit:]]), probe.ridge
         prior = smoothed_prior(labels, n_classes)
         (trust,) = calibrate([logits], labels, prior, hedge=0.0).weights
-        probe, rest = fit_probe(values, labels, n_classes, len(labels), ridge), (1 - trust) * np.log(prior)
+        probe, rest = fit_probe(values, target, len(labels), ridge), (1 - trust) * np.log(prior)
         self.probe = Probe(np.array(trust * probe.weights, np.float64), trust * probe.intercepts + rest, 0.0)
         return softmax(trust * logits + rest)
 
