@@ -22,7 +22,7 @@ def test_only_wild_cells_are_moved_and_the_callers_array_stays():
     (values := Z.copy())[7, 1] = -9999
     tamed = without_wild_cells(values)
     assert (np.argwhere(tamed != values).tolist(), values[7, 1]) == ([[7, 1]], -9999)
-    assert tamed[7, 1] == pytest.approx(stats.norm.ppf(0.01), abs=0.3)
+    assert stats.norm.cdf(tamed[7, 1]) == pytest.approx(0.01, abs=0.015)
 
 
 def test_landmark_features_are_nystroms():
