@@ -9,7 +9,7 @@ from scipy import sparse, special
 from ibplane._types import Floats, Longs, Singles
 
 _ROWS = 20_000
-_BLOCK_CELLS = 2**21
+_BLOCK_CELLS = 2**17
 _KNOTS = special.ndtr(np.linspace(-3.2, 3.2, 129))  # quantiles, close together in the tails
 # Gaussian columns have a kurtosis of 3, exponential ones 9, and one wild cell in n rows gives about n.
 _HEAVY_TAILS = 6.0
@@ -19,19 +19,22 @@ _WILD = 4  # usual ranges beyond its end; for a Gaussian, 21 standard deviations
 
 def _heavy_tailed(values: Any) -> Longs:
     """The columns in which a few rows hold much of the variance. Ranks cannot change one of two values."""
-    low, high = values.min(axis=0).astype(np.float64) / 2, values.max(axis=0).astype(np.float64) / 2
-    moments = np.zeros((4, values.shape[1]))
+    precision = np.result_type(values, np.float32)
+    low, high, mean = (
+        values.min(axis=0),
+        values.max(axis=0),
+        values.mean(axis=0, dtype=np.float64).astype(precision),
+    )
+    scale = (1 / np.maximum(high.astype(np.float64) - low, 1e-30)).astype(
+        precision
+    )  # so that no power overflows
+    second, fourth = np.zeros((2, values.shape[1]))
     for first in range(0, len(values), step := _BLOCK_CELLS // values.shape[1] + 1):
-        block = (values[first : first + step] / 2 - low) / np.where(high > low, high - low, 1)
-        squares = block * block
-        moments += [
-            block.sum(axis=0),
-            squares.sum(axis=0),
-            *(np.einsum("nd,nd->d", squares, one) for one in (block, squares)),
-        ]
-    mean, second, third, fourth = moments / len(values)
-    central = fourth - 4 * mean * third + 6 * mean**2 * second - 3 * mean**4
-    return np.flatnonzero((central > _HEAVY_TAILS * (second - mean**2) ** 2) & (mean - second > 1e-12 * mean))
+        squares = np.square((values[first : first + step] - mean) * scale)
+        second += squares.sum(axis=0)
+        fourth += np.einsum("nd,nd->d", squares, squares)
+    heavy = np.flatnonzero(len(values) * fourth > _HEAVY_TAILS * second**2)
+    return heavy[((values[:, heavy] > low[heavy]) & (values[:, heavy] < high[heavy])).any(axis=0)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -73,7 +73,9 @@ class Trees:
 def _edges(ordered: Floats, most: int) -> Floats:
     """At most so many thresholds, each midway between neighbouring values."""
     ends = np.flatnonzero(ordered[1:] > ordered[:-1])
-    if len(ends) > most:  # even in the rows, but a value that fills many bins counts as one
+    if len(ends) > max(most, 0.99 * len(ordered)):
+        ends = ends[np.arange(1, most + 1) * len(ends) // (most + 1)]
+    elif len(ends) > most:  # even in the rows, but a value that fills many bins counts as one
         rows = np.cumsum(np.diff(ends, prepend=-1).clip(max=len(ordered) // most + 1))
         ends = np.unique(ends[np.searchsorted(rows, np.arange(1, most + 1) * rows[-1] / (most + 1))])
     return ordered[ends] / 2 + ordered[ends + 1] / 2
