@@ -11,6 +11,7 @@ from ibplane._types import Floats
 
 _END = 1e6  # stands for the infinite outer edges
 _WILDEST = 50.0  # of a predicted normal score
+_OFFSET_ROWS, _WEIGHT_ROWS = 50.0, 1.0  # the validation rows that the usual offset and weights are worth
 _SHAPE_PRICE = 1.5  # nats that heavier tails must gain on the validation rows
 
 
@@ -57,43 +58,52 @@ class Spread:
         return (1 - self.hedge) * np.maximum(np.diff(below, axis=1), 0) + self.hedge * prior
 
 
-def _fitted(shape: str, upper: Floats, lower: Floats, floor: Floats, start: Floats) -> tuple[float, Floats]:
-    """The parameters that maximise sum ln(F(upper @ p) - F(lower @ p) + floor), by Fisher scoring."""
+def _fitted(
+    shape: str, upper: Floats, lower: Floats, floor: Floats, start: Floats, penalty: Floats
+) -> tuple[float, Floats]:
+    """Maximise sum ln(F(upper @ p) - F(lower @ p) + floor) - p @ penalty @ p / 2, by Fisher scoring."""
     cumulative, density = _SHAPES[shape]
 
-    def chances(parameters: Floats) -> Floats:
-        return np.maximum(cumulative(upper @ parameters) - cumulative(lower @ parameters), 0) + floor
+    def evaluate(parameters: Floats) -> tuple[float, Floats]:
+        chances = np.maximum(cumulative(upper @ parameters) - cumulative(lower @ parameters), 0) + floor
+        return np.log(chances).sum() - parameters @ penalty @ parameters / 2, chances
 
-    parameters, likely = start, chances(start)
+    parameters, (merit, chances) = start, evaluate(start)
     for _ in range(30):
         slopes = density(upper @ parameters)[:, None] * upper - density(lower @ parameters)[:, None] * lower
-        slopes /= likely[:, None]
-        step = np.linalg.solve(slopes.T @ slopes + 1e-3 * np.eye(len(start)), slopes.sum(axis=0))
-        if step @ slopes.sum(axis=0) < 0.05:
+        slopes /= chances[:, None]
+        gradient = slopes.sum(axis=0) - penalty @ parameters
+        step = np.linalg.solve(slopes.T @ slopes + penalty + 1e-3 * np.eye(len(start)), gradient)
+        if step @ gradient < 0.05:
             break
         for _ in range(12):
-            if (trial := parameters + step)[0] > 0 and np.log(chances(trial) / likely).sum() > 0:
+            if (trial := parameters + step)[0] > 0 and (outcome := evaluate(trial))[0] > merit:
                 break
             step /= 2
         else:
             break
-        parameters, likely = trial, chances(trial)
-    return float(np.log(likely).sum()), parameters
+        parameters, (merit, chances) = trial, outcome
+    return float(np.log(chances).sum()), parameters
 
 
 def spread(predictions: list[Floats], labels: NDArray[np.integer], prior: Floats, *, hedge: float) -> Spread:
-    """Fit on rows that no model was fitted on. Each prediction is one column."""
-    edges, n = _edges(prior), len(labels)
+    """Fit on rows that no model was fitted on. Each prediction is one column.
+
+    Where those rows are few, the offset stays near 0 and the weights near equal.
+    """
+    edges, n, size = _edges(prior), len(labels), len(predictions)
     terms = np.column_stack([np.ones(n), *np.clip(predictions, -_WILDEST, _WILDEST)])
-    # Least squares, drawn towards equal weights, gives the start.
+    usual, firmness = np.array([0, *[1 / size] * size]), np.diag([_OFFSET_ROWS, *[_WEIGHT_ROWS] * size])
+    # Least squares gives the start. The parameters are (1, offset, weights) times the sharpness.
     scores = special.ndtri(np.cumsum(prior) - prior / 2)[labels]
-    usual = np.array([0, *[1 / len(predictions)] * len(predictions)])
-    line = np.linalg.solve(terms.T @ terms + np.eye(len(usual)), terms.T @ scores + usual)
-    error = np.sqrt((np.square(scores - terms @ line).sum() + 1) / (n + 1))
+    line = np.linalg.solve(terms.T @ terms + firmness, terms.T @ scores + firmness @ usual)
+    start = np.array([1, *line]) / np.sqrt((np.square(scores - terms @ line).sum() + 1) / (n + 1))
+    departure = np.column_stack([-usual, np.eye(size + 1)])
     upper, lower = (np.column_stack([edges[labels + side], -terms]) for side in (1, 0))
-    floor = max(hedge, 1 / n**2) * prior[labels]
-    fits = {shape: _fitted(shape, upper, lower, floor, np.array([1, *line]) / error) for shape in _SHAPES}
+    given = upper, lower, max(hedge, 1 / n**2) * prior[labels], start, departure.T @ firmness @ departure
+    fits = {shape: _fitted(shape, *given) for shape in _SHAPES}
     shape = max(fits, key=lambda name: fits[name][0] - _SHAPE_PRICE * (name != "normal"))
     log_likelihood, (sharpness, offset, *weights) = fits[shape]
-    weighed = np.array(weights) / sharpness, float(offset / sharpness), float(sharpness)
-    return Spread(np.log(prior), *weighed, shape, hedge, log_likelihood - n * hedge)
+    widened = sharpness * np.sqrt(n / (n + 2 * size + 4))  # new errors are larger than fitted ones
+    fitted = np.array(weights) / sharpness, float(offset / sharpness), float(widened)
+    return Spread(np.log(prior), *fitted, shape, hedge, log_likelihood - n * hedge)

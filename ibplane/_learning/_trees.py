@@ -30,6 +30,7 @@ _MOST_TREES = 400
 # Boosting stops when so many trees in a row gain nothing on the validation rows: more where they are cheap.
 _IDLE_TREES, _IDLE_CELLS = (4, 20), 2**19
 _PROGRESS = 1e-3  # nats a row, for a step of 1; less is no gain
+_LUCK = 2.0  # nats on all validation rows
 _PAIRS, _PAIR_COLUMNS, _PAIR_CELLS = 4, 1024, 2**20
 _FALSE_PAIRS = 0.01  # the chance of finding a pair in noise
 
@@ -191,7 +192,7 @@ def boost(
     With `base`, another model's logits of all rows, the trees learn only what it misses.
     """
     rng, prior = np.random.default_rng(0), smoothed_prior(target.labels, target.n_classes)
-    make_loss, start = (_ClassLoss, np.log(prior)) if target.scores is None else (_SquaredLoss, np.zeros(1))
+    make_loss, start = (_ClassLoss, np.log(prior)) if not target.ordered else (_SquaredLoss, np.zeros(1))
     most_rows = max(_LEAST_ROWS, _MOST_CELLS // max(values.shape[1], len(start)))
     rows, others = np.sort(rng.permutation(n_fit)[:most_rows]), np.arange(n_fit, len(target))
     base = np.broadcast_to(start, (len(target), len(start))) if base is None else base
@@ -254,5 +255,7 @@ def boost(
             losses.append(validation.mean())
             if tree + 1 >= idle and min(losses[-idle:]) > min(losses[:-idle]) - _PROGRESS * rate:
                 break
-    kept = np.s_[: np.argmin(losses) if count_is_free else most]
+    if count_is_free:  # the best of many counts gains a little by luck
+        most = int(np.argmin(losses)) if (losses[0] - min(losses)) * len(others) > _LUCK else 0
+    kept = np.s_[:most]
     return Trees(start, pairs, medians, links[kept], thresholds[kept], loss.as_logits(leaves[kept]))

@@ -52,7 +52,7 @@ def _checked_predictions(given: Any, rows: int) -> Floats:
 def checked_posteriors(given: Any, target: Target) -> Floats:
     """p(y|x) with a column for each class. For two classes, the second's probability is enough."""
     classes, rows = target.classes.tolist(), len(target)
-    if target.scores is not None:
+    if target.ordered:
         return _checked_predictions(given, rows)
     order = _sorted_as_given(classes)
     if (columns := _named_columns(given, order)) is not None:
@@ -86,7 +86,7 @@ def checked_posteriors(given: Any, target: Target) -> Floats:
 
 def given_posteriors(given: Floats, target: Target, fold: Fold) -> Floats:
     """The user's p(y|x) of the test rows, with a temperature fitted on the fold's other rows."""
-    logits = np.log(np.maximum(given, 1e-9)) if target.scores is None else given
+    logits = np.log(np.maximum(given, 1e-9)) if not target.ordered else given
     labels, train = target.labels, np.concatenate([fold.fit, fold.validation])
     # A model made for a given split has usually seen its training rows, but not its dev rows.
     rows = fold.validation if len(fold.validation) >= 100 else train

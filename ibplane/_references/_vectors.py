@@ -94,7 +94,7 @@ class VectorModels:
         learners = [_probe(values, target, lambda _: _unchanged), _probe(values, target, similarities)]
         if ranked:
             learners.append(_probe(values, target, lambda _: tamed))
-        if flexible and dense and target.scores is None and values.shape[1] <= _GAUSSIAN_COLUMNS:
+        if flexible and dense and not target.ordered and values.shape[1] <= _GAUSSIAN_COLUMNS:
             learners.append(_gaussians(values, target))
         if dense and (
             flexible or (values.shape[1] <= _TREE_COLUMNS and target.coarse(2).n_classes <= _TREE_CLASSES)

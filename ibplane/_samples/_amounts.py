@@ -9,7 +9,7 @@ import numpy as np
 from ibplane._types import Floats, Longs
 
 _FEW_VALUES = 20  # so many fractions are still classes: ratings to 10 in half steps have 19 values
-_MANY_CLASSES, MOST_CLASSES = 100, 2000
+_MANY_CLASSES, _MOST_CLASSES = 100, 1000
 _UNIFORM = 1.63  # the Kolmogorov-Smirnov bound at the 1% level, times the root of the count
 
 
@@ -32,18 +32,20 @@ def are_continuous(distinct: Collection[Any]) -> bool:
     return int((np.round(numbers) != numbers)[np.isfinite(numbers)].sum()) > len(distinct) / 2
 
 
-def are_amounts(numbers: Floats, rows: Longs) -> bool:
-    """Whether distinct numbers, with so many rows each, are amounts such as prices, and not classes or ids.
+def are_amounts(given: list[Any], numbers: Floats, rows: Longs) -> bool:
+    """Whether distinct labels, of these values and so many rows, are amounts and not classes or ids.
 
     Fractions are amounts. Whole numbers are if they are many, some of them rare, and no numbering.
     """
     if len(numbers) <= _FEW_VALUES or are_continuous(numbers.tolist()):
         return len(numbers) > _FEW_VALUES
+    if any(isinstance(one, str) and one[:1] == "0" and one[1:2].isdecimal() for one in given):
+        return False  # codes such as 01234
     numbers = np.sort(numbers)
     dense = np.ptp(numbers) < 2 * len(numbers)
     if len(numbers) > 0.9 * rows.sum():
         return not (dense or (rows.max() == 1 and _are_drawn_ids(numbers)))
-    if len(numbers) > MOST_CLASSES:
+    if len(numbers) > _MOST_CLASSES:
         return bool(numbers[0] > 1 or np.ptp(numbers) >= len(numbers))  # a numbering has no gaps
     if dense and (numbers[0] in (-1, 0, 1) or len(numbers) <= _MANY_CLASSES):
         return False
@@ -60,12 +62,9 @@ def _are_drawn_ids(numbers: Floats) -> bool:
 
 
 def seem_amounts(distinct: list[Any], rows: Longs) -> bool:
-    numbers = _numbers(distinct) if len(distinct) > _FEW_VALUES else []
-    coded = any(isinstance(one, str) and one[:1] == "0" and one[1:2].isdecimal() for one in distinct)  # 01234
-    return (
-        len(numbers) == len(distinct)
-        and not coded
-        and are_amounts(np.nan_to_num(numbers, posinf=0, neginf=0), rows)
+    numbers = _numbers(distinct if len(distinct) > _FEW_VALUES else [])
+    return len(numbers) == len(distinct) and are_amounts(
+        distinct, np.nan_to_num(numbers, posinf=0, neginf=0), rows
     )
 
 

@@ -49,6 +49,7 @@ class Target:
     """
 
     kind: ClassVar[str] = "classes"
+    ordered: ClassVar[bool] = False
 
     classes: NDArray[Any]  # sorted, in the caller's own type
     labels: Longs  # indices into `classes`
@@ -97,6 +98,11 @@ class Target:
         """What `given` or `predict` gave, for a reader."""
         return [*map(str, labels.tolist())]
 
+    def like(self, values: NDArray[Any]) -> Self:
+        """Other rows' labels, to score with these classes. One that is not among them is -1."""
+        index = {label: at for at, label in enumerate(self.classes.tolist())}
+        return replace(self, labels=np.array([index.get(label, -1) for label in values.tolist()], np.int64))
+
     def require_variety(self) -> None:
         if self.n_classes < 2:
             raise ValueError(
@@ -116,7 +122,7 @@ class Target:
         """Each row's share of a correct prediction, whose mean is the accuracy. A tie of k counts 1/k."""
         rows = np.arange(len(self))
         tied = posteriors >= posteriors[rows, posteriors.argmax(axis=1), None] - _TIE
-        return tied[rows, self.labels] / np.einsum("nc->n", tied, dtype=float)
+        return tied[rows, self.labels] * (self.labels >= 0) / np.einsum("nc->n", tied, dtype=float)
 
     def quality(self, credit: Any, weights: Floats | None = None) -> dict[str, Any]:
         """The fields `accuracy` and `r2` of a result, from the mean credit of these rows."""
@@ -135,6 +141,7 @@ class NumberTarget(Target):
     """
 
     kind: ClassVar[str] = "number"
+    ordered: ClassVar[bool] = True
 
     values: Floats
     means: Floats  # of each bin
@@ -161,6 +168,12 @@ class NumberTarget(Target):
             np.array(names, object), labels, values, distinct[ends], np.bincount(labels) / len(labels), unit
         )
         return target.fitted_on(np.s_[:])
+
+    @classmethod
+    def of_means(cls, classes: NDArray[Any], means: Any) -> Self:
+        """No rows, and only what `predict` needs."""
+        values, none = finite_numbers(list(means)).reshape(len(classes)), np.zeros(0)
+        return cls(classes, none.astype(np.int64), none, values, none, float(np.abs(values).max()) or 1.0)
 
     def take(self, rows: Longs | slice) -> Self:
         return replace(self, labels=self.labels[rows], values=self.values[rows])
@@ -196,6 +209,10 @@ class NumberTarget(Target):
 
     def spelt(self, labels: NDArray[Any]) -> list[str]:
         return [f"{value:.7g}" for value in labels.tolist()]
+
+    def like(self, values: NDArray[Any]) -> Self:
+        """Enough for `credit` and `quality`, which need no bins."""
+        return replace(self, labels=np.full(len(values), -1), values=finite_numbers(values.tolist()))
 
     def predict(self, posteriors: Floats) -> Floats:
         """The expected value, for any rows."""

@@ -32,7 +32,7 @@ def versions() -> dict[str, str]:
 def _binning(target: Target) -> dict[str, Any]:
     """Of a number, what the planes measure is its bin."""
     bins = {"label_bins": target.n_classes, "label_entropy": entropy_of(np.bincount(target.labels))}
-    return {} if target.scores is None else bins
+    return bins if target.ordered else {}
 
 
 def run_study(study: Study, corpus: Corpus, runner: Runner) -> Result:

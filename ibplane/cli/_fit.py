@@ -68,8 +68,10 @@ def fit(
     model: Encoder | Predictor
     if corpus is None:
         model = encoder.fit(_all_rows(str(data), reader, quiet))
-    elif decoder and not (lack := _unusable(corpus.labels)):
-        model = Predictor(**shared, repeats=cast(Any, repeats), random_state=seed)
+    elif decoder and not (lack := _unusable(corpus)):
+        model = Predictor(
+            **shared, repeats=cast(Any, repeats), target=cast(Any, corpus.target), random_state=seed
+        )
         encoder = model.fit(_named(corpus), corpus.labels, corpus.groups, corpus.split).encoder_
     else:
         model = encoder.fit(*_training_rows(corpus))
@@ -90,7 +92,11 @@ def fit(
             warn(message)
         else:
             note(message, quiet=quiet)
-    held = f", with a decoder of {len(model.classes_):,} classes" if isinstance(model, Predictor) else ""
+    held = ""
+    if isinstance(model, Predictor):
+        held = ", with a decoder of " + (
+            "a number" if model.target == "number" else f"{len(model.classes_):,} classes"
+        )
     note(f"Wrote {out} ({out.stat().st_size:,} bytes){held}", quiet=quiet)
 
 
@@ -106,12 +112,12 @@ def _corpus_if_labelled(data: str, reader: Reader, quiet: bool) -> tuple["Corpus
         return None, str(reason)
 
 
-def _unusable(labels: list[str]) -> str | None:
+def _unusable(corpus: "Corpus") -> str | None:
     """Why no decoder can learn these labels, if none can."""
     from ibplane.schemes import as_target
 
     try:
-        as_target(labels, len(labels), "a decoder")
+        as_target(corpus.labels, len(corpus.labels), "a decoder", corpus.target)
     except ValueError as reason:
         return str(reason)
     return None

@@ -45,7 +45,7 @@ def predict(
     jobs: Jobs = -1,
     quiet: Quiet = False,
 ) -> None:
-    """Classify each row of DATA, and print CSV: row, prediction, probability and any text."""
+    """Predict each row of DATA, and print CSV: row, prediction, a class's probability, and any text."""
     if out:
         check_file(out, file, data, reader.test, reader.labels)
     model = _load(file, jobs)
@@ -93,6 +93,8 @@ def _load(file: Path, jobs: int) -> Any:
 
 
 def _outcomes(model: Any, chances: Any) -> dict[str, list[Any]]:
+    if getattr(model, "target", None) == "number":
+        return {"prediction": [float(f"{value:.7g}") for value in model._target.predict(chances)]}
     labels = [_inert(str(label)) for label in model.classes_]
     return {
         "prediction": [labels[best] for best in chances.argmax(axis=1).tolist()],

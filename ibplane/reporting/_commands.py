@@ -41,7 +41,7 @@ def fit_command(result: Result, choice: Recommendation, out: str) -> str | None:
         return None
     settings = result.settings
     embeds = takes != _kind(result) and settings.get("embed")
-    options = {"size": choice.size}
+    options: dict[str, object] = {"size": choice.size}
     if embeds:
         options |= {key: settings[key] for key in ("embed", "embed_prefix") if settings.get(key) is not None}
     if settings.get("repeats", Options.repeats) != Options.repeats:

@@ -20,7 +20,7 @@ from ibplane.estimators import Code
 from ibplane.schemes._inputs import Embedder, Inputs, as_label_array, as_target, sized
 from ibplane.schemes._packing import checked_bytes, n_bytes, pack, unpack
 from ibplane.schemes._posterior import Posterior
-from ibplane.schemes._protocol import MAX_SIZE, BuiltIn
+from ibplane.schemes._protocol import MAX_SIZE, BuiltIn, target_for
 from ibplane.schemes._registry import built_in, kind_taken
 from ibplane.schemes.vectors._projection import dense
 from ibplane.schemes.vectors._quantisers import VectorScheme
@@ -162,6 +162,7 @@ class Encoder(TransformerMixin, BaseEstimator):
         return self._inputs.learn(X)
 
     def _fit_scheme(self, form: Samples, target: Target | None) -> None:
+        target = None if target is None else target_for(self._scheme, target)
         self._scheme.fit(form, np.zeros(len(form), np.int64) if target is None else target.labels)
         if not self._scheme.columns(self._size):
             raise ValueError(

@@ -155,10 +155,10 @@ def as_label_array(y: Any, n_samples: int) -> Any:
     return given if any(isinstance(label, str) for label in given) else np.array(given.tolist())
 
 
-def as_target(y: Any, n_samples: int, reader: str) -> Target:
+def as_target(y: Any, n_samples: int, reader: str, kind: str | None = None) -> Target:
     """Check the labels to fit on. `reader` is what needs them."""
     if y is None:
         raise ValueError(f"{reader} reads labels, so it requires y to be passed, but the target y is None")
-    (target := Target.of(as_label_array(y, n_samples))).require_variety()
+    (target := Target.of(as_label_array(y, n_samples), kind)).require_variety()
     classes_of(target.labels)  # for its limit on their number
     return target

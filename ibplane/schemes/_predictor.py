@@ -7,11 +7,21 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags
+from sklearn.utils import RegressorTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ibplane._files import Archive, require
-from ibplane._samples import Fold, Labelled, Target, as_samples, make_folds, numbered, seed_of, training_fold
+from ibplane._samples import (
+    Fold,
+    Labelled,
+    NumberTarget,
+    Target,
+    as_samples,
+    make_folds,
+    numbered,
+    seed_of,
+    training_fold,
+)
 from ibplane._threads import one_blas_thread
 from ibplane._types import Floats, Longs
 from ibplane.estimators import DECODER_ROWS, Code, fit_decoder, fit_whole, restore_decoder
@@ -57,6 +67,9 @@ class Predictor(ClassifierMixin, BaseEstimator):
         As for `Encoder`.
     repeats : {"shared", "draws"}
         As in the analysis: equal samples count as one, or each row is its own draw.
+    target : {"classes", "number"}, optional
+        What the labels are; by default found from them. Of a number, `predict` gives the expected value and
+        `score` gives R². `classes_` then names its bins, and `predict_proba` gives their probabilities.
     random_state : int, numpy.random.Generator or None
         Decides which rows validate.
 
@@ -85,6 +98,7 @@ class Predictor(ClassifierMixin, BaseEstimator):
         embed: str | None = None,
         embed_prefix: str | None = None,
         repeats: Literal["shared", "draws"] = "shared",
+        target: Literal["classes", "number"] | None = None,
         random_state: int | np.random.Generator | None = 0,
     ) -> None:
         self.scheme = scheme
@@ -92,10 +106,18 @@ class Predictor(ClassifierMixin, BaseEstimator):
         self.embed = embed
         self.embed_prefix = embed_prefix
         self.repeats = repeats
+        self.target = target
         self.random_state = random_state
 
     def __sklearn_tags__(self) -> Tags:
-        return with_input_tags(super().__sklearn_tags__(), self.scheme, self.embed)
+        tags = with_input_tags(super().__sklearn_tags__(), self.scheme, self.embed)
+        if (self._target.kind if hasattr(self, "_target") else self.target) == "number":
+            tags.estimator_type, tags.classifier_tags, tags.regressor_tags = (
+                "regressor",
+                None,
+                RegressorTags(),
+            )
+        return tags
 
     def fit(
         self,
@@ -122,7 +144,7 @@ class Predictor(ClassifierMixin, BaseEstimator):
         """
         encoder = Encoder(self.scheme, self.size, embed=self.embed, embed_prefix=self.embed_prefix)
         X, n_rows = sized(X)
-        form, target = encoder._learn(X), as_target(y, n_rows, "a Predictor")
+        form, target = encoder._learn(X), as_target(y, n_rows, "a Predictor", self.target)
         for name, column in (("groups", groups), ("split", split)):
             if column is not None and len(column) != n_rows:
                 raise ValueError(f"{name} has {len(column)} entries for {n_rows} samples; give one for each")
@@ -144,7 +166,11 @@ class Predictor(ClassifierMixin, BaseEstimator):
             known, labels, n_fit = form.take(decoded), target.take(decoded), len(few.fit)
             flexible = form.numeric and fit_whole(known.views()["vectors"].plain(), labels, n_fit).flexible
             decoder = fit_decoder(encoder._encode(known), labels, n_fit, flexible=flexible)
-        self._adopt(encoder, decoder.state(), target.take(np.s_[:0]))
+        self._adopt(
+            encoder,
+            decoder.state(),
+            target.fitted_on(rows[np.append(fold.fit, fold.validation)]).take(np.s_[:0]),
+        )
         return self
 
     def _adopt(self, encoder: Encoder, decoder: Archive, target: Target) -> None:
@@ -185,7 +211,7 @@ class Predictor(ClassifierMixin, BaseEstimator):
         return self._probabilities(len(form), lambda rows: self.encoder_._encode(form.take(rows)))
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The likeliest class of each sample; X is as for `predict_proba`."""
+        """The likeliest class of each sample, or its expected number; X is as for `predict_proba`."""
         probabilities = self.predict_proba(X)
         return self._target.predict(probabilities)
 
@@ -210,12 +236,11 @@ class Predictor(ClassifierMixin, BaseEstimator):
         return self._target.predict(probabilities)
 
     def score(self, X: Any, y: ArrayLike, sample_weight: Any = None) -> float:
-        """The accuracy, as an analysis counts it: a tie of k classes that holds the right one earns 1/k."""
+        """R² for a number. For classes the accuracy, in which a tie of k that holds the label earns 1/k."""
         probabilities = self.predict_proba(X)
-        index = {label: at for at, label in enumerate(self.classes_.tolist())}
-        labels = np.array([index.get(label, -1) for label in as_label_array(y, len(probabilities)).tolist()])
-        credit = Target(self.classes_, labels).credit(probabilities)
-        return float(np.average(credit * (labels >= 0), weights=sample_weight))
+        truth = self._target.like(as_label_array(y, len(probabilities)))
+        credit = np.average(truth.credit(probabilities), weights=sample_weight)
+        return next(float(one) for one in truth.quality(credit, sample_weight).values() if one is not None)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the encoder and the decoder, atomically and without pickle. `Encoder.load` reads it too.
@@ -227,6 +252,8 @@ class Predictor(ClassifierMixin, BaseEstimator):
         encoder, decoder = self._current_encoder()._archive(), self._decoder.state()
         seed = self.random_state if isinstance(self.random_state, int | np.integer) else None
         own = {"classes": self.classes_, "repeats": self.repeats, "seed": seed, "decoder": decoder.header}
+        if isinstance(self._target, NumberTarget):
+            own["means"] = self._target.means
         write_encoder(
             path, Archive(encoder.header | {"predictor": own}, {**encoder.arrays, **decoder.arrays})
         )
@@ -249,6 +276,8 @@ class Predictor(ClassifierMixin, BaseEstimator):
                 given = {name: getattr(encoder, name) for name in ("scheme", "size", "embed", "embed_prefix")}
                 model = cls(**given, repeats=own["repeats"], random_state=own["seed"])
                 target = Target(as_label_array(own["classes"], len(own["classes"])), np.zeros(0, np.int64))
+                if "means" in own:
+                    model.target, target = "number", NumberTarget.of_means(target.classes, own["means"])
                 model._adopt(encoder, Archive(own["decoder"], archive.arrays), target)
                 trial = model._decoder.probabilities(
                     encoder._unpacked(np.zeros((1, encoder._n_bytes), np.uint8))

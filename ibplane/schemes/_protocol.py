@@ -94,7 +94,8 @@ class BuiltIn:
     family: str  # schemes of one family run in one task, on the same samples
     takes: Kind = "texts"  # `fit` and `encode` are given this one of the samples' views
     uses_labels = True
-    label_ranges = COARSE_CLASSES  # where the label is a number, `fit` is given so many ordered classes of it
+    label_ranges = COARSE_CLASSES  # where the label is a number, `fit` is given so many ranges of it
+    ordered_labels = False  # and then this is set
     readable = False  # a person can read what each part of the code stands for
     size_unit = "atoms"
     default_sizes: tuple[int, ...] = SIZES
@@ -166,5 +167,8 @@ class BuiltIn:
 
 
 def target_for(scheme: Scheme, target: Target) -> Target:
-    """The classes that a scheme is fitted to."""
-    return target.coarse(scheme.label_ranges) if isinstance(scheme, BuiltIn) else target
+    """The classes to fit a scheme to. A built-in one is also told whether they are in order."""
+    if not isinstance(scheme, BuiltIn):
+        return target
+    scheme.ordered_labels = target.ordered
+    return target.coarse(scheme.label_ranges)

@@ -71,7 +71,7 @@ class GaussianDecoder:
 
     @classmethod
     def fit(cls, training: Training, earlier: Sequence[Decoder]) -> Iterator[Self]:
-        for reading, numbers in _read(training) if training.target.scores is None else ():
+        for reading, numbers in _read(training) if not training.target.ordered else ():
             if numbers.shape[1] <= (_GAUSSIAN_LEVELS if reading else _GAUSSIAN_COORDINATES):
                 fitting = numbers[: training.n_fit], training.fitting_labels, training.prior
                 yield from (

@@ -96,7 +96,7 @@ def _of_indicators(bits: Any, training: Training) -> Probe:
         training.target.scores,
         tolerance=_TOLERANCE,
     )
-    strong, weak = _RIDGES / (2 if n_classes > _MANY_CLASSES and training.target.scores is None else 1)
+    strong, weak = _RIDGES / (2 if n_classes > _MANY_CLASSES and not training.target.ordered else 1)
     if bits.shape[1] <= 8:
         return Probe(*model.fit(weak).coefficients(), weak)
     validation, probes, logits = bits[n_fit:], [], []
