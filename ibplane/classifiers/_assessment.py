@@ -33,6 +33,11 @@ class Assessment:
                 "the data holds vectors, and these classifiers read texts; give a column of texts, "
                 "or fit a scheme of vectors with `ibplane fit`"
             )
+        if data.target.ordered:
+            raise ValueError(
+                "the labels are read as a number, and these models predict classes; use `ibplane fit` to "
+                "predict the number, or give --target classes"
+            )
         self.texts, self.seed, self.names = data.samples, seed, np.array(data.classes, object)
         self.n_distinct = data.identities.max() + 1
         self.data = data = data.counting(repeats)

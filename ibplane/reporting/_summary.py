@@ -238,9 +238,7 @@ def summary(result: AnyResult) -> str:
             *map(_section_text, search_sections(result).values()),
         ]
         return "\n\n".join(parts)
-    parts = [
-        f"{dataset_name(result)}: {headline(result)}\n{_wrapped(label_values(result.dataset), '  ')}"
-    ]
+    parts = [f"{dataset_name(result)}: {headline(result)}\n{_wrapped(label_values(result.dataset), '  ')}"]
     parts += [_decision_text(made)] if (made := decision(result)) else []
     parts += map(_section_text, sections(result).values())
     if result.failures:

@@ -65,7 +65,12 @@ def search_codes(study: Any, scheme: Scheme, _: object) -> SearchTrace:
     searches: dict[int, Nearest] = defaultdict(study.new_search)
     traces: list[Trace] = []
     for fitting, coded in collection.folds():
-        fit = Fit(scheme, collection.take(fitting), np.zeros(len(fitting), np.int64), describe=not traces)
+        fit = Fit(
+            scheme,
+            collection.take(fitting),
+            Target(np.zeros(1), np.zeros(len(fitting), np.int64)),
+            describe=not traces,
+        )
         for block in map(collection.take, collection.blocks(coded)):
             for size in fit.sizes:
                 codes = fit.encode(block, size)
