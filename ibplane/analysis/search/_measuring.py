@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ibplane._samples import Target
 from ibplane._types import Longs
 from ibplane.analysis.running._scheme_steps import Fit, Trace, described
 from ibplane.analysis.search._collection import TOP, Collection
