@@ -10,23 +10,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ibplane._samples._near_copies._families import are_clusters, beyond_chance, first_rows, linked
-from ibplane._samples._near_copies._words import Words, blocks, mixed, read_words
+from ibplane._samples._near_copies._minhash import alike
+from ibplane._samples._near_copies._usage import Usage
+from ibplane._samples._near_copies._words import Words, read_words
 from ibplane._types import Floats, Longs
 
-_HASHES = 48  # in 24 bands of two, which find 99% of the pairs of texts that have 3 of 7 word pairs in common
 _LIKENESSES = (0.25, 0.35, 0.5, 0.75)  # the texts of a chain are tried again at the next
 _FEW_LEFT = 0.01  # of the texts; so few are not worth trying again
-_BOILERPLATE_SHARE, _BOILERPLATE_TEXTS = 0.02, 20  # a word pair in more texts than both is no text's own
-_FEWEST_HASHES = 8
-_SAMPLED_TEXTS = 5000
 _LEAST_OF_CORE = 0.5  # of the core's word pairs in a copy; one typo in four words leaves 0.6
 _LEAST_IN_CORE = 0.4  # of a copy's word pairs; a signature as long as the text leaves just under a half
-_COMMON = 3  # other texts that have a word, which a typo seldom reaches
 _CHANGES = 8  # about so many wordings are one small change away from a text
 _SHORT = 25  # words; in a shorter text, one word in place of another makes another sample
 _SMALL_FAMILY = 25  # texts
-_FEWEST_TEXTS = 300  # fewer make any wording look rare, so their families need the evidence that so many need
-_COUNTED_WORDS = 1 << 20
+_RECURRING = 3  # a word in more of a clump's texts than this, and in over a tenth of them, is no typo
+_BLOCK = 1 << 20  # words
 
 
 def text_families(texts: Sequence[str]) -> Longs:
@@ -44,51 +41,9 @@ def text_families(texts: Sequence[str]) -> Longs:
     return np.where(clusters, rows, spelled)
 
 
-def _signatures(words: Words, rows: Longs) -> NDArray[np.uint32]:
-    """The least word pair of each text under each hash. Two texts agree as often as they share pairs."""
-    factors = mixed(np.arange(1, _HASHES + 1, dtype=np.uint64)).astype(np.uint32) | np.uint32(1)
-    signatures = np.empty((len(rows), _HASHES), np.uint32)
-    for block in blocks(words.lengths[rows], 1 << 16):
-        some = words.take(rows[block])
-        pairs = some.runs(2)
-        signatures[block] = np.transpose([np.minimum.reduceat(pairs * one, some.starts) for one in factors])
-    return signatures
-
-
-def _own_hashes(signatures: NDArray[np.uint32]) -> NDArray[np.bool_]:
-    """Which hashes are of a text's own word pairs, not of a signature or the like that many texts have."""
-    some = signatures[:: 1 + len(signatures) // _SAMPLED_TEXTS]
-    values, counts = np.unique(some, return_counts=True)
-    common = values[counts > max(_BOILERPLATE_SHARE * len(some), _BOILERPLATE_TEXTS)]
-    return np.vstack(
-        [
-            ~np.isin(block, common)
-            for block in np.array_split(signatures, 1 + len(signatures) // _SAMPLED_TEXTS)
-        ]
-    )
-
-
-def _alike(signatures: NDArray[np.uint32]) -> tuple[Longs, Longs, Floats]:
-    """Pairs of texts that agree in a band and enough in all, and the share of their hashes that agree."""
-    own, pairs, likenesses = _own_hashes(signatures), [], []
-    for band in signatures.view(np.uint64).T:
-        order = np.argsort(band, kind="stable")
-        same = np.flatnonzero(np.diff(band[order]) == 0)
-        first, second = order[same], order[same + 1]
-        agreeing, counted = signatures[first] == signatures[second], own[first] & own[second]
-        # Texts that are alike as a whole, or have few hashes of their own as in a flood, are judged by all.
-        counted[(agreeing.sum(axis=1) > 0.6 * _HASHES) | (counted.sum(axis=1) < _FEWEST_HASHES)] = True
-        likeness = (counted & agreeing).sum(axis=1) / counted.sum(axis=1)
-        enough = likeness >= _LIKENESSES[0]
-        pairs.append(np.array([first[enough], second[enough]], np.int32))
-        likenesses.append(likeness[enough])
-    first, second = np.hstack(pairs)
-    return first, second, np.concatenate(likenesses)
-
-
 def _reworded(words: Words, rows: Longs) -> Longs:
     """For each of these rows, the first row of its family."""
-    first, second, likeness = _alike(_signatures(words, rows))
+    first, second, likeness = alike(words, rows, _LIKENESSES[0])
     heads, settled = np.arange(len(rows)), np.zeros(len(rows), bool)
     for least in _LIKENESSES:
         links = (likeness >= least) & ~settled[first] & ~settled[second]
@@ -96,7 +51,7 @@ def _reworded(words: Words, rows: Longs) -> Longs:
         if len(np.unique(first[links])) <= worth_trying:
             break
         clumps = _near_cores(words, rows, first_rows(linked(len(rows), first[links], second[links])))
-        usage = _Usage(words, rows, np.where(settled, heads, clumps))
+        usage = Usage(words, rows, np.where(settled, heads, clumps))
         chances = np.ones(len(rows))
         for members, some, own in _clump_blocks(words, rows, clumps):
             chances[members] = _chances(some, own, *usage.bits(some, clumps[members]), usage.n_texts)[own]
@@ -111,7 +66,7 @@ def _clump_blocks(words: Words, rows: Longs, clumps: Longs) -> Iterator[tuple[Lo
     sizes = np.bincount(clumps)[clumps]
     members = np.flatnonzero((sizes > 1) & (sizes <= max(len(clumps) / 2, _SMALL_FAMILY)))
     members = members[np.argsort(clumps[members], kind="stable")]
-    block = (np.cumsum(words.lengths[rows[members]]) // _COUNTED_WORDS)[first_rows(clumps[members])]
+    block = (np.cumsum(words.lengths[rows[members]]) // _BLOCK)[first_rows(clumps[members])]
     for some in np.split(members, np.flatnonzero(np.diff(block)) + 1) if len(members) else ():
         yield some, words.take(rows[some]), np.unique(clumps[some], return_inverse=True)[1]
 
@@ -148,48 +103,6 @@ def _near_cores(words: Words, rows: Longs, clumps: Longs) -> Longs:
     return kept
 
 
-class _Usage:
-    """In how many texts each run of one to three words occurs, where a clump counts as one text."""
-
-    def __init__(self, words: Words, rows: Longs, clumps: Longs) -> None:
-        heads, rank = np.unique(clumps, return_inverse=True)
-        some = np.flatnonzero(rank % (1 + words.lengths[rows].sum() // _COUNTED_WORDS) == 0)
-        counted = words.take(rows[some])
-        owners = clumps[some][counted.texts]
-        self.runs = [_distinct(_keys(counted.runs(length), owners)) for length in (1, 2, 3)]
-        self.rarest = 1 / len(heads)
-        self.n_texts, self.n_words = max(len(heads), _FEWEST_TEXTS), len(self.runs[0])
-
-    def _counts(self, some: Words, length: int, clumps: Longs) -> Longs:
-        """How many other clumps have the run that each word ends."""
-        keys, inverse = np.unique(_keys(some.runs(length), clumps[some.texts]), return_inverse=True)
-        lowest = keys >> 31 << 31
-        bounds = [np.searchsorted(self.runs[length - 1], one) for one in (lowest, keys, keys + 1)]
-        highest = np.searchsorted(self.runs[length - 1], lowest + (2**31 - 1))
-        return (bounds[1] - bounds[0] + highest - bounds[2])[inverse]
-
-    def bits(self, some: Words, clumps: Longs) -> tuple[Floats, NDArray[np.bool_]]:
-        """Each word's least surprisal after up to two words, and whether it is a common word."""
-        alone, pairs, triples = (self._counts(some, length, clumps) for length in (1, 2, 3))
-        chances = np.maximum(alone / self.n_words, self.rarest)
-        for runs, shorter in ((pairs, alone), (triples, pairs)):
-            contexts = np.roll(shorter, 1)
-            contexts[some.starts] = alone[some.starts - 1]
-            chances = np.maximum(chances, runs / (contexts + 0.5))
-        return -np.log2(chances.clip(max=1)), alone >= _COMMON
-
-
-def _distinct(keys: Longs) -> Longs:
-    """As numpy.unique, which is slower."""
-    keys = np.sort(keys)
-    return keys[np.diff(keys, prepend=-1) != 0]
-
-
-def _keys(hashes: NDArray[np.uint32], clumps: Longs) -> Longs:
-    """Numbers that sort by hash, then by clump."""
-    return hashes.astype(np.int64) << 31 | clumps
-
-
 def _inside(some: Words, core: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Which words have a word pair of the core both before and after them."""
     earlier: Longs = np.cumsum(core) - core
@@ -201,7 +114,7 @@ def _chances(some: Words, clumps: Longs, bits: Floats, common: NDArray[np.bool_]
     """For each clump, how many texts would be so close to its core by chance; 1 if it is a template."""
     (core, holders), sizes = _in_core(some.hashes, some.texts, clumps), np.bincount(clumps)
     extra = ~core & ~some.are_numbers()
-    recurring = extra & (holders > np.maximum(_COMMON, sizes / 10)[clumps[some.texts]])
+    recurring = extra & (holders > np.maximum(_RECURRING, sizes / 10)[clumps[some.texts]])
     added = (extra & common) | recurring
 
     def of_texts(values: NDArray[np.generic]) -> Floats:
