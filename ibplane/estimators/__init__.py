@@ -6,6 +6,7 @@ from ibplane.estimators._held_out import (
     estimate_held_out as estimate_held_out,
     fit_decoder as fit_decoder,
     held_out_information,
+    held_out_lengths as held_out_lengths,
 )
 from ibplane.estimators.codes._codes import (
     Code as Code,

@@ -80,6 +80,12 @@ def _read(code: Any, n_classes: int, n_fit: int, n_validation: int) -> tuple[Cod
     return codes, likely_readings(codes.values, n_fit, n_validation)
 
 
+def held_out_lengths(code: Any, n_fit: int, n_validation: int) -> Floats:
+    """The test rows' code lengths alone, where no label is to be decoded."""
+    codes, readings = _read(code, 2, n_fit, n_validation)
+    return code_lengths(CodeSample(codes, next(iter(readings), None), n_fit, n_validation))[n_validation:]
+
+
 def fit_decoder(code: Any, target: Target, n_fit: int, *, flexible: bool = False) -> BlendedDecoder:
     """The decoder that `estimate_held_out` scores, from the fitting rows and then the validation rows."""
     codes, readings = _read(code, target.n_classes, n_fit, len(target) - n_fit)

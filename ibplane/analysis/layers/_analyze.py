@@ -13,11 +13,17 @@ from numpy.typing import NDArray
 
 from ibplane._samples import Target, as_array, seed_of, sorted_ids
 from ibplane._threads import check_jobs, one_blas_thread
-from ibplane._types import Floats, Longs
+from ibplane._types import Floats
 from ibplane.analysis._running import versions
 from ibplane.analysis.layers._estimators import Estimator, LayerSettings, Point, checked_range
+from ibplane.analysis.layers._inputs import as_inputs
 from ibplane.analysis.layers._snapshots import Snapshot, Snapshots
-from ibplane.analysis.layers._warnings import clipping_warnings, estimator_warnings
+from ibplane.analysis.layers._warnings import (
+    cap_warnings,
+    clipping_warnings,
+    estimator_warnings,
+    joint_warning,
+)
 from ibplane.analysis.results._layer_result import LayerResult
 from ibplane.analysis.results._result import Curve, curve_of
 from ibplane.analysis.running._study import MIN_ROWS
@@ -37,15 +43,12 @@ def _column(given: Any, name: str) -> NDArray[Any]:
     return values[:, 0] if values.ndim == 2 else values
 
 
-def _checked_labels(given: Any) -> Longs:
-    (target := Target.of(_column(given, "labels"))).require_variety()
-    return target.labels
-
-
-def _curve(boundary: Any) -> Curve | None:
-    if boundary is None or isinstance(boundary, Curve):
-        return boundary
-    return curve_of(boundary if isinstance(boundary, Boundary) else ib_boundary(boundary))
+def _boundary(given: Any) -> tuple[Curve | None, float | None]:
+    """The curve, and H(X) where its joint is known."""
+    if given is None or isinstance(given, Curve):
+        return given, None
+    boundary = given if isinstance(given, Boundary) else ib_boundary(given)
+    return curve_of(boundary), boundary.input_entropy
 
 
 def _printed(snapshots: Iterable[Snapshot], verb: str, total: int | None) -> Iterator[Snapshot]:
@@ -105,6 +108,7 @@ def analyze_layers(
     bins: int = 30,
     bin_range: tuple[float, float] | Mapping[Any, tuple[float, float]] | None = None,
     noise_variance: float = 0.1,
+    inputs: Any = None,
     groups: Any = None,
     repeats: Literal["shared", "draws"] = "shared",
     boundary: Any = None,
@@ -134,13 +138,18 @@ def analyze_layers(
         and a generator's snapshots wait in a temporary file until those are known.
     noise_variance
         Of the noise that "kde" adds to each unit, in the activity's own units, squared.
+    inputs : texts, an array of shape (n, ...), or a mapping of such arrays
+        What the network was given. No layer can hold more than its input, so the input's own code length caps
+        the complexity; continuous inputs give no cap. "held-out" keeps their near copies in one fold.
     groups : array of shape (n,)
         For "held-out": the rows of one group, such as the views of one image, stay in one fold.
     repeats
-        For "held-out". "shared": samples with the same real activity in every layer of the first snapshot
-        stay in one fold and share one unit of weight. "draws": each row is its own draw.
+        For "held-out". "shared": equal samples stay in one fold and share one unit of weight. Without
+        `inputs` they are known by equal real activity in the first snapshot. "draws": each row is its own
+        draw.
     boundary : Boundary, or a joint of shape (n_x, n_y)
-        The task's information-bottleneck curve, where it is known, to draw with the paths.
+        The task's information-bottleneck curve, where it is known, to draw with the paths. The joint needs a
+        row for each input, and its H(X) caps the complexity.
     rng
         The seed of the folds.
     n_jobs
@@ -173,18 +182,18 @@ def analyze_layers(
         seed=seed_of(rng),
     )
     check_jobs(n_jobs)
-    labels, groups = (
-        _checked_labels(y),
-        None if groups is None else sorted_ids(_column(groups, "groups"), "groups")[1],
-    )
-    if groups is not None and len(groups) != len(labels):
-        raise ValueError(f"there are {len(groups)} groups for {len(labels)} labels; give one for each sample")
-    if estimator == "held-out" and len(labels) < MIN_ROWS:
-        raise ValueError(f"too few samples: {len(labels)}; 'held-out' needs at least {MIN_ROWS}")
-    curve, source = _curve(boundary), Snapshots(snapshots, len(labels))
+    (target := Target.of(_column(y, "labels"))).require_variety()
+    n = len(target)
+    groups = None if groups is None else sorted_ids(_column(groups, "groups"), "groups")[1]
+    if groups is not None and len(groups) != n:
+        raise ValueError(f"there are {len(groups)} groups for {n} labels; give one for each sample")
+    if n < MIN_ROWS and (estimator == "held-out" or inputs is not None):
+        raise ValueError(f"too few samples: {n}; 'held-out' and inputs= need at least {MIN_ROWS}")
+    samples = None if inputs is None else as_inputs(inputs, n)
+    (curve, joint_bits), source = _boundary(boundary), Snapshots(snapshots, n)
     if progress is None:
         progress = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
-    measure = Estimator(settings, labels, groups)
+    measure = Estimator(settings, target, groups, samples)
     points = _trace(source, measure, joblib.effective_n_jobs(n_jobs), progress)
     layers, steps = list(source.widths), sorted(points)
 
@@ -193,17 +202,25 @@ def analyze_layers(
 
     for text in (clipped := clipping_warnings(layers, steps, table("outside"))):
         warnings.warn(text, stacklevel=2)
+    notes = [*clipped, *estimator_warnings(measure, layers, table("complexity"))]
+    if joint_bits is not None and (mismatch := joint_warning(joint_bits, layers, table("least"))):
+        notes.append(mismatch)
+        joint_bits = None
+    cap = min((bits for bits in (measure.input_bits, joint_bits) if bits is not None), default=None)
+    if cap is None:
+        notes += cap_warnings(measure, layers, table("complexity"))
     return LayerResult(
         estimator=estimator,
         layers=layers,
         steps=steps,
-        complexity=table("complexity"),
+        complexity=table("complexity").clip(0, cap),
         relevance=table("relevance"),
-        complexity_low=table("complexity_low") if estimator == "kde" else None,
-        samples=len(labels),
+        complexity_low=table("least").clip(0, cap) if estimator == "kde" else None,
+        samples=n,
         label_entropy=measure.label_entropy,
         boundary=curve,
-        warnings=[*clipped, *estimator_warnings(measure, layers, table("complexity"))],
+        input_bits=cap,
+        warnings=notes,
         settings=settings.used(),
         versions=versions(),
     )

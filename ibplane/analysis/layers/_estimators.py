@@ -4,29 +4,18 @@ import math
 import numbers
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from ibplane._samples import Labelled, Target, Vectors, make_folds, numbered
+from ibplane._samples import Samples, Target
 from ibplane._types import Floats, Longs
-from ibplane.analysis.held_out._measuring import FoldRows, measure
-from ibplane.analysis.held_out._scoring import Scorer
+from ibplane.analysis.layers._held_out import HeldOut, counted_rows
 from ibplane.analysis.layers._snapshots import Activity, Snapshot
-from ibplane.estimators import (
-    Bins,
-    Code,
-    PatternCounter,
-    entropy_of,
-    extents,
-    pairwise_information,
-    whole_numbers,
-)
+from ibplane.estimators import Bins, PatternCounter, entropy_of, extents, pairwise_information
 
-_FOLDS = 5
 _USUAL_ROWS = 64
 _MOST_BINS = 65_536
-_MOST_COPIES = 10  # of the average sample; past that, equal rows are the few states of a layer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +51,7 @@ class LayerSettings:
 class Point:
     complexity: float
     relevance: float
-    complexity_low: float = math.nan
+    least: float  # what the samples alone show of I(X;T): the counted entropy, or the lower bound of "kde"
     outside: float = 0.0  # the share of the activity that lay outside the range of the bins
 
 
@@ -89,63 +78,23 @@ def _stated_bins(bin_range: Any, widths: Mapping[str, int], count: int) -> list[
     ]
 
 
-def _identities(layers: list[Activity]) -> Longs:
-    """Equal for copies of one sample, which are known by real activity that is equal in every layer.
-
-    Whole numbers agree by chance, and so do the many samples that leave every unit dead or saturated.
-    """
-    rows = np.arange(len(layers[0]))
-    if all(map(whole_numbers, layers)):
-        return rows
-    patterns = numbered(zip(*(Vectors(values).keys() for values in layers), strict=True))
-    counts = np.bincount(patterns)
-    if len(counts) * _MOST_COPIES < len(rows):
-        return rows
-    common = counts[patterns] > max(_MOST_COPIES, len(rows) / 100)
-    return numbered(np.where(common, len(rows) + rows, patterns).tolist())
-
-
-@dataclass(frozen=True, eq=False)
-class _HeldOut:
-    """The same folds for every layer and step, so that a path moves only where the layer does."""
-
-    scorer: Scorer
-    folds: list[FoldRows]
-
-    @classmethod
-    def of(cls, first: Snapshot, labels: Longs, groups: Longs | None, repeats: str, seed: int) -> Self:
-        rows = np.arange(len(labels))
-        identities = _identities(first.layers) if repeats == "shared" else rows
-        data = Labelled(
-            Vectors(rows[:, None]), Target(np.arange(labels.max() + 1), labels), identities, groups
-        )
-        folds = make_folds(data, _FOLDS, rng := np.random.default_rng(seed))[0]
-        return cls(Scorer(data, folds, rng), [FoldRows.of(fold, data, rng) for fold in folds])
-
-    def __call__(self, levels: Any, count: int) -> tuple[float, float]:
-        stored_bits = levels.shape[1] * math.log2(count)
-        folds = [
-            measure([Code(levels[one.rows], None, stored_bits)], one, flexible=True) for one in self.folds
-        ]
-        lengths = np.concatenate([fold.code_length[:, 0] for fold in folds])
-        gains = self.scorer.gains(np.concatenate([fold.label_loss[:, 0] for fold in folds]))
-        return float(self.scorer.mean(lengths)), float(self.scorer.mean(gains))
-
-
 class Estimator:
     """Turns the activity of a layer, given by its position, into a point. Threads may share it."""
 
-    def __init__(self, settings: LayerSettings, labels: Longs, groups: Longs | None) -> None:
-        self.settings, self.labels, self.groups = settings, labels, groups
+    def __init__(
+        self, settings: LayerSettings, target: Target, groups: Longs | None, inputs: Samples | None
+    ) -> None:
+        self.settings, self.target, self.groups, self.inputs = settings, target, groups, inputs
         self.bins: list[Bins] = []
         self.spans: dict[Any, list[float]] = {}  # by step, the widest usual activity of a unit of each layer
-        self.held_out: _HeldOut | None = None
-        self._count = PatternCounter(labels)
+        self.held_out: HeldOut | None = None
+        self.input_bits: float | None = None
+        self._count = PatternCounter(target.labels)
 
     def survey(self, snapshots: Iterable[Snapshot]) -> None:
         """Let each unit's bins run from its least activity at any step to its greatest."""
         ends: dict[int, tuple[Floats, Floats]] = {}
-        usual = np.random.default_rng(0).permutation(len(self.labels))[
+        usual = np.random.default_rng(0).permutation(len(self.target))[
             :_USUAL_ROWS
         ]  # unlikely to be outliers
         for snapshot in snapshots:
@@ -162,17 +111,25 @@ class Estimator:
         settings = self.settings
         if settings.estimator != "kde" and not self.bins:
             self.bins = _stated_bins(settings.bin_range, widths, settings.bins)
-        if settings.estimator == "held-out":
-            self.held_out = _HeldOut.of(first, self.labels, self.groups, settings.repeats, settings.seed)
+        if settings.estimator == "held-out" or self.inputs is not None:
+            data = counted_rows(self.target, self.groups, self.inputs, first.layers, settings.repeats)
+            held_out = HeldOut.of(data, settings.seed)
+            self.held_out = held_out if settings.estimator == "held-out" else None
+            self.input_bits = None if self.inputs is None else held_out.input_bits(self.inputs)
 
     @property
     def label_entropy(self) -> float:
-        return self.held_out.scorer.label_entropy if self.held_out else entropy_of(np.bincount(self.labels))
+        return (
+            self.held_out.scorer.label_entropy
+            if self.held_out
+            else entropy_of(np.bincount(self.target.labels))
+        )
 
     def __call__(self, layer: int, values: Activity) -> Point:
         if self.settings.estimator == "kde":
-            found = pairwise_information(values, self.labels, self.settings.noise_variance)
-            return Point(found.upper, found.relevance, complexity_low=found.lower)
+            found = pairwise_information(values, self.target.labels, self.settings.noise_variance)
+            return Point(found.upper, found.relevance, found.lower)
         levels, outside = self.bins[layer].cut(values)
-        place = self.held_out(levels, self.settings.bins) if self.held_out else self._count(levels)
-        return Point(*place, outside=outside / values.size)
+        counted = self._count(levels)
+        place = self.held_out(levels, self.settings.bins) if self.held_out else counted
+        return Point(*place, least=counted[0], outside=outside / values.size)

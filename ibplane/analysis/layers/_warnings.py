@@ -4,10 +4,13 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from ibplane._types import Floats
 from ibplane.analysis.layers._estimators import Estimator
 
 _STALLED = 0.5  # bits under log2 N; by then half of the samples or more have a pattern of their own
+_PAST_THE_JOINT = 0.5  # bits; several times what sampling adds to the counted entropy of a few hundred rows
 
 
 def clipping_warnings(layers: list[str], steps: list[Any], outside: Floats) -> list[str]:
@@ -20,13 +23,18 @@ def clipping_warnings(layers: list[str], steps: list[Any], outside: Floats) -> l
 
 
 def estimator_warnings(estimator: Estimator, layers: list[str], complexity: Floats) -> Iterator[str]:
-    n, paths = len(estimator.labels), zip(layers, complexity, strict=True)
+    n, paths = len(estimator.target), zip(layers, complexity, strict=True)
     if estimator.held_out:
-        if copies := n - 1 - estimator.held_out.scorer.data.identities.max():
+        data = estimator.held_out.scorer.data
+        if copies := n - len(np.unique(data.copies)):
+            likeness = (
+                "have the same activity as another in every layer"
+                if estimator.inputs is None
+                else "are copies or near copies of another input"
+            )
             yield (
-                f"{copies:,} of {n:,} samples have the same activity as another in every layer; equal ones "
-                "stay in one fold and share one unit of weight. If repeats are the distribution itself, set "
-                "repeats to 'draws'"
+                f"{copies:,} of {n:,} samples {likeness}; they stay in one fold, and equal ones share one "
+                "unit of weight. If repeats are the distribution itself, set repeats to 'draws'"
             )
     elif stalled := [repr(name) for name, path in paths if path.max() > math.log2(n) - _STALLED]:
         yield (
@@ -42,3 +50,30 @@ def estimator_warnings(estimator: Estimator, layers: list[str], complexity: Floa
                 f"from {min(faint)} to {max(faint)}, since the bins span all steps and any outlier, so the "
                 "estimator sees little of it there; give bin_range or more bins, or analyse those steps apart"
             )
+
+
+def joint_warning(input_entropy: float, layers: list[str], least: Floats) -> str | None:
+    """Where a layer tells apart more samples than a function of the joint's X could."""
+    if least.max() <= input_entropy + _PAST_THE_JOINT:
+        return None
+    return (
+        f"layer {layers[least.max(axis=1).argmax()]!r} holds {least.max():.1f} bits or more, but the joint "
+        f"of boundary= has H(X) = {input_entropy:.1f} bits, so its rows are not this network's inputs and it "
+        "does not cap the complexity; give a joint with a row for each input, or give inputs="
+    )
+
+
+def cap_warnings(estimator: Estimator, layers: list[str], complexity: Floats) -> Iterator[str]:
+    """Where nothing caps a held-out complexity, and codes seldom repeat so that no table can model them."""
+    limit = math.log2(len(estimator.target))
+    loose = [repr(name) for name, path in zip(layers, complexity, strict=True) if path.max() > limit]
+    if estimator.held_out and loose:
+        remedy = (
+            "give the network's inputs as inputs=, whose code length caps it"
+            if estimator.inputs is None
+            else "the values given as inputs= are continuous, so they give no cap; fewer bins tighten it"
+        )
+        yield (
+            f"I(X;T) is at most what is shown, and may be far less: the binned activity of "
+            f"{', '.join(loose)} seldom repeats, so its code length is a loose upper bound; {remedy}"
+        )

@@ -30,6 +30,8 @@ class LayerResult:
         H(Y) in bits.
     complexity_low : ndarray of shape (n_layers, n_steps), or None
         Under "kde" the lower bound on I(X;T), where `complexity` is the upper.
+    input_bits : float or None
+        The cap on `complexity`: H(X) of the given joint, or the code length of the given inputs.
     boundary : Curve or None
     warnings : list of str
     settings, versions : dict
@@ -51,6 +53,7 @@ class LayerResult:
     samples: int
     label_entropy: float
     complexity_low: Matrix | None = None
+    input_bits: float | None = None
     boundary: Curve | None = None
     warnings: list[str] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
@@ -65,17 +68,27 @@ class LayerResult:
         if not all(isinstance(step, Real) and math.isfinite(step) for step in self.steps):
             raise ValueError("each step must be a number")
 
+    @property
+    def uncapped(self) -> bool:
+        """Whether the complexity is an upper bound that may be many times too high."""
+        return self.estimator == "held-out" and self.input_bits is None
+
     def __repr__(self) -> str:
+        at_most, at_least = "at most " * self.uncapped, "at least " * (self.estimator == "held-out")
+        cap = (
+            [] if self.input_bits is None else [f"I(X;T) is capped at the input's {self.input_bits:.2f} bits"]
+        )
         return "\n".join(
             [
                 f"Layers by the {self.estimator} estimator, in bits: {self.samples:,} samples, "
                 f"H(Y) = {self.label_entropy:.3f}, {len(self.steps)} step(s) from {self.steps[0]} to "
                 f"{self.steps[-1]}",
                 *(
-                    f"{name}: I(X;T) {x[0]:.2f} to {x[-1]:.2f} (peak {x.max():.2f}), I(Y;T) {y[0]:.3f} to "
-                    f"{y[-1]:.3f}"
+                    f"{name}: I(X;T) {at_most}{x[0]:.2f} to {x[-1]:.2f} (peak {x.max():.2f}), "
+                    f"I(Y;T) {at_least}{y[0]:.3f} to {y[-1]:.3f}"
                     for name, x, y in zip(self.layers, self.complexity, self.relevance, strict=True)
                 ),
+                *cap,
                 *(f"warning: {text}" for text in self.warnings),
             ]
         )

@@ -19,6 +19,7 @@ from ibplane.reporting.figures._chart import (
 )
 from ibplane.reporting.figures._styles import Style
 
+_AT_MOST = "Complexity I(X;T) at most, bits"
 _LOG_PAST = 4  # times log2 N; on a linear axis, the narrow layers would then huddle at the origin
 
 
@@ -58,7 +59,7 @@ def layer_chart(result: LayerResult, styles: dict[str, Style], look: Look) -> Ch
     return Chart(
         dataset="",
         subject=f"layers by the {result.estimator} estimator",
-        x_label=X_AXES[COMPLEXITY],
+        x_label=_AT_MOST if result.uncapped else X_AXES[COMPLEXITY],
         log=look.xscale == "log" if look.xscale else reach > _LOG_PAST * max(limit.x, 1),
         reach=reach,
         bottom=floor(min(float(one.y.min()) for one in series), highest, top),

@@ -1,0 +1,87 @@
+"""The held-out estimator of layers: which rows are copies, the folds, and the scores."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from ibplane._samples import Labelled, Samples, Target, Vectors, make_folds, numbered
+from ibplane._types import Floats, Longs
+from ibplane.analysis.held_out._measuring import FoldRows, measure
+from ibplane.analysis.held_out._scoring import Scorer
+from ibplane.analysis.layers._inputs import input_code
+from ibplane.analysis.layers._snapshots import Activity
+from ibplane.estimators import Code, held_out_lengths, whole_numbers
+
+_FOLDS = 5
+_MOST_COPIES = 10  # of the average sample; past that, equal rows are a few states that recur
+
+
+def _few_states(patterns: Longs) -> bool:
+    return bool((patterns.max() + 1) * _MOST_COPIES < len(patterns))
+
+
+def _copies_by_activity(layers: list[Activity]) -> Longs:
+    """Equal for copies of one sample, which are known by real activity that is equal in every layer.
+
+    Whole numbers agree by chance, and so do the many samples that leave every unit dead or saturated.
+    """
+    rows = np.arange(len(layers[0]))
+    if all(map(whole_numbers, layers)):
+        return rows
+    patterns = numbered(zip(*(Vectors(values).keys() for values in layers), strict=True))
+    if _few_states(patterns):
+        return rows
+    common = np.bincount(patterns)[patterns] > max(_MOST_COPIES, len(rows) / 100)
+    return numbered(np.where(common, len(rows) + rows, patterns).tolist())
+
+
+def counted_rows(
+    target: Target, groups: Longs | None, inputs: Samples | None, first: list[Activity], repeats: str
+) -> Labelled:
+    """The rows with their copies, which the inputs show or else the `first` snapshot's layers."""
+    rows = np.arange(len(target))
+    alone = Labelled(Vectors(rows[:, None]), target, rows, groups)
+    if repeats == "draws":
+        return alone
+    if inputs is None:
+        return replace(alone, identities=_copies_by_activity(first))
+    identities = numbered(inputs.keys())
+    return (
+        alone if _few_states(identities) else Labelled(inputs, target, identities, groups).counting(repeats)
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """The same folds for every layer and step, so that a path moves only where the layer does."""
+
+    scorer: Scorer
+    folds: list[FoldRows]
+
+    @classmethod
+    def of(cls, data: Labelled, seed: int) -> Self:
+        folds = make_folds(data, _FOLDS, rng := np.random.default_rng(seed))[0]
+        return cls(Scorer(data, folds, rng), [FoldRows.of(fold, data, rng) for fold in folds])
+
+    def _mean(self, by_fold: list[Floats]) -> float:
+        return float(self.scorer.mean(np.concatenate(by_fold)))
+
+    def input_bits(self, inputs: Samples) -> float | None:
+        """The inputs' own code length, which bounds H(X) from above; None if they are continuous."""
+        code = input_code(inputs, np.unique(self.scorer.data.copies, return_index=True)[1])
+        if code is None:
+            return None
+        lengths = [
+            held_out_lengths(replace(code, values=code.values[one.rows]), one.n_fit, one.n_validation)
+            for one in self.folds
+        ]
+        return min(self._mean(lengths), np.inf if code.stored_bits is None else code.stored_bits)
+
+    def __call__(self, levels: Any, count: int) -> tuple[float, float]:
+        stored_bits = levels.shape[1] * float(np.log2(count))
+        folds = [
+            measure([Code(levels[one.rows], None, stored_bits)], one, flexible=True) for one in self.folds
+        ]
+        gains = self.scorer.gains(np.concatenate([fold.label_loss[:, 0] for fold in folds]))
+        return self._mean([fold.code_length[:, 0] for fold in folds]), float(self.scorer.mean(gains))
