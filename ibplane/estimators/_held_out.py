@@ -13,7 +13,7 @@ from ibplane._samples import Target
 from ibplane._types import Floats
 from ibplane.estimators._labels import as_target, check_shuffled
 from ibplane.estimators.codes._codes import Codes, as_codes
-from ibplane.estimators.codes._readings import Reading, plain
+from ibplane.estimators.codes._readings import AS_THEY_STAND, Reading, plain
 from ibplane.estimators.complexity._models import CodeSample
 from ibplane.estimators.complexity._pilots import likely_readings
 from ibplane.estimators.complexity._selection import code_lengths
@@ -77,7 +77,7 @@ def _read(code: Any, n_classes: int, n_fit: int, n_validation: int) -> tuple[Cod
     distinct = codes.ids[: n_fit + n_validation].max() + 1
     if sparse.issparse(codes.values) or distinct * (n_classes - 1) * _ROWS_PER_ENTRY <= n_fit:
         return codes, []
-    return codes, likely_readings(codes.values, n_fit, n_validation)
+    return codes, [AS_THEY_STAND] if codes.ordered else likely_readings(codes.values, n_fit, n_validation)
 
 
 def held_out_lengths(code: Any, n_fit: int, n_validation: int) -> Floats:

@@ -171,7 +171,7 @@ def step_name(step: float) -> str:
 
 def complexity_bounds(result: LayerResult, layer: int, step: int) -> str:
     low = "" if result.complexity_low is None else f"{bits(result.complexity_low[layer][step])} to "
-    return low + bits(result.complexity[layer][step])
+    return "at most " * result.uncapped + low + bits(result.complexity[layer][step])
 
 
 def reference_name(reference: Reference) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ibplane._samples import Samples, Target
 from ibplane._types import Floats, Longs
-from ibplane.analysis.layers._held_out import HeldOut, counted_rows
+from ibplane.analysis.layers._held_out import HeldOut, counted_rows, fold_count
 from ibplane.analysis.layers._snapshots import Activity, Snapshot
 from ibplane.estimators import Bins, PatternCounter, entropy_of, extents, pairwise_information
 
@@ -87,7 +87,7 @@ class Estimator:
         self.settings, self.target, self.groups, self.inputs = settings, target, groups, inputs
         self.bins: list[Bins] = []
         self.spans: dict[Any, list[float]] = {}  # by step, the widest usual activity of a unit of each layer
-        self.held_out: HeldOut | None = None
+        self.held_out: list[HeldOut] = []  # for each layer
         self.input_bits: float | None = None
         self._count = PatternCounter(target.labels)
 
@@ -113,17 +113,18 @@ class Estimator:
             self.bins = _stated_bins(settings.bin_range, widths, settings.bins)
         if settings.estimator == "held-out" or self.inputs is not None:
             data = counted_rows(self.target, self.groups, self.inputs, first.layers, settings.repeats)
-            held_out = HeldOut.of(data, settings.seed)
-            self.held_out = held_out if settings.estimator == "held-out" else None
-            self.input_bits = None if self.inputs is None else held_out.input_bits(self.inputs)
+            if self.inputs is not None:
+                self.input_bits = HeldOut.of(data, settings.seed).input_bits(self.inputs)
+            if settings.estimator == "held-out":
+                counts = [fold_count(data, width) for width in widths.values()]
+                by_count = {count: HeldOut.of(data, settings.seed, count) for count in set(counts)}
+                self.held_out = [by_count[count] for count in counts]
 
     @property
     def label_entropy(self) -> float:
-        return (
-            self.held_out.scorer.label_entropy
-            if self.held_out
-            else entropy_of(np.bincount(self.target.labels))
-        )
+        if self.held_out:
+            return self.held_out[0].scorer.label_entropy
+        return entropy_of(np.bincount(self.target.labels))
 
     def __call__(self, layer: int, values: Activity) -> Point:
         if self.settings.estimator == "kde":
@@ -131,5 +132,5 @@ class Estimator:
             return Point(found.upper, found.relevance, found.lower)
         levels, outside = self.bins[layer].cut(values)
         counted = self._count(levels)
-        place = self.held_out(levels, self.settings.bins) if self.held_out else counted
+        place = self.held_out[layer](levels, self.settings.bins) if self.held_out else counted
         return Point(*place, least=counted[0], outside=outside / values.size)

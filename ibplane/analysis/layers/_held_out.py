@@ -5,15 +5,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from ibplane._samples import Labelled, Samples, Target, Vectors, make_folds, numbered
+from ibplane._samples import CROSS_FIT_SAMPLES, Labelled, Samples, Target, Vectors, make_folds, numbered
 from ibplane._types import Floats, Longs
 from ibplane.analysis.held_out._measuring import FoldRows, measure
 from ibplane.analysis.held_out._scoring import Scorer
 from ibplane.analysis.layers._inputs import input_code
 from ibplane.analysis.layers._snapshots import Activity
-from ibplane.estimators import Code, held_out_lengths, whole_numbers
+from ibplane.estimators import as_codes, held_out_lengths, whole_numbers
 
-_FOLDS = 5
+_FOLDS, _FEWER_FOLDS = 5, 3
+# A weight costs half a nat to learn. With this many samples for each, fitting on the smaller share of the
+# rows that fewer folds leave costs 0.001 bits. Trees need some thousands of samples, however narrow the layer.
+_AMPLE_PER_WEIGHT, _AMPLE = 200, 4000
 _MOST_COPIES = 10  # of the average sample; past that, equal rows are a few states that recur
 
 
@@ -52,16 +55,26 @@ def counted_rows(
     )
 
 
+def fold_count(data: Labelled, width: int) -> int:
+    """Fewer folds for a layer that has ample samples, unless they are so many that only one fold is scored."""
+    ample = max(_AMPLE, _AMPLE_PER_WEIGHT * width * (data.target.n_classes - 1))
+    return (
+        _FEWER_FOLDS
+        if ample <= len(np.unique(data.units)) and data.identities.max() < CROSS_FIT_SAMPLES
+        else _FOLDS
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """The same folds for every layer and step, so that a path moves only where the layer does."""
+    """The same folds for every step, so that a path moves only where the layer does."""
 
     scorer: Scorer
     folds: list[FoldRows]
 
     @classmethod
-    def of(cls, data: Labelled, seed: int) -> Self:
-        folds = make_folds(data, _FOLDS, rng := np.random.default_rng(seed))[0]
+    def of(cls, data: Labelled, seed: int, count: int = _FOLDS) -> Self:
+        folds = make_folds(data, count, rng := np.random.default_rng(seed))[0]
         return cls(Scorer(data, folds, rng), [FoldRows.of(fold, data, rng) for fold in folds])
 
     def _mean(self, by_fold: list[Floats]) -> float:
@@ -79,9 +92,7 @@ class HeldOut:
         return min(self._mean(lengths), np.inf if code.stored_bits is None else code.stored_bits)
 
     def __call__(self, levels: Any, count: int) -> tuple[float, float]:
-        stored_bits = levels.shape[1] * float(np.log2(count))
-        folds = [
-            measure([Code(levels[one.rows], None, stored_bits)], one, flexible=True) for one in self.folds
-        ]
+        codes = replace(as_codes(levels), stored_bits=levels.shape[1] * float(np.log2(count)), ordered=True)
+        folds = [measure([codes.take(one.rows)], one, flexible=True) for one in self.folds]
         gains = self.scorer.gains(np.concatenate([fold.label_loss[:, 0] for fold in folds]))
         return self._mean([fold.code_length[:, 0] for fold in folds]), float(self.scorer.mean(gains))

@@ -25,7 +25,7 @@ def clipping_warnings(layers: list[str], steps: list[Any], outside: Floats) -> l
 def estimator_warnings(estimator: Estimator, layers: list[str], complexity: Floats) -> Iterator[str]:
     n, paths = len(estimator.target), zip(layers, complexity, strict=True)
     if estimator.held_out:
-        data = estimator.held_out.scorer.data
+        data = estimator.held_out[0].scorer.data
         if copies := n - len(np.unique(data.copies)):
             likeness = (
                 "have the same activity as another in every layer"

@@ -62,6 +62,7 @@ class Codes:
     strings: list[bytes] | None = None  # the distinct codes, if they are strings of unequal lengths
     vectors: Any = None
     stored_bits: float | None = None
+    ordered: bool = False  # each column is known to be a level, so no other reading is tried
 
     def __len__(self) -> int:
         return len(self.hashes)
@@ -71,9 +72,11 @@ class Codes:
         """From 0 in the order of first appearance, equal exactly where the codes are."""
         return ids_of(self.hashes)
 
-    def take(self, rows: slice) -> "Codes":
+    def take(self, rows: Longs | slice) -> "Codes":
         vectors = None if self.vectors is None else self.vectors[rows]
-        return Codes(self.values[rows], self.hashes[rows], None, vectors, self.stored_bits)
+        return replace(
+            self, values=self.values[rows], hashes=self.hashes[rows], strings=None, vectors=vectors
+        )
 
 
 def _row_count(rows: Any, name: str) -> int:

@@ -164,7 +164,8 @@ class CodeRegression:
                 yield cls._categorical(reading, levels, training)
             else:
                 yield cls(reading, None, training.probe(levels))
-        if as_categories:
+        # Of ordered levels, the trees find whatever a weight for each value would.
+        if as_categories and not (linear and training.codes.ordered and training.flexible):
             reading, levels = AS_THEY_STAND.fit(values)
             if not (is_bits(levels) and linear):
                 yield cls._categorical(reading, levels, training)

@@ -201,6 +201,17 @@ def _each(spell: Callable[[Any], object], values: Iterable[Any] | None) -> Itera
     return repeat(None) if values is None else map(spell, values)
 
 
+def _bound_notes(result: LayerResult) -> Iterator[str]:
+    if result.complexity_low is not None:
+        yield "I(X;T) is the upper of its two bounds."
+    if result.uncapped:
+        yield "I(X;T) is at most the value shown, and in a wide layer may be far less."
+    if result.input_bits is not None:
+        yield f"I(X;T) is capped at the input's {bits(result.input_bits)} bits."
+    if result.estimator == "held-out":
+        yield "I(Y;T) is at least the value shown, so it can rise with depth as the label gets easier to read."
+
+
 def layers_table(result: LayerResult) -> Table:
     """Where each layer starts and ends, and how far its complexity has fallen from its peak."""
     rows = []
@@ -212,7 +223,7 @@ def layers_table(result: LayerResult) -> Table:
     return Table(
         ["layer", "first I(X;T)", "peak I(X;T)", "at step", "last I(X;T)", "first I(Y;T)", "last I(Y;T)"],
         rows,
-        notes=["In bits.", *["I(X;T) is the upper of its two bounds."] * (result.complexity_low is not None)],
+        notes=["In bits.", *_bound_notes(result)],
     )
 
 
