@@ -15,7 +15,7 @@ from ibplane.estimators import as_codes, held_out_lengths, whole_numbers
 
 _FOLDS, _FEWER_FOLDS = 5, 3
 # A weight costs half a nat to learn. With this many samples for each, fitting on the smaller share of the
-# rows that fewer folds leave costs 0.001 bits. Trees need some thousands of samples, however narrow the layer.
+# rows that fewer folds leave costs 0.001 bits. Trees need thousands of samples, however narrow the layer.
 _AMPLE_PER_WEIGHT, _AMPLE = 200, 4000
 _MOST_COPIES = 10  # of the average sample; past that, equal rows are a few states that recur
 
@@ -56,7 +56,7 @@ def counted_rows(
 
 
 def fold_count(data: Labelled, width: int) -> int:
-    """Fewer folds for a layer that has ample samples, unless they are so many that only one fold is scored."""
+    """Fewer folds for a layer that has ample samples, unless so many that only one fold is scored."""
     ample = max(_AMPLE, _AMPLE_PER_WEIGHT * width * (data.target.n_classes - 1))
     return (
         _FEWER_FOLDS

@@ -124,6 +124,8 @@ def _result(result: Result) -> Rules:
 
 def _layers(result: LayerResult) -> Rules:
     yield "each layer has a name of its own", len(set(result.layers)) == len(result.layers)
+    cap = float("inf") if result.input_bits is None else result.input_bits
+    yield "no complexity passes the input's bits", result.complexity.max() <= cap
     yield "H(Y) is not negative", result.label_entropy >= 0
 
 

@@ -209,7 +209,7 @@ def _bound_notes(result: LayerResult) -> Iterator[str]:
     if result.input_bits is not None:
         yield f"I(X;T) is capped at the input's {bits(result.input_bits)} bits."
     if result.estimator == "held-out":
-        yield "I(Y;T) is at least the value shown, so it can rise with depth as the label gets easier to read."
+        yield "I(Y;T) is at least the value shown, so it can rise with depth where reading gets easier."
 
 
 def layers_table(result: LayerResult) -> Table:
