@@ -129,9 +129,11 @@ class Table(Memory):
             [as_numbers(c) if own is None else as_categories(c, own) for c, own in pairs]
         )
 
-    def take(self, rows: Longs) -> "Table":
+    def take(self, rows: Longs | slice) -> "Table":
         basis = self if self._basis is None else self._basis
         return Table(self.names, self.levels, self.numbers[rows], self.codes[rows], basis)
+
+    __getitem__ = take
 
     def fitted_on(self, rows: Longs) -> "Table":
         """The same table, whose vectors view is fitted on these rows alone."""

@@ -19,6 +19,7 @@ from typing import IO, Any
 from ibplane.datasets._limits import BYTES, CHARACTERS, LIMITS, LimitError, check_limit
 from ibplane.datasets._options import PIECE_BYTES, Options
 from ibplane.datasets._tree import Content, suffix
+from ibplane.datasets._unread import refuse_unread
 from ibplane.datasets._words import offer, option
 
 ZIP = b"PK\x03\x04"
@@ -26,13 +27,6 @@ _HELD_BYTES = 64_000_000  # of a text file that is read whole; its encoding and 
 # A short list, since a detector that may answer anything misreads short Western texts.
 _ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1251 cp932 gb18030"
 _UNPACKING_ERRORS = EOFError, OSError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile
-_NOT_READ = {
-    rb"\xd0\xcf\x11\xe0": "an old or locked Office file; save it as xlsx or CSV",
-    rb"\x80[\x02-\x05]": "a pickle, which is never loaded; save the data as CSV, Parquet or .npz",
-    rb"%PDF-|SQLite format 3|\x89PNG|\x89HDF|\xff\xd8\xff": "not text or a table; export the data as CSV",
-    rb"7z\xbc\xaf|Rar!\x1a": "compressed in a way that is not read; unpack it",
-    rb"version https://git-lfs": "a pointer of Git LFS; fetch the data with git lfs pull",
-}
 
 
 def _open_zstd(raw: IO[bytes]) -> IO[bytes]:
@@ -117,6 +111,7 @@ class File:
 
     def unpacked(self, lazily: bool = False) -> dict[str, Content] | None:
         """The files in it, if it is a zip or tar archive."""
+        refuse_unread(self.start, (member.filename for member in self.zipped))
         if self.zipped and lazily:
             root = zipfile.Path(self.seekable())
             return {member.filename: root / member.filename for member in self.zipped}
@@ -135,9 +130,7 @@ class File:
         return files
 
     def text(self, options: Options) -> "Text":
-        for magic, what in _NOT_READ.items():
-            if re.match(magic, self.start):
-                raise ValueError(f"the file is {what}")
+        refuse_unread(self.start, (member.filename for member in self.zipped))
         with self.open() as stream:
             head = stream.read(PIECE_BYTES if options.streamed else min(self.size, _HELD_BYTES))
             whole = not stream.read(1)

@@ -38,7 +38,7 @@ _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{1,2}|[^\s\d\u0e00-\u0eff\u3040
 def name_words(name: str) -> list[str]:
     """The words of "reviewText", " Review_Text " and the like."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z]|ID)", " ", unicodedata.normalize("NFKC", name))
-    return re.findall(r"[^\W_]+", spaced.casefold())
+    return re.findall(r"(?<![^\W_])[xy](?=train|test|val)|[^\W_]+", spaced.casefold())  # "xtrain" is two
 
 
 def name_key(name: str) -> str:

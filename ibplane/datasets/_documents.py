@@ -12,10 +12,10 @@ from ibplane.datasets._clues import name_key, split_name
 from ibplane.datasets._columns import Columns, choose_columns
 from ibplane.datasets._corpus import Corpus, LeftOut
 from ibplane.datasets._features import Features
-from ibplane.datasets._formats import extent
+from ibplane.datasets._formats import IndexedColumns, extent
 from ibplane.datasets._label_column import NoLabelsError, named_labels
 from ibplane.datasets._labels import AND, several_remedy, tidy_label
-from ibplane.datasets._limits import BYTES, check_lengths, check_limit
+from ibplane.datasets._limits import BYTES, check_lengths, check_limit, check_width
 from ibplane.datasets._options import Options
 from ibplane.datasets._table import RawTable, cell_text, column_of
 from ibplane.datasets._values import check_finite, table_in, vectors_in
@@ -54,6 +54,7 @@ class Documents:
     names: list[str] | None = None
     columns: Columns = field(default_factory=Columns)
     labels: set[str] = field(default_factory=set)  # some of the model's
+    indexed: IndexedColumns = field(default_factory=IndexedColumns)
 
     def of(self, name: str, tables: Iterator[RawTable]) -> Iterator[Corpus]:
         """A corpus for each piece of a table, with its labels as written, or "" if none are wanted."""
@@ -72,7 +73,11 @@ class Documents:
         while table:
             warnings += [warning for warning in table.warnings if warning not in said]
             said.update(table.warnings)
+            if table.indexed:
+                table.vectors = self.indexed.from_first(table.vectors)
             corpus = _corpus(table, name, columns, self.options, findings)
+            if table.indexed and corpus.other is None and corpus.vectors is not None:
+                self.indexed.widen(corpus.vectors)
             warnings += findings.warnings() if following is None else []
             yield replace(
                 corpus,
@@ -187,6 +192,7 @@ def _numeric_samples(
     elif table.vectors is None or options.vector_columns:
         return None, None
     else:
+        check_width(table.vectors.shape[1])
         vectors = table.vectors if len(rows) == len(table.rows) else table.vectors[np.array(rows, int)]
         if options.columns_as == "table":
             from ibplane._samples import Table

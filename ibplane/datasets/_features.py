@@ -131,7 +131,7 @@ def choose_features(
         elif is_id(table, column) if numbers else name_words(table.names[column])[-1:] == ["id"]:
             reason = "an id, a time or a row number"
         elif not (numbers or holds_categories(table, column)):
-            reason = "names, dates or texts, which are neither numbers nor categories"
+            reason = "names, dates or texts"
         else:
             reason = "a restatement of the label" if _restates_label(table, column, label) else None
         (left_out[reason] if reason else numeric if numbers or not _values(table, column) else worded).append(

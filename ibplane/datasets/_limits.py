@@ -11,6 +11,7 @@ LIMITS = {
     "cells": 200_000_000,
     CHARACTERS: 5_000_000,
     "classes": 1_000,
+    "columns": 20_000_000,  # A hashing trick of 24 bits stays below it.
 }
 
 
@@ -27,6 +28,12 @@ def check_limit(what: str, amount: int, remedy: str = "") -> None:
         raise LimitError(
             f"the data pass the limit of {LIMITS[what]:,} {what}{f'; {remedy}' if remedy else sample}"
         )
+
+
+def check_width(columns: int) -> None:
+    check_limit(
+        "columns", columns, f"one has the index {columns:,}, so number the features from 1 without gaps"
+    )
 
 
 def check_lengths(texts: list[str], place: Callable[[int], str]) -> None:

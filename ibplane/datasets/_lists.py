@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ibplane.datasets._clues import (
     VECTOR_NAMES,
     has_word,
+    is_named,
     is_number,
 )
 from ibplane.datasets._table import RawTable, column_of
@@ -19,8 +20,12 @@ _EVIDENT_DIMENSIONS = 8  # fewer numbers beside a text are taken for an embeddin
 _TOKENS = {"token", "id", "mask", "offset", "indices", "position", "tag", "span", "label"}
 _CHANCES = {"p", "prob", "proba", "probability", "probabilities", "logit", "score", "pred", "prediction"}
 _BRACKETED = re.compile(
-    r"\s*(?:array\(|tensor\()?[\[({]+\s*([-+\d.][^\[\](){}]*)[\])}]+(?:,\s*dtype=\w+)?\)?\s*"
+    r"\s*(?:array\(|tensor\()?[\[({]+\s*([-+\d.][^\[\](){}]*)[\])}]+(?:,\s*\w+=[\w.:'<>]+)*\)?\s*"
 )
+_TYPED = re.compile(r"(?:np\.|numpy\.|tensor|Decimal)\w*\('?([-+\w.]+)'?\)")  # as np.float32(0.5)
+_NUMBER = r"[-+]?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?"
+_BARE = re.compile(rf"\s*({_NUMBER}(?:[\s,;]++{_NUMBER}){{3,}}+)\s*")
+_MOST_TOKENS = 16  # so few whole numbers may be a text of numbered tokens, or a row's labels
 
 
 def as_vector(cell: Any) -> NDArray[Any] | None:
@@ -28,8 +33,15 @@ def as_vector(cell: Any) -> NDArray[Any] | None:
     if isinstance(cell, np.ndarray):
         return cell
     if isinstance(cell, str):
-        match = _BRACKETED.fullmatch(cell)
-        cell = match and match[1].replace(",", " ").split()
+        match = _BRACKETED.fullmatch(_TYPED.sub(r"\1", cell) if "(" in cell else cell)
+        if (
+            not match
+            and (match := _BARE.fullmatch(cell))
+            and "." not in cell
+            and len(cell.split()) <= _MOST_TOKENS
+        ):
+            return None
+        cell = match and re.sub("[,;]", " ", match[1]).split()
     try:
         return np.array(cell, np.float64).ravel() if isinstance(cell, list) and cell else None
     except (ValueError, TypeError):
@@ -43,6 +55,13 @@ def _some_vectors(table: RawTable, column: int) -> list[NDArray[Any] | None]:
 def holds_lists(table: RawTable, column: int) -> bool:
     """Whether a column's cells are lists of numbers, or such lists that were cut short by "..."."""
     cells = column_of(table.sampled_rows[:50], column)
+    bare = [
+        len(cell.replace(",", " ").split())
+        for cell in cells
+        if isinstance(cell, str) and _BARE.fullmatch(cell)
+    ]
+    if bare and (len(set(bare)) > 2 or is_named(table.names[column], {"text"})):
+        return False
     cut = sum(isinstance(cell, str) and "..." in cell and bool(_BRACKETED.fullmatch(cell)) for cell in cells)
     return 2 * (cut + sum(vector is not None and len(vector) > 1 for vector in map(as_vector, cells))) > len(
         cells

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from ibplane.datasets._limits import LIMITS
+from ibplane.datasets._limits import BYTES, LIMITS
 from ibplane.datasets._words import option
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "bar": "|", "space": " "}
@@ -15,6 +15,7 @@ _FORMAT_NAMES = {
     "yml": "yaml",
     "npy": "numpy",
     "npz": "numpy",
+    "mat": "numpy",
     "libsvm": "svmlight",
     "fasttext": "labelled-lines",
     "labeled-lines": "labelled-lines",
@@ -69,8 +70,10 @@ class Options:
                 raise ValueError(f"{option(name)} must be {' or '.join(choices)}, not {value!r}")
         if self.target == "number" and self.positive is not None:
             raise ValueError(f"{option('positive')} makes two classes; leave it out, or {option('target')}")
-        if (self.skip_rows or 0) < 0:
-            raise ValueError(f"{option('skip_rows')} must be 0 or more, not {self.skip_rows}")
+        if not 0 <= (self.skip_rows or 0) <= LIMITS[BYTES]:
+            raise ValueError(
+                f"{option('skip_rows')} must be 0 or more, and within the file, not {self.skip_rows}"
+            )
 
     @classmethod
     def of(cls, **given: Any) -> Self:

@@ -39,6 +39,7 @@ class RawTable:
     numbers: Sequence[int]  # where the user finds each row, counted in `unit`
     unit: str
     vectors: Any = None  # a matrix that the file holds as such, with a row for each of `rows`
+    indexed: bool = False  # the file gives only the indices that it uses of `vectors`, and not its width
     stated: dict[str, str] = field(default_factory=dict)  # options that the file itself sets
     separator: str | None = None  # with the space that follows it, if one does
     lines: dict[int, str] = field(default_factory=dict)  # by number, those with other spacing than that

@@ -8,11 +8,13 @@ from pathlib import Path, PurePosixPath
 from ibplane.datasets._clues import is_named, split_of
 
 _COMPRESSED = {".gz", ".bz2", ".xz", ".zst", ".tgz"}
-ARRAYS = {".npy", ".npz"}
+ARRAYS = {".npy", ".npz", ".mat"}
 TABLES = ARRAYS | {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".arrow", ".feather", ".xlsx"}
 TABLES |= {".arff", ".yml", ".yaml"}
 EXTENSIONS = (
-    TABLES | _COMPRESSED | {"", ".txt", ".text", ".dat", ".md", ".zip", ".tar", ".bak", ".tab", ".py"}
+    TABLES
+    | _COMPRESSED
+    | {"", ".txt", ".text", ".dat", ".md", ".zip", ".tar", ".bak", ".tab", ".py", ".svm", ".libsvm", ".vec"}
 )
 _CLUTTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini"}
 _PAPERWORK = {"license", "licence", "copying", "citation"}

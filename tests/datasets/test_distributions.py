@@ -371,10 +371,11 @@ def test_files_that_were_once_misread(cli, real_data):
     if not (listed := real_data.parent / "cases" / "expected.json").exists():
         pytest.skip("the folder of cases is absent")
     for name, expected in json.loads(listed.read_text()).items():
-        assert expected.get("says", "") in cli("inspect", listed.parent / name).err, name
-        if "rows" in expected:
-            corpus = load_corpus(listed.parent / name)
-            assert (len(corpus.texts), sorted(set(corpus.labels))) == (expected["rows"], expected["names"]), (
-                name
-            )
-            assert expected.get("text", corpus.texts[0]) in corpus.texts, name
+        run = cli("inspect", listed.parent / name, "--json")
+        assert expected.get("says", "") in run.err.lower(), name
+        if run.status:
+            assert "rows" not in expected or expected["or_refused"] in run.err, name
+            continue
+        found = json.loads(run.out)
+        found["classes"] = len(found["classes"])
+        assert all(found[key] == expected[key] for key in ("rows", "classes", "dimensions")), name

@@ -8,6 +8,7 @@ from ibplane.datasets._bytes import File, Text
 from ibplane.datasets._formats import _arff, _arrow, _json, _numpy, _plain, _svmlight, _xlsx, _yaml
 from ibplane.datasets._formats._grid import extent as extent
 from ibplane.datasets._formats._numpy import load_arrays as load_arrays
+from ibplane.datasets._formats._svmlight import IndexedColumns as IndexedColumns
 from ibplane.datasets._limits import check_limit
 from ibplane.datasets._options import Options
 from ibplane.datasets._table import RawTable

@@ -80,9 +80,7 @@ def _parse(text: Text, dialect: Dialect, quoting: Quoting, options: Options) -> 
         lines = bounded_lines(stream, text.skip)
         if lone_returns := bool(text.longer) or text.head.count(b"\r") != text.head.count(b"\r\n"):
             lines = _joined_at_lone_returns(lines, dialect)
-        if dialect.separator == " ":
-            lines = (one.removeprefix("#") for one in lines)  # numpy.savetxt's header
-        elif not dialect.tight:
+        if not dialect.tight and dialect.separator != " ":
             lines = _noting_uneven(lines, dialect.separator, line, uneven)
         escapes = {"escapechar": "\\", "doublequote": False} if quoting == "escaped" else {}
         reader = csv_reader(

@@ -32,6 +32,8 @@ def grid_table(
         return table
     top = [rows[index] for index in kept[:TOP_ROWS]]
     rest = [rows[index] for index in sample(kept[TOP_ROWS:], len(top[-1]))]
+    if _lacks_first_name(top[0], top[1:] + rest) and options.header is not False:
+        top[0], options = ("", *top[0]), replace(options, header=True, skip_rows=0)
     start, has_header, sure = _find_start(top, rest, options)
     if not has_header and top[start][0].strip():  # A title would start in the first column too.
         start = next((index for index in range(start) if not top[index][0].strip()), start)
@@ -79,6 +81,22 @@ def continued(first: RawTable, rows: Sequence[Cells], numbers: Sequence[int], op
         elif not options.labelled and (len(row) > 1 or first.unit != "line"):
             first.waiting.append(number)
     return replace(first, rows=own_rows, numbers=own_numbers, notes=[], warnings=[])
+
+
+def _lacks_first_name(row: Cells, below: list[Cells]) -> bool:
+    """R's write.table gives each row a name, and their column none."""
+    if len(row) < 2 or len(below) < 2 or any(len(own) != len(row) + 1 for own in below):
+        return False
+    names = column_of(below, 0)
+    numeric = sum(are_numbers(column_of(below, index)) for index in range(1, len(row) + 1))
+    ends_filled = len(filled(column_of(below, len(row)))) > len(below) / 2
+    counted_off = names[:3] == ["1", "2", "3"] and len(row) > 2
+    return (
+        _could_be_names(row)
+        and ends_filled
+        and len(set(names)) == len(names)
+        and (numeric > 1 or counted_off)
+    )
 
 
 def _find_start(top: list[Cells], rest: list[Cells], options: Options) -> tuple[int, bool, bool]:

@@ -38,7 +38,7 @@ def leading_labels(head: list[str]) -> list[str]:
     return words if plain and followed and not (opening or bullets) and are_labels(words) else []
 
 
-def _pieces(text: Text, options: Options) -> Iterator[tuple[range, list[str]]]:
+def pieces_of_lines(text: Text, options: Options) -> Iterator[tuple[range, list[str]]]:
     """The lines without their ends, and their numbers; at least one piece."""
     lines, count, first = text.lines(), text.rows_at_once(options), text.skip + 1
     while (piece := [line.rstrip("\r\n") for line in islice(lines, count)]) or first == text.skip + 1:
@@ -47,13 +47,13 @@ def _pieces(text: Text, options: Options) -> Iterator[tuple[range, list[str]]]:
 
 
 def read_lines(text: Text, options: Options) -> Iterator[RawTable]:
-    for numbers, lines in _pieces(text.skipping(bool(options.header)), options):
+    for numbers, lines in pieces_of_lines(text.skipping(bool(options.header)), options):
         rows: list[Row] = [(line,) for line in lines]
         yield RawTable(names=[""], rows=rows, numbers=numbers, unit="line", notes=["one text a line"])
 
 
 def read_labelled_lines(text: Text, fasttext: bool, options: Options) -> Iterator[RawTable]:
-    for index, (places, lines) in enumerate(_pieces(text, options)):
+    for index, (places, lines) in enumerate(pieces_of_lines(text, options)):
         numbers = [number for number, line in zip(places, lines, strict=True) if line.strip()]
         rows = [_fasttext_row(line) if fasttext else _split(line) for line in lines if line.strip()]
         notes = ["fastText lines" if fasttext else "lines of a label, a space and the text"]

@@ -1,4 +1,4 @@
-"""NumPy's .npy and .npz files, with SciPy's sparse matrices. Nothing is ever unpickled."""
+"""NumPy's .npy and .npz files, with SciPy's sparse matrices, and MATLAB's .mat. Nothing is ever unpickled."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -14,7 +14,7 @@ from ibplane.datasets._words import listing
 
 NAMES: tuple[str, ...] = ("numpy",)
 
-_MAGIC = b"\x93NUMPY"
+_MAGIC, _MATLAB = b"\x93NUMPY", b"MATLAB 5.0 MAT-file"
 _PICKLED = (
     "is pickled, and a pickle is never loaded; save strings with .astype(str), and a sparse matrix as the "
     "arrays data, indices, indptr and shape"
@@ -22,19 +22,47 @@ _PICKLED = (
 
 
 def recognises(file: File, suffix: str = "") -> bool:
-    return file.start.startswith(_MAGIC) or {Path(m.filename).suffix for m in file.zipped} == {".npy"}
+    return file.start.startswith((_MAGIC, _MATLAB)) or {Path(m.filename).suffix for m in file.zipped} == {
+        ".npy"
+    }
 
 
 def load_arrays(file: File, mapped: bool = False) -> dict[str, Any]:
     """The arrays by name, or under "" that of a .npy file. None stands for a pickled one."""
     file.check_unzipped_size()
     source = file.seekable()
+    if file.start.startswith(_MATLAB):
+        return _matlab_arrays(source)
     mode: Literal["r"] | None = "r" if mapped and isinstance(source, Path) else None
     with refusing_damage("NumPy file"):
         if file.start.startswith(_MAGIC):
             return {"": None if b"'|O'" in file.start[:128] else np.load(source, mode, allow_pickle=False)}
         with np.load(source, allow_pickle=False) as archive:
             return _with_sparse_matrices({name: _unless_pickled(archive, name) for name in archive.files})
+
+
+def _matlab_arrays(source: Any) -> dict[str, Any]:
+    """MATLAB keeps strings in cells, and often has a sample in each column."""
+    from scipy import io, sparse
+
+    with refusing_damage("MATLAB file"):
+        found = io.loadmat(
+            str(source) if isinstance(source, Path) else source, appendmat=False, simplify_cells=True
+        )
+    arrays = {}
+    for name, value in found.items():
+        for key, own in value.items() if isinstance(value, dict) else [(name, value)]:  # a struct's fields
+            if sparse.issparse(own):
+                arrays[key] = sparse.csr_matrix(own)
+            elif isinstance(own, np.ndarray):
+                arrays[key] = np.array(list(map(str, own))) if own.dtype == object else own
+    lengths = {len(array) for array in arrays.values() if array.ndim == 1}
+    turned = {
+        k for k, a in arrays.items() if a.ndim == 2 and a.shape[0] not in lengths and a.shape[1] in lengths
+    }
+    for key in turned:
+        arrays[key] = arrays[key].T.tocsr() if sparse.issparse(arrays[key]) else arrays[key].T
+    return arrays
 
 
 def _unless_pickled(archive: Mapping[str, Any], name: str) -> Any:
@@ -117,7 +145,7 @@ def _table(arrays: dict[str, Any], before: int = 0) -> RawTable:
         if name in roles or np.shape(array) == (count,)
     }
     table = RawTable(
-        names=[], rows=[], numbers=range(before + 1, before + count + 1), unit="row", notes=["NumPy"]
+        names=[], rows=[], numbers=range(before + 1, before + count + 1), unit="row", notes=["arrays"]
     )
     if samples.ndim == 1 or samples.dtype.kind in "US":
         columns["text" if key else ""] = samples

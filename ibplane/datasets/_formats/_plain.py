@@ -10,6 +10,7 @@ from ibplane.datasets._formats._csv import read_delimited
 from ibplane.datasets._formats._fence import is_fence
 from ibplane.datasets._formats._lines import is_fasttext, leading_labels, read_labelled_lines, read_lines
 from ibplane.datasets._formats._sniffer import Dialect, sniff
+from ibplane.datasets._formats._spaced import are_spaced_numbers, read_spaced
 from ibplane.datasets._options import Options
 from ibplane.datasets._table import SAMPLE_ROWS, RawTable
 from ibplane.datasets._words import listing, offer, option
@@ -38,8 +39,11 @@ def read(text: Text, suffix: str, options: Options) -> Iterator[RawTable]:
     head = list(_head(text))
     if form == "labelled-lines":
         return read_labelled_lines(text, is_fasttext(head), options)
-    dialect = sniff([line for line in head if not is_fence(line)], options)
-    if dialect.named or dialect.separator == " " or options.separator:
+    unfenced = [line for line in head if not is_fence(line)]
+    if options.separator in (None, " ") and are_spaced_numbers(unfenced, options):
+        return read_spaced(text, options)
+    dialect = sniff(unfenced, options)
+    if dialect.named or options.separator:
         return read_delimited(text, dialect, options)
     if form is None and is_fasttext(head):
         return read_labelled_lines(text, True, options)

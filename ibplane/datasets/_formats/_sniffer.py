@@ -17,7 +17,6 @@ from ibplane.datasets._table import column_of
 ONE_COLUMN = "\x1f"  # a separator that texts do not hold
 SEPARATORS = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar"}
 _RARE_SEPARATORS = "@\x01"  # taken only if they give a column of labels
-_MOST_TOKENS = 16
 _WITH_DECIMAL_COMMA = re.compile(r"\s*-?\d+(,\d+)?(e[-+]?\d+)?\s*", re.IGNORECASE)
 
 
@@ -53,8 +52,6 @@ def csv_reader(lines: Iterable[str], separator: str, quotes: bool, **dialect: An
 def sniff(head: list[str], options: Options) -> Dialect:
     """The best supported separator for the first lines of a file."""
     lines = [line for line in head if line.strip()]
-    if options.separator in (None, " ") and _are_spaced_numbers(lines, options):
-        return Dialect(numeric=1, regular=True, agreement=1, tight=False, separator=" ")
     if options.numbers and _is_one_column_with_decimal_commas(lines):
         return Dialect()
     quotings = [True, False] if options.quotes is None else [options.quotes]
@@ -74,22 +71,6 @@ def sniff(head: list[str], options: Options) -> Dialect:
 def _ends_lines(separator: str, lines: list[str]) -> bool:
     """Whether one word follows it at the end of each line, and it starts no @name."""
     return all(re.search(rf"{separator}\w+\s*$", line) for line in lines)
-
-
-def _are_spaced_numbers(lines: list[str], options: Options) -> bool:
-    """Rows as numpy.savetxt and R write them: equally long, and numbers but for one word.
-
-    Short rows of counts may as well be texts of numbered tokens, and stay texts.
-    """
-    later = lines[len(lines) // 2 :][:20]
-    rows = [line.split() for line in later]
-    if len(lines) < 2 or len(set(map(len, rows))) > 1 or re.search(r"[\t,;|]|__label__", "".join(later)):
-        return False
-    words = max(sum(not is_number(cell) for cell in row) for row in rows)
-    if words > 1 or len(rows[0]) < 2 + words or options.vector_columns == ("none",):
-        return False
-    measured = any(re.search(r"^-|\.", cell) for row in rows for cell in row[1:] if is_number(cell))
-    return options.numbers or measured or len(rows[0]) > _MOST_TOKENS
 
 
 def _is_one_column_with_decimal_commas(lines: list[str]) -> bool:

@@ -3,29 +3,67 @@
 import io
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from ibplane.datasets._bytes import Text, refusing_damage
+from ibplane.datasets._limits import check_width
 from ibplane.datasets._options import Options
 from ibplane.datasets._table import RawTable, Row
 
 NAMES: tuple[str, ...] = ("svmlight",)
 
-_LINE = re.compile(r"[-+\d.,]+( +qid:\d+)?( +\d+:[-+\d.e]+)*+ *(#.*)?")
+_NUMBER = r"[-+]?(?:[\d.]+(?:e[-+]?\d+)?|nan|inf)"
+_LINE = re.compile(rf"\s*(?:{_NUMBER},?)*+(\s+qid:\d+)?(\s+\d+:{_NUMBER})*+\s*(#.*)?", re.IGNORECASE)
+_CLOCK = re.compile(r"\s\d\d?:[0-5]\d\s*")
 
 
 def recognises(text: Text, suffix: str) -> bool:
-    lines = [line for line in text.read(100_000).splitlines()[:-1][:20] if line and line[0] != "#"]
-    return all(map(_LINE.fullmatch, lines)) and any(line.count(":") > 1 for line in lines)
+    *lines, last = re.split(r"\r\n?|\n", text.read(100_000))
+    lines = [line for line in [*lines, last.rpartition(" ")[0]][:200] if line.strip() and line[0] != "#"]
+    paired = [line for line in lines if ":" in line]
+    timed = all(line.count(":") == 1 and _CLOCK.search(line) for line in paired)
+    return all(map(_LINE.fullmatch, lines)) and not timed
 
 
 def read(text: Text, suffix: str, options: Options) -> Iterator[RawTable]:
+    """Columns are counted from 0 here. `IndexedColumns` settles the first and the last."""
     from sklearn.datasets import load_svmlight_file
 
-    content = io.BytesIO(text.read().encode())
+    content = text.read().replace("\r", "\n")
+    for index in re.findall(r"(?<!\S)\d{8,}(?=:)", content):  # The library overflows on some of these.
+        check_width(int(index))
     with refusing_damage("SVMlight file"):
-        vectors, labels = load_svmlight_file(content, multilabel=True)
+        vectors, labels = load_svmlight_file(io.BytesIO(content.encode()), multilabel=True, zero_based=True)
     rows: list[Row] = [(list(own),) for own in labels]
     numbers = range(1, len(rows) + 1)
     yield RawTable(
-        names=["label"], rows=rows, numbers=numbers, unit="row", vectors=vectors, notes=["SVMlight"]
+        names=["label"],
+        rows=rows,
+        numbers=numbers,
+        unit="row",
+        vectors=vectors,
+        indexed=True,
+        notes=["SVMlight"],
     )
+
+
+class IndexedColumns:
+    """Gives the files of one corpus the same columns, though none need use the first index or the last."""
+
+    def __init__(self) -> None:
+        self._first: int | None = None
+        self._matrices: list[Any] = []
+
+    def from_first(self, vectors: Any) -> Any:
+        uses_zero = bool((vectors.indices == 0).any())
+        self._first = int(not uses_zero) if self._first is None else self._first
+        if uses_zero and self._first:
+            raise ValueError("its indices start at 0, and the earlier file's at 1; count both alike")
+        return vectors[:, self._first :]
+
+    def widen(self, vectors: Any) -> None:
+        """Add empty columns, in place, to this matrix or to the earlier ones."""
+        self._matrices.append(vectors)
+        width = max(matrix.shape[1] for matrix in self._matrices)
+        for matrix in self._matrices:
+            matrix.resize(matrix.shape[0], width)

@@ -48,7 +48,7 @@ def _whole_table(opener: Opener, place: str, content: Entry, options: Options) -
     file = opener.file(place, content)
     if not (options.format or file.suffix in TABLES or is_binary_table(file)):
         columns = opener.glance(place, content).samples
-        numeric = len(columns) > 1 and all(map(are_numbers, columns))
+        numeric = sum(map(are_numbers, columns)) > max(1, len(columns) / 2)
         options = replace(options, format=None if numeric else "lines")
     with about(place):
         pieces = list(read_tables(file, replace(options, labelled=False, streamed=False)))
@@ -65,6 +65,11 @@ def _side_by_side(
     """One table of the columns of all. That their rows agree in number proves that they are a pair."""
     if labels.vectors is not None:  # a column of shape (n, 1), or one-hot rows
         labels = replace(labels, names=[""], rows=[(row,) for row in labels.vectors], vectors=None)
+    if len(labels.names) == 2 and labels.rows and not (labels.header or labels.rows[0])[0]:
+        # R and pandas write a lone column after the rows' names, and give those no name.
+        own = slice(labels.header is None, None)
+        rows: list[Row] = [(cell,) for cell in column_of(labels.rows[own], 1)]
+        labels = replace(labels, names=[""], rows=rows, numbers=labels.numbers[own], header=[""])
     tables = {name: labels} | samples
     count = min(len(table.rows) for table in tables.values())
     for place, table in tables.items():
@@ -89,6 +94,8 @@ def _side_by_side(
             ]
     # The table of texts comes last, so that its rows may still be too long.
     last = next((table for table in samples.values() if table.names), labels)
+    if last.header and last is not labels and not last.names[0] and any(last.names):
+        last.names = ["row", *last.names[1:]]  # It is about to lose its place as the first column.
     joined = replace(last, stated=stated, header=None, lines={}, notes=[], warnings=[])
     for table in tables.values():
         joined.notes += table.notes
