@@ -56,7 +56,7 @@ def test_one_wild_cell_barely_moves_the_scores():
     values = np.random.default_rng(0).lognormal(size=(5000, 1))
     wild = np.vstack([[[1e30]], values[1:]])
     clean, moved = (Table.of(one).views()["vectors"].plain()[1:] for one in (values, wild))
-    assert np.quantile(np.abs(clean - moved), 0.99) < 0.01
+    assert np.quantile(np.abs(clean - moved), 0.99) < 0.03  # the distance between two knots
     assert np.abs(clean - moved).max() < 0.5
 
 

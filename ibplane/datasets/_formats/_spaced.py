@@ -36,9 +36,9 @@ def are_spaced_numbers(head: list[str], options: Options) -> bool:
         return False
     if (width := widths[len(rows) // 2]) < 2 or widths.count(width) < 0.9 * len(rows):
         return False
-    if any(all(mark in line for line in later) for mark in ";|") or all(
-        re.search(r",\s|\D,", line) for line in later
-    ):
+    # Another separator in every line parts the cells, unless it is the decimal comma of most of them.
+    decimals = sum("," in cell and is_number(cell) for row in rows for cell in row) >= width * len(rows) / 2
+    if any(all(mark in line for line in later) for mark in (";|" if decimals and width > 2 else ";|,")):
         return False
     if len({line.count("\t") for line in later}) == 1 and all(
         line.count("\t") >= width - 1 for line in later
