@@ -27,6 +27,7 @@ nav:
   - Tasks:
       - first-analysis.md
       - comparing.md
+      - untidy-data.md
       - shipping.md
       - embeddings.md
       - search.md

@@ -47,7 +47,7 @@ def labelled_rows(name: str) -> pd.DataFrame:
         label = table.pop("income-per-year")
     else:
         label = pd.qcut(table.pop("median_house_value"), 4, ["lowest", "low", "high", "highest"])
-    return table.select_dtypes("number").assign(label=label).dropna()
+    return table.assign(label=label)
 
 
 def command(*arguments: object) -> None:

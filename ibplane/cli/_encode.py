@@ -19,8 +19,7 @@ from ibplane.cli._options import Quiet
 from ibplane.cli._reader import Reader, with_reader_options
 
 if TYPE_CHECKING:
-    from ibplane._samples import Samples
-    from ibplane.schemes import Encoder
+    from ibplane.schemes import Encoder, Named
 
 _CELLS = 2**23  # of the codes that are in memory at once
 
@@ -82,16 +81,23 @@ def move_model(fitted: Any, embed: str | None, file: Path) -> None:
         fitted.set_params(embed=embed)
 
 
-def samples_for(fitted: Any, data: str, reader: Reader, quiet: bool, most: int) -> Iterator["Samples"]:
-    """The rows of DATA for a fitted encoder or classifier, at most so many at a time."""
+def samples_for(
+    encoder: "Encoder | None", data: str, reader: Reader, quiet: bool, most: int
+) -> Iterator["Named"]:
+    """The rows of DATA, at most so many at a time, in the columns that the encoder was fitted on."""
     import numpy as np
 
-    for batch in reader.batches(data, quiet):
+    from ibplane.schemes import Named
+
+    fitted = {} if encoder is None else encoder._inputs.reader_options()
+    if reader.vector_column:  # the user's choice of columns, which the encoder then matches by name
+        fitted = {"columns_as": fitted.get("columns_as")}
+    for batch in reader.batches(data, quiet, **fitted):
         samples = batch.samples()
-        if reader.vector_column and getattr(fitted, "embed", None):  # they need not be embedded again
+        if reader.vector_column and encoder and encoder.embed:  # they need not be embedded again
             samples = samples.views().get("vectors", samples)
         for first in range(0, len(samples), most):
-            yield samples.take(np.arange(first, min(first + most, len(samples))))
+            yield Named(samples.take(np.arange(first, min(first + most, len(samples)))), batch.columns)
 
 
 def _write_bytes(target: IO[bytes], names: list[str], blocks: Iterable[Any]) -> int:

@@ -22,6 +22,7 @@ from ibplane.cli._reader import Reader, with_reader_options
 
 if TYPE_CHECKING:
     from ibplane.classifiers import Explanation
+    from ibplane.schemes import Named
 
 _ATOMS_SHOWN = 5
 _MOST_CHANCES = 1 << 22  # rows times classes, at once
@@ -60,7 +61,7 @@ def predict(
             _outcomes(model, model.predict_proba_packed(one)) for one in packed_blocks(data, encoder, most)
         )
     else:
-        blocks = (_of_samples(model, one, explain) for one in samples_for(model, data, reader, quiet, most))
+        blocks = (_of_samples(model, one, explain) for one in samples_for(encoder, data, reader, quiet, most))
 
     # The first block is read now, so that bad input writes nothing.
     no_rows: dict[str, list[Any]] = {name: [] for name in ("prediction", "probability", "text")}
@@ -102,18 +103,19 @@ def _outcomes(model: Any, chances: Any) -> dict[str, list[Any]]:
     }
 
 
-def _of_samples(model: Any, samples: Any, explain: bool) -> dict[str, list[Any]]:
-    texts = samples.views().get("texts")
+def _of_samples(model: Any, rows: "Named", explain: bool) -> dict[str, list[Any]]:
+    samples: Any = rows.samples
+    texts = samples if samples.kind == "texts" else None
     if texts is None and not hasattr(model, "encoder_"):
         raise ValueError(
             f"the data holds {samples.kind}, and this model reads texts; give a column of texts, "
             f"or make a model of the {samples.kind} with `ibplane fit`"
         )
-    columns = _outcomes(model, model.predict_proba(samples))
+    columns = _outcomes(model, model.predict_proba(rows if hasattr(model, "encoder_") else texts))
     if texts is not None:
         columns["text"] = [*map(_inert, texts)]
     if explain:
-        columns["explanation"] = [_reasons(model.explain(text)) for text in texts]
+        columns["explanation"] = [_reasons(model.explain(text)) for text in samples]
     return columns
 
 

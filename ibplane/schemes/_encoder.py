@@ -39,7 +39,7 @@ def with_input_tags(tags: Tags, scheme: str, embed: str | None) -> Tags:
 
 
 class Encoder(TransformerMixin, BaseEstimator):
-    """A built-in scheme at one size, as a scikit-learn transformer of texts or vectors.
+    """A built-in scheme at one size, as a scikit-learn transformer of texts, vectors or tables.
 
     Parameters
     ----------
@@ -65,11 +65,15 @@ class Encoder(TransformerMixin, BaseEstimator):
     classes_ : ndarray of shape (n_classes,)
         If the scheme reads labels.
     n_features_in_ : int
-        If it was fitted on vectors; and `feature_names_in_`, if their columns had names. The columns of
+        If it was fitted on columns; and `feature_names_in_`, if they had names. The columns of
         later frames are then matched by name.
 
     Notes
     -----
+    A scheme of vectors is given a table's numbers as the normal scores of their ranks, and its categories as
+    indicators, as in the analysis. Decoded numbers are in their own units again. A frame of numbers
+    without gaps is coded as it stands, unlike in the analysis and in `Predictor`.
+
     `lzw-posterior` and `posterior` give a column for each cell, of which one is set. Their training samples
     keep the cells of a cross-fitted classifier, so a model that is fitted on those codes is not misled.
 
@@ -181,8 +185,8 @@ class Encoder(TransformerMixin, BaseEstimator):
         """Keep no more than a file does, so that the codes are the same before and after saving."""
         self._scheme = self._inputs.scheme = built_in(self._scheme.name, [self._size])
         self._scheme.restore(state, self._size)
-        if self._inputs.width is not None and not self._inputs.embedder:
-            self.n_features_in_ = self._inputs.width
+        if self._inputs.n_columns is not None:
+            self.n_features_in_ = self._inputs.n_columns
         if self._inputs.names is not None:
             self.feature_names_in_ = np.array(self._inputs.names, object)
         self._bits = self._scheme.field_bits(self._size)
@@ -285,7 +289,7 @@ class Encoder(TransformerMixin, BaseEstimator):
         width = len(quantiser.columns(self._size))
         if given.ndim != 2 or given.shape[1] != width or (given != (codes := given.astype(np.uint8))).any():
             raise ValueError(f"expected rows of {width} whole numbers from 0 to 255, as transform gives them")
-        return quantiser.reconstruct(codes, self._size, self._inputs.width or 0)
+        return self._inputs.in_own_units(quantiser.reconstruct(codes, self._size, self._inputs.width or 0))
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
         """What each column stands for: an atom, a cluster's words, or a cell's likeliest class.
@@ -302,11 +306,7 @@ class Encoder(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         names = self._scheme.columns(self._size)
         if self.output == "decoded":
-            names = list(
-                getattr(
-                    self, "feature_names_in_", [f"x{column}" for column in range(self._inputs.width or 0)]
-                )
-            )
+            names = self._inputs.coordinates
         elif isinstance(self._scheme, Posterior):
             cells = zip(names, self._scheme.beliefs(self._size), strict=True)
             names = [f"{name}: {self.classes_[belief.argmax()]} {belief.max():.0%}" for name, belief in cells]
@@ -323,15 +323,15 @@ class Encoder(TransformerMixin, BaseEstimator):
 
     def _archive(self) -> Archive:
         check_is_fitted(self)
-        state = self._scheme.state(self._size)
+        state, inputs = self._scheme.state(self._size), self._current_inputs().state()
         header = {
             "scheme": self._scheme.name,
             "size": self._size,
             "output": self.output,
             "classes": getattr(self, "classes_", None),
-            **self._current_inputs().header(),
+            **inputs.header,
         }
-        return Archive(header | {"state": state.header}, state.arrays)
+        return Archive(header | {"state": state.header}, {**inputs.arrays, **state.arrays})
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
@@ -364,7 +364,7 @@ def reading_encoder(path: str | PathLike[str], kind: type = Encoder) -> Iterator
         header = archive.header
         encoder = kind(name, header["size"], output=header["output"], normalize=bool(header.get("normalize")))
         encoder._start()
-        encoder._inputs = inputs = Inputs.restore(encoder._scheme, header)
+        encoder._inputs = inputs = Inputs.restore(encoder._scheme, archive)
         if inputs.embedder:
             encoder.embed, encoder.embed_prefix = inputs.embedder.model, inputs.embedder.prefix
         if encoder._scheme.uses_labels:

@@ -10,9 +10,22 @@ import numpy as np
 from sklearn import preprocessing
 from sklearn.utils import check_array, column_or_1d
 
-from ibplane._files import require
-from ibplane._samples import KINDS, Samples, Target, Vectors, as_samples, as_texts
+from ibplane._files import Archive, require
+from ibplane._samples import (
+    KINDS,
+    Samples,
+    Table,
+    TableScores,
+    Target,
+    Texts,
+    Vectors,
+    as_samples,
+    as_texts,
+    as_vectors,
+    is_table,
+)
 from ibplane._text import embed
+from ibplane._types import Floats
 from ibplane.classifiers import classes_of
 from ibplane.schemes._protocol import BuiltIn
 
@@ -29,6 +42,13 @@ class Named:
     def __len__(self) -> int:
         return len(self.samples)
 
+    def __getitem__(self, wanted: list[str]) -> Any:
+        """These columns, in this order."""
+        if isinstance(self.samples, Table):
+            return self.samples.select(wanted)
+        places = {name: at for at, name in enumerate(self.columns or ())}
+        return self.samples.views()["vectors"].plain()[:, [places[name] for name in wanted]]
+
 
 def bare(X: Any) -> Any:
     return X.samples if isinstance(X, Named) else X
@@ -44,8 +64,14 @@ def sized(X: Any) -> tuple[Any, int]:
 
 
 def _column_names(X: Any) -> list[str] | None:
-    names = [] if (columns := getattr(X, "columns", None)) is None else list(columns)
+    columns = getattr(X, "column_names", getattr(X, "columns", None))  # Arrow's `columns` are the values
+    names = [] if columns is None else list(columns)
     return names if names and all(isinstance(name, str) for name in names) else None
+
+
+def as_analysed(X: Any) -> Any:
+    """An analysis takes a frame of plain numbers for a table, where `Encoder` codes it as it stands."""
+    return Named(Table.of(X), _column_names(X)) if not isinstance(X, Named) and is_table(X) else X
 
 
 def _by_name(frame: Any, wanted: list[str] | None) -> Any:
@@ -58,7 +84,7 @@ def _by_name(frame: Any, wanted: list[str] | None) -> Any:
             "the columns differ from those that the encoder was fitted on: "
             f"{', '.join(map(repr, unmatched))} must each be there once; give those of feature_names_in_"
         )
-    return frame[wanted]
+    return frame.select(wanted) if hasattr(frame, "column_names") else frame[wanted]
 
 
 @dataclass
@@ -94,7 +120,8 @@ class Inputs:
     embedder: Embedder | None
     normalize: bool = False  # scale each vector to unit length
     width: int | None = None  # the number of columns that the scheme is given
-    names: list[str] | None = None  # theirs, if they had any
+    names: list[str] | None = None  # of the columns of X, if they had any
+    scores: TableScores | None = None  # if X was a table, which the scheme is given free of units
 
     def _checked(self, X: Any) -> Samples:
         try:
@@ -114,37 +141,102 @@ class Inputs:
 
     def learn(self, X: Any) -> Samples:
         """The samples to fit on."""
-        form = self._form(self._checked(bare(X)), self.embedder is not None)
+        samples = self._checked(bare(X))
+        self.scores = samples.scores if isinstance(samples, Table) else None
+        form = self._form(samples, self.embedder is not None)
         if self.scheme.reads_columns:
             self.width, self.names = form.dimensions, None if self.embedder else _column_names(X)
         return form
 
+    @property
+    def n_columns(self) -> int | None:
+        """Of the X that was fitted on, if it had columns."""
+        return None if self.embedder else len(self.scores.names) if self.scores else self.width
+
+    def _wrong_width(self, found: int | None, wanted: int | None) -> ValueError:
+        return ValueError(
+            f"X has {found} features, but Encoder is expecting {wanted} features as input; "
+            "give samples like those that it was fitted on"
+        )
+
+    def _table(self, given: Any, scores: TableScores) -> Samples:
+        """The columns are in the fitted order by now, and take the fitted names."""
+        table = Table.of(given.plain() if isinstance(given, Vectors) else given)
+        if table.dimensions != len(scores.names):
+            raise self._wrong_width(table.dimensions, len(scores.names))
+        if set(table.names) != set(scores.names):
+            table = Table(scores.names, table.levels, table.numbers, table.codes)
+        return scores(table) if self.scheme.takes == "vectors" else scores.aligned(table)
+
     def read(self, X: Any) -> Samples:
-        """Further samples, which must be like those. In place of texts to embed, their vectors will do."""
-        samples = self._checked(_by_name(X, self.names))
+        """Further samples, read as those were, whatever kind they look like alone.
+
+        In place of texts to embed, their vectors will do.
+        """
+        given = bare(_by_name(X, self.names))
+        if self.scores and not Texts.accepts(given):
+            return self._form(self._table(given, self.scores), False)
+        samples = self._checked(given)
+        if isinstance(samples, Table):
+            if any(samples.levels):
+                raise ValueError(
+                    "some columns hold text, which the encoder was not fitted on; leave them out"
+                )
+            samples = as_vectors(samples.numbers)
         form = self._form(samples, self.embedder is not None and "texts" in samples.views())
         if self.width not in (None, form.dimensions):
-            raise ValueError(
-                f"X has {form.dimensions} features, but Encoder is expecting {self.width} features as input; "
-                f"give {form.kind} like those that it was fitted on"
-            )
+            raise self._wrong_width(form.dimensions, self.width)
         return form
 
-    def header(self) -> dict[str, Any]:
-        return {
+    @property
+    def coordinates(self) -> list[str]:
+        """A name for each column that the scheme is given."""
+        return (
+            self.scores.coordinates
+            if self.scores
+            else self.names or [f"x{at}" for at in range(self.width or 0)]
+        )
+
+    def in_own_units(self, vectors: Floats) -> Floats:
+        """Decoded vectors, in which the scores of a table's numbers become numbers again."""
+        if scores := self.scores:
+            places = {name: at for at, name in enumerate(scores.coordinates)}
+            for name, levels, knots, heights in zip(
+                scores.names, scores.levels, scores.knots, scores.heights, strict=True
+            ):
+                if levels is None and len(knots):
+                    vectors[:, places[name]] = np.interp(vectors[:, places[name]], heights, knots)
+        return vectors
+
+    def reader_options(self) -> dict[str, Any]:
+        """What makes `load_batches` read a file's columns as those were read."""
+        if not (self.names or self.scores):
+            return {}
+        options: dict[str, Any] = {"columns_as": "table" if self.scores else "vectors", "columns": self.names}
+        return options | {"categories": self.scores.categories} if self.scores and self.names else options
+
+    def state(self) -> Archive:
+        header = {
             "normalize": self.normalize,
             "width": self.width,
             "names": self.names,
             "embedding": self.embedder and self.embedder.header(),
         }
+        return (
+            Archive(header, {}).holding("table", Archive({}, self.scores.state()))
+            if self.scores
+            else Archive(header, {})
+        )
 
     @classmethod
-    def restore(cls, scheme: BuiltIn, header: dict[str, Any]) -> Self:
-        width, names, model = header["width"], header["names"], header["embedding"]
-        require(width is None or scheme.reads_columns, "the width")
-        require(names is None or len(as_texts(names)) == width, "the names")
+    def restore(cls, scheme: BuiltIn, state: Archive) -> Self:
+        width, names, model = (state.header[name] for name in ("width", "names", "embedding"))
         embedder = model and Embedder(*as_texts(map(model.get, ("model", "prefix", "revision"))))
-        return cls(scheme, embedder, bool(header.get("normalize")), width, names)
+        scores = TableScores.restore(state.inner("table").arrays) if "table" in state.header else None
+        inputs = cls(scheme, embedder, bool(state.header.get("normalize")), width, names, scores)
+        require(width is None or scheme.reads_columns, "the width")
+        require(names is None or len(as_texts(names)) == inputs.n_columns, "the names")
+        return inputs
 
 
 def as_label_array(y: Any, n_samples: int) -> Any:

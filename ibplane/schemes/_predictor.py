@@ -15,6 +15,7 @@ from ibplane._samples import (
     Fold,
     Labelled,
     NumberTarget,
+    Table,
     Target,
     as_samples,
     make_folds,
@@ -26,7 +27,7 @@ from ibplane._threads import one_blas_thread
 from ibplane._types import Floats, Longs
 from ibplane.estimators import DECODER_ROWS, Code, fit_decoder, fit_whole, restore_decoder
 from ibplane.schemes._encoder import Encoder, reading_encoder, with_input_tags, write_encoder
-from ibplane.schemes._inputs import as_label_array, as_target, bare, sized
+from ibplane.schemes._inputs import Named, as_analysed, as_label_array, as_target, bare, sized
 
 _FEW_SAMPLES = 30  # a seventh of fewer would be too few to choose a decoder by
 _BLOCK_ROWS = 8192  # decoded at once, since a code may decode to far more numbers than it holds
@@ -143,14 +144,15 @@ class Predictor(ClassifierMixin, BaseEstimator):
         Predictor
         """
         encoder = Encoder(self.scheme, self.size, embed=self.embed, embed_prefix=self.embed_prefix)
-        X, n_rows = sized(X)
+        X, n_rows = sized(as_analysed(X))
         form, target = encoder._learn(X), as_target(y, n_rows, "a Predictor", self.target)
         for name, column in (("groups", groups), ("split", split)):
             if column is not None and len(column) != n_rows:
                 raise ValueError(f"{name} has {len(column)} entries for {n_rows} samples; give one for each")
 
         rows, parts = _usable(split, target)
-        samples = as_samples(bare(X)) if len(rows) == n_rows else as_samples(bare(X)).take(rows)
+        given = as_samples(bare(X))
+        samples = given if len(rows) == n_rows else given.take(rows)
         members = None if groups is None else numbered(numbered(groups)[rows].tolist())
         data = Labelled(samples, target.take(rows), numbered(samples.keys()), members, parts).counting(
             self.repeats
@@ -160,6 +162,8 @@ class Predictor(ClassifierMixin, BaseEstimator):
         fold = _fold(data, np.random.default_rng([seed, *b"folds"]))
         few = fold.thinned(*DECODER_ROWS, np.random.default_rng([seed, *b"decoder"]))
         decoded = rows[np.concatenate([few.fit, few.validation])]
+        if isinstance(given, Table):  # its scores are learnt from the fitting rows alone
+            form = encoder._learn(Named(given.fitted_on(rows[fold.fit]), encoder._inputs.names))
 
         with one_blas_thread():
             encoder._fit_scheme(form.take(rows[fold.fit]), target.take(rows[fold.fit]))

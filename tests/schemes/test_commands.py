@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.corpora import generate
+from ibplane._samples import Table
 from ibplane.cli import _encode, _predict
 from ibplane.schemes import Encoder, Predictor
 
@@ -121,3 +122,55 @@ def test_a_mistake_is_named_and_writes_nothing(cli, tmp_path, arguments, message
     (tmp_path / "short.bin").write_bytes(bytes(3))
     run = cli(*arguments.split())
     assert (run.status, message in run.err, list(tmp_path.glob("*new*"))) == (2, True, [])
+
+
+TABLE = pd.DataFrame(
+    {
+        "income": np.where(X[:, 2] > 1, np.nan, 1000 * X[:, 0]),
+        "height": X[:, 1],
+        "town": np.where(X[:, 3] > 0, "Bath", "York"),
+        "label": np.where(X[:, 0] + X[:, 3] > 0, "yes", "no"),
+    }
+)
+
+
+@pytest.mark.parametrize("options", ["", "--no-decoder"])
+@pytest.mark.parametrize("table", [TABLE, pd.DataFrame(X).add_prefix("e").assign(label=CORPUS.labels)])
+def test_columns_are_matched_by_name_in_any_company_or_refused(cli, table, options):
+    table.to_csv("known.csv", index=False)
+    cli("fit", "known.csv", "--scheme", "pq", "--out", "model", *options.split())
+    expected = Encoder.load("model").transform(table.iloc[:, ::-1])
+    assert len(np.unique(expected, axis=0)) > len(X) / 2
+    for rows in (np.s_[:], np.s_[5:6]):
+        table.iloc[rows, ::-1].drop(columns="label").assign(other=1.5).to_csv("new.csv", index=False)
+        assert cli("encode", "model", "new.csv", "--out", "codes.npy").status == 0
+        assert np.array_equal(np.load("codes.npy"), expected[rows])
+    table.rename(columns={table.columns[1]: "renamed"}).to_csv("new.csv", index=False)
+    run = cli("encode", "model", "new.csv")
+    assert (run.status, table.columns[1] in run.err, run.out) == (2, True, "")
+
+
+def test_a_pattern_of_columns_is_matched_by_name_too(cli):
+    cli("fit", "table.csv", "--scheme", "pq", "--out", "model")
+    pd.read_csv("table.csv").iloc[:, ::-1].to_csv("new.csv", index=False)
+    assert (
+        cli("predict", "model", "new.csv", "--vector-column", "e*").out
+        == cli("predict", "model", "bare.npy").out
+    )
+
+
+def test_an_empty_row_of_a_table_shifts_no_later_prediction(cli, tmp_path):
+    TABLE.to_csv("known.csv", index=False)
+    cli("fit", "known.csv", "--scheme", "scalar", "--size", 4, "--out", "model")
+    (tmp_path / "new.csv").write_text("income,height,town\n-2000,0,York\n,,\n2000,0,Bath\n")
+    assert pd.read_csv(io.StringIO(cli("predict", "model", "new.csv").out))["prediction"][
+        [0, 2]
+    ].tolist() == ["no", "yes"]
+
+
+def test_a_tables_codes_are_free_of_units_and_decode_to_them():
+    numbers = TABLE[["income", "height"]].dropna()
+    encoder = Encoder("scalar", 8).fit(Table.of(numbers))
+    codes = encoder.transform(numbers.to_numpy())
+    assert np.array_equal(codes, Encoder("scalar", 8).fit_transform(Table.of(numbers * [1 / 1024, 8])))
+    assert (np.abs(encoder.inverse_transform(codes) - numbers).mean() < 0.02 * numbers.std()).all()

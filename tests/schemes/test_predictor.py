@@ -3,6 +3,7 @@ import pickle
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -57,6 +58,13 @@ def test_labels_keep_their_type_and_a_new_one_is_a_miss(labels, tmp_path):
     model = Predictor.load(tmp_path / "model")
     assert (model.classes_.tolist(), model.predict(VECTORS).tolist()) == (labels, y)
     assert model.score(VECTORS[:4], [*y[:3], 2 * labels[-1]]) == 0.75
+
+
+def test_a_frame_is_a_table_whose_units_change_no_prediction(tmp_path):
+    frame = pd.DataFrame(NOISY[:, ::2], columns=["age", "income", "height"])
+    Predictor("pq", 4).fit(rescaled := frame * [1, 1024, 1], LABELS).save(tmp_path / "model")
+    chances = Predictor.load(tmp_path / "model").predict_proba(rescaled.iloc[:, ::-1])
+    assert chances == pytest.approx(Predictor("pq", 4).fit(frame, LABELS).predict_proba(frame))
 
 
 def test_a_few_samples_all_teach():
