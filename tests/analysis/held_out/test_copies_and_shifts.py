@@ -48,6 +48,7 @@ def test_training_scores_near_copies_of_coin_flips_at_chance(split):
     assert not set(rows.training % 200) & set(rows.held % 200)
     rows.fit(model := DictionaryClassifier())
     assert rows.score(model).accuracy < 0.7
+    assert model.predict_proba(rows.texts.take(rows.held)).max(axis=1).mean() < 0.65
     assert "600 of 800 rows are near copies" in " ".join(rows.warnings())
 
 
