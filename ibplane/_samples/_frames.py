@@ -1,6 +1,7 @@
 """The columns of a table: how they come out of a data frame, and when they are an embedding instead."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from numbers import Number
@@ -56,7 +57,7 @@ def compact(values: NDArray[Any]) -> NDArray[Any]:
 
 
 def categories(name: str, cells: Sequence[Any]) -> Column:
-    """A column of any values. They become strings without surrounding spaces."""
+    """A column of any values. Those that differ only by spacing or Unicode form are one category."""
     spelt = {cell: "" if is_missing(cell) else _spelt(cell) for cell in set(cells)}
     levels = tuple(sorted(set(spelt.values()) - MISSING_MARKS))
     places = {level: index for index, level in enumerate(levels)}
@@ -66,7 +67,9 @@ def categories(name: str, cells: Sequence[Any]) -> Column:
 
 def _spelt(cell: Any) -> str:
     """A gap turns a column of whole numbers into floats, whose categories must stay the same."""
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()
+    if isinstance(cell, float):
+        return str(cell).removesuffix(".0")
+    return " ".join(unicodedata.normalize("NFKC", str(cell)).split())
 
 
 def _code_type(levels: Sequence[str]) -> np.dtype[Any]:

@@ -206,6 +206,14 @@ def features_of(
     )
     for column in sorted(worded):
         cells = _values(table, column)[:500]
+        spellings = defaultdict(set)
+        for cell in set(_values(table, column)):
+            spellings[cell.casefold().rstrip(".")].add(cell)
+        if alike := [sorted(own) for key, own in sorted(spellings.items()) if len(own) > 1 and len(key) > 1]:
+            warnings.append(
+                f"in {table.title(column)}, {listing(map(repr, alike[0]))} count as different categories; "
+                "spell them alike if they are one"
+            )
         words = [cell for cell in cells if not _is_numeral(cell)]
         if 0 < 2 * len(words) < len(cells) and options.categories is None:
             warnings.append(

@@ -16,6 +16,7 @@ _PAIRS = [
     ("claim", "evidence"),
 ]
 _PAIR_MARK = re.compile(r"(.*?) ?(?:[12]|\b[ab])\b(.*)")
+_FEW_PHRASES = 5  # so few different phrases are the answers of a form, and no corpus
 _ROW_NAMES = ID_NAMES | {"file", "filename", "path", "image", "sample"}
 
 
@@ -43,7 +44,10 @@ def text_columns(
     if unnamed or named:  # Short or repeated texts may come with a few facts about them.
         tabular = numbers >= 4 or numbers + categories >= 8
     else:
-        tabular = numbers + categories >= (4 if prose else 2) or (numbers > 0 and not worded)
+        phrases = all(len(set(table.samples[index])) <= _FEW_PHRASES for index in prose)
+        tabular = numbers + categories >= (2 if not prose else 3 if phrases else 4) or (
+            numbers > 0 and not worded
+        )
         tabular |= numbers > 0 and categories == 0 and not all(map(table.has_classes, numeric or ()))
     if not evident and (has_vectors or tabular):
         return []

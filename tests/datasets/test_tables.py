@@ -208,3 +208,10 @@ def test_inspect_shows_a_numeric_label_and_the_row_without_one(cli, save):
     out = cli("inspect", save(content), "--label-column", "price", "--drop-column", "jaw").out
     for line in "Dimensions  3", "from 1,250.5 to 39,250.5, with median 20,250.5", "'NA' marks no label":
         assert line in out
+
+
+def test_spellings_of_a_category(read):
+    seas = ["Ré", "Re\u0301", "north", "North", "off the far coast"] * 8
+    corpus = read(MIXED.assign(sea=seas).to_csv(index=False))
+    assert corpus.samples().levels[-1] == ("North", "Ré", "north", "off the far coast")
+    assert "'North', 'north' count as different categories" in corpus.warnings[0]
