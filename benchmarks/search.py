@@ -120,7 +120,7 @@ def factories(n_bytes: int) -> list[str]:
     ]
 
 
-def _beside(title: str, peers: Callable[[int], Iterable[str]]) -> None:
+def _beside(title: str, peers: Callable[[int], Iterable[str]], sizes: Iterable[int] = _BYTES) -> None:
     def row(dataset: str, n_bytes: int) -> list[str]:
         theirs = {factory: faiss_recall(dataset, factory, n_bytes) for factory in peers(n_bytes)}
         best = max(theirs, key=theirs.__getitem__)
@@ -128,7 +128,7 @@ def _beside(title: str, peers: Callable[[int], Iterable[str]]) -> None:
         return [dataset, str(n_bytes), *(f"{one:.3f}" for one in figures), best]
 
     header = ["Data", "Bytes", "trellis", "pca", "Gaussian limit", "Best of faiss", "Its factory"]
-    print_table(title, header, (row(dataset, n_bytes) for dataset in _DATASETS for n_bytes in _BYTES))
+    print_table(title, header, (row(dataset, n_bytes) for dataset in _DATASETS for n_bytes in sizes))
 
 
 def speed() -> None:
@@ -182,7 +182,7 @@ if __name__ == "__main__":
     parts = {
         "ndcg": ndcg,
         "recall": partial(_beside, "Recall@10 beside PQ, OPQ, PCA with PQ or SQ4, and RaBitQ", factories),
-        "residual": partial(_beside, "Recall@10 beside RQ", lambda n_bytes: [f"RQ{n_bytes}x8"]),
+        "residual": partial(_beside, "Recall@10 beside RQ", lambda n_bytes: [f"RQ{n_bytes}x8"], _BYTES[:2]),
         "speed": speed,
         "scale": scale,
         "compare": compare,

@@ -71,7 +71,7 @@ def analyze_search(
         whose `encode` gives a `Code` with its vectors. By default every built-in quantiser.
     sizes
         Of the built-in schemes, each in its own unit: stored bits, but for `prefix` and `scalar`. By default
-        round numbers of bytes, up to a byte a coordinate.
+        round numbers of bytes, below a byte a coordinate.
     metric
         "cosine", "dot" for the inner product, or "euclidean".
     rescore
@@ -98,13 +98,18 @@ def analyze_search(
     (16, True)
     """
     check_needs(max_bytes, keep)
+    sizes, rescore, seed = (
+        None if sizes is None else checked_sizes(sizes),
+        _checked_rescore(rescore),
+        seed_of(rng),
+    )
     settings = {
-        "sizes": None if sizes is None else checked_sizes(sizes),
+        "sizes": sizes,
         "metric": metric,
-        "rescore": _checked_rescore(rescore),
+        "rescore": rescore,
         "keep": None if keep is None else float(keep),
         "max_bytes": None if max_bytes is None else float(max_bytes),
-        "seed": seed_of(rng),
+        "seed": seed,
     }
     _check_settings(settings)
     if embed is None and (embed_prefix, query_prefix) != (None, None):
@@ -124,14 +129,13 @@ def analyze_search(
             documents, asked, os.fspath(embed), embed_prefix, query_prefix, progress
         )
         settings |= embedding
-    seed: Any = settings["seed"]
     collection = Collection.of(
         _vectors(documents, "documents"),
         None if asked is None else _vectors(asked, "queries"),
         metric,
         np.random.default_rng([seed, *b"order"]),
     )
-    chosen = search_schemes(schemes, sizes and checked_sizes(sizes), collection.values.shape[1], max_bytes)
+    chosen = search_schemes(schemes, sizes, collection.values.shape[1], max_bytes)
     for scheme in chosen:
         if isinstance(scheme, BuiltIn) and hasattr(scheme, "check"):  # a codec may not suit these vectors
             scheme.check(Vectors(collection.values))

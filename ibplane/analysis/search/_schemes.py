@@ -21,7 +21,7 @@ from ibplane.schemes import (
 )
 
 _ROUND_BYTES = sorted({factor * 2**power for factor in (1, 3) for power in range(11)})
-_STEPS = 12  # of those, up to a byte a coordinate
+_STEPS = 11  # the last of those below a byte a coordinate, where `scalar` loses next to nothing
 _MAIN_SCHEME = "trellis"
 _BITS_PER_UNIT = {"bits": 1, "coordinates": 8}
 
@@ -36,9 +36,9 @@ def _default_sizes(name: str, width: int, max_bytes: float | None, every_step: b
     unit = built_in(name).size_unit
     if unit not in _BITS_PER_UNIT:
         return [1, 2, 4, 8] if name == "scalar" else None
-    steps = [count for count in _ROUND_BYTES if count <= width][-_STEPS:]
+    steps = [count for count in _ROUND_BYTES if count < max(width, 2)][-_STEPS:]
     if not every_step and name != _MAIN_SCHEME and len(steps) > 2:
-        steps = steps[-3::-2]
+        steps = steps[-2::-2]
     if max_bytes is not None and max_bytes >= 1:
         steps.append(min(int(max_bytes), width, MAX_SIZE // 8))
     return sorted({8 * count // _BITS_PER_UNIT[unit] for count in steps})

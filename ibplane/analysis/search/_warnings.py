@@ -14,7 +14,7 @@ def search_warnings(collection: Collection, whole: ExactSearch, rescore: int | N
     n, width, n_queries = len(collection), collection.values.shape[1], len(collection.queries)
     if (copies := len(collection.document_of) - collection.distinct) > 0:
         yield (
-            f"{copies:,} of the documents repeat an earlier vector. Recall counts each distinct vector once"
+            f"an earlier vector is repeated by {copies:,} of the documents. Recall counts each vector once"
             + ("" if whole.ndcg is None else "; in nDCG, copies take a place each and share their mean grade")
         )
     if collection.queries_among_documents:

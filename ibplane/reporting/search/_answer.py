@@ -9,11 +9,6 @@ from ibplane.reporting._decision import Decision, TakeAway
 from ibplane.reporting._wording import one_line, percent, share, sized, stored_bytes
 from ibplane.reporting.search._wording import LIMIT, MEASURES, quality
 
-_RECALL = (
-    "Recall@10 is the share of a query's ten nearest documents, by the original vectors, that are also its "
-    "ten nearest by the codes."
-)
-
 
 def _code(result: SearchResult, choice: SearchChoice) -> str:
     one_size = result.schemes[choice.scheme].size_unit == "code"
@@ -104,22 +99,14 @@ def _take_aways(result: SearchResult, choice: SearchChoice) -> list[TakeAway]:
 
 def search_decision(result: SearchResult) -> Decision:
     most = result.settings["max_bytes"]
-    definition = _RECALL
-    if result.whole.ndcg is not None:
-        definition += (
-            f" nDCG@10 scores the first ten by the judgments; exact search has {result.whole.ndcg:.4f}."
-        )
     if (choice := result.recommendation) is None:
         smallest = stored_bytes(result.choices()[0].stored_bits)
         verdict = f"Nothing is recommended: the smallest code tried takes {smallest}."
-        return Decision(
-            verdict, f"That is more than {most:,g}; allow more bytes, or try smaller sizes.", definition
-        )
+        return Decision(verdict, f"That is more than {most:,g}; allow more bytes, or try smaller sizes.")
     keep = wanted_share(most, result.settings["keep"])
     return Decision(
         _verdict(result, choice, keep),
         " ".join(_beside(result, choice, keep)),
-        definition,
         winners=" ".join(_rivals(result, choice)),
         take_aways=_take_aways(result, choice),
     )

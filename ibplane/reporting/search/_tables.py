@@ -9,11 +9,12 @@ from ibplane.reporting.search._wording import LIMIT, MEASURES, measures, quality
 from ibplane.reporting.tables._table import Table
 
 _MEANINGS = {
-    "recall": "Each document is coded by a fit on other documents, and each query is compared with all of "
-    f"them: no index is built, and no speed is measured. The {LIMIT} is what an ideal code for Gaussian "
-    "vectors would reach. It is a guide to what is left to gain, and clustered vectors can beat it.",
-    "ndcg": "As trec_eval defines it. Intervals are paired with exact search, query by query. A code can "
-    "score above exact search by luck.",
+    "recall": "Recall@10 is the share of a query's ten nearest documents, by the original vectors, that are "
+    "also its ten nearest by the codes. Each document is coded by a fit on other documents, and each query "
+    f"is compared with all of them: no index is built, and no speed is measured. The {LIMIT} is what an "
+    "ideal code for Gaussian vectors would reach. It shows what is left to gain; clustered ones can beat it.",
+    "ndcg": "nDCG@10 scores a query's first ten documents by the judgments, as trec_eval does. Intervals are "
+    "paired with exact search, query by query. A code can score above exact search by luck.",
 }
 
 
