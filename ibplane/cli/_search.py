@@ -128,22 +128,23 @@ def _joined(batches: Iterable["Batch"], embed: str | None) -> Any:
     """
     import numpy as np
 
+    from ibplane._samples import Vectors
+
     texts: list[str] = []
     others: list[Any] = []
     buffer, first = bytearray(), None
     for batch in batches:
-        samples = batch.samples()
         if batch.texts and (embed or batch.vectors is None):
             texts += batch.texts
         elif not others and isinstance(batch.vectors, np.ndarray) and _alike(first, batch.vectors):
             first = batch.vectors
             buffer += batch.vectors.tobytes()
         else:
-            others.append(samples.views().get("vectors", samples))
+            others.append(batch.samples() if batch.vectors is None else Vectors(batch.vectors))
     if first is None:
         return others[0].joined(others) if others else texts
     grown = np.frombuffer(buffer, first.dtype).reshape(-1, first.shape[1])
-    return others[0].joined([others[0].of(grown), *others]) if others else grown
+    return others[0].joined([Vectors(grown), *others]) if others else grown
 
 
 def _alike(first: Any, vectors: Any) -> bool:

@@ -192,12 +192,16 @@ def _check_settings(settings: dict[str, Any]) -> None:
 
 
 def _samples(given: Any, what: str) -> Samples:
-    """A data frame of numbers is vectors here, whatever else it might be taken for."""
     try:
         samples = as_samples(given)
-        return samples if {"texts", "vectors"} & samples.views().keys() else Vectors.of(given)
     except ValueError as error:
         raise ValueError(f"the {what} cannot be used: {error}") from None
+    if samples.kind not in ("texts", "vectors"):
+        raise ValueError(
+            f"the {what} are a table with categories, gaps or columns of unlike units, between whose rows "
+            "there is no one distance; give the coordinates alone, all filled in (--vector-column)"
+        )
+    return samples
 
 
 def _vectors(samples: Samples, what: str) -> Vectors:

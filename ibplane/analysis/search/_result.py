@@ -98,6 +98,7 @@ class SearchChoice:
     share: float  # of the exact search's quality
     share_low: float
     share_high: float
+    lead: Lead | None
 
 
 def check_needs(max_bytes: float | None, keep: float | None) -> None:
@@ -173,6 +174,7 @@ class SearchResult:
                     share=float(share[at]),
                     share_low=float(low[at]),
                     share_high=float(high[at]),
+                    lead=curve.leads[at],
                 )
                 for at, stored_bytes in enumerate(curve.stored_bytes)
                 if max_bytes is None or stored_bytes <= max_bytes

@@ -16,6 +16,7 @@ from ibplane.reporting.figures._styles import BOUNDARY, CEILING, GREY, Style
 COMPLEXITY = "complexity"
 X_AXES = {COMPLEXITY: "Complexity I(X;T), bits", "stored-bits": "Stored bits", "stored-bytes": "Stored bytes"}
 Y_AXIS = "Relevance I(Y;T), bits"
+CROWD = 4  # of more schemes than this, only the leading ones are drawn in full colour
 HEADROOM = 1.17  # the top of a plane, over its highest curve
 
 

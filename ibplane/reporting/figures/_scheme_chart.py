@@ -27,6 +27,7 @@ from ibplane.reporting._wording import (
 )
 from ibplane.reporting.figures._chart import (
     COMPLEXITY,
+    CROWD,
     HEADROOM,
     X_AXES,
     Area,
@@ -55,7 +56,6 @@ from ibplane.reporting.figures._styles import (
     Style,
 )
 
-_CROWD = 4  # of more schemes than this, only the leading ones are drawn in full colour
 _BITS_PER_UNIT = {COMPLEXITY: 1, "stored-bits": 1, "stored-bytes": 8}
 
 
@@ -216,7 +216,7 @@ def scheme_chart(result: Result, protocol: str, styles: dict[str, Style], look: 
         )
     leading = _leading(plane, choices, scored=scored) & set(known)
     if (
-        leading and plane.ranking and len(chosen) == len(plane.schemes) > _CROWD
+        leading and plane.ranking and len(chosen) == len(plane.schemes) > CROWD
     ):  # an author's own choice stays
         series = [replace(one, faded=one.name not in leading) for one in series]
     drawn = [one for own in series for one in (own, own.twin) if one is not None]

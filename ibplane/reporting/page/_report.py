@@ -148,7 +148,7 @@ def _search(result: SearchResult) -> dict[str, Any]:
         }
         for measure, section in search_sections(result).items()
     ]
-    settings = {key: value for key, value in result.settings.items() if value is not None}
+    settings = {key: value for key, value in result.settings.items() if value not in (None, "")}
     return {
         "stem": stem,
         "headline": search_headline(result),

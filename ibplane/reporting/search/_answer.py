@@ -53,8 +53,8 @@ def _beside(result: SearchResult, choice: SearchChoice, keep: float | None) -> I
 
 
 def _rivals(result: SearchResult, choice: SearchChoice) -> Iterator[str]:
-    curve, name = result.schemes[choice.scheme], MEASURES[result.measure]
-    if lead := curve.leads[curve.sizes.index(choice.size)]:
+    name = MEASURES[result.measure]
+    if lead := choice.lead:
         yield (
             f"The best other scheme at no more bytes is {one_line(lead.scheme)}, in "
             f"{stored_bytes(lead.stored_bits)}. Its {name} is lower by {lead.difference:z.3f} "

@@ -1,5 +1,7 @@
 """The chart of recall or of nDCG by stored size."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ibplane.analysis import SearchResult, wanted_share
@@ -12,7 +14,7 @@ from ibplane.reporting._wording import (
     size_name,
     stored_bytes,
 )
-from ibplane.reporting.figures._chart import X_AXES, Chart, Guide, Look, Series, level
+from ibplane.reporting.figures._chart import CROWD, X_AXES, Chart, Guide, Look, Series, level
 from ibplane.reporting.figures._styles import BOUNDARY, ENOUGH, WHOLE, Style
 from ibplane.reporting.search._wording import LIMIT, MEASURES, metric_name, quality
 
@@ -47,6 +49,9 @@ def search_chart(result: SearchResult, measure: str, styles: dict[str, Style], l
     """By stored bytes, unless stored bits are asked for: a search has no complexity."""
     axis, unit = ("stored-bits", 1) if look.x == "stored-bits" else ("stored-bytes", 8)
     series = [_series(result, measure, name, style, look, unit) for name, style in styles.items()]
+    if (choice := result.recommendation) and len(series) == len(result.schemes) > CROWD:
+        leading = choice.scheme, choice.lead and choice.lead.scheme
+        series = [replace(one, faded=one.name not in leading) for one in series]
     rates, exact = np.array(result.limit.stored_bits, np.float64) / unit, getattr(result.whole, measure)
     guides = [
         Guide(LIMIT, rates, getattr(result.limit, measure), BOUNDARY),

@@ -156,6 +156,7 @@ def test_no_array_of_queries_by_documents_is_held():
         ({"queries": 0 * QUERIES, "metric": "dot"}, "row 1 of the queries is a zero vector, as are 99 more"),
         ({"queries": np.nan * QUERIES}, "the queries cannot be used: row 1"),
         ({"vectors": ["a text"] * 20}, "name a model to embed them"),
+        ({"vectors": pd.DataFrame(DOCUMENTS).assign(kind="a")}, "give the coordinates alone"),
         ({"judgments": GRADES}, "give the queries too"),
         ({"queries": QUERIES, "judgments": {0: [600]}}, r"1 unknown document id \('600'\).*from 0 to 599"),
         ({"queries": QUERIES, "judgments": {"q7": [1]}}, r"unknown query id \('q7'\)"),

@@ -7,12 +7,14 @@ import re
 import shutil
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from ibplane import load_result
 from ibplane._files import inert
 from ibplane.reporting import Table, write_outputs, write_overview
 from tests.reporting.results import (
@@ -36,6 +38,7 @@ _OFFLINE = [
     "--disable-component-update",
     "--disable-sync",
 ]
+SEARCH = Path(__file__).parents[2] / "analysis" / "search" / "search-format-2.json"
 TEN = [*(f"scheme-{letter}" for letter in "abcdefghi"), "lzw-greedy"]  # the best is last
 BEST_AT_4 = (
     "lzw-greedy, 4 atoms\ncomplexity 8.000 bits, relevance 0.500 bits\naccuracy 80.0%, stored in 2 bytes"
@@ -58,6 +61,7 @@ WRITERS = {
     "awkward": lambda to: write_outputs(awkward_result(), to),
     "memorising": lambda to: write_outputs(_memorising(), to),
     "layers": lambda to: write_outputs(layer_result("kde", complexity_low=np.ones((2, 3))), to),
+    "search": lambda to: write_outputs(load_result(SEARCH), to),
     "overview": lambda to: write_overview([decided_result(TEN), undefined_result()], to),
 }
 
