@@ -30,6 +30,7 @@ _MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 _DATASETS = "sst2", "ag-news"
 _BYTES = 16, 48, 96
 _FITTING, _SEARCHED = 5000, 4200  # distinct rows
+_OPQ_ROUNDS = 10  # of its usual 50, which only makes the peer quicker
 
 
 def _cpu_seconds(work: Callable[[], object]) -> float:
@@ -134,6 +135,7 @@ def _beside(title: str, peers: Callable[[int], Iterable[str]], sizes: Iterable[i
 def speed() -> None:
     vectors, _ = embeddings(100_000, 384, 4)
     ours, rotated, plain = Encoder("trellis", 384), _index("OPQ48,PQ48np", 384), _index("PQ48np", 384)
+    faiss.downcast_VectorTransform(rotated.chain.at(0)).niter = _OPQ_ROUNDS
     ours.fit(vectors[:100]).pack(vectors[:100])  # compiles the kernels
     with threadpool_limits(1):
         plain.train(vectors[:10_000])
@@ -144,7 +146,12 @@ def speed() -> None:
     rows = [
         [work, peer, f"{own / theirs:.3f}", f"{own:.1f}", f"{theirs:.1f}"]
         for work, peer, own, theirs in [
-            ("Fit and encode", "OPQ48,PQ48", fitting + encoding, peer_fitting + peer_encoding),
+            (
+                "Fit and encode",
+                f"OPQ48,PQ48, {_OPQ_ROUNDS} rounds",
+                fitting + encoding,
+                peer_fitting + peer_encoding,
+            ),
             ("Encode", "PQ48", encoding, pq_encoding),
         ]
     ]

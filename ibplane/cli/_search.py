@@ -1,10 +1,9 @@
 """`ibplane search`: recall and nDCG by stored bytes."""
 
 import shlex
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -13,10 +12,8 @@ from ibplane.cli._console import note, say, warn
 from ibplane.cli._destination import check_folder
 from ibplane.cli._options import Embed, EmbedPrefix, Jobs, Quiet, Scheduler, Seed
 from ibplane.cli._reader import Reader, with_reader_options
+from ibplane.cli._search_files import read_ids, read_rows
 from ibplane.cli._studies import as_flags, as_path, measuring, named_schemes, note_written, parse_sizes
-
-if TYPE_CHECKING:
-    from ibplane.datasets import Batch
 
 _FLAGS_OF_THE_NUMBERS = (
     *("queries", "judgments", "document_ids", "query_ids", "embed", "embed_prefix", "query_prefix"),
@@ -90,18 +87,19 @@ def search(
     arguments: dict[str, Any] = {
         "schemes": named_schemes(scheme) or None,
         "sizes": None if sizes is None else parse_sizes(sizes),
-        "vectors": _joined(reader.batches(data, quiet), embed),
     }
+    documents = read_rows(data, reader, embed, quiet)
     if queries is not None:
-        arguments["queries"] = _joined(query_reader.batches(queries, quiet), embed)
+        arguments["queries"] = read_rows(queries, query_reader, embed, quiet).ordered_like(documents)
         if judgments is not None:
-            arguments["document_ids"] = _ids(data, reader, document_ids, "document", quiet)
-            arguments["query_ids"] = _ids(queries, query_reader, query_ids, "query", quiet)
+            arguments["document_ids"] = read_ids(data, reader, document_ids, "document", quiet)
+            arguments["query_ids"] = read_ids(queries, query_reader, query_ids, "query", quiet)
     for option in "metric", "rescore", "keep", "max_bytes", "embed", "embed_prefix", "query_prefix":
         arguments[option] = given[option]
     with Store(out / ".checkpoints") as store:
         with measuring(embed, quiet) as progress:
             result = ibplane.analyze_search(
+                documents.samples,
                 **arguments,
                 judgments=judgments,
                 rng=seed,
@@ -110,7 +108,7 @@ def search(
                 checkpoints=store,
                 progress=progress,
             )
-        reading = [as_path(data), *reader.arguments()]
+        reading = [as_path(data), *documents.reader.arguments()]
         result = replace(
             result, dataset=result.dataset | {"name": name}, command=command, data_arguments=reading
         )
@@ -119,48 +117,3 @@ def search(
     for text in result.warnings:
         warn(text)
     note_written(written, quiet)
-
-
-def _joined(batches: Iterable["Batch"], embed: str | None) -> Any:
-    """The texts if there are no vectors or a model is named, and else the vectors.
-
-    Dense ones grow in place, since stacking them would hold two copies of what may fill most of the memory.
-    """
-    import numpy as np
-
-    from ibplane._samples import Vectors
-
-    texts: list[str] = []
-    others: list[Any] = []
-    buffer, first = bytearray(), None
-    for batch in batches:
-        if batch.texts and (embed or batch.vectors is None):
-            texts += batch.texts
-        elif not others and isinstance(batch.vectors, np.ndarray) and _alike(first, batch.vectors):
-            first = batch.vectors
-            buffer += batch.vectors.tobytes()
-        else:
-            others.append(batch.samples() if batch.vectors is None else Vectors(batch.vectors))
-    if first is None:
-        return others[0].joined(others) if others else texts
-    grown = np.frombuffer(buffer, first.dtype).reshape(-1, first.shape[1])
-    return others[0].joined([Vectors(grown), *others]) if others else grown
-
-
-def _alike(first: Any, vectors: Any) -> bool:
-    return first is None or (first.dtype, first.shape[1]) == (vectors.dtype, vectors.shape[1])
-
-
-def _ids(source: str, reader: Reader, file: str | None, noun: str, quiet: bool) -> list[str] | None:
-    from ibplane.datasets import load_id_list, load_ids
-
-    if file is not None:
-        return load_id_list(file, noun)
-    layout = ("format", "encoding", "separator", "header", "quotes", "skip_rows", "sheet")
-    if (ids := load_ids(source, noun, **{name: getattr(reader, name) for name in layout})) is None:
-        note(
-            f"{source} has no id column, so a {noun}'s id is its row number, from 0; "
-            f"--{noun}-ids gives others",
-            quiet=quiet,
-        )
-    return ids

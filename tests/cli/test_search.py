@@ -2,6 +2,7 @@ import json
 import shlex
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.neighbors import NearestNeighbors
 
@@ -16,6 +17,12 @@ DOCUMENTS, QUERIES = (RNG.normal(size=(n, 12)) * RNG.uniform(0.1, 9, (n, 1)) for
 
 def nearest(documents):
     return NearestNeighbors(n_neighbors=10, metric="cosine").fit(documents).kneighbors(QUERIES)[1]
+
+
+def take_away(cli, run):
+    """The exit status of each command that the answer shows."""
+    lines = [line for line in run.out.splitlines() if line.startswith("    ibplane ")]
+    return [cli(*shlex.split(line)[1:]).status for line in lines]
 
 
 def write_records(path, prefix, vectors):
@@ -50,8 +57,7 @@ def test_from_a_beir_folder_to_packed_codes_that_search_as_promised(cli, tmp_pat
     assert content["limit"]["stored_bits"] == content["schemes"]["trellis"]["stored_bits"] == [8, 32, 64]
     assert "<docs>" not in (tmp_path / "results" / "report.html").read_text()
 
-    commands = [shlex.split(line)[1:] for line in run.out.splitlines() if line.startswith("    ibplane ")]
-    assert [cli(*words).status for words in commands] == [0, 0]
+    assert take_away(cli, run) == [0, 0]
     encoder, codes = Encoder.load("encoder.ibp"), np.load("codes.npy")
     found = zip(nearest(encoder.inverse_transform(encoder.unpack(codes))), nearest(DOCUMENTS), strict=True)
     assert codes.shape == (900, 4)
@@ -59,6 +65,23 @@ def test_from_a_beir_folder_to_packed_codes_that_search_as_promised(cli, tmp_pat
         content["recommendation"]["recall"], abs=0.04
     )
     assert cli("plot", "results", "--protocol", "ndcg", "--out", "again.svg").status == 0
+
+
+def test_a_table_of_numbers_is_searched_and_taken_away_in_its_own_units(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(ibplane.reporting._outputs, "_pictures", lambda *_: {"plane.svg": b""})
+    documents, queries = (np.round(100 * one[:, :4] * [1, 2, 30, 4]) / 4 for one in (DOCUMENTS, QUERIES))
+    pd.DataFrame(documents, columns=[*"abcd"]).to_csv("docs.csv", index=False)
+    pd.DataFrame(queries, columns=[*"abcd"])[[*"dcba"]].to_csv("queries.csv", index=False)
+    run = cli(
+        "search", "docs.csv", "--queries", "queries.csv", "--metric", "dot", "--scheme", "pca", "--sizes", 8
+    )
+    expected = analyze_search(documents, queries, None, "pca", [8], metric="dot")
+    assert np.array_equal(
+        ibplane.load_result("results/result.json").schemes["pca"].recall, expected.schemes["pca"].recall
+    )
+    assert take_away(cli, run) == [0, 0]
+    assert np.array_equal(np.load("codes.npy"), Encoder("pca", 8).fit(documents).pack(documents))
 
 
 def test_unknown_ids_exit_2_and_write_nothing(cli, tmp_path):
