@@ -10,10 +10,11 @@ from ibplane._references._blend import (
 from ibplane._references._given import checked_posteriors, given_posteriors
 from ibplane._references._matching import matched_to
 from ibplane._references._protocol import SPACE_ROWS
-from ibplane._references._texts import embedded
+from ibplane._references._texts import available_kinds, embedded
 
 __all__ = [
     "SPACE_ROWS",
+    "available_kinds",
     "built_in_posteriors",
     "checked_posteriors",
     "embedded",

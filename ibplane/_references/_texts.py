@@ -9,7 +9,7 @@ from scipy import sparse, special
 
 from ibplane._learning import Logistic, principal_axes, tallies
 from ibplane._references._protocol import COMPONENTS, SPACE_ROWS, Learner, Model, Views
-from ibplane._samples import COARSE_CLASSES, Samples, Target, Texts, as_vectors
+from ibplane._samples import COARSE_CLASSES, Samples, Target, Texts, Vectors, as_vectors
 from ibplane._text import (
     Embedding,
     best_first,
@@ -112,6 +112,11 @@ class TextModels:
         basis, _ = principal_axes(weighted(sample, kept, weights), COMPONENTS, rng)
         blocks = (ngrams(texts[first : first + SPACE_ROWS]) for first in range(0, len(texts), SPACE_ROWS))
         return np.vstack([weighted(block, kept, weights) @ basis for block in blocks])
+
+
+def available_kinds(samples: Samples, *, embeds: bool) -> list[str]:
+    """The kinds that schemes may take, once any texts have been embedded."""
+    return list(dict.fromkeys([*samples.views(), *[Vectors.kind] * embeds]))
 
 
 def embedded(

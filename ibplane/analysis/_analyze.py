@@ -10,8 +10,8 @@ import numpy as np
 
 from ibplane._files import Store
 from ibplane._options import SUFFICIENT_SHARE
-from ibplane._references import checked_posteriors, embedded
-from ibplane._samples import Kind, seed_of
+from ibplane._references import available_kinds, checked_posteriors, embedded
+from ibplane._samples import seed_of
 from ibplane.analysis._running import run_study
 from ibplane.analysis.results._result import Result
 from ibplane.analysis.running._study import Settings, Study, check_data, chosen_schemes
@@ -134,7 +134,7 @@ def analyze(
         if protocol == "paper":
             raise ValueError("a reference belongs to the held-out protocol; choose held-out or both")
         reference = checked_posteriors(reference, data.target)
-    kinds: list[Kind] = [data.samples.kind, "vectors"] if embed is not None else list(data.samples.views())
+    kinds = available_kinds(data.samples, embeds=embed is not None)
     chosen = chosen_schemes(schemes, kinds, settings.sizes)
     # A command brings its own store, and clears it once its files are written.
     store = Store(checkpoints) if isinstance(checkpoints, str | PathLike) else checkpoints

@@ -27,9 +27,9 @@ def test_the_reference_and_the_whole_vector_find_what_the_true_model_does():
     assert plane.whole.relevance == pytest.approx(truth, abs=0.02)
 
 
-def test_the_reference_bends_where_a_linear_probe_finds_nothing():
+def test_the_reference_and_the_whole_vector_bend_where_a_linear_probe_finds_nothing():
     plane, _ = held_out(X, X[:, 0] * X[:, 1] > 0)
-    assert plane.whole.relevance < 0.02
+    assert plane.whole.relevance > 0.85
     assert plane.reference.relevance > 0.85
 
 

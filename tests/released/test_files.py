@@ -7,6 +7,7 @@ import pytest
 
 from ibplane import load_result
 from ibplane.schemes import Encoder
+from tests.released.stored import within
 
 KEPT = Path(__file__).with_name("ac55056")
 CODES = json.loads((KEPT / "codes.json").read_text("utf-8"))
@@ -17,14 +18,6 @@ def test_an_encoder_gives_the_codes_that_it_gave(scheme):
     then = CODES["encoders"][scheme]
     encoder = Encoder.load(KEPT / f"{scheme}.encoder")
     assert encoder.transform(CODES["inputs"][then["takes"]]).tolist() == then["codes"]
-
-
-def within(stored, saved):
-    if isinstance(stored, dict):
-        return all(key == "format" or within(value, saved[key]) for key, value in stored.items())
-    if isinstance(stored, list):
-        return len(stored) == len(saved) and all(map(within, stored, saved))
-    return stored == saved
 
 
 def test_a_result_of_vectors_opens_whole(tmp_path):

@@ -5,6 +5,7 @@ from scipy.special import softmax
 from benchmarks.corpora import generate
 from ibplane import analyze
 from ibplane._references import checked_posteriors
+from ibplane._samples import Target
 from ibplane.analysis.held_out._bootstrap import Bootstrap
 from ibplane.datasets import make_demo
 
@@ -143,9 +144,8 @@ def test_the_users_reference_is_calibrated_and_read_by_class_name():
 )
 def test_the_references_columns_are_found_in_any_case_or_by_position(classes, names):
     columns = [[0.25], [0.75]] if list(names) == [0, 1] else [[0.75], [0.25]]
-    assert checked_posteriors(dict(zip(names, columns, strict=False)), list(classes), 1).tolist() == [
-        [0.25, 0.75]
-    ]
+    target = Target(np.array([*classes]), np.zeros(1, int))
+    assert checked_posteriors(dict(zip(names, columns, strict=False)), target).tolist() == [[0.25, 0.75]]
 
 
 def test_a_reference_in_the_wrong_order_is_suspected():

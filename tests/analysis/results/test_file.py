@@ -5,6 +5,7 @@ import pytest
 
 from ibplane import analyze, ipar, load_result
 from ibplane.datasets import make_demo
+from tests.released.stored import within
 
 STORED = Path(__file__).with_name("result-format-1.json")
 
@@ -25,12 +26,6 @@ def test_is_strict_json_with_the_promised_fields_and_reads_back_whole(tmp_path):
         ].keys()
     load_result(tmp_path / "new" / "result.json").save(tmp_path / "again.json")
     assert (tmp_path / "again.json").read_bytes() == (tmp_path / "new" / "result.json").read_bytes()
-
-
-def within(stored, saved):
-    if isinstance(stored, dict):
-        return all(key == "format" or within(value, saved[key]) for key, value in stored.items())
-    return stored == saved
 
 
 @pytest.mark.parametrize("version", [1, 2])
