@@ -8,6 +8,7 @@ from sklearn.neighbors import NearestNeighbors
 
 import ibplane
 from ibplane import analyze_search, plot_plane
+from ibplane._text import Embedding
 from ibplane.reporting import plot_planes, summary
 from ibplane.schemes import Encoder
 
@@ -129,3 +130,25 @@ def test_the_answer_says_what_it_cannot_give(options, verdict):
     assert verdict in " ".join(
         summary(analyze_search(DOCUMENTS, schemes="pca", sizes=[16], **options)).split()
     )
+
+
+@pytest.mark.parametrize(("model", "prefixes"), [("plain", ("", "")), ("e5-small", ("query: ", "passage: "))])
+def test_texts_are_embedded_with_their_titles_and_prefixes(model, prefixes, cli, tmp_path, monkeypatch):
+    calls = []
+
+    def embed(texts, name, prefix, progress):
+        prefix = "query: " * ("e5" in name) if prefix is None else prefix
+        calls.append((prefix, texts[0], len(texts)))
+        return Embedding(DOCUMENTS[[int(text.split()[-1]) for text in texts]].astype(np.float32), prefix, "1")
+
+    monkeypatch.setattr("ibplane._references._texts.embed", embed)
+    monkeypatch.setattr(ibplane.reporting._outputs, "_pictures", lambda *_: {"plane.svg": b""})
+    for name, more in ("corpus", {"title": "On"}), ("queries", {}):
+        records = ({"_id": f"{name}{row}", **more, "text": f"the number {row}"} for row in range(30))
+        (tmp_path / f"{name}.jsonl").write_text("\n".join(map(json.dumps, records)))
+    (tmp_path / "qrels").mkdir()
+    (tmp_path / "qrels" / "dev.tsv").write_text("queries3\tcorpus3\t1\n")
+    run = cli("search", tmp_path, "--embed", model, "--scheme", "sign", "--out", tmp_path / "out")
+    assert calls == [(prefixes[0], "the number 3", 1), (prefixes[1], "On the number 0", 30)]
+    assert "1.0000" in run.out
+    assert ("--embed-prefix 'passage: '" in run.out) == any(prefixes)
