@@ -1,6 +1,5 @@
 """The front door: from labelled samples to a result."""
 
-import contextlib
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from os import PathLike
@@ -12,12 +11,12 @@ from ibplane._files import Store
 from ibplane._options import SUFFICIENT_SHARE
 from ibplane._references import available_kinds, checked_posteriors, embedded
 from ibplane._samples import seed_of
+from ibplane._threads import check_jobs
 from ibplane.analysis._running import run_study
 from ibplane.analysis.results._result import Result
-from ibplane.analysis.running._study import Settings, Study, check_data, chosen_schemes
+from ibplane.analysis.running._study import Settings, Study, check_data, check_suited, chosen_schemes
 from ibplane.analysis.running._tasks import Progress, Runner
 from ibplane.datasets import Corpus, as_corpus
-from ibplane.schemes import BuiltIn
 
 
 def analyze(
@@ -136,17 +135,13 @@ def analyze(
         reference = checked_posteriors(reference, data.target)
     kinds = available_kinds(data.samples, embeds=embed is not None)
     chosen = chosen_schemes(schemes, kinds, settings.sizes)
-    # A command brings its own store, and clears it once its files are written.
-    store = Store(checkpoints) if isinstance(checkpoints, str | PathLike) else checkpoints
-    runner = Runner(n_jobs, scheduler, store, progress)
+    check_jobs(n_jobs)
     if settings.embed is not None:
         samples, made = embedded(data.samples, settings.embed, embed_prefix, progress)
         data = replace(data, samples=samples)
         settings = replace(settings, embed_prefix=made.prefix, embed_revision=made.revision)
         if made.warning:
             corpus = replace(corpus, warnings=[*corpus.warnings, made.warning])
-    for scheme in chosen:
-        if isinstance(scheme, BuiltIn) and hasattr(scheme, "check"):  # a codec may not suit these vectors
-            scheme.check(data.samples.views()[scheme.takes])
-    with contextlib.nullcontext() if store is None or store is checkpoints else store:
+    check_suited(chosen, data.samples)
+    with Runner.resuming(n_jobs, scheduler, checkpoints, progress) as runner:
         return run_study(Study(data, chosen, settings, reference), corpus, runner)

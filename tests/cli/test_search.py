@@ -31,6 +31,7 @@ def write_records(path, prefix, vectors):
     path.write_text("\n".join(map(json.dumps, records)))
 
 
+@pytest.mark.slow
 def test_from_a_beir_folder_to_packed_codes_that_search_as_promised(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (folder := tmp_path / "my <docs>" / "qrels").mkdir(parents=True)

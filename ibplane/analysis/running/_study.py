@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from ibplane._options import LARGEST, SMALLEST, Options
-from ibplane._samples import Kind, Labelled
+from ibplane._samples import Kind, Labelled, Samples
 from ibplane._types import Floats
 from ibplane.analysis.results._recommend import check_limits
 from ibplane.estimators import CORRECTIONS
-from ibplane.schemes import MAX_SIZE, Scheme, as_scheme, default_schemes, schemes_for
+from ibplane.schemes import MAX_SIZE, BuiltIn, Scheme, as_scheme, default_schemes, schemes_for
 
 PROTOCOLS = {"paper": ("paper",), "held-out": ("held-out",), "both": ("paper", "held-out")}
 MIN_ROWS = 10
@@ -139,3 +139,10 @@ def chosen_schemes(given: Any, kinds: Collection[Kind], sizes: Sequence[int] | N
                 f"{remedy}choose from {', '.join(schemes_for(kinds))}"
             )
     return chosen
+
+
+def check_suited(schemes: Iterable[Scheme], samples: Samples) -> None:
+    """Refuse, before any work, a codec that cannot take these samples."""
+    for scheme in schemes:
+        if isinstance(scheme, BuiltIn) and hasattr(scheme, "check"):
+            scheme.check(samples.views()[scheme.takes])

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from os import PathLike
 from typing import Any
 
 from ibplane._files import Store
@@ -55,6 +56,21 @@ class Runner:
 
     def __post_init__(self) -> None:
         check_jobs(self.n_jobs)
+
+    @classmethod
+    @contextlib.contextmanager
+    def resuming(
+        cls,
+        n_jobs: int,
+        scheduler: str | None,
+        checkpoints: str | PathLike[str] | Store | None,
+        progress: Progress | None,
+    ) -> Iterator["Runner"]:
+        """A folder is emptied if the block ends well. A command brings a store, and clears that itself."""
+        with contextlib.ExitStack() as stack:
+            if isinstance(checkpoints, str | PathLike):
+                checkpoints = stack.enter_context(Store(checkpoints))
+            yield cls(n_jobs, scheduler, checkpoints, progress)
 
     @contextlib.contextmanager
     def workers(self, study: Any, steps: int) -> Iterator[Callable[[Sequence[Task]], dict[Step, Any]]]:

@@ -1,6 +1,5 @@
 """The front door: from documents, and perhaps queries and judgments, to a search result."""
 
-import contextlib
 import numbers
 import os
 from collections.abc import Iterable, Sequence
@@ -10,12 +9,13 @@ from typing import Any, get_args
 import numpy as np
 
 from ibplane._files import Store
-from ibplane._references import embedded
 from ibplane._samples import Samples, Vectors, as_samples, seed_of
+from ibplane._threads import check_jobs
 from ibplane.analysis._running import versions
-from ibplane.analysis.running._study import checked_sizes
+from ibplane.analysis.running._study import check_suited, checked_sizes
 from ibplane.analysis.running._tasks import Progress, Runner
 from ibplane.analysis.search._collection import TOP, Collection
+from ibplane.analysis.search._embedding import embed_both
 from ibplane.analysis.search._grades import judged_queries
 from ibplane.analysis.search._measuring import SearchStudy
 from ibplane.analysis.search._metric import MetricName
@@ -24,10 +24,9 @@ from ibplane.analysis.search._result import SearchResult, check_needs
 from ibplane.analysis.search._run import run_search
 from ibplane.analysis.search._schemes import search_schemes
 from ibplane.analysis.search._warnings import search_warnings
-from ibplane.schemes import MAX_SIZE, BuiltIn
+from ibplane.schemes import MAX_SIZE
 
 _MOST_RESCORED = 10_000
-_E5_PREFIXES = "query: ", "passage: "
 
 
 def analyze_search(
@@ -98,6 +97,7 @@ def analyze_search(
     (16, True)
     """
     check_needs(max_bytes, keep)
+    check_jobs(n_jobs)
     sizes, rescore, seed = (
         None if sizes is None else checked_sizes(sizes),
         _checked_rescore(rescore),
@@ -124,11 +124,11 @@ def analyze_search(
             raise ValueError("judgments are about queries; give the queries too")
         judged, grades = judged_queries(judgments, (len(asked), len(documents)), query_ids, document_ids)
         asked = asked.take(judged)
+    warnings: list[str] = []
     if embed is not None:
-        documents, asked, embedding = _embedded(
-            documents, asked, os.fspath(embed), embed_prefix, query_prefix, progress
-        )
-        settings |= embedding
+        made = embed_both(documents, asked, os.fspath(embed), embed_prefix, query_prefix, progress)
+        documents, asked, warnings = made.documents, made.queries, made.warnings
+        settings |= made.settings
     collection = Collection.of(
         _vectors(documents, "documents"),
         None if asked is None else _vectors(asked, "queries"),
@@ -136,16 +136,12 @@ def analyze_search(
         np.random.default_rng([seed, *b"order"]),
     )
     chosen = search_schemes(schemes, sizes, collection.values.shape[1], max_bytes)
-    for scheme in chosen:
-        if isinstance(scheme, BuiltIn) and hasattr(scheme, "check"):  # a codec may not suit these vectors
-            scheme.check(Vectors(collection.values))
-    # A command brings its own store, and clears it once its files are written.
-    store = Store(checkpoints) if isinstance(checkpoints, str | os.PathLike) else checkpoints
-    with contextlib.nullcontext() if store is None or store is checkpoints else store:
+    check_suited(chosen, Vectors(collection.values))
+    with Runner.resuming(n_jobs, scheduler, checkpoints, progress) as runner:
         measured = run_search(
             SearchStudy(collection=collection, schemes=chosen, rescore=rescore, seed=seed),
             None if grades is None else Gains.of(grades, collection.document_of),
-            Runner(n_jobs, scheduler, store, progress),
+            runner,
         )
     result = SearchResult(
         dataset={
@@ -162,7 +158,7 @@ def analyze_search(
         schemes=measured.schemes,
         limit=measured.limit,
         whole=measured.whole,
-        warnings=[*search_warnings(collection, measured.whole, rescore), *measured.warnings],
+        warnings=[*warnings, *search_warnings(collection, measured.whole, rescore), *measured.warnings],
         failures=measured.failures,
         settings={"schemes": None if schemes is None else list(measured.schemes), **settings},
         versions=versions(),
@@ -211,26 +207,3 @@ def _vectors(samples: Samples, what: str) -> Vectors:
             "(embed=, --embed)"
         )
     return vectors
-
-
-def _embedded(
-    documents: Samples,
-    queries: Samples | None,
-    model: str,
-    prefix: str | None,
-    query_prefix: str | None,
-    progress: Progress | None,
-) -> tuple[Samples, Samples | None, dict[str, Any]]:
-    """Both with the model's vectors, and the settings that made those. What is no text stays as it is."""
-    settings: dict[str, Any] = {"embed": model}
-    if queries is not None and "texts" in queries.views():
-        if query_prefix is None and prefix != _E5_PREFIXES[1]:
-            query_prefix = prefix
-        queries, made = embedded(queries, model, query_prefix, progress)
-        settings |= {"query_prefix": made.prefix, "embed_revision": made.revision}
-        if prefix is None and made.prefix == _E5_PREFIXES[0]:
-            prefix = _E5_PREFIXES[1]
-        if "texts" not in documents.views():
-            return documents, queries, settings
-    documents, made = embedded(documents, model, prefix, progress)
-    return documents, queries, settings | {"embed_prefix": made.prefix, "embed_revision": made.revision}
