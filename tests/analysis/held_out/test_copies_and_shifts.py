@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -68,7 +70,8 @@ def test_a_shifted_split_is_not_blamed_on_unrelated_labels(kind, cause):
 
 
 @pytest.mark.slow
-def test_the_recommendation_holds_beside_a_flood_of_near_copies():
-    outcome, verdict = judged(KINDS["a flood of one retweet"](np.random.default_rng(0)), 0)
-    assert verdict == "holds"
-    assert outcome.fresh == pytest.approx(0.9, abs=0.02)
+def test_a_flood_of_near_copies_changes_neither_the_promise_nor_the_shipped_code():
+    case = KINDS["a flood of one retweet"](np.random.default_rng(0))
+    flooded, clean = (judged(replace(case, X=case.X[:rows], y=case.y[:rows]), 0)[0] for rows in (1200, 900))
+    assert flooded.code == clean.code
+    assert [flooded.promised, flooded.fresh] == pytest.approx([clean.promised, clean.fresh], abs=0.01)
