@@ -15,7 +15,7 @@ from scipy import sparse
 
 from benchmarks.corpora import generate
 
-ROWS, FRESH = 1200, 4000
+ROWS, FRESH = 1200, 20_000
 _FLIPPED = 0.1
 
 Generator = np.random.Generator

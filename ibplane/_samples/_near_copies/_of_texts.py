@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ibplane._samples._near_copies._families import are_clusters, beyond_chance, first_rows, linked
 from ibplane._samples._near_copies._minhash import alike
+from ibplane._samples._near_copies._typos import misspelt_pairs
 from ibplane._samples._near_copies._usage import Usage
 from ibplane._samples._near_copies._words import Words, read_words
 from ibplane._types import Floats, Longs
@@ -35,6 +36,8 @@ def text_families(texts: Sequence[str]) -> Longs:
     heads = rows.copy()
     if len(distinct) > 1:
         heads[distinct] = _reworded(words, distinct)
+        if pairs := misspelt_pairs(texts, distinct):
+            heads = first_rows(linked(len(rows), *np.hstack([np.transpose(pairs), [rows, heads]])))
     for families in (heads[spelled], spelled):
         if not (clusters := are_clusters(np.bincount(families), len(texts))[families]).any():
             return families
