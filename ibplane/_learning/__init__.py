@@ -15,27 +15,47 @@ from ibplane._learning._probe import Probe, fit_probe
 from ibplane._learning._ranks import RankScores, without_wild_cells
 from ibplane._learning._spread import Spread
 from ibplane._learning._storing import as_archive, from_archive
+from ibplane._learning._table_bins import (
+    Binning,
+    binned,
+    binnings,
+    label_shares,
+    main_directions,
+    sums_by_bin,
+)
+from ibplane._learning._table_features import Features, TableFeatures
+from ibplane._learning._table_pairs import Pair, telling_pairs
 from ibplane._learning._trees import Trees, boost
 
 __all__ = [
+    "Binning",
     "Calibration",
     "Discriminant",
+    "Features",
     "LandmarkFeatures",
     "Logistic",
+    "Pair",
     "Probe",
     "RankScores",
     "Spread",
+    "TableFeatures",
     "Trees",
     "as_archive",
+    "binned",
+    "binnings",
     "blend",
     "boost",
     "calibrate",
     "discriminants",
     "fit_probe",
     "from_archive",
+    "label_shares",
+    "main_directions",
     "principal_axes",
     "smoothed_prior",
     "softmax",
+    "sums_by_bin",
     "tallies",
+    "telling_pairs",
     "without_wild_cells",
 ]

@@ -71,14 +71,20 @@ class Trees:
         return out + self.start
 
 
-def _edges(ordered: Floats, most: int) -> Floats:
-    """At most so many thresholds, each midway between neighbouring values."""
+def last_of_bins(ordered: Floats, most: int) -> Longs:
+    """At most so many places at which to cut sorted values: each is the last before a larger one."""
     ends = np.flatnonzero(ordered[1:] > ordered[:-1])
     if len(ends) > max(most, 0.99 * len(ordered)):
         ends = ends[np.arange(1, most + 1) * len(ends) // (most + 1)]
     elif len(ends) > most:  # even in the rows, but a value that fills many bins counts as one
         rows = np.cumsum(np.diff(ends, prepend=-1).clip(max=len(ordered) // most + 1))
         ends = np.unique(ends[np.searchsorted(rows, np.arange(1, most + 1) * rows[-1] / (most + 1))])
+    return ends
+
+
+def _edges(ordered: Floats, most: int) -> Floats:
+    """At most so many thresholds, each midway between neighbouring values."""
+    ends = last_of_bins(ordered, most)
     return ordered[ends] / 2 + ordered[ends + 1] / 2
 
 

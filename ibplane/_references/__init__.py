@@ -10,13 +10,16 @@ from ibplane._references._blend import (
 from ibplane._references._given import checked_posteriors, given_posteriors
 from ibplane._references._matching import matched_to
 from ibplane._references._protocol import SPACE_ROWS
+from ibplane._references._table_columns import ColumnLosses, column_losses
 from ibplane._references._texts import available_kinds, embedded
 
 __all__ = [
     "SPACE_ROWS",
+    "ColumnLosses",
     "available_kinds",
     "built_in_posteriors",
     "checked_posteriors",
+    "column_losses",
     "embedded",
     "given_posteriors",
     "kde_space",

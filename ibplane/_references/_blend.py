@@ -10,7 +10,7 @@ from ibplane._references._protocol import Models, Views
 from ibplane._references._tables import TableModels
 from ibplane._references._texts import TextModels
 from ibplane._references._vectors import VectorModels
-from ibplane._samples import CROSS_FIT_SAMPLES, Fold, Kind, Labelled, Samples
+from ibplane._samples import CROSS_FIT_SAMPLES, Fold, Kind, Labelled, Samples, Table
 from ibplane._types import Floats, Longs
 from ibplane.estimators import DECODER_ROWS
 
@@ -20,10 +20,15 @@ _MOST_ROWS = 32_000, 8_000  # to fit and to validate
 _BLOCK_ROWS = 8_000
 
 
+def _forms(samples: Samples) -> dict[Kind, Samples]:
+    """Those that the reference models. A table's models see all that is in its vectors, and more."""
+    return {samples.kind: samples} if isinstance(samples, Table) else samples.views()
+
+
 def _views(samples: Samples) -> Views:
     return {
         name: view
-        for kind, form in samples.views().items()
+        for kind, form in _forms(samples).items()
         for name, view in MODELS[kind].views(form).items()
     }
 
@@ -43,7 +48,7 @@ def reference_rows(samples: Samples, flexible: bool) -> tuple[int, int]:
 
 def reference_name(samples: Samples, encoder: str | None) -> str:
     return " and ".join(
-        encoder if kind == "vectors" and encoder else MODELS[kind].name for kind in samples.views()
+        encoder if kind == "vectors" and encoder else MODELS[kind].name for kind in _forms(samples)
     )
 
 
@@ -60,7 +65,7 @@ def built_in_posteriors(data: Labelled, fold: Fold, rng: np.random.Generator, fl
     labels, views, n_classes = data.labels[train], views_of(train), len(data.classes)
     learners = [
         learner
-        for kind in data.samples.views()
+        for kind in _forms(data.samples)
         for learner in MODELS[kind].learners(views, data.target.take(train), rng, flexible)
     ]
     unseen = {name: view[len(fit) :] for name, view in views.items()}

@@ -41,6 +41,9 @@ class Samples(Protocol):
     def take(self, rows: Longs) -> Self:
         """These rows, in this order."""
 
+    def fitted_on(self, rows: Longs) -> Self:
+        """The same samples, whose views learn whatever they need from these rows alone."""
+
     def views(self) -> dict[Kind, "Samples"]:
         """The same rows in each form that they have: embedded texts are vectors too."""
 
@@ -90,6 +93,9 @@ class Memory:
         if key not in self._done:
             self._done[key] = compute()
         return self._done[key]
+
+    def fitted_on(self, rows: Longs) -> Self:
+        return self
 
     def near_copies(self: Any) -> Longs:
         return numbered(self.keys())

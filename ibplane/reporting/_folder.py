@@ -26,7 +26,9 @@ _SIGNATURES: dict[str, bytes | None] = {  # None: ours only where a report lists
     "plane.png": rb"(?s).*Matplotlib version",
     "plane.pdf": rb"(?s)%PDF-1\.4\n%\xac\xdc \xab\xba",
     "plane.svg": rb"(?s).*<dc:title>Matplotlib",
-    **dict.fromkeys(["plane-stored.png", "plane-stored.pdf", "plane-stored.svg", "search.csv"]),
+    **dict.fromkeys(
+        ["plane-stored.png", "plane-stored.pdf", "plane-stored.svg", "search.csv", "columns.csv"]
+    ),
     "ranking.csv": rb"rank,scheme,ipar,ipar_low,ipar_high,attained,",
     "ranking.tex": rb"% A column headed by a number of bits .*\n" + _LATEX,
     DOCUMENTS: _DOCUMENTS,

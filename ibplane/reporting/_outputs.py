@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 
 from ibplane.analysis import Result, SearchResult, result_json
+from ibplane.reporting._columns import columns_data
 from ibplane.reporting._folder import DOCUMENTS, REPORT, RESULT, OutputFolder, digest
 from ibplane.reporting.figures._chart import Look
 from ibplane.reporting.figures._choices import AnyResult, check_results
@@ -39,6 +40,8 @@ def _held_out_files(result: Result, folder: OutputFolder) -> Files:
         if plane.whole is not None and has_stored_bits(plane):
             files |= _pictures("plane-stored", lambda: planes_sheet(result, look=Look(x="stored-bytes")))
         files |= {"ranking.csv": ranking_data(plane).csv(), "ranking.tex": ranking_table(plane).latex()}
+        if plane.columns:
+            files["columns.csv"] = columns_data(plane).csv()
     if result.documents is not None:
         files[folder.documents_name()] = documents_csv(result.documents)
     return files
@@ -48,8 +51,9 @@ def write_outputs(result: AnyResult, folder: str | PathLike[str]) -> list[Path]:
     """Write what `ibplane analyze` writes: result.json, plane.png, .pdf and .svg, and report.html.
 
     A held-out plane adds ranking.csv and .tex and documents.csv, and vectors add plane-stored.png, .pdf and
-    .svg. A search adds search.csv. Once all are written, what is left of an earlier run of another kind is
-    removed. Files that ibplane did not write, or that have been edited since, are never removed.
+    .svg. A table adds columns.csv, and a search search.csv. Once all are written, what is left of an earlier
+    run of another kind is removed. Files that ibplane did not write, or that have been edited since, are
+    never removed.
 
     Parameters
     ----------

@@ -7,6 +7,7 @@ from typing import Any
 
 from ibplane._columns import aligned
 from ibplane.analysis import Curve, LayerResult, Plane, Result, SearchResult, Trajectory, label_reading
+from ibplane.reporting._columns import Rules, columns_part, rules_of
 from ibplane.reporting._decision import Decision, decision
 from ibplane.reporting._section import Fact, Section
 from ibplane.reporting._wording import (
@@ -54,7 +55,7 @@ _ESTIMATORS = {
     "held-out": "The binned activity is a code, scored on samples that its models were not fitted on. In "
     "expectation I(X;T) is an upper bound and I(Y;T) a lower one.",
 }
-_LISTED_CLASSES = 6
+_LISTED_CLASSES, _LISTED_COLUMNS, _LISTED_RULES = 6, 15, 16
 
 
 def _solved(boundary: Curve) -> Iterator[Fact]:
@@ -200,6 +201,13 @@ def _decision_text(made: Decision) -> str:
     return "\n\n".join(parts)
 
 
+def _rules_text(rules: Rules) -> str:
+    lines = [_wrapped(one_line(line), "  ", "      ") for line in rules.lines[:_LISTED_RULES]]
+    if more := len(rules.lines) - len(lines):
+        lines.append(f"  report.html has {more:,} more, and the rules of every size.")
+    return "\n".join([_wrapped(f"Rules of {rules.title}"), *lines])
+
+
 def _section_text(part: Section) -> str:
     hanging = " " * (4 + max((len(name) for name, _ in part.facts), default=0))
     facts = (_wrapped(line, "  ", hanging) for line in aligned(part.facts))
@@ -239,7 +247,10 @@ def summary(result: AnyResult) -> str:
         ]
         return "\n\n".join(parts)
     parts = [f"{dataset_name(result)}: {headline(result)}\n{_wrapped(label_values(result.dataset), '  ')}"]
+    if columns := columns_part(result):
+        parts += [_wrapped(columns.verdict), _table_text(columns.table(_LISTED_COLUMNS))]
     parts += [_decision_text(made)] if (made := decision(result)) else []
+    parts += [_rules_text(one) for sizes in rules_of(result).values() for one in sizes if one.chosen]
     parts += map(_section_text, sections(result).values())
     if result.failures:
         parts.append(_wrapped(f"Failed, and left out: {one_line(', '.join(result.failures))}"))

@@ -6,6 +6,8 @@ from typing import Any
 from ibplane._samples import Kind
 from ibplane.schemes._adapters import TransformerScheme
 from ibplane.schemes._protocol import BuiltIn, Scheme
+from ibplane.schemes.tables._columns import Columns
+from ibplane.schemes.tables._tree import Tree
 from ibplane.schemes.text._bpe import BytePairs
 from ibplane.schemes.text._genco import GenCoSegments
 from ibplane.schemes.text._lzw import LzwDpm, LzwDpmWord, LzwGreedy, LzwPresence
@@ -25,6 +27,7 @@ from ibplane.schemes.vectors._trellis import Trellis
 SCHEMES: list[type[BuiltIn]] = [
     *(LzwDpm, LzwDpmWord, LzwPresence, LzwGreedy),
     *(FrequentWords, ChiSquaredWords, WordClusters, BytePairs, HashedWords, GenCoSegments, LzwPosterior),
+    *(Columns, Tree),
     *(Signs, Scalar, Prefix, Principal, Product, Residual, Trellis, ProbePosterior),
 ]
 _PREFERRED = (LzwDpm.name, Residual.name)  # the paper's scheme for texts, and one quantiser for vectors
@@ -36,9 +39,12 @@ def schemes_for(kinds: Collection[Kind]) -> list[str]:
 
 
 def default_schemes(kinds: Collection[Kind]) -> list[str]:
-    """The preferred scheme of the first kind, or all if none is; and every scheme of the further views."""
+    """The preferred scheme of the first kind, or all if none is; and every scheme of the further views.
+
+    A table's vectors were not asked for, as an embedding of texts is, so it gets only its own schemes.
+    """
     first, *further = kinds
-    own = schemes_for([first])
+    own, further = schemes_for([first]), [] if first == Columns.takes else further
     return ([name for name in own if name in _PREFERRED] or own) + schemes_for(further)
 
 

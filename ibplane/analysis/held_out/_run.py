@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ibplane._references import (
+    ColumnLosses,
     built_in_posteriors,
     given_posteriors,
     reference_name,
@@ -18,6 +19,7 @@ from ibplane._samples import Fold, Samples, Target, make_folds
 from ibplane._types import Floats
 from ibplane.analysis._warnings import held_out_warnings
 from ibplane.analysis.held_out._bootstrap import REPLICATES
+from ibplane.analysis.held_out._columns import column_steps, column_warnings, scored_columns
 from ibplane.analysis.held_out._measuring import FoldRows, measure
 from ibplane.analysis.held_out._ranking import budget_of, leaders, ranking
 from ibplane.analysis.held_out._scoring import Measured, SchemeLosses, Scorer, Yardstick
@@ -59,7 +61,8 @@ def _flexible(whole: Sequence[WholeOutcome]) -> bool:
 
 def _fold_data(fold: Fold, study: Study, *whole: WholeOutcome) -> _FoldData:
     data, rows = study.data, FoldRows.of(fold, study.data, study.settings.generator("decoder"))
-    fitting, coded = data.samples.take(fold.fit), data.samples.take(rows.rows)
+    samples = data.samples.fitted_on(fold.fit)
+    fitting, coded = samples.take(fold.fit), samples.take(rows.rows)
     return _FoldData(fitting, data.target.take(fold.fit), coded, rows, _flexible(whole))
 
 
@@ -84,11 +87,15 @@ def _reference(fold: Fold, study: Study, whole: list[WholeOutcome]) -> Rows:
 
 def _whole(fold: Fold, study: Study, _: object) -> WholeOutcome:
     own = FoldRows.of(fold, study.data, study.settings.generator("decoder"))
-    vectors, known = whole_vectors(study.data.samples), own.n_fit + own.n_validation
-    decoder = fit_whole(vectors[own.rows[:known]], own.target.take(np.s_[:known]), own.n_fit)
+    samples, known = study.data.samples.fitted_on(fold.fit), own.n_fit + own.n_validation
+    decoder = fit_whole(
+        whole_vectors(samples.take(own.rows[:known])), own.target.take(np.s_[:known]), own.n_fit
+    )
     validation = own.target.take(np.s_[own.n_fit : known])
     relevance = entropy_of(np.bincount(validation.labels)) - validation.loss(decoder.on_validation).mean()
-    return WholeOutcome(decoder.probabilities(vectors[fold.test]), float(relevance), decoder.flexible)
+    return WholeOutcome(
+        decoder.probabilities(whole_vectors(samples.take(fold.test))), float(relevance), decoder.flexible
+    )
 
 
 def _scored_whole(scorer: Scorer, folds: list[WholeOutcome]) -> Whole:
@@ -118,6 +125,7 @@ class FoldOutcomes:
     schemes: dict[str, list[SchemeLosses]]
     built_in: list[Rows]  # the built-in reference's posteriors of the test rows
     whole: list[WholeOutcome]  # empty where there are no vectors
+    columns: list[ColumnLosses]  # of a table, in its first folds
     boundary: Curve
 
 
@@ -131,7 +139,8 @@ class HeldOutRun:
             else (folds, {})
         )
 
-        has_vectors = whole_vectors(study.data.samples) is not None
+        first = np.arange(1)
+        has_vectors = whole_vectors(study.data.samples.fitted_on(first).take(first)) is not None
         self.whole: list[Step] = []
         self.built_in: list[Step] = []
         self.steps: dict[str, list[Step]] = {scheme.name: [] for scheme in study.schemes}
@@ -153,7 +162,8 @@ class HeldOutRun:
         of_reference.append(Task([self.boundary], needs=self.built_in))
         # Short tasks come last, to fill the time until the longest ends.
         short = len(self.folds) > 1 and len(study.data.classes) <= _FEW_CLASSES
-        self.tasks = [Task([step]) for step in self.whole]
+        self.columns = column_steps(self.folds, study)
+        self.tasks = [Task([step]) for step in (*self.whole, *self.columns)]
         self.tasks += of_schemes + of_reference if short else of_reference + of_schemes
 
     def last_step(self, outcomes: Outcomes, names: Sequence[str]) -> Step:
@@ -161,6 +171,7 @@ class HeldOutRun:
             schemes={name: [outcomes[step] for step in self.steps[name]] for name in names},
             built_in=[outcomes[step] for step in self.built_in],
             whole=[outcomes[step] for step in self.whole],
+            columns=[outcomes[step] for step in self.columns],
             boundary=outcomes[self.boundary],
         )
         return Step(partial(_finish, self.folds, self.method, found))
@@ -206,6 +217,7 @@ def _finish(
         ranking=ranking(paths, shares, budget),
         majority=scorer.target.baseline(scorer.weights),
         whole=_scored_whole(scorer, found.whole) if found.whole else None,
+        columns=scored_columns(found.columns, folds, study),
         leaders=leaders(paths, budget) if yardstick.reference.informative else [],
     )
     plane = replace(
@@ -213,6 +225,10 @@ def _finish(
     )
     return Finished(
         plane,
-        [*held_out_warnings(plane, study, folds), *short_curve_warnings(plane, study)],
+        [
+            *column_warnings(plane, study),
+            *held_out_warnings(plane, study, folds),
+            *short_curve_warnings(plane, study),
+        ],
         scorer.documents(posteriors),
     )

@@ -68,6 +68,7 @@ def _trajectory(path: Trajectory, *, validated: bool) -> Rules:
             f"{name} has a cost for each size",
             costs is None or (len(costs) == len(places) and min(costs) >= 0),
         )
+    yield "it has rules for each size, or none", path.rules is None or len(path.rules) == len(places)
     yield "the envelope is made of its points", set(path.envelope or ()) <= set(places)
     yield "the sufficient size is one of its sizes", path.sufficient_size in (None, *path.sizes)
     yield "IPAR and the share attained are defined together", (path.ipar is None) == (path.attained is None)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ibplane._options import SUFFICIENT_SHARE
+from ibplane.analysis.results._columns import ColumnInformation
 from ibplane.analysis.results._display import as_html, as_text
 from ibplane.analysis.results._file import write_result
 from ibplane.analysis.results._recommend import Recommendation, recommend
@@ -91,6 +92,8 @@ class Trajectory:
         Whether the scheme reads labels, and whether a person can read its code.
     takes, built_in : str or None, bool or None
         The kind of sample that the scheme codes, and whether it is one of ibplane's own.
+    rules : list of list of str, or None
+        Of `columns` and `tree`: at each size, the rules of the first fit, with long lists shortened.
     random : bool
         The encoder gave one sample two codes, so `complexity` is H(T), which exceeds I(X;T).
 
@@ -135,6 +138,7 @@ class Trajectory:
     readable: bool | None = None
     takes: str | None = None
     built_in: bool | None = None
+    rules: list[list[str]] | None = None
     random: bool = False
 
     def __post_init__(self) -> None:
@@ -314,6 +318,8 @@ class Plane:
         As from `Result.recommend`.
     leaders : list of Leader
         Where the winner changes with the budget.
+    columns : list of ColumnInformation
+        Of a table, with the column that the reference would miss most first.
 
     Examples
     --------
@@ -336,6 +342,7 @@ class Plane:
     whole: Whole | None = None
     recommendations: dict[str, Recommendation] = field(default_factory=dict)
     leaders: list[Leader] = field(default_factory=list)
+    columns: list[ColumnInformation] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if not self.schemes or not self.schemes.keys() >= {rank.scheme for rank in self.ranking}:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from typing import Any, Protocol
 
 import numpy as np
@@ -38,6 +39,7 @@ class Trace:
     random: bool
     warnings: str  # the scheme's own, one to a line
     atoms: str | None = None  # as JSON, the top ones of each class
+    rules: str | None = None  # as JSON, those of each size
     stored_bits: Floats | None = None
     encoder_bytes: Longs | None = None
 
@@ -168,6 +170,8 @@ class Fit:
             }
             if self.describe and hasattr(scheme, "encoder_bytes"):
                 facts["encoder_bytes"] = np.array([scheme.encoder_bytes(size) for size in sizes], np.int64)
+            if self.describe and isinstance(scheme, BuiltIn) and hasattr(scheme, "rules"):
+                facts["rules"] = json.dumps([scheme.rules(size) for size in sizes])
             if self.describe and isinstance(scheme, BuiltIn) and hasattr(scheme, "top_atoms"):
                 facts["atoms"] = json.dumps(
                     dict(
@@ -201,6 +205,7 @@ def described(scheme: Scheme, traces: Sequence[Trace]) -> dict[str, Any]:
         "built_in": isinstance(scheme, BuiltIn),
         "stored_bits": np.max(bits, axis=0).tolist() if len(bits) == len(traces) else None,
         "encoder_bytes": None if first.encoder_bytes is None else first.encoder_bytes[kept].tolist(),
+        "rules": None if first.rules is None else list(compress(json.loads(first.rules), kept)),
         **{name: None if flag is None else bool(flag) for name, flag in flags.items()},
     }
 

@@ -12,6 +12,7 @@ import jinja2
 from markupsafe import Markup
 
 from ibplane.analysis import LayerResult, Result, SearchResult
+from ibplane.reporting._columns import columns_part, rules_of
 from ibplane.reporting._commands import python_call
 from ibplane.reporting._decision import decision
 from ibplane.reporting._section import Fact
@@ -108,6 +109,8 @@ def _dataset(result: Result, stem: str, styles: dict[str, Style]) -> dict[str, A
         "name": dataset_name(result),
         "stem": stem,
         "headline": headline(result),
+        "columns": columns_part(result),
+        "rules": rules_of(result),
         "decision": decision(result),
         "warnings": result.warnings,
         "planes": planes,

@@ -1,0 +1,91 @@
+"""Each column's information, where the samples are a table."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ibplane._references import ColumnLosses, column_losses
+from ibplane._samples import Fold, Table
+from ibplane.analysis.held_out._bootstrap import interval
+from ibplane.analysis.held_out._scoring import Scorer
+from ibplane.analysis.results._columns import ColumnInformation
+from ibplane.analysis.results._result import Plane
+from ibplane.analysis.running._study import Study
+from ibplane.analysis.running._tasks import Step
+
+# Each column costs a fit, so the rows are limited.
+_MOST_ROWS, _LEAST_ROWS, _MOST_CELLS = 36_000, 4_000, 2**22  # to fit on, in all folds together
+_GIVEN_AWAY = 0.8  # of H(Y), which a copy of two even classes keeps if it is wrong in 3% of the rows
+_NUMBER_GIVEN_AWAY = 2.5  # bits, which for Gaussians is an R² of 0.97
+_NAMED = 5
+
+
+def _used(folds: Sequence[Fold], study: Study) -> list[Fold]:
+    """As many folds, and as much of each, as the limits allow."""
+    rng, width = study.settings.generator("columns"), study.data.samples.dimensions or 1
+    most = int(np.clip(_MOST_CELLS // width, _LEAST_ROWS, _MOST_ROWS))
+    return [
+        replace(fold.thinned(most, most // 4, rng), test=np.sort(rng.permutation(fold.test)[:most]))
+        for fold in folds[: max(_MOST_ROWS // len(folds[0].fit), 1)]
+    ]
+
+
+def _losses(fold: Fold, study: Study, _: object) -> ColumnLosses:
+    return column_losses(Table.of(study.data.samples), study.data.target, fold)
+
+
+def column_steps(folds: Sequence[Fold], study: Study) -> list[Step]:
+    """None for any other kind of sample."""
+    used = _used(folds, study) if isinstance(study.data.samples, Table) else []
+    return [
+        Step(partial(_losses, fold), study.key("columns", at), ColumnLosses) for at, fold in enumerate(used)
+    ]
+
+
+def scored_columns(
+    found: Sequence[ColumnLosses], folds: Sequence[Fold], study: Study
+) -> list[ColumnInformation]:
+    """From what those steps found. The column that the reference would miss most comes first."""
+    if not found:
+        return []
+    scorer = Scorer(study.drawn, _used(folds, study), study.settings.generator("bootstrap"))
+    alone = scorer.gains(np.vstack([fold.alone for fold in found]))
+    lost = np.vstack([fold.lost for fold in found]) * scorer.taught[:, None]
+    together = np.concatenate([fold.lost_together for fold in found]) * scorer.taught
+    of_alone, of_lost, of_together = (
+        interval(scorer.replicates(own, len(found))) for own in (alone, lost, together)
+    )
+    refitted = np.all([fold.refitted for fold in found], axis=0)
+    widest = [of_lost[0].clip(max=0), of_lost[1].clip(min=max(of_together[1], 0))]
+    of_lost = np.where(refitted, of_lost, widest)
+    columns = [
+        ColumnInformation(
+            column=name,
+            alone=float(scorer.mean(alone[:, at])),
+            alone_interval=tuple(of_alone[:, at].tolist()),
+            lost_without=float(scorer.mean(lost[:, at])),
+            lost_without_interval=tuple(of_lost[:, at].tolist()),
+            refitted=bool(refitted[at]),
+        )
+        for at, name in enumerate(Table.of(study.data.samples).names)
+    ]
+    return sorted(columns, key=lambda one: (-one.lost_without, -one.alone))
+
+
+def column_warnings(plane: Plane, study: Study) -> Iterator[str]:
+    enough = min(
+        _GIVEN_AWAY * plane.label_entropy,
+        _NUMBER_GIVEN_AWAY if study.data.target.ordered else np.inf,
+    )
+    telling = sorted((one for one in plane.columns if one.alone >= enough), key=lambda one: -one.alone)
+    for one in telling[:_NAMED]:
+        more = len(telling) - _NAMED if one is telling[:_NAMED][-1] else 0
+        yield (
+            f"The column {one.column!r} all but gives the label away: alone it tells {one.alone:.2f} of the "
+            f"label's {plane.label_entropy:.2f} bits. If it was made from the label, or is known only after "
+            "it, every score here is too high; leave it out (--drop-column) and run again."
+            + f" So do {more:,} more, which columns.csv lists."
+            * (more > 0)
+        )

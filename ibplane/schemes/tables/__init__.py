@@ -1,0 +1,1 @@
+"""The readable schemes of tables."""

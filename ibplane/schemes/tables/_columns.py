@@ -1,0 +1,172 @@
+"""A few columns, each cut into a few levels."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ibplane._files import Archive, require
+from ibplane._learning import softmax, sums_by_bin
+from ibplane._samples import Table
+from ibplane._types import Ints, Longs, Singles
+from ibplane.estimators import Code
+from ibplane.schemes._protocol import BuiltIn
+from ibplane.schemes.tables._conditions import Condition
+from ibplane.schemes.tables._cuts import Cut, CutFinder
+
+_MOST_ROWS = 30_000
+_MOST_LEVELS = 256  # of one column, so that its level is a byte
+_CONTEXTS, _CONTEXT_CELLS = 4, 64  # the chosen columns within whose levels a cut is tried, and the most cells
+_PROMISING = 8  # further columns, beside the chosen ones, that are tried within those
+_RIDGE = 4.0  # of a Newton step, which is about 16 rows of two even classes
+
+Fields = list[list[Condition]]  # for each chosen column, the condition of each level
+
+
+def _bits(n_levels: int) -> int:
+    return (n_levels - 1).bit_length()
+
+
+@dataclass(frozen=True, eq=False)
+class _Step:
+    """Cutting each level of one column that is worth it, which takes at most one more bit."""
+
+    gain: float
+    column: int
+    levels: list[Longs]  # the bins of each
+    context: Ints  # the cells within which the gain was found
+
+
+class _Greedy:
+    """Takes the step that best explains what a logistic model of the levels chosen so far gets wrong."""
+
+    def __init__(self, finder: CutFinder) -> None:
+        self.finder = finder
+        self.levels: dict[int, list[Longs]] = {}  # by column, in the order of choice
+        self.codes: dict[int, Ints] = {}
+        self.logits = np.tile(np.log(finder.shares.mean(axis=0)), (len(finder.rows), 1))
+
+    def _step(self, column: int, context: Ints, channels: Singles) -> _Step | None:
+        finder = self.finder
+        levels = self.levels.get(column, [np.arange(finder.columns[column].size)])
+        sums = finder.sums(column, context, finder.rows, channels)
+        cuts = {at: cut for at, bins in enumerate(levels) if (cut := finder.best(column, sums, bins))}
+        if not cuts or 2 * len(levels) > _MOST_LEVELS:
+            return None
+        best = max(cuts.values(), key=lambda cut: cut.gain)
+        made: dict[int, Cut] = {at: cut for at, cut in cuts.items() if cut.gain > 0 or cut is best}
+        finer = [
+            side for at, bins in enumerate(levels) for side in (made[at].sides if at in made else [bins])
+        ]
+        return _Step(sum(cut.gain for cut in made.values()), column, finer, context)
+
+    def _contexts(self, column: int) -> Iterator[Ints]:
+        """The levels of each of the first other chosen columns, and the cells that they make together."""
+        others = [code for own, code in self.codes.items() if own != column][:_CONTEXTS]
+        yield from (code for code in others if code.max() < _CONTEXT_CELLS)
+        joint = self.finder.no_context
+        for code in others:
+            if (joint.max() + 1) * (code.max() + 1) <= _CONTEXT_CELLS:
+                joint = joint * (code.max() + 1) + code
+        if len(others) > 1:
+            yield joint
+
+    def best_step(self) -> _Step | None:
+        finder = self.finder
+        channels = finder.channels(finder.rows, softmax(self.logits))
+        found = (self._step(column, finder.no_context, channels) for column in range(len(finder.columns)))
+        steps = sorted(filter(None, found), key=lambda step: -step.gain)
+        paired = [column for pair in finder.pairs for column in pair.columns]
+        tried = [step.column for step in steps if step.column in (*self.levels, *paired)][: 2 * _PROMISING]
+        for column in dict.fromkeys([*tried, *(step.column for step in steps[:_PROMISING])]):
+            steps += filter(None, (self._step(column, own, channels) for own in self._contexts(column)))
+        for pair, sides in zip(finder.pairs, finder.partners(), strict=True):
+            if not any(column in self.levels for column in pair.columns):
+                # The gain comes only with a second bit, which goes to the other column.
+                found = (self._step(column, context, channels) for column, context in sides)
+                steps += [_Step(s.gain / 2, s.column, s.levels, finder.no_context) for s in found if s]
+        return max(steps, key=lambda step: step.gain, default=None)
+
+    def _refit(self, cells: Ints) -> None:
+        beliefs, size = softmax(self.logits), cells.max() + 1
+        slopes = sums_by_bin(cells, self.finder.shares - beliefs, size)
+        # Half a step for each class, since raising one logit also lowers the others' chances.
+        change = slopes / (2 * sums_by_bin(cells, beliefs * (1 - beliefs), size) + _RIDGE)
+        self.logits += change.clip(-2, 2)[cells]
+
+    def take(self, step: _Step) -> None:
+        places = np.zeros(self.finder.columns[step.column].size, np.int32)
+        for place, bins in enumerate(step.levels):
+            places[bins] = place
+        self.levels[step.column], self.codes[step.column] = step.levels, places[self.finder.bins[step.column]]
+        cells = step.context * len(step.levels) + self.codes[step.column]
+        for own in (cells, cells, *list(self.codes.values())[:_PROMISING], cells):
+            self._refit(own)
+
+    def bits_after(self, step: _Step) -> int:
+        return sum(_bits(len(levels)) for levels in (self.levels | {step.column: step.levels}).values())
+
+    def fields(self) -> Fields:
+        """Numbers rise with the level, and missing values that are alone come last."""
+        return [
+            [self.finder.condition(column, bins) for bins in sorted(levels, key=lambda bins: bins[0])]
+            for column, levels in self.levels.items()
+        ]
+
+
+class Columns(BuiltIn):
+    """Each stored bit brings in a column, or cuts the levels of a chosen one in two."""
+
+    name = family = "columns"
+    takes = "tables"
+    label_ranges = 32
+    readable = True
+    size_unit = "bits"
+    default_sizes = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
+
+    def fit(self, table: Table, labels: Longs) -> None:
+        greedy = _Greedy(CutFinder(table, labels, self.ordered_labels, _MOST_ROWS))
+        self.fields: dict[int, Fields] = {}
+        step, spent = greedy.best_step(), 0
+        for size in sorted(self.sizes):
+            while step and greedy.bits_after(step) <= size:
+                spent = greedy.bits_after(step)
+                greedy.take(step)
+                step = greedy.best_step()
+            self.fields[size] = greedy.fields()
+        if step is None:
+            self.stop_at(spent)
+
+    def encode(self, table: Table, size: int) -> Code:
+        levels = np.zeros((len(table), len(self.fields[size])), np.uint8)
+        for own, conditions in zip(levels.T, self.fields[size], strict=True):
+            for level, condition in enumerate(conditions[1:], 1):
+                own[condition.holds(table)] = level
+        return self.code_of(levels, size)
+
+    def code_of(self, numbers: Any, size: int) -> Code:
+        if (numbers >= [len(conditions) for conditions in self.fields[size]]).any():
+            raise ValueError("a column has no such level, so these codes are not from this encoder")
+        return super().code_of(numbers, size)
+
+    def field_bits(self, size: int) -> list[int]:
+        return [_bits(len(conditions)) for conditions in self.fields[size]]
+
+    def columns(self, size: int) -> list[str]:
+        return [" | ".join(one.spelt() for one in conditions) for conditions in self.fields[size]]
+
+    def rules(self, size: int) -> list[str]:
+        """A line for each column, with its bits and its levels."""
+        return [
+            f"{bits} bit{'s' * (bits > 1)}: {' | '.join(one.spelt(brief=True) for one in conditions)}"
+            for bits, conditions in zip(self.field_bits(size), self.fields[size], strict=True)
+        ]
+
+    def state(self, size: int) -> Archive:
+        return Archive({"fields": [[one.stored() for one in own] for own in self.fields[size]]}, {})
+
+    def restore(self, state: Archive, size: int) -> None:
+        self.fields = {size: [list(map(Condition.restore, own)) for own in state.header["fields"]]}
+        require(all(2 <= len(own) <= _MOST_LEVELS for own in self.fields[size]), "the levels")
+        require(0 < sum(self.field_bits(size)) <= size, "the levels")
