@@ -7,7 +7,7 @@ from ibplane.analysis import NOTICEABLE_SHARE, ColumnInformation, Plane, Result
 from ibplane.reporting._wording import bits, measure_of, one_line, size_name
 from ibplane.reporting.tables._table import Table
 
-_NAMED = 4  # columns, in a sentence
+_NAMED = 5  # columns, in a sentence
 _CHARTED = 30
 MEANING = (
     "Alone is what a column tells of the label by itself. Lost without is what the reference's models lose "
@@ -87,10 +87,12 @@ def _verdict(plane: Plane) -> str:
     if not needed and not telling:
         return "No column clearly tells anything of the label."
     if needed:
-        first = f"The column{'s that matter are' if len(needed) > 1 else ' that matters is'} {_names(needed)}"
-        first += ": the others cannot make up for " + ("any of them." if len(needed) > 1 else "it.")
+        subject = (
+            "columns that others cannot replace are" if needed[1:] else "column that others cannot replace is"
+        )
+        first = f"The {subject} {_names(needed)}."
     else:
-        first = "No one column is needed, since the others make up for it."
+        first = "Each column can be replaced by the others."
     if not telling:
         return f"{first} No column tells anything alone."
     return f"{first} Alone, {_names(telling[:1])} tells most: {bits(telling[0].alone)} bits."
@@ -117,17 +119,16 @@ def columns_data(plane: Plane) -> Table:
 class Rules:
     title: str
     lines: list[str]
-    chosen: bool  # the size that is recommended, or else the smallest that keeps most of the scheme's best
+    chosen: bool  # it is the readable code that is recommended
 
 
 def rules_of(result: Result) -> dict[str, list[Rules]]:
     """For each scheme that has rules, those of each size."""
     plane = result.planes.get("held-out") or result.planes["paper"]
-    recommended = {one.scheme: one.size for one in plane.recommendations.values()}
-    recommended |= {one.scheme: one.size for need, one in plane.recommendations.items() if need == "readable"}
+    best = plane.recommendations.get("readable")
     found: dict[str, list[Rules]] = {}
     for name, path in plane.schemes.items():
-        chosen = recommended.get(name) or path.sufficient_size or path.sizes[0]
+        chosen = best.size if best and best.scheme == name else None
         for at, (size, lines) in enumerate(zip(path.sizes, path.rules or (), strict=False)):
             scores = filter(
                 None, [f"relevance {bits(path.relevance[at])} bits", measure_of(path).named(path, at)]

@@ -12,7 +12,7 @@ from ibplane._samples import Table
 from ibplane._types import Ints, Longs, Singles
 from ibplane.estimators import Code
 from ibplane.schemes._protocol import BuiltIn
-from ibplane.schemes.tables._conditions import Condition
+from ibplane.schemes.tables._conditions import Condition, spelt_levels
 from ibplane.schemes.tables._cuts import Cut, CutFinder
 
 _MOST_ROWS = 30_000
@@ -108,11 +108,12 @@ class _Greedy:
         return sum(_bits(len(levels)) for levels in (self.levels | {step.column: step.levels}).values())
 
     def fields(self) -> Fields:
-        """Numbers rise with the level, and missing values that are alone come last."""
-        return [
-            [self.finder.condition(column, bins) for bins in sorted(levels, key=lambda bins: bins[0])]
-            for column, levels in self.levels.items()
-        ]
+        return [self._conditions(column, levels) for column, levels in self.levels.items()]
+
+    def _conditions(self, column: int, levels: list[Longs]) -> list[Condition]:
+        """Numbers rise with the level. Missing values that are alone, and other categories, come last."""
+        rising = sorted(levels, key=lambda bins: bins[0])
+        return sorted((self.finder.condition(column, bins) for bins in rising), key=lambda one: one.others)
 
 
 class Columns(BuiltIn):
@@ -154,12 +155,12 @@ class Columns(BuiltIn):
         return [_bits(len(conditions)) for conditions in self.fields[size]]
 
     def columns(self, size: int) -> list[str]:
-        return [" | ".join(one.spelt() for one in conditions) for conditions in self.fields[size]]
+        return [spelt_levels(conditions) for conditions in self.fields[size]]
 
     def rules(self, size: int) -> list[str]:
         """A line for each column, with its bits and its levels."""
         return [
-            f"{bits} bit{'s' * (bits > 1)}: {' | '.join(one.spelt(brief=True) for one in conditions)}"
+            f"{bits} bit{'s' * (bits > 1)} for {spelt_levels(conditions, brief=True)}"
             for bits, conditions in zip(self.field_bits(size), self.fields[size], strict=True)
         ]
 

@@ -1,7 +1,8 @@
 """A condition on one column of a table, as it is tested, printed and stored."""
 
 import math
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
@@ -11,7 +12,8 @@ from numpy.typing import NDArray
 from ibplane._files import require
 from ibplane._samples import Table
 
-_LISTED = 6  # categories that a brief condition names
+_LISTED, _LEVELS = 6, 16  # the categories, and the levels of a column, that a brief rule names
+_RESERVED = re.compile(r"[,{}|]| (and|or) |^(missing|any other)$")
 _BRIEF_DIGITS = 10  # a brief condition rounds a number of more, which was computed and not typed
 
 
@@ -94,6 +96,16 @@ class Condition:
             return f"{self.column} is not missing"
         return f"({values} or missing)" if self.missing and self.gaps else values
 
+    def _as_level(self, brief: bool) -> str:
+        """Among the other levels of its column, which say what it leaves out."""
+        if self.categories is not None:
+            values = "any other" if self.others else _listed(self.categories, brief)
+        elif self.up_to is not None:
+            values = f"<= {_number(self.up_to, brief)}"
+        else:
+            values = "any number" if self.above is None else f"> {_number(self.above, brief)}"
+        return " or ".join(filter(None, [values, "missing" * (self.missing and self.gaps)]))
+
     def stored(self) -> dict[str, Any]:
         return {key: value for key, value in asdict(self).items() if value is not None and value is not False}
 
@@ -108,6 +120,18 @@ class Condition:
         return found
 
 
+def spelt_levels(levels: Sequence[Condition], brief: bool = False) -> str:
+    """Conditions that share out one column's values. A number's level is the first that holds it.
+
+    >>> spelt_levels([Condition("age", up_to=27), Condition("age", 27, 35), Condition("age", 35)])
+    'age: <= 27 | <= 35 | > 35'
+    """
+    spelt = [level._as_level(brief) for level in levels]
+    if brief and len(spelt) > _LEVELS + 1:
+        spelt[_LEVELS // 2 : -_LEVELS // 2] = [f"{len(spelt) - _LEVELS} more levels"]
+    return f"{levels[0].column}: {' | '.join(spelt)}"
+
+
 def _number(value: float, brief: bool) -> str:
     exact = repr(float(value)).removesuffix(".0")
     rounded = brief and value != round(value) and float(f"{value:.{_BRIEF_DIGITS}g}") != value
@@ -115,8 +139,8 @@ def _number(value: float, brief: bool) -> str:
 
 
 def _listed(names: Iterable[str], brief: bool) -> str:
-    """A name that could be taken for the rule's own punctuation is quoted."""
-    spelt = [repr(name) if set(name) & set(",{}|") or " and " in name else name for name in names]
+    """A name that could be taken for the rule's own words is quoted."""
+    spelt = [repr(name) if _RESERVED.search(name) else name for name in names]
     if brief and len(spelt) > _LISTED + 1:
         spelt[_LISTED:] = [f"{len(spelt) - _LISTED:,} more"]
     return ", ".join(spelt)
