@@ -31,6 +31,7 @@ nav:
       - shipping.md
       - embeddings.md
       - search.md
+      - tables.md
       - layers.md
       - classifiers.md
       - reading-a-plane.md

@@ -9,6 +9,7 @@ for name in (
     "schemes",
     "vectors",
     "search",
+    "tables",
     "layers",
     "reading",
     "speed",

@@ -102,7 +102,7 @@ def main_directions(values: Singles, most: int) -> Singles:
     return (axes * np.where(axes[-1] < 0, -1, 1)).astype(np.float32)
 
 
-def sums_by_bin(bins: Ints | Longs, values: Singles, size: int) -> Floats:
+def sums_by_bin(bins: Ints | Longs, values: Singles | Floats, size: int) -> Floats:
     """The sum of the rows of `values` in each bin."""
     if values.shape[1] <= 4:  # quicker than a sparse product
         return np.column_stack([np.bincount(bins, column, size) for column in values.T])

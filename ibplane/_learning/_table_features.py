@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import special
@@ -116,7 +116,7 @@ class TableFeatures:
             for index, own in enumerate(self.columns)
         ]
 
-    def _of_column(self, index: int, table: Table, bins: Ints, n_fitted: int) -> Iterator[tuple[str, Floats]]:
+    def _of_column(self, index: int, table: Table, bins: Ints, n_fitted: int) -> Iterator[tuple[str, Any]]:
         maker, binning = self._makers[index], self.columns[index]
         if isinstance(maker, _Numbers):
             missing = bins == binning.size - 1

@@ -4,6 +4,7 @@ Neither column of an exclusive or tells anything alone, so a greedy search would
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import linalg, special
@@ -67,7 +68,7 @@ def telling_pairs(columns: list[Binning], bins: Ints, shares: Singles) -> list[P
     weights = linalg.cho_solve(linalg.cho_factor(ridged), members.T @ labels)
     residuals = labels - members @ weights.astype(np.float32)
 
-    def by_pair(cells: Floats) -> Floats:
+    def by_pair(cells: Any) -> Floats:
         return np.add.reduceat(np.add.reduceat(cells.astype(np.float64), starts[:-1]), starts[:-1], axis=1)
 
     cells, sums, scores = by_pair(counts > 0), [], []

@@ -116,7 +116,8 @@ class TextModels:
 
 def available_kinds(samples: Samples, *, embeds: bool) -> list[str]:
     """The kinds that schemes may take, once any texts have been embedded."""
-    return list(dict.fromkeys([*samples.views(), *[Vectors.kind] * embeds]))
+    first = np.arange(1)  # one row shows the views, which may take long to make of all
+    return list(dict.fromkeys([*samples.fitted_on(first).take(first).views(), *[Vectors.kind] * embeds]))
 
 
 def embedded(

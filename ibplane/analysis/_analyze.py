@@ -55,8 +55,9 @@ def analyze(
         sparse array, a data frame, a tensor or a column of lists.
     schemes
         Names of built-in schemes, `Scheme` objects or scikit-learn transformers; "all" is every built-in one
-        that suits the samples. By default "lzw-dpm" for texts and "rq" for vectors. One that fails is listed
-        in `failures`, and the others' results are kept.
+        that suits the samples. By default "lzw-dpm" for texts, "rq" for vectors, and "columns" and "tree" for
+        a table; naming either of those two reads an array as a table. One that fails is listed in
+        `failures`, and the others' results are kept.
     protocol
         "held-out" measures on samples that nothing was fitted on, and is the one to decide by.
         "paper" fits and measures on the same samples, as the LZW paper does.
@@ -127,7 +128,9 @@ def analyze(
     elif labels is None:
         raise ValueError("give a label for each sample; for a file, give ibplane.datasets.load_corpus(path)")
     else:
-        corpus = as_corpus(texts, labels, split, groups=groups, target=target)
+        named = schemes if isinstance(schemes, list | tuple) else [schemes]
+        columns_as = "table" if any(one in schemes_for(["tables"]) for one in named) else None
+        corpus = as_corpus(texts, labels, split, groups=groups, target=target, columns_as=columns_as)
     check_data(data := corpus.labelled())
     if reference is not None:
         if protocol == "paper":

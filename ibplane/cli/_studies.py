@@ -99,8 +99,9 @@ class Request(Options):
     scheme: list[str] | None = option(
         None,
         "Of texts: lzw-dpm, lzw-dpm-word, lzw-presence, lzw-greedy, lzw-posterior, words-frequent, "
-        "words-chi2, word-clusters, bpe, hashing, genco. Of vectors: sign, scalar, prefix, pca, pq, rq, "
-        "trellis, posterior, faiss:FACTORY. Or all, or module:object for your own. Repeat for several.",
+        "words-chi2, word-clusters, bpe, hashing, genco. Of tables: columns, tree. Of vectors and tables: "
+        "sign, scalar, prefix, pca, pq, rq, trellis, posterior, faiss:FACTORY. Or all, or module:object for "
+        "your own. Repeat for several.",
         "NAME",
     )
     codes: list[Path] | None = option(

@@ -142,6 +142,9 @@ class Inputs:
     def learn(self, X: Any) -> Samples:
         """The samples to fit on."""
         samples = self._checked(bare(X))
+        if self.scheme.takes == Table.kind and isinstance(samples, Vectors):
+            samples = Table.of(samples.plain() if isinstance(X, Named) else X)
+            samples = Table(_column_names(X) or samples.names, samples.levels, samples.numbers, samples.codes)
         self.scores = samples.scores if isinstance(samples, Table) else None
         form = self._form(samples, self.embedder is not None)
         if self.scheme.reads_columns:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ibplane._references import (
     ColumnLosses,
+    available_kinds,
     built_in_posteriors,
     given_posteriors,
     reference_name,
@@ -139,8 +140,7 @@ class HeldOutRun:
             else (folds, {})
         )
 
-        first = np.arange(1)
-        has_vectors = whole_vectors(study.data.samples.fitted_on(first).take(first)) is not None
+        has_vectors = "vectors" in available_kinds(study.data.samples, embeds=False)
         self.whole: list[Step] = []
         self.built_in: list[Step] = []
         self.steps: dict[str, list[Step]] = {scheme.name: [] for scheme in study.schemes}

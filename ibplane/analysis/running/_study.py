@@ -134,6 +134,7 @@ def chosen_schemes(given: Any, kinds: Collection[Kind], sizes: Sequence[int] | N
     for scheme in chosen:
         if (takes := getattr(scheme, "takes", None)) not in (None, *kinds):
             remedy = "embed the texts with a model (embed=, --embed), or " * (takes == "vectors")
+            remedy += "read the columns as a table (columns_as=, --columns-as), or " * (takes == "tables")
             raise ValueError(
                 f"{scheme.name} is a scheme of {takes}, and these samples are {' and '.join(kinds)}; "
                 f"{remedy}choose from {', '.join(schemes_for(kinds))}"

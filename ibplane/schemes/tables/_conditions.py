@@ -112,7 +112,7 @@ class Condition:
     @classmethod
     def restore(cls, stored: dict[str, Any]) -> Self:
         listed = stored.get("categories")
-        found = cls(**stored | {"categories": None if listed is None else tuple(listed)})
+        found = replace(cls(**stored), categories=None if listed is None else tuple(listed))
         ends = [end for end in (found.above, found.up_to) if end is not None]
         require(all(isinstance(name, str) for name in (found.column, *(listed or ()))), "a rule")
         require(all(isinstance(flag, bool) for flag in (found.others, found.missing, found.gaps)), "a rule")

@@ -31,7 +31,7 @@ def _summed(bins: Ints, contexts: Ints, rows: Ints, channels: Singles, sums: Flo
 @kernel(error_model="numpy")
 def _best_end(sums: Floats, order: Longs) -> tuple[float, int]:
     """The greatest gain, and how many bins of `order` then go left. A side is worth slope² / curvature."""
-    left, total = np.zeros(sums.shape[1:]), np.zeros(sums.shape[1:])
+    left, total = np.zeros_like(sums[0]), np.zeros_like(sums[0])
     for own in order:
         for context in range(len(total)):
             for channel in range(total.shape[1]):
