@@ -1,16 +1,19 @@
-"""The layers' estimators beside plain NumPy: `python -m benchmarks.layers [speed] [accuracy]`."""
+"""The layers' estimators beside peers: `python -m benchmarks.layers [speed] [accuracy] [transformer]`."""
 
 import time
 import tracemalloc
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import stats
+from threadpoolctl import threadpool_limits
 
 from benchmarks._common import print_table, run_parts, timed
-from ibplane import analyze_layers
+from ibplane import analyze_layers, record_layers
+from ibplane.datasets import load_corpus
 
 SAMPLES, STEPS, WIDTHS = 4096, 100, (10, 7, 5, 4, 3)
 PEER_STEPS = {"binned": 20, "kde": 2}  # evenly spread; the peer's time is scaled up to all the steps
@@ -124,5 +127,40 @@ def accuracy() -> None:
     )
 
 
+def transformer() -> None:
+    """Needs the extra `pretrained`, and sst2."""
+    from sklearn.linear_model import LogisticRegressionCV
+    from sklearn.metrics import log_loss
+    from sklearn.model_selection import StratifiedKFold, cross_val_predict
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+    from transformers import AutoModel, AutoTokenizer
+
+    corpus, name = load_corpus("sst2"), "sentence-transformers/all-MiniLM-L6-v2"
+    rows = np.random.default_rng(0).permutation(len(corpus.labels))[:2000]
+    texts, y = [corpus.texts[row] for row in rows], np.array(corpus.labels)[rows]
+    batch = AutoTokenizer.from_pretrained(name)(texts, padding=True, return_tensors="pt")
+    names = ["embeddings", *(f"encoder.layer.{depth}" for depth in range(6))]
+    layers = record_layers(AutoModel.from_pretrained(name), batch, names, pool="mean", batch_size=128)
+    analyze_layers([(0, {"compiles": layers[names[0]][:300]})], y[:300], progress=False)
+    found, _, cpu = cpu_timed(lambda: analyze_layers([(0, layers)], y, n_jobs=1, progress=False))
+
+    probe = make_pipeline(StandardScaler(), LogisticRegressionCV(scoring="neg_log_loss", max_iter=1000))
+    folds, entropy = StratifiedKFold(5, shuffle=True, random_state=0), found.label_entropy
+    table, peer_cpu = [], 0.0
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=FutureWarning):
+        for layer, ours in zip(names, found.relevance[:, 0], strict=True):
+            scored = partial(cross_val_predict, probe, layers[layer], y, cv=folds, method="predict_proba")
+            chances, _, seconds = cpu_timed(scored)
+            theirs, peer_cpu = entropy - log_loss(y, chances) / np.log(2), peer_cpu + seconds
+            table.append([layer, f"{ours:.3f}", f"{theirs:.3f}", f"{ours - theirs:+.3f}"])
+    print_table(
+        f"I(Y;T) in bits of the pooled layers of {name} on 2,000 sst2 sentences. The analysis took {cpu:.1f} "
+        f"CPU seconds, and the probes, which are scored on five folds too, {peer_cpu:.1f}",
+        ["Layer", "held-out", "LogisticRegressionCV", "Difference"],
+        table,
+    )
+
+
 if __name__ == "__main__":
-    run_parts({"speed": speed, "accuracy": accuracy}, __doc__)
+    run_parts({"speed": speed, "accuracy": accuracy, "transformer": transformer}, __doc__)

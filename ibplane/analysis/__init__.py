@@ -4,7 +4,7 @@ from ibplane.analysis._analyze import analyze
 from ibplane.analysis._warnings import CLEAR_LEAD as CLEAR_LEAD
 from ibplane.analysis.held_out._ranking import ranked_bits as ranked_bits
 from ibplane.analysis.layers._analyze import analyze_layers
-from ibplane.analysis.layers._recorder import record_layers
+from ibplane.analysis.layers.recording._recorder import record_layers
 from ibplane.analysis.results._columns import ColumnInformation
 from ibplane.analysis.results._display import label_reading as label_reading
 from ibplane.analysis.results._file import result_json as result_json

@@ -1,13 +1,14 @@
 """The result of a boundary solver."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import entr
 
 from ibplane.boundary._encoders import Encoder
+from ibplane.boundary._placement import Placement, information, placement
 from ibplane.boundary._source import MAX_ENTRIES, Indices, Source
 
 
@@ -17,7 +18,7 @@ class Boundary:
 
     An encoder attains each point, so the true curve is nowhere below the polyline. Beyond the last
     point the curve is level. If X and Y are independent, the origin is the only point.
-    `ib_boundary` makes it, and the parameters are its read-only attributes.
+    `ib_boundary` or `gaussian_boundary` makes it, and the parameters are its attributes.
 
     Parameters
     ----------
@@ -37,7 +38,7 @@ class Boundary:
         True if `bound` is proven, as it is for two classes. With more it rests on a search.
     cell_loss : float
         How much I(X;Y) changed, in bits, when many rows were reduced to cells for the search.
-    solver : {"native", "embo"}
+    solver : {"native", "embo", "closed form"}
     alpha : float
         As passed to `ib_boundary`.
 
@@ -57,9 +58,9 @@ class Boundary:
     bound: float | None
     rigorous: bool
     cell_loss: float
-    solver: Literal["native", "embo"]
+    solver: Literal["native", "embo", "closed form"]
     alpha: float
-    _source: Source = field(repr=False)
+    _source: Source | None = field(repr=False)
     _row_labels: Indices = field(repr=False)
     _row_mass: NDArray[np.float64] | None = field(default=None, repr=False)  # p(x) of the joint's rows
     _encoders: tuple[Encoder, ...] = field(repr=False)
@@ -67,8 +68,47 @@ class Boundary:
     @property
     def input_entropy(self) -> float:
         """H(X) in bits, which no encoder's complexity can pass."""
+        if self._source is None:
+            return np.inf
         mass = self._source.mass if self._row_mass is None else self._row_mass
         return float(entr(mass).sum() / np.log(2))
+
+    def _discrete(self) -> Source:
+        if self._source is None:
+            raise ValueError(
+                "a Gaussian X has no rows for an encoder's table; cut it into cells, and give their joint to "
+                "ib_boundary"
+            )
+        return self._source
+
+    def place(self, encoder: Any) -> Placement:
+        """The exact point of an encoder, and how far it falls short of this curve.
+
+        Parameters
+        ----------
+        encoder : array-like or sparse matrix of shape (n_x, n_t), or array-like of shape (n_x,)
+            q(t|x), with a distribution for each row of the joint; or one code for each row, such as a word.
+
+        Returns
+        -------
+        Placement
+            Its `complexity`, `relevance`, `gap`, `beta` and `inefficiency`.
+
+        Examples
+        --------
+        >>> from ibplane.boundary import ib_boundary
+        >>> curve = ib_boundary([[40, 2], [25, 8], [6, 19], [1, 30]])
+        >>> print(f"{curve.place(['low', 'low', 'high', 'high']).relevance:.3f}")
+        0.443
+        """
+        source = self._discrete()
+        if self.alpha != 1 or self._row_mass is None:
+            raise ValueError(
+                "encoders are placed under the standard curve; make it by ib_boundary with alpha=1"
+            )
+        with np.errstate(under="ignore"):
+            point = information(encoder, source, self._row_labels, self._row_mass)
+        return placement(*point, self.complexity, self.relevance, self.beta)
 
     def encoder(self, index: int) -> NDArray[np.float64]:
         """The encoder p(t|x) that attains one point.
@@ -96,6 +136,7 @@ class Boundary:
                [1., 0.],
                [0., 1.]])
         """
+        source = self._discrete()
         if not -len(self._encoders) <= index < len(self._encoders):
             raise IndexError(f"index {index} is out of range for a curve of {len(self._encoders)} points")
         encoder = self._encoders[index]
@@ -105,6 +146,6 @@ class Boundary:
                 "which is over 1 GiB; choose a point of lower complexity"
             )
         with np.errstate(under="ignore"):
-            table = encoder.table(self._source)
-            marginal = np.einsum("x,xt->t", self._source.mass, table)
+            table = encoder.table(source)
+            marginal = np.einsum("x,xt->t", source.mass, table)
         return np.vstack([table, marginal])[self._row_labels]

@@ -2,6 +2,7 @@
 
 import shlex
 from dataclasses import replace
+from itertools import product
 from typing import Annotated
 
 import typer
@@ -32,7 +33,7 @@ def analyze(
     """Draw the information plane of labelled texts or vectors, and score it (by default lzw-dpm, or rq)."""
     if data is None and reader.arguments():
         raise ValueError(f"{reader.arguments()[0]} needs DATA; give the file to read")
-    _run("analyze", [data], request, request.flags(), reader)
+    _run("analyze", [data], request, reader)
 
 
 @with_reader_options
@@ -40,6 +41,15 @@ def analyze(
 def compare(
     data: Annotated[list[str], typer.Argument(help="One or more files, folders or datasets' names.")],
     *,
+    seeds: Annotated[
+        int,
+        typer.Option(
+            metavar="N",
+            min=1,
+            max=1000,
+            help="Repeat with N seeds from --seed on, and give means and spreads.",
+        ),
+    ] = 1,
     request: Request,
     reader: Reader,
 ) -> None:
@@ -49,14 +59,16 @@ def compare(
             "--codes, --reference, --labels and --test belong to one dataset; give a single DATA"
         )
     request = replace(request, scheme=request.scheme or ["all"])
-    _run("compare", [*data], request, request.flags(without=_HELD_OUT_ONLY), reader)
+    if request.seed + seeds > 2**32:
+        raise ValueError(f"{seeds} seeds from {request.seed} on pass the largest seed; lower --seed")
+    _run("compare", [*data], request, reader, seeds)
 
 
-def _run(command: str, data: list[str | None], request: Request, flags: list[str], reader: Reader) -> None:
+def _run(command: str, data: list[str | None], request: Request, reader: Reader, seeds: int = 1) -> None:
     """Analyse each dataset, where None is the demo. Everything is written before anything is printed."""
     import ibplane
 
-    out, quiet, several = request.out, request.quiet, len(data) > 1
+    out, quiet, several = request.out, request.quiet, len(data) * seeds > 1
     check_folder(out, _TABLES, [*data, reader.test, reader.labels, request.reference, *(request.codes or [])])
     corpora = [
         ibplane.datasets.make_demo(rng=request.seed) if source is None else reader.corpus(source, quiet)
@@ -67,20 +79,25 @@ def _run(command: str, data: list[str | None], request: Request, flags: list[str
         corpora = [replace(corpus, name=name) for corpus, name in zip(corpora, names, strict=True)]
     results, written = [], []
     with Store(out / ".checkpoints") as store:
-        for source, corpus in zip(data, corpora, strict=True):
+        for (source, corpus), turn in product(zip(data, corpora, strict=True), range(seeds)):
             path = [] if source is None else [as_path(source)]
-            reading = [*path, *reader.arguments()]
+            reading, own = [*path, *reader.arguments()], replace(request, seed=request.seed + turn)
+            if turn and reader.sample:  # the seed draws the rows too, as it does in the result's own command
+                corpus = replace(replace(reader, seed=own.seed).corpus(str(source), True), name=corpus.name)
+            flags = own.flags(without=_HELD_OUT_ONLY if command == "compare" else ())
             line = shlex.join(["ibplane", command, *reading, *flags])
-            results.append(replace(request.run(corpus, store), command=line, data_arguments=reading))
-            written.append(
-                ibplane.reporting.write_outputs(results[-1], out / corpus.name if several else out)
-            )
+            results.append(result := replace(own.run(corpus, store), command=line, data_arguments=reading))
+            folder = out / ibplane.reporting.folder_name(result, seeded=seeds > 1) if several else out
+            written.append(ibplane.reporting.write_outputs(result, folder))
         together = ibplane.reporting.write_overview(results, out) if several else []
-    for result, paths in zip(results, written, strict=True):
-        say(ibplane.reporting.summary(result))
-        for text in result.warnings:
+    for first in range(0, len(results), seeds):
+        if seeds > 1:
+            say(f"Seed {request.seed}, the first of {seeds}; the table at the end has them all.")
+        say(ibplane.reporting.summary(results[first]))
+        for text in dict.fromkeys(text for one in results[first : first + seeds] for text in one.warnings):
             warn(text)
-        note_written(paths, quiet)
+        for paths in written[first : first + seeds]:
+            note_written(paths, quiet)
         if several:
             say()
     if several:

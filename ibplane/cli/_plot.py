@@ -39,8 +39,11 @@ def plot(
         typer.Option(metavar="NAME", help="A scheme or layer to draw; repeat for more. By default all."),
     ] = None,
     x: Annotated[
-        str, typer.Option("--x", metavar="AXIS", help="complexity, stored-bits or stored-bytes.")
-    ] = "complexity",
+        str | None,
+        typer.Option(
+            "--x", metavar="AXIS", help="complexity, stored-bits, stored-bytes or, of layers, depth."
+        ),
+    ] = None,
     xscale: Annotated[
         str | None, typer.Option(metavar="log|linear", help="By default log for the held-out plane.")
     ] = None,

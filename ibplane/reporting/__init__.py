@@ -2,6 +2,7 @@
 
 from ibplane.reporting import _wording as wording
 from ibplane.reporting._outputs import write_outputs, write_overview
+from ibplane.reporting._seeds import folder_name as folder_name
 from ibplane.reporting._summary import overview, summary
 from ibplane.reporting.figures import _styles as styles
 from ibplane.reporting.figures._genco import plot_combined_mutuality, plot_confusion, plot_mutuality

@@ -7,6 +7,7 @@ from pathlib import Path
 from ibplane.analysis import Result, SearchResult, result_json
 from ibplane.reporting._columns import columns_data
 from ibplane.reporting._folder import DOCUMENTS, REPORT, RESULT, OutputFolder, digest
+from ibplane.reporting._seeds import by_dataset, folder_name, has_seeds
 from ibplane.reporting.figures._chart import Look
 from ibplane.reporting.figures._choices import AnyResult, check_results
 from ibplane.reporting.figures._layout import Sheet, grid_sheet, planes_sheet
@@ -16,9 +17,8 @@ from ibplane.reporting.figures._styles import house_style
 from ibplane.reporting.page._report import overview_report, report
 from ibplane.reporting.search._tables import search_data
 from ibplane.reporting.tables._documents import documents_csv
+from ibplane.reporting.tables._overview import overview_data, overview_tables
 from ibplane.reporting.tables._scores import (
-    overview_data,
-    overview_tables,
     ranking_data,
     ranking_table,
     shared_protocol,
@@ -93,12 +93,15 @@ def write_outputs(result: AnyResult, folder: str | PathLike[str]) -> list[Path]:
 def write_overview(results: Iterable[Result], folder: str | PathLike[str]) -> list[Path]:
     """Write several datasets' table as overview.csv, .tex and .md, their grid of planes, and report.html.
 
+    Results of one dataset that differ in their seed share a row, of means and standard deviations, and a
+    plane. The table then has each scheme's mean rank, and says which leads hold across the datasets.
+
     Stale files go as in `write_outputs`. A folder named after one of these datasets stays.
 
     Parameters
     ----------
     results
-        One for each dataset.
+        One for each dataset, or for each dataset and seed.
     folder
         It is made if need be.
 
@@ -117,7 +120,9 @@ def write_overview(results: Iterable[Result], folder: str | PathLike[str]) -> li
     'overview.csv'
     """
     check_results(results := list(results))
-    images = _pictures("plane", lambda: grid_sheet(results, shared_protocol(results)))
+    datasets, seeded = by_dataset(results), has_seeds(results)
+    firsts, folders = [runs[0] for runs in datasets], [folder_name(one, seeded=seeded) for one in results]
+    images = _pictures("plane", lambda: grid_sheet(firsts, shared_protocol(results), seeds=datasets))
     shares, ratios = overview_tables(results)
     files: Files = {
         "overview.csv": overview_data(results).csv(),
@@ -126,6 +131,8 @@ def write_overview(results: Iterable[Result], folder: str | PathLike[str]) -> li
         **images,
     }
     listing = {name: digest(content) for name, content in files.items()}
-    listing |= {f"{result.dataset['name']}/{RESULT}": digest(result_json(result)) for result in results}
+    listing |= {
+        f"{name}/{RESULT}": digest(result_json(one)) for name, one in zip(folders, results, strict=True)
+    }
     files[REPORT] = overview_report(results, images["plane.svg"], listing)
-    return OutputFolder(Path(folder)).replace(files, keep=[result.dataset["name"] for result in results])
+    return OutputFolder(Path(folder)).replace(files, keep=folders)

@@ -30,12 +30,12 @@ from ibplane.reporting.figures._choices import AnyResult, check_results
 from ibplane.reporting.search._answer import search_decision
 from ibplane.reporting.search._tables import search_sections
 from ibplane.reporting.search._wording import search_headline
+from ibplane.reporting.tables._overview import overview_tables
 from ibplane.reporting.tables._scores import (
     SHUFFLED_RULE,
     beyond_budget_note,
     costs_table,
     layers_table,
-    overview_tables,
     paper_table,
     ranking_table,
     shuffled_lead,
@@ -263,7 +263,7 @@ def overview(results: Iterable[Result]) -> str:
     Parameters
     ----------
     results
-        One for each dataset, with a protocol in common.
+        One for each dataset, or for each dataset and seed, with a protocol in common.
 
     Returns
     -------

@@ -174,6 +174,12 @@ def complexity_bounds(result: LayerResult, layer: int, step: int) -> str:
     return "at most " * result.uncapped + low + bits(result.complexity[layer][step])
 
 
+def relevance_interval(result: LayerResult, layer: int, step: int) -> list[str]:
+    """One entry, or none where the estimator gives no interval."""
+    low, high = result.relevance_low, result.relevance_high
+    return [] if low is None or high is None else [f"{bits(low[layer][step])} to {bits(high[layer][step])}"]
+
+
 def reference_name(reference: Reference) -> str:
     return "your own" if reference.source == "user" else one_line(reference.name)
 

@@ -1,6 +1,7 @@
 """From snapshots of a network's layers to their paths through the plane."""
 
 import contextlib
+import math
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -23,6 +24,7 @@ from ibplane.analysis.layers._warnings import (
     clipping_warnings,
     estimator_warnings,
     joint_warning,
+    width_warnings,
 )
 from ibplane.analysis.results._layer_result import LayerResult
 from ibplane.analysis.results._result import Curve, curve_of
@@ -48,7 +50,7 @@ def _boundary(given: Any) -> tuple[Curve | None, float | None]:
     if given is None or isinstance(given, Curve):
         return given, None
     boundary = given if isinstance(given, Boundary) else ib_boundary(given)
-    return curve_of(boundary), boundary.input_entropy
+    return curve_of(boundary), boundary.input_entropy if math.isfinite(boundary.input_entropy) else None
 
 
 def _printed(snapshots: Iterable[Snapshot], verb: str, total: int | None) -> Iterator[Snapshot]:
@@ -88,6 +90,8 @@ def _trace(source: Snapshots, estimator: Estimator, n_jobs: int, progress: Any) 
         pool = stack.enter_context(ThreadPoolExecutor(n_jobs))
         for snapshot in snapshots:
             if not points:
+                for text in width_warnings(settings.estimator, source.widths):
+                    warnings.warn(text, stacklevel=3)  # now, while the long wait can still be spared
                 estimator.begin(snapshot, source.widths)
             counting = settings.estimator == "binned"
             alone = n_jobs == 1 or (counting and sum(one.size for one in snapshot.layers) < _WORTH_THREADS)
@@ -109,6 +113,7 @@ def analyze_layers(
     bin_range: tuple[float, float] | Mapping[Any, tuple[float, float]] | None = None,
     noise_variance: float = 0.1,
     inputs: Any = None,
+    target: Literal["classes", "number"] | None = None,
     groups: Any = None,
     repeats: Literal["shared", "draws"] = "shared",
     boundary: Any = None,
@@ -124,7 +129,7 @@ def analyze_layers(
         A list or a generator; memory holds one step. Activity is an array or tensor of shape (n, ...), of the
         same n samples at every step, and is flattened. `record_layers` gives it for a PyTorch model.
     y : array of shape (n,)
-        The class of each sample.
+        The label of each sample: a class or a number.
     estimator
         "binned" counts patterns of binned activity. "kde" adds Gaussian noise, and bounds I(X;T) by pairwise
         distances. Both stall at log2 n, and find label information in noise. "held-out" fits models of the
@@ -141,6 +146,8 @@ def analyze_layers(
     inputs : texts, an array of shape (n, ...), or a mapping of such arrays
         What the network was given. No layer can hold more than its input, so the input's own code length caps
         the complexity; continuous inputs give no cap. "held-out" keeps their near copies in one fold.
+    target
+        What the labels are; by default found from them. A number is cut into ordered bins of equal count.
     groups : array of shape (n,)
         For "held-out": the rows of one group, such as the views of one image, stay in one fold.
     repeats
@@ -182,8 +189,8 @@ def analyze_layers(
         seed=seed_of(rng),
     )
     check_jobs(n_jobs)
-    (target := Target.of(_column(y, "labels"))).require_variety()
-    n = len(target)
+    (labels := Target.of(_column(y, "labels"), target)).require_variety()
+    n = len(labels)
     groups = None if groups is None else sorted_ids(_column(groups, "groups"), "groups")[1]
     if groups is not None and len(groups) != n:
         raise ValueError(f"there are {len(groups)} groups for {n} labels; give one for each sample")
@@ -193,7 +200,7 @@ def analyze_layers(
     (curve, joint_bits), source = _boundary(boundary), Snapshots(snapshots, n)
     if progress is None:
         progress = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
-    measure = Estimator(settings, target, groups, samples)
+    measure = Estimator(settings, labels, groups, samples)
     points = _trace(source, measure, joblib.effective_n_jobs(n_jobs), progress)
     layers, steps = list(source.widths), sorted(points)
 
@@ -202,7 +209,11 @@ def analyze_layers(
 
     for text in (clipped := clipping_warnings(layers, steps, table("outside"))):
         warnings.warn(text, stacklevel=2)
-    notes = [*clipped, *estimator_warnings(measure, layers, table("complexity"))]
+    notes = [
+        *clipped,
+        *width_warnings(estimator, source.widths),
+        *estimator_warnings(measure, layers, table("complexity")),
+    ]
     if joint_bits is not None and (mismatch := joint_warning(joint_bits, layers, table("least"))):
         notes.append(mismatch)
         joint_bits = None
@@ -216,11 +227,13 @@ def analyze_layers(
         complexity=table("complexity").clip(0, cap),
         relevance=table("relevance"),
         complexity_low=table("least").clip(0, cap) if estimator == "kde" else None,
+        relevance_low=table("relevance_low") if estimator == "held-out" else None,
+        relevance_high=table("relevance_high") if estimator == "held-out" else None,
         samples=n,
         label_entropy=measure.label_entropy,
         boundary=curve,
         input_bits=cap,
         warnings=notes,
-        settings=settings.used(),
+        settings=settings.used() | ({"target": labels.kind} if labels.ordered else {}),
         versions=versions(),
     )

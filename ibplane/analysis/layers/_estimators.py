@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -51,6 +51,9 @@ class LayerSettings:
 class Point:
     complexity: float
     relevance: float
+    relevance_low: float = math.nan
+    relevance_high: float = math.nan
+    _: KW_ONLY
     least: float  # what the samples alone show of I(X;T): the counted entropy, or the lower bound of "kde"
     outside: float = 0.0  # the share of the activity that lay outside the range of the bins
 
@@ -129,7 +132,7 @@ class Estimator:
     def __call__(self, layer: int, values: Activity) -> Point:
         if self.settings.estimator == "kde":
             found = pairwise_information(values, self.target.labels, self.settings.noise_variance)
-            return Point(found.upper, found.relevance, found.lower)
+            return Point(found.upper, found.relevance, least=found.lower)
         levels, outside = self.bins[layer].cut(values)
         counted = self._count(levels)
         place = self.held_out[layer](levels, self.settings.bins) if self.held_out else counted

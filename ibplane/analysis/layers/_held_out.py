@@ -7,6 +7,7 @@ import numpy as np
 
 from ibplane._samples import CROSS_FIT_SAMPLES, Labelled, Samples, Target, Vectors, make_folds, numbered
 from ibplane._types import Floats, Longs
+from ibplane.analysis.held_out._bootstrap import interval
 from ibplane.analysis.held_out._measuring import FoldRows, measure
 from ibplane.analysis.held_out._scoring import Scorer
 from ibplane.analysis.layers._inputs import input_code
@@ -57,7 +58,8 @@ def counted_rows(
 
 def fold_count(data: Labelled, width: int) -> int:
     """Fewer folds for a layer that has ample samples, unless so many that only one fold is scored."""
-    ample = max(_AMPLE, _AMPLE_PER_WEIGHT * width * (data.target.n_classes - 1))
+    outputs = 1 if data.target.ordered else data.target.n_classes - 1
+    ample = max(_AMPLE, _AMPLE_PER_WEIGHT * width * outputs)
     return (
         _FEWER_FOLDS
         if ample <= len(np.unique(data.units)) and data.identities.max() < CROSS_FIT_SAMPLES
@@ -75,7 +77,9 @@ class HeldOut:
     @classmethod
     def of(cls, data: Labelled, seed: int, count: int = _FOLDS) -> Self:
         folds = make_folds(data, count, rng := np.random.default_rng(seed))[0]
-        return cls(Scorer(data, folds, rng), [FoldRows.of(fold, data, rng) for fold in folds])
+        rows, scorer = [FoldRows.of(fold, data, rng) for fold in folds], Scorer(data, folds, rng)
+        _ = scorer.bootstrap  # drawn now, before threads could race for the generator
+        return cls(scorer, rows)
 
     def _mean(self, by_fold: list[Floats]) -> float:
         return float(self.scorer.mean(np.concatenate(by_fold)))
@@ -91,8 +95,15 @@ class HeldOut:
         ]
         return min(self._mean(lengths), np.inf if code.stored_bits is None else code.stored_bits)
 
-    def __call__(self, levels: Any, count: int) -> tuple[float, float]:
+    def __call__(self, levels: Any, count: int) -> tuple[float, float, float, float]:
+        """The complexity, the relevance, and the ends of its 95% interval."""
         codes = replace(as_codes(levels), stored_bits=levels.shape[1] * float(np.log2(count)), ordered=True)
         folds = [measure([codes.take(one.rows)], one, flexible=True) for one in self.folds]
         gains = self.scorer.gains(np.concatenate([fold.label_loss[:, 0] for fold in folds]))
-        return self._mean([fold.code_length[:, 0] for fold in folds]), float(self.scorer.mean(gains))
+        low, high = interval(self.scorer.replicates(gains, len(folds))).tolist()
+        return (
+            self._mean([fold.code_length[:, 0] for fold in folds]),
+            float(self.scorer.mean(gains)),
+            low,
+            high,
+        )

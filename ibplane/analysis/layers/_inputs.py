@@ -19,7 +19,7 @@ _OFF_GRID = 0.02  # of a step, which is what rounding to single precision can ad
 def _matrix(given: Any) -> NDArray[Any]:
     """A row of numbers for each sample. Several arguments of a model stand side by side."""
     parts = list(given.values()) if isinstance(given, Mapping) else given
-    if isinstance(given, Mapping) or (isinstance(given, tuple) and np.ndim(given[0]) > 1):
+    if isinstance(given, Mapping) or (isinstance(given, tuple) and getattr(given[0], "ndim", 0) > 1):
         return np.hstack([_matrix(part) for part in parts])
     values = as_array(given)
     rows = values.reshape(len(values), -1)

@@ -1,7 +1,7 @@
 """What a reader of the layers' paths should be told."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from ibplane._types import Floats
 from ibplane.analysis.layers._estimators import Estimator
 
 _STALLED = 0.5  # bits under log2 N; by then half of the samples or more have a pattern of their own
+_WIDE = 4096  # units, which is more than one token has in most transformers
 _PAST_THE_JOINT = 0.5  # bits; several times what sampling adds to the counted entropy of a few hundred rows
 
 
@@ -20,6 +21,15 @@ def clipping_warnings(layers: list[str], steps: list[Any], outside: Floats) -> l
         for name, shares in zip(layers, outside, strict=True)
         if shares.any()
     ]
+
+
+def width_warnings(estimator: str, widths: Mapping[str, int]) -> Iterator[str]:
+    widest = max(widths, key=widths.__getitem__)
+    if estimator == "held-out" and widths[widest] > _WIDE:
+        yield (
+            f"layer {widest!r} has {widths[widest]:,} units, which takes much time and memory and gives "
+            "loose bounds; if it holds a sequence, pool over the tokens with record_layers(..., pool='mean')"
+        )
 
 
 def estimator_warnings(estimator: Estimator, layers: list[str], complexity: Floats) -> Iterator[str]:

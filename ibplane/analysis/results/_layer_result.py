@@ -30,6 +30,8 @@ class LayerResult:
         H(Y) in bits.
     complexity_low : ndarray of shape (n_layers, n_steps), or None
         Under "kde" the lower bound on I(X;T), where `complexity` is the upper.
+    relevance_low, relevance_high : ndarray of shape (n_layers, n_steps), or None
+        Under "held-out" the 95% interval of `relevance`, from a bootstrap over the samples or their groups.
     input_bits : float or None
         The cap on `complexity`: H(X) of the given joint, or the code length of the given inputs.
     boundary : Curve or None
@@ -53,6 +55,8 @@ class LayerResult:
     samples: int
     label_entropy: float
     complexity_low: Matrix | None = None
+    relevance_low: Matrix | None = None
+    relevance_high: Matrix | None = None
     input_bits: float | None = None
     boundary: Curve | None = None
     warnings: list[str] = field(default_factory=list)
@@ -60,11 +64,19 @@ class LayerResult:
     versions: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        tables = (self.complexity, self.relevance, self.complexity_low)
+        tables = (
+            self.complexity,
+            self.relevance,
+            self.complexity_low,
+            self.relevance_low,
+            self.relevance_high,
+        )
         if {np.shape(table) for table in tables if table is not None} != {
             (len(self.layers), len(self.steps))
         }:
             raise ValueError("each table needs a row for each layer and a column for each step")
+        if (self.relevance_low is None) != (self.relevance_high is None):
+            raise ValueError("an interval needs both of its ends")
         if not all(isinstance(step, Real) and math.isfinite(step) for step in self.steps):
             raise ValueError("each step must be a number")
 

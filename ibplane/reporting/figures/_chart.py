@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any, Self
 
 import numpy as np
 from matplotlib.colors import is_color_like, to_hex
@@ -10,10 +11,11 @@ from matplotlib.colors import is_color_like, to_hex
 from ibplane._options import LARGEST, SMALLEST
 from ibplane._types import Floats
 from ibplane.analysis import Curve, polyline
+from ibplane.boundary import Boundary
 from ibplane.reporting._wording import one_line
 from ibplane.reporting.figures._styles import BOUNDARY, CEILING, GREY, Style
 
-COMPLEXITY = "complexity"
+COMPLEXITY, DEPTH = "complexity", "depth"
 X_AXES = {COMPLEXITY: "Complexity I(X;T), bits", "stored-bits": "Stored bits", "stored-bytes": "Stored bytes"}
 Y_AXIS = "Relevance I(Y;T), bits"
 CROWD = 4  # of more schemes than this, only the leading ones are drawn in full colour
@@ -29,6 +31,7 @@ class Look:
     """An author's choices, each as `plot_plane` describes it."""
 
     x: str = COMPLEXITY
+    by_depth: bool | None = None  # of layers; if None, where there are several layers at a single step
     xscale: str | None = None
     title: str | None = None
     names: Mapping[str, str] | None = None
@@ -36,9 +39,16 @@ class Look:
     xlim: tuple[float, float] | None = None
     ylim: tuple[float, float] | None = None
 
+    @classmethod
+    def of(cls, x: str | None = None, **options: Any) -> Self:
+        """From the arguments of `plot_plane`, whose `x` may also be None or "depth"."""
+        if x in (None, DEPTH):
+            return cls(by_depth=None if x is None else True, **options)
+        return cls(x=str(x), by_depth=False, **options)
+
     def __post_init__(self) -> None:
         if self.x not in X_AXES:
-            raise ValueError(f"x must be one of {', '.join(X_AXES)}, not {self.x!r}")
+            raise ValueError(f"x must be one of {', '.join([*X_AXES, DEPTH])}, not {self.x!r}")
         if self.xscale not in (None, "log", "linear"):
             raise ValueError(f"xscale must be log or linear, not {self.xscale!r}")
         for option, ends in ("xlim", self.xlim), ("ylim", self.ylim):
@@ -114,6 +124,8 @@ class Series:
     sizes: dict[int, str] = field(default_factory=dict)  # by point, the three most telling first
     recommended: list[int] = field(default_factory=list)
     interval: tuple[Floats, Floats] | None = None  # of y
+    spread: Area | None = None  # of the line, over several seeds
+    own_colour: bool = False  # a layer's markers have the author's colour, and not those of the steps
     x_low: Floats | None = None  # where x is the upper of two bounds
     twin: "Series | None" = None  # on shuffled labels
     regions: list[Area] = field(default_factory=list)  # shaded when it is shown alone, as are its `ends`
@@ -141,8 +153,12 @@ class Chart:
     scored: bool = False  # whether areas of this plane are scores
     note: str = ""  # for its caption
     steps: list[float] = field(default_factory=list)  # of training; each series then has a point for each
+    named_points: bool = False  # each series of one point has its name beside it
+    seeds: int = 1  # how many runs its lines are the mean of
 
     def x_limits(self) -> tuple[float, float]:
+        if self.x == DEPTH:  # the series stand at 1, 2 and so on
+            return 0.5, self.reach + 0.5
         return (self.log_start, 1.25 * self.reach) if self.log and self.reach > 1 else (0, 1.06 * self.reach)
 
 
@@ -150,7 +166,7 @@ def level(name: str, height: float, style: Style, detail: str = "") -> Guide:
     return Guide(name, np.zeros(1), np.array([height]), style, detail)
 
 
-def boundary_guide(name: str, curve: Curve, style: Style = BOUNDARY, detail: str = "") -> Guide:
+def boundary_guide(name: str, curve: Curve | Boundary, style: Style = BOUNDARY, detail: str = "") -> Guide:
     return Guide(name, *polyline(curve.complexity, curve.relevance), style, detail)
 
 

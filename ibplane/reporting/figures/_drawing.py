@@ -7,14 +7,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
-from matplotlib.colors import ListedColormap, Normalize
+from matplotlib.colors import ListedColormap, Normalize, to_rgba_array
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from ibplane._types import Floats
 from ibplane.reporting._wording import step_name
-from ibplane.reporting.figures._chart import Chart, Guide, Look, Series, Upright
+from ibplane.reporting.figures._chart import DEPTH, Chart, Guide, Look, Series, Upright
 from ibplane.reporting.figures._labels import Labels
 from ibplane.reporting.figures._lettering import Lettering
 from ibplane.reporting.figures._styles import (
@@ -24,6 +24,7 @@ from ibplane.reporting.figures._styles import (
     LARGE,
     RING,
     SIZES,
+    SMALL,
     Style,
     faded,
     finer,
@@ -35,6 +36,8 @@ _BANDS_UP_TO = 4  # schemes; more get error bars, as their bands would hide each
 _BARS_UP_TO = 12
 _SMALL_AXES = 160  # points wide; narrower ones get finer lines, fewer ticks and no error bars
 _NAMED_LAYERS = 8  # the names of more would crowd the plane
+_LONGEST_NAME = 140  # points, of a layer's name under the axis
+_TO_LOWER_BOUND = "to the lower bound of I(X;T)"
 _MARKED_STEPS = 40  # a longer path has a marker at only so many of its steps
 
 
@@ -55,6 +58,7 @@ class Drawing:
         self.key: dict[str, Any] = {}
         self.labels = Labels(ax, lettering.style())
         self._axes()
+        self.tick_height = self._depths(width) if chart.x == DEPTH else 0.0  # beyond that of one line
         self._guides()
         for upright in chart.uprights:
             self._upright(upright)
@@ -62,6 +66,10 @@ class Drawing:
             style = finer(series.style) if self.small else series.style
             draw, zorder = self._layer if chart.steps else self._scheme, 4 - place / len(chart.series)
             draw(series, faded(style) if series.faded else style, zorder - series.faded)
+        if chart.named_points and details:
+            for series in chart.series:
+                if len(series.x) == 1:
+                    self._name(series, np.column_stack([series.x, series.y]))
         if len(chart.series) == 1 and not chart.steps:
             self._alone(chart.series[0])
         if chart.ceiling is not None:
@@ -87,6 +95,26 @@ class Drawing:
         scale = "" if not chart.log else " (log)" if self.left >= 1 else " (log above 1)"
         ax.set_xlabel(chart.x_label + scale, labelpad=3, **self.lettering.style(LARGE))
         ax.set_ylabel(chart.y_label, labelpad=3, **self.lettering.style(LARGE))
+
+    def _depths(self, width: float) -> float:
+        """A line through the layers, and their names under the axis. Returns the names' extra height."""
+        series, style = self.chart.series, self.lettering.style(SMALL)
+        x, y = np.array([[one.x[0], one.y[0]] for one in series]).T
+        self.ax.plot(x, y, color=GREY, linewidth=0.8, zorder=2.6, label="relevance")
+        stride = math.ceil(len(series) * 1.4 * SMALL / width)
+        names = [self.lettering.wrap(one.label, _LONGEST_NAME) for one in series[::stride]]
+        longest = max(map(self.lettering.width, names))
+        slanted = longest + SMALL / 2 > width / len(names)
+        if slanted:
+            style |= {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+        self.ax.set_xticks(x[::stride], names, **style)
+        self.ax.set_xlim(self.left, self.right)
+        return slanted * longest * math.sqrt(0.5)
+
+    def _name(self, series: Series, places: Floats) -> None:
+        self.labels.add(
+            self.lettering.wrap(series.label, 90), places, [7, 12, 20, 28], color="#222222", backed=True
+        )
 
     def _resampled(self, x: Floats, *heights: Floats) -> list[Floats]:
         """Polylines with points added, so that a log axis bends their pieces instead of cutting across."""
@@ -140,6 +168,14 @@ class Drawing:
         if series.interval is not None and not series.faded:
             order = np.lexsort((series.y, series.x))
             self._intervals(series.x[order], *(end[order] for end in series.interval), colour=style["color"])
+        if (spread := series.spread) is not None:
+            x, low, high = self._resampled(spread.x, spread.low, spread.high)
+            alpha = 0.08 if series.faded else 0.22
+            self.ax.fill_between(x, low, high, color=spread.colour, alpha=alpha, linewidth=0, zorder=2)
+            self.key[spread.name] = Patch(color=GREY, alpha=0.3, linewidth=0)
+        if series.x_low is not None:
+            self.ax.plot([*series.x_low, *series.x], series.y.repeat(2), color=style["color"], linewidth=0.6)
+            self.key[_TO_LOWER_BOUND] = Line2D([], [], color=GREY, linewidth=0.6)
         if series.recommended:
             ring = finer(RING) if self.small else RING
             self._markers(series.x[series.recommended], series.y[series.recommended], ring, 5)
@@ -151,9 +187,11 @@ class Drawing:
             x, low, high = self._resampled(x, low, high) if self.chart.scored else (x, low, high)
             self.ax.fill_between(x, low, high, color=colour, alpha=0.22, linewidth=0, zorder=2)
             self.key["95% interval"] = Patch(color=GREY, alpha=0.3, linewidth=0)
-        elif count <= (_BANDS_UP_TO if self.small else _BARS_UP_TO):
+        elif self.chart.x == DEPTH or count <= (_BANDS_UP_TO if self.small else _BARS_UP_TO):
             bars = np.column_stack([low, high, np.full(len(x), np.nan)]).ravel()
-            self.ax.plot(x.repeat(3), bars, color=colour, alpha=0.45, linewidth=0.6, zorder=2)
+            self.ax.plot(
+                x.repeat(3), bars, color=colour, alpha=0.45, linewidth=0.6 + 0.6 * (len(x) == 1), zorder=2
+            )
             self.key["95% interval"] = Line2D([], [], color=GREY, linestyle="", marker="|", markersize=7)
 
     def _alone(self, series: Series) -> None:
@@ -182,9 +220,7 @@ class Drawing:
             bars = list(np.stack([np.column_stack([series.x_low, series.y]), points], axis=1))
             spans = LineCollection(bars, colors=colours, linewidths=0.6, alpha=0.3, zorder=2)
             self.ax.add_collection(spans, autolim=False)
-            self.key["to the lower bound of I(X;T)"] = Line2D(
-                [], [], color=colours[0], linewidth=0.6, alpha=0.4
-            )
+            self.key[_TO_LOWER_BOUND] = Line2D([], [], color=colours[0], linewidth=0.6, alpha=0.4)
             if not self.small:
                 self.ax.plot(
                     series.x_low,
@@ -197,13 +233,12 @@ class Drawing:
         marked = np.unique(np.linspace(0, len(points) - 1, _MARKED_STEPS).round().astype(int))
         areas = np.where(marked == marked[-1], 2.2, 0.8) * style["markersize"] ** 2
         edges: Style = {"edgecolors": style["color"], "linewidths": 0.3, "zorder": zorder}
-        self.ax.scatter(
-            series.x[marked], series.y[marked], areas, colours[marked], marker=style["marker"], **edges
-        )
+        fills = to_rgba_array(style["color"]) if series.own_colour else colours[marked]
+        self.ax.scatter(series.x[marked], series.y[marked], areas, fills, marker=style["marker"], **edges)
+        if series.interval is not None:  # of the last step alone, as a bar at each would hide the paths
+            self._intervals(series.x[-1:], *(end[-1:] for end in series.interval), colour=style["color"])
         if self.details and not self.small and len(self.chart.series) <= _NAMED_LAYERS:
-            places = points[[-1, 0, len(points) // 2]]
-            name = self.lettering.wrap(series.label, 90)
-            self.labels.add(name, places, [7, 12, 20, 28], color="#222222", backed=True)
+            self._name(series, points[[-1, 0, len(points) // 2]])
 
     def _inside(self, x: Floats, low: Floats, high: Floats) -> Floats:
         """Points half way up a region, first those where it is tall and far from its ends."""

@@ -12,8 +12,8 @@ from matplotlib.transforms import ScaledTranslation
 
 from ibplane.analysis import LayerResult, Plane, Result
 from ibplane.reporting._wording import attained, heading, measure_of, reference_name
-from ibplane.reporting.figures._chart import Chart, Look
-from ibplane.reporting.figures._choices import AnyResult, SchemeNames, chosen_charts, chosen_styles
+from ibplane.reporting.figures._chart import DEPTH, Chart, Look
+from ibplane.reporting.figures._choices import AnyResult, Drawable, SchemeNames, chosen_charts, chosen_styles
 from ibplane.reporting.figures._drawing import Drawing, add_colour_bar
 from ibplane.reporting.figures._legends import (
     TITLE_LINE,
@@ -24,6 +24,7 @@ from ibplane.reporting.figures._legends import (
     set_title,
 )
 from ibplane.reporting.figures._lettering import Lettering
+from ibplane.reporting.figures._mean_chart import mean_chart
 from ibplane.reporting.figures._printing import root_figure
 from ibplane.reporting.figures._styles import COLUMN, LARGE, PAGE, SMALL
 from ibplane.reporting.tables._scores import leader
@@ -34,6 +35,7 @@ _X_AXIS = 26
 _COLOUR_BAR = 44
 _SIDE_LEGEND = 186
 _LAYERS_BELOW = 8  # more are listed beside their plane
+_DEPTHS_IN_A_COLUMN = 20
 _DEFAULT = Look()
 
 
@@ -94,7 +96,7 @@ def _draw(
     The author's title is that of the `only` panel. Several panels keep theirs, without the dataset's name.
     """
     ax, chart = panel.ax, panel.chart
-    key = Drawing(ax, chart, look, lettering, room).key
+    drawing = Drawing(ax, chart, look, lettering, room)
     if chart.steps:
         add_colour_bar([ax], chart.steps, lettering)
         room -= _COLOUR_BAR
@@ -104,7 +106,7 @@ def _draw(
         score = _score(panel, lettering, room)
         lines = [heading(chart.dataset if look.title is None else "", chart.subject), score]
     title = set_title(ax, lines, lettering, room)
-    entries = [*series_entries(chart, score_in_title=bool(score)), *key.items(), *caption(chart)]
+    entries = [*series_entries(chart, score_in_title=bool(score)), *drawing.key.items(), *caption(chart)]
     header = "Share of the area attained" if chart.scored and not score else ""
     if beside and chart.steps:  # past the colour bar
         return title, add_legend(
@@ -113,13 +115,15 @@ def _draw(
     if beside:
         place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.01, 1)}
         return title, add_legend(ax, entries, lettering, _SIDE_LEGEND, header, columns=1, **place)
-    below = ax.transAxes + ScaledTranslation(0, -_X_AXIS / 72, root_figure(ax).dpi_scale_trans)
+    below = ax.transAxes + ScaledTranslation(
+        0, -(_X_AXIS + drawing.tick_height) / 72, root_figure(ax).dpi_scale_trans
+    )
     place = {"loc": "upper left", "bbox_to_anchor": (0, 0), "bbox_transform": below}
-    return title, add_legend(ax, entries, lettering, room, header, **place)
+    return title, drawing.tick_height + add_legend(ax, entries, lettering, room, header, **place)
 
 
 def planes_sheet(
-    result: AnyResult,
+    result: Drawable,
     protocol: str | None = None,
     schemes: SchemeNames = None,
     look: Look = _DEFAULT,
@@ -128,8 +132,14 @@ def planes_sheet(
     """A result's planes side by side, one column or one page wide."""
     charts = chosen_charts(result, protocol, chosen_styles([result], schemes, look), look)
     lettering, only = _lettering(charts, look.title), len(charts) == 1
-    beside = only and len(charts[0].series) > (_LAYERS_BELOW if charts[0].steps else 1)
-    width = PAGE if beside else COLUMN * len(charts)
+    first = charts[0]
+    most = _LAYERS_BELOW if first.steps or first.named_points else 1
+    beside = only and len(first.series) > most and first.x != DEPTH
+    width = (
+        PAGE
+        if beside or (first.x == DEPTH and len(first.series) > _DEPTHS_IN_A_COLUMN)
+        else COLUMN * len(charts)
+    )
     figure = new_figure(figsize=(width, 3), layout="constrained")
     axes = figure.subplots(1, len(charts), squeeze=False)[0]
     panels = [Panel(ax, result, chart) for ax, chart in zip(axes, charts, strict=True)]
@@ -143,7 +153,7 @@ def planes_sheet(
 
 
 def draw_on(
-    axes: list[Axes], result: AnyResult, protocol: str | None, schemes: SchemeNames, look: Look
+    axes: list[Axes], result: Drawable, protocol: str | None, schemes: SchemeNames, look: Look
 ) -> Figure:
     only = len(axes) == 1
     charts = chosen_charts(result, protocol, chosen_styles([result], schemes, look), look, single=only)
@@ -168,6 +178,8 @@ def _grid_title(panel: Panel, name: str, look: Look, lettering: Lettering, room:
     """The dataset, over the one scheme's score or the name of the best scheme, over the reference."""
     if not isinstance(panel.result, Result):
         return [name]
+    if panel.chart.seeds > 1:
+        return [name, f"mean of {panel.chart.seeds} seeds"]
     plane, score = panel.plane, _score(panel, lettering, room)
     if not score and panel.chart.scored and plane.ranking and len(panel.chart.series) == len(plane.schemes):
         score = f"best: {best}" if (best := leader(plane, look.name)) else "IPAR undefined"
@@ -199,11 +211,20 @@ def grid_sheet(
     look: Look = _DEFAULT,
     titles: Sequence[str] | None = None,
     new_figure: Callable[..., Figure] = Figure,
+    *,
+    seeds: Sequence[Sequence[Result]] | None = None,
 ) -> Sheet:
-    """One plane for each result, a page wide, over one legend."""
-    styles = chosen_styles(results, schemes, look)
-    charts = [chosen_charts(result, protocol, styles, look)[0] for result in results]
-    if charts[0].steps:  # networks stand side by side for their heights to be compared
+    """One plane for each result, a page wide, over one legend; or the mean of each result's `seeds`."""
+    styles = chosen_styles(
+        results if seeds is None else [run for runs in seeds for run in runs], schemes, look
+    )
+    if seeds is None:
+        charts = [chosen_charts(result, protocol, styles, look)[0] for result in results]
+    else:
+        charts = [
+            mean_chart([chosen_charts(run, protocol, styles, look)[0] for run in runs]) for runs in seeds
+        ]
+    if isinstance(results[0], LayerResult):  # networks stand side by side for their heights to be compared
         bottom, top = min(chart.bottom for chart in charts), max(chart.top for chart in charts)
         charts = [replace(chart, bottom=bottom, top=top) for chart in charts]
     if columns is not None and columns < 1:
@@ -222,7 +243,8 @@ def grid_sheet(
     for index, (result, chart, name) in enumerate(zip(results, charts, titles, strict=True)):
         panels.append(panel := Panel(figure.add_subplot(rows, columns, index + 1), result, chart))
         key |= Drawing(panel.ax, chart, look, lettering, room, details=False).key
-        handles |= {series.name: (series.label, Line2D([], [], **series.style)) for series in chart.series}
+        if chart.x != DEPTH:
+            handles |= {one.name: (one.label, Line2D([], [], **one.style)) for one in chart.series}
         heights.append(set_title(panel.ax, _grid_title(panel, name, look, lettering, room), lettering, room))
         panel.ax.xaxis.label.set(visible=index + columns >= len(charts), fontsize=SMALL)
         panel.ax.yaxis.label.set(visible=index % columns == 0, fontsize=SMALL)
@@ -231,7 +253,7 @@ def grid_sheet(
     references = [
         panel.plane.reference
         for panel in panels
-        if isinstance(panel.result, Result) and panel.plane.reference
+        if isinstance(panel.result, Result) and panel.plane.reference and panel.chart.seeds == 1
     ]
     measures = " or ".join(dict.fromkeys(measure_of(reference).name for reference in references))
     header = f"A title ends with the reference model, its relevance and its {measures}." if measures else ""

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 
-from ibplane.reporting.figures._chart import Chart
+from ibplane.reporting.figures._chart import DEPTH, Chart
 from ibplane.reporting.figures._lettering import Lettering
 from ibplane.reporting.figures._styles import LARGE, SMALL, faded
 
@@ -41,7 +41,7 @@ def set_title(ax: Axes, lines: list[str], lettering: Lettering, room: float) -> 
 def series_entries(chart: Chart, *, score_in_title: bool) -> Entries:
     """One scheme with the unit of its sizes, or several with their ranks and scores."""
     entries, alone = [], len(chart.series) == 1
-    for series in chart.series:
+    for series in () if chart.x == DEPTH else chart.series:  # there the axis names them
         text = f"{series.rank}. {series.label}" if series.rank and not alone else series.label
         if series.unit and alone:
             text += f" ({series.unit})"

@@ -11,20 +11,31 @@ from matplotlib.figure import Figure
 
 from ibplane._files import write_file
 from ibplane.analysis import LayerResult, Result, SearchResult
+from ibplane.boundary import Boundary
 from ibplane.reporting.figures._chart import Look
-from ibplane.reporting.figures._choices import AnyResult
+from ibplane.reporting.figures._choices import AnyResult, Drawable
+from ibplane.reporting.figures._encoder_chart import PlacedEncoders
 from ibplane.reporting.figures._layout import draw_on, grid_sheet, planes_sheet
 from ibplane.reporting.figures._printing import figure_format, pyplot_figure, render
 from ibplane.reporting.figures._styles import house_style
 
 
+def _drawable(result: AnyResult | Boundary, encoders: Any) -> Drawable:
+    if isinstance(result, Boundary):
+        return PlacedEncoders.of(result, encoders)
+    if encoders is not None:
+        raise TypeError("encoders are drawn under the boundary of their joint; give ib_boundary(joint)")
+    return result
+
+
 def plot_plane(
-    result: AnyResult,
+    result: AnyResult | Boundary,
     *,
     protocol: str | None = None,
     schemes: str | Iterable[str] | None = None,
+    encoders: Mapping[str, Any] | Iterable[Any] | None = None,
     ax: Axes | Iterable[Axes] | None = None,
-    x: Literal["complexity", "stored-bits", "stored-bytes"] = "complexity",
+    x: Literal["complexity", "stored-bits", "stored-bytes", "depth"] | None = None,
     xscale: Literal["log", "linear"] | None = None,
     title: str | None = None,
     names: Mapping[str, str] | None = None,
@@ -35,22 +46,26 @@ def plot_plane(
     """Draw a result's information planes, in bits.
 
     One scheme is drawn with its sizes and with Regions I and II; several get a ranked legend. A network
-    gets a path for each layer, coloured by step. The font is that of matplotlib's settings.
+    gets a path for each layer, coloured by step, or at a single step its relevance by depth. The font is that
+    of matplotlib's settings.
 
     Parameters
     ----------
     result
-        From `analyze`, `analyze_layers`, `analyze_search` or `load_result`.
+        From `analyze`, `analyze_layers`, `analyze_search` or `load_result`; or a `Boundary`.
     protocol
         "paper" or "held-out"; of a search, "recall" or "ndcg". By default every plane, side by side.
     schemes
         The names of the schemes or layers to draw; by default all.
+    encoders
+        Under a `Boundary`: what its `place` takes, by name or in a list. More than 12 are drawn as a cloud,
+        but for those in `names` or `colors`.
     ax
         Axes to draw on, one for each plane. A single one gets the held-out plane, if there is one and
         `protocol` does not say otherwise. By default a new pyplot figure, 3.5 or 7 inches wide.
     x
         I(X;T), or what one code takes on disk. The latter draws the held-out plane, without the schemes
-        that do not say what they store.
+        that do not say what they store. Layers also have "depth", the default where there is one step.
     xscale
         By default "log" (linear below 1) for a held-out plane. Areas are scored on the linear axis.
     title
@@ -74,11 +89,12 @@ def plot_plane(
     >>> figure.axes[0].get_title()
     'Demo'
     """
-    look = Look(x=x, xscale=xscale, title=title, names=names, colors=colors, xlim=xlim, ylim=ylim)
+    look = Look.of(x=x, xscale=xscale, title=title, names=names, colors=colors, xlim=xlim, ylim=ylim)
+    shown = _drawable(result, encoders)
     if ax is None:
-        return planes_sheet(result, protocol, schemes, look, pyplot_figure).figure
+        return planes_sheet(shown, protocol, schemes, look, pyplot_figure).figure
     given = ax.flat if isinstance(ax, np.ndarray) else ax
-    return draw_on(list(given) if isinstance(given, Iterable) else [given], result, protocol, schemes, look)
+    return draw_on(list(given) if isinstance(given, Iterable) else [given], shown, protocol, schemes, look)
 
 
 def plot_planes(
@@ -119,16 +135,17 @@ def plot_planes(
     2
     """
     return grid_sheet(
-        list(results), protocol, schemes, columns, Look(**options), titles, pyplot_figure
+        list(results), protocol, schemes, columns, Look.of(**options), titles, pyplot_figure
     ).figure
 
 
 def save_plane(
-    result: AnyResult,
+    result: AnyResult | Boundary,
     path: str | PathLike[str],
     *,
     protocol: str | None = None,
     schemes: str | Iterable[str] | None = None,
+    encoders: Mapping[str, Any] | Iterable[Any] | None = None,
     font: str | None = None,
     **options: Any,
 ) -> None:
@@ -136,7 +153,7 @@ def save_plane(
 
     Parameters
     ----------
-    result, protocol, schemes
+    result, protocol, schemes, encoders
         As in `plot_plane`.
     path
         Ending in .png (300 dpi), .pdf or .svg.
@@ -157,11 +174,13 @@ def save_plane(
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     save_plane(result, f"{folder}/plane.svg", font="serif")
     """
-    kind, look = figure_format(path), Look(**options)
+    kind, look = figure_format(path), Look.of(**options)
     with house_style(font):
         try:
             font_manager.findfont(font_manager.FontProperties(), fallback_to_default=False)
         except ValueError:
             raise ValueError(f"no font named {font!r} is installed; give another, such as serif") from None
-        content = render(planes_sheet(result, protocol, schemes, look).figure, [kind])[kind]
+        content = render(planes_sheet(_drawable(result, encoders), protocol, schemes, look).figure, [kind])[
+            kind
+        ]
     write_file(path, content)

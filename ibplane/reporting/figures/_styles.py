@@ -61,6 +61,14 @@ TWIN: Style = {
     "markerfacecolor": "white",
     "markeredgewidth": 0.6,
 }
+CLOUD: Style = {
+    "color": GREY,
+    "alpha": 0.45,
+    "linewidth": 0,
+    "marker": "o",
+    "markersize": 2.4,
+    "markeredgewidth": 0,
+}
 FAINT_TWIN: Style = {**TWIN, "linewidth": 0.5, "marker": ""}  # of one among several schemes
 
 
@@ -87,7 +95,7 @@ def scheme_style(index: int, colour: str | None = None) -> Style:
 
 
 def layer_style(index: int, colour: str | None = None) -> Style:
-    """A layer's markers take the colours of its steps, so only their shape and outline tell it."""
+    """A layer's markers take the colours of its steps, unless it is given its own."""
     return {**scheme_style(_FILLED[index % len(_FILLED)], colour or GREY), "linestyle": "-"}
 
 

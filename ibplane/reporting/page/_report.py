@@ -16,6 +16,7 @@ from ibplane.reporting._columns import columns_part, rules_of
 from ibplane.reporting._commands import python_call
 from ibplane.reporting._decision import decision
 from ibplane.reporting._section import Fact
+from ibplane.reporting._seeds import by_dataset, seed_of
 from ibplane.reporting._summary import IPAR_MEANING, headline, label_values, layers_section, sections
 from ibplane.reporting._wording import (
     TITLES,
@@ -36,8 +37,8 @@ from ibplane.reporting.search._answer import search_call, search_decision
 from ibplane.reporting.search._tables import search_points, search_sections
 from ibplane.reporting.search._wording import search_headline
 from ibplane.reporting.tables._documents import doubtful_table
+from ibplane.reporting.tables._overview import overview_tables
 from ibplane.reporting.tables._scores import (
-    overview_tables,
     points_table,
     steps_table,
 )
@@ -214,11 +215,10 @@ def report(result: AnyResult, svg: bytes, listing: Mapping[str, str]) -> str:
 
 def overview_report(results: Sequence[Result], svg: bytes, listing: Mapping[str, str]) -> str:
     styles, (shares, ratios) = chosen_styles(results, None, Look()), overview_tables(results)
-    stems = file_stems([result.dataset["name"] for result in results])
-    return _page(
-        f"{len(results)} dataset{'s' * (len(results) > 1)}",
-        svg,
-        listing,
-        overview={"shares": shares, "ratios": ratios},
-        datasets=[_dataset(result, stem, styles) for result, stem in zip(results, stems, strict=True)],
-    )
+    datasets, parts = by_dataset(results), []
+    for runs, stem in zip(datasets, file_stems([runs[0].dataset["name"] for runs in datasets]), strict=True):
+        parts.append(part := _dataset(runs[0], stem, styles))
+        if len(runs) > 1:  # its part of the page is that of the first seed
+            part["name"] += f", seed {seed_of(runs[0])}"
+    title = f"{len(datasets)} dataset{'s' * (len(datasets) > 1)}"
+    return _page(title, svg, listing, overview={"shares": shares, "ratios": ratios}, datasets=parts)

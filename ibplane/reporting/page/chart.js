@@ -160,15 +160,17 @@ function drawChart(chart, view, width, height) {
   const [clip, hatch] = [`clip-${++drawings}`, `hatch-${drawings}`];
   const alone = view.shown.length === 1 && view.shown[0];
   const clipped = (...children) => svg("g", { "clip-path": `url(#${clip})` }, children);
+  const byDepth = chart.x === "depth";
   const isLit = (series) => view.lit.includes(series);
   const backToFront = [...view.shown].reverse().sort((a, b) => isLit(a) - isLit(b));
   const drawn = backToFront.map((series) => {
-    const options = { step: view.step, alone, banded: isLit(series) && view.lit.length <= BANDS_UP_TO };
+    const banded = isLit(series) && (byDepth || view.lit.length <= BANDS_UP_TO);
+    const options = { step: view.step, alone, banded };
     const { lines, marks } = (chart.steps.length ? drawLayer : drawScheme)(frame, series, options);
     const attributes = { class: "series", "data-name": series.name, opacity: isLit(series) ? 1 : FADED };
     return svg("g", attributes, clipped(lines), marks);
   });
-  const atStep = (axis) => view.shown.map((series) => series[axis][view.step]);
+  const atStep = (axis) => view.shown.map((series) => series[axis].at(view.step));
   return svg(
     "svg",
     { viewBox: `0 0 ${width} ${height}`, width, height, role: "group", "aria-label": chart.title, ...FONT },
@@ -182,6 +184,7 @@ function drawChart(chart, view, width, height) {
       alone && alone.ends.map((end) => drawUpright(frame, end)),
     ),
     drawAxes(frame),
+    byDepth && frame.line(atStep("x"), atStep("y"), SAME_STEP, false),
     chart.steps.length > 0 && [
       frame.line(atStep("x"), atStep("y"), SAME_STEP, false),
       drawColourBar(frame, view.step),

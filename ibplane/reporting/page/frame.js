@@ -22,6 +22,7 @@ class Frame {
     this.right = width - (chart.steps.length ? 72 : 10);
     this.xLow = log ? chart.log_start : 0;
     this.xHigh = chart.reach * (log && chart.reach > 1 ? 1.25 : 1.06);
+    if (chart.x === "depth") Object.assign(this, { log: false, xLow: 0.5, xHigh: chart.reach + 0.5 });
   }
 
   warp(x) {
@@ -66,6 +67,7 @@ class Frame {
   xTicks() {
     const most = Math.max(3, Math.floor((this.right - this.left) / (this.xHigh > 1000 ? 62 : 44)));
     const [first, last] = [Math.ceil(Math.log2(Math.max(this.xLow, 1))), Math.floor(Math.log2(this.xHigh))];
+    if (this.chart.x === "depth") return roundTicks(this.xLow, this.xHigh, most).filter(Number.isInteger);
     if (!this.log || last - first < 2) return roundTicks(this.xLow, this.xHigh, most);
     const stride = Math.ceil((last - first + 2) / most);
     const marked = Math.floor(Math.log2(Math.max(this.chart.uprights[0]?.x ?? 1, 1)));

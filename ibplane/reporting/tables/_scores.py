@@ -31,6 +31,7 @@ from ibplane.reporting._wording import (
     ratio_range,
     ratio_with_error,
     reference_name,
+    relevance_interval,
     step_name,
 )
 from ibplane.reporting.tables._table import Table
@@ -214,26 +215,57 @@ def _bound_notes(result: LayerResult) -> Iterator[str]:
 
 def layers_table(result: LayerResult) -> Table:
     """Where each layer starts and ends, and how far its complexity has fallen from its peak."""
+    intervals, notes = (
+        ["95% interval"] * (result.relevance_low is not None),
+        ["In bits.", *_bound_notes(result)],
+    )
+    if len(result.steps) == 1:
+        points = [
+            [
+                name,
+                bits(result.complexity[row][0]),
+                bits(result.relevance[row][0]),
+                *relevance_interval(result, row, 0),
+            ]
+            for row, name in enumerate(result.layers)
+        ]
+        return Table(["layer", "I(X;T)", "I(Y;T)", *intervals], points, notes)
     rows = []
     for row, name in enumerate(result.layers):
         x, y = np.asarray(result.complexity[row]), np.asarray(result.relevance[row])
         peak = int(x.argmax())
         complexity = [bits(x[0]), bits(x[peak]), step_name(result.steps[peak]), bits(x[-1])]
-        rows.append([name, *complexity, bits(y[0]), bits(y[-1])])
+        rows.append([name, *complexity, bits(y[0]), bits(y[-1]), *relevance_interval(result, row, -1)])
     return Table(
-        ["layer", "first I(X;T)", "peak I(X;T)", "at step", "last I(X;T)", "first I(Y;T)", "last I(Y;T)"],
+        [
+            "layer",
+            "first I(X;T)",
+            "peak I(X;T)",
+            "at step",
+            "last I(X;T)",
+            "first I(Y;T)",
+            "last I(Y;T)",
+            *intervals,
+        ],
         rows,
-        notes=["In bits.", *_bound_notes(result)],
+        notes,
     )
 
 
 def steps_table(result: LayerResult) -> Table:
     rows = [
-        [name, step, complexity_bounds(result, row, column), bits(result.relevance[row][column])]
+        [
+            name,
+            step,
+            complexity_bounds(result, row, column),
+            bits(result.relevance[row][column]),
+            *relevance_interval(result, row, column),
+        ]
         for row, name in enumerate(result.layers)
         for column, step in enumerate(result.steps)
     ]
-    return Table(["layer", "step", "I(X;T), bits", "I(Y;T), bits"], rows)
+    intervals = ["95% interval"] * (result.relevance_low is not None)
+    return Table(["layer", "step", "I(X;T), bits", "I(Y;T), bits", *intervals], rows)
 
 
 def shared_protocol(results: Sequence[Result]) -> str:
@@ -262,8 +294,8 @@ def leader(plane: Plane, spell: Callable[[str], str] = str) -> str:
     return spell(name) + (" (tied)" if plane.ranking and plane.ranking[0].tied_with_next else "")
 
 
-def overview_tables(results: Sequence[Result]) -> tuple[Table, Table]:
-    """The share attained, and IPAR, each with a row for each dataset and a column for each scheme."""
+def dataset_tables(results: Sequence[Result]) -> tuple[Table, Table]:
+    """The share attained, and IPAR, each with a row for each result and a column for each scheme."""
     protocol, names = shared_protocol(results), scheme_names(results)
     ranked, held_out = protocol == "held-out" and len(names) > 1, protocol == "held-out"
 
@@ -299,7 +331,7 @@ def overview_tables(results: Sequence[Result]) -> tuple[Table, Table]:
     )
 
 
-def overview_data(results: Sequence[Result]) -> Table:
+def dataset_data(results: Sequence[Result]) -> Table:
     """The overview with one number in each cell; those of an undefined or failed scheme are empty.
 
     A column under a scheme's bare name holds IPAR, as programs expect. The others name their quantity.

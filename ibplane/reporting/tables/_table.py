@@ -17,7 +17,7 @@ from ibplane.reporting.tables._layout import Lines, column_blocks
 
 WIDTH = 100  # of the terminal output, in characters
 
-_NUMBER = re.compile(r"[+-]?(\d[\d,]*\.?\d*|\.\d+)([eE][+-]?\d+)?(%| [kMG]?B)?")
+_NUMBER = re.compile(r"[+-]?(\d[\d,]*\.?\d*|\.\d+)([eE][+-]?\d+)?(%| [kMG]?B| ± .*)?")
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|$~&]")
 
 
@@ -40,6 +40,8 @@ class Table:
     rows: Sequence[Sequence[object]]
     notes: Sequence[str] = ()  # sentences under the table; comments in LaTeX, and not in CSV
     keys: int = 1  # how many columns, from the left, name a row
+    bold: frozenset[tuple[int, int]] = frozenset()  # cells by row and column; plain text stars them
+    narrow: bool = False  # its LaTeX fits one column of a two-column page
 
     def without_empty_columns(self) -> "Table":
         filled = [i for i in range(len(self.header)) if any(row[i] is not None for row in self.rows)]
@@ -58,6 +60,8 @@ class Table:
     def text(self, width: int = WIDTH) -> str:
         """Aligned columns. Those past `width` go on in another block, after the keys again."""
         cells, numeric, keys = self.cells(), self.numeric(), self.keys
+        for row, column in self.bold:
+            cells[row + 1][column] = f"*{cells[row + 1][column]}"
         widths = [max(map(cell_len, column)) + 2 for column in zip(*cells, strict=True)]
         # Long names make the lines longer, rather than leave room for only a column or two.
         blocks = column_blocks(widths, keys, width + 2 - min(sum(widths[:keys]), width // 5))
@@ -80,12 +84,21 @@ class Table:
 
     def markdown(self) -> str:
         head, *body = ([_for_markdown(cell) for cell in row] for row in self.cells())
+        for row, column in self.bold:
+            body[row][column] = f"**{body[row][column]}**"
         rule = ["--:" if right else "---" for right in self.numeric()]
         table = "".join(f"| {' | '.join(row)} |\n" for row in [head, rule, *body])
         return table + (f"\n{_for_markdown(one_line(' '.join(self.notes)))}\n" if self.notes else "")
 
     def latex_lines(self) -> list[Lines]:
-        return tabulars(self.cells(), self.numeric(), list(map(one_line, self.notes)), self.keys)
+        return tabulars(
+            self.cells(),
+            self.numeric(),
+            list(map(one_line, self.notes)),
+            self.keys,
+            self.bold,
+            narrow=self.narrow,
+        )
 
     def latex(self) -> str:
         """It needs no package, and is set smaller or cut into blocks so as to fit an article's width."""

@@ -6,7 +6,8 @@ import subprocess
 import pytest
 from hypothesis import given, strategies as st
 
-from ibplane.reporting.tables._scores import overview_tables, ranking_table
+from ibplane.reporting.tables._overview import overview_tables
+from ibplane.reporting.tables._scores import ranking_table
 from ibplane.reporting.tables._table import Table
 from tests.reporting.results import AWKWARD, make_result
 

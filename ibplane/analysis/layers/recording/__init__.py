@@ -1,0 +1,1 @@
+"""Reading the activity of a PyTorch model. Nothing else needs torch, and it is imported only when called."""
