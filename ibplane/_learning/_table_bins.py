@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.special import comb
 
 from ibplane._learning._trees import last_of_bins
-from ibplane._samples import Table
+from ibplane._samples import DataTable
 from ibplane._types import Floats, Ints, Longs, Singles
 
 _MOST_CUTS = 254  # so that the bins, with that of missing values, fit the trees' bytes
@@ -70,12 +70,12 @@ class Binning:
         return np.append(levels, levels[-1] + self.has_gaps)
 
 
-def binnings(table: Table) -> list[Binning]:
+def binnings(table: DataTable) -> list[Binning]:
     counts = [None if levels is None else len(levels) for levels in table.levels]
     return [Binning.fit(table.column(index), count) for index, count in enumerate(counts)]
 
 
-def binned(table: Table, columns: list[Binning]) -> Ints:
+def binned(table: DataTable, columns: list[Binning]) -> Ints:
     """A row for each column. The table has the categories of the one that was fitted on."""
     return np.array([binning(table.column(index)) for index, binning in enumerate(columns)])
 

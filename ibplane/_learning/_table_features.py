@@ -16,7 +16,7 @@ from ibplane._learning._table_bins import (
     sums_by_bin,
 )
 from ibplane._learning._table_pairs import telling_pairs
-from ibplane._samples import Table, Target
+from ibplane._samples import DataTable, Target
 from ibplane._types import Floats, Ints, Singles
 
 _PARTS = 5  # a fitting row's category is scored by the rows of the other parts
@@ -105,7 +105,7 @@ class _Numbers:
 class TableFeatures:
     """Fitted on a table with labels. Later tables must have its categories."""
 
-    def __init__(self, table: Table, target: Target) -> None:
+    def __init__(self, table: DataTable, target: Target) -> None:
         self.columns, self._shares = binnings(table), label_shares(target.labels, target.ordered)
         bins = binned(table, self.columns)
         self.pairs = telling_pairs(self.columns, bins, self._shares)
@@ -116,7 +116,9 @@ class TableFeatures:
             for index, own in enumerate(self.columns)
         ]
 
-    def _of_column(self, index: int, table: Table, bins: Ints, n_fitted: int) -> Iterator[tuple[str, Any]]:
+    def _of_column(
+        self, index: int, table: DataTable, bins: Ints, n_fitted: int
+    ) -> Iterator[tuple[str, Any]]:
         maker, binning = self._makers[index], self.columns[index]
         if isinstance(maker, _Numbers):
             missing = bins == binning.size - 1
@@ -135,7 +137,7 @@ class TableFeatures:
         else:
             yield "trees", maker.scores[bins, 1:]
 
-    def __call__(self, table: Table, *, fitted_first: bool = False) -> tuple[Features, Features]:
+    def __call__(self, table: DataTable, *, fitted_first: bool = False) -> tuple[Features, Features]:
         """Those for a linear model, and those for trees. `fitted_first`: it starts with the fitting rows."""
         bins, n_fitted = binned(table, self.columns), len(self._shares) * fitted_first
         parts: dict[str, list[tuple[tuple[int, ...], Floats]]] = {"linear": [], "trees": []}

@@ -10,7 +10,7 @@ from ibplane._references._protocol import Models, Views
 from ibplane._references._tables import TableModels
 from ibplane._references._texts import TextModels
 from ibplane._references._vectors import VectorModels
-from ibplane._samples import CROSS_FIT_SAMPLES, Fold, Kind, Labelled, Samples, Table
+from ibplane._samples import CROSS_FIT_SAMPLES, DataTable, Fold, Kind, Labelled, Samples
 from ibplane._types import Floats, Longs
 from ibplane.estimators import DECODER_ROWS
 
@@ -22,7 +22,7 @@ _BLOCK_ROWS = 8_000
 
 def _forms(samples: Samples) -> dict[Kind, Samples]:
     """Those that the reference models. A table's models see all that is in its vectors, and more."""
-    return {samples.kind: samples} if isinstance(samples, Table) else samples.views()
+    return {samples.kind: samples} if isinstance(samples, DataTable) else samples.views()
 
 
 def _views(samples: Samples) -> Views:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ibplane._learning import TableFeatures, Trees, boost, calibrate, fit_probe, smoothed_prior
 from ibplane._references._one_column import posteriors_by_bin
-from ibplane._samples import Fold, Table, Target
+from ibplane._samples import DataTable, Fold, Target
 from ibplane._types import Floats
 
 MOST_REFITS = 32  # so the time is bounded, however many columns there are
@@ -29,7 +29,7 @@ class ColumnLosses:
 class _Refits:
     """The reference's two models, fitted on any of the columns."""
 
-    def __init__(self, table: Table, target: Target, n_fit: int, n_known: int) -> None:
+    def __init__(self, table: DataTable, target: Target, n_fit: int, n_known: int) -> None:
         self.make = TableFeatures(table.take(np.arange(n_fit)), target.take(np.s_[:n_fit]))
         self.linear, self.for_trees = self.make(table, fitted_first=True)
         self.known, self.test, self.n_fit = target.take(np.s_[:n_known]), target.take(np.s_[n_known:]), n_fit
@@ -64,7 +64,7 @@ class _Refits:
         return list(dict.fromkeys(ranked))[:MOST_REFITS]
 
 
-def column_losses(table: Table, target: Target, fold: Fold) -> ColumnLosses:
+def column_losses(table: DataTable, target: Target, fold: Fold) -> ColumnLosses:
     """Each model is fitted on the fold's fitting rows, and tuned on its validation rows."""
     rows = np.concatenate([fold.fit, fold.validation, fold.test])
     table, target = table.take(rows), target.take(rows)

@@ -7,7 +7,7 @@ import numpy as np
 from ibplane._learning import Features, TableFeatures, boost, fit_probe
 from ibplane._references._protocol import Learner, Model, Views
 from ibplane._references._vectors import VectorModels
-from ibplane._samples import Table, Target
+from ibplane._samples import DataTable, Target
 from ibplane._types import Floats
 
 _RATE = 0.1  # of boosting; scikit-learn's default
@@ -18,7 +18,7 @@ class TableModels:
 
     name = "boosted trees and a linear model"
 
-    def views(self, table: Table) -> Views:
+    def views(self, table: DataTable) -> Views:
         return {"table": table}
 
     def learners(
@@ -47,5 +47,5 @@ class TableModels:
 
         return [linear, boosted]
 
-    def space(self, table: Table, rng: np.random.Generator) -> Floats:
+    def space(self, table: DataTable, rng: np.random.Generator) -> Floats:
         return VectorModels().space(table.scores(table), rng)

@@ -16,7 +16,7 @@ from ibplane._samples._labelled import Labelled
 from ibplane._samples._protocol import Kind, Memory, Samples, numbered
 from ibplane._samples._rare import rare_class_warnings
 from ibplane._samples._table_scores import TableScores
-from ibplane._samples._tables import Table
+from ibplane._samples._tables import DataTable
 from ibplane._samples._target import COARSE_CLASSES, NumberTarget, Target, is_missing, sorted_ids
 from ibplane._samples._texts import Texts, as_texts
 from ibplane._samples._vectors import Vectors, as_array, as_vectors
@@ -26,13 +26,13 @@ __all__ = [
     "CROSS_FIT_SAMPLES",
     "KINDS",
     "Column",
+    "DataTable",
     "Fold",
     "Kind",
     "Labelled",
     "Memory",
     "NumberTarget",
     "Samples",
-    "Table",
     "TableScores",
     "Target",
     "Texts",

@@ -3,11 +3,11 @@
 from typing import Any
 
 from ibplane._samples._protocol import Samples
-from ibplane._samples._tables import Table
+from ibplane._samples._tables import DataTable
 from ibplane._samples._texts import Texts
 from ibplane._samples._vectors import Vectors
 
-KINDS: list[type[Samples]] = [Texts, Table, Vectors]  # X is of the first kind that accepts it
+KINDS: list[type[Samples]] = [Texts, DataTable, Vectors]  # X is of the first kind that accepts it
 
 
 def kind_named(name: str) -> type[Samples]:

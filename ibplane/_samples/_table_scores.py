@@ -13,7 +13,7 @@ from ibplane._samples._vectors import Vectors
 from ibplane._types import Floats
 
 if TYPE_CHECKING:
-    from ibplane._samples._tables import Table
+    from ibplane._samples._tables import DataTable
 
 _KNOTS = 257  # evenly spaced in score, so 0.03 of a standard deviation apart for a million rows
 _INDICATORS = 128  # shared by the columns of categories: 0.5 GB for a million rows
@@ -35,7 +35,7 @@ class TableScores:
     gaps: NDArray[np.bool_]  # whether each column had missing values
 
     @classmethod
-    def fit(cls, table: "Table") -> Self:
+    def fit(cls, table: "DataTable") -> Self:
         most = max(_FEWEST_INDICATORS, _INDICATORS // max(table.codes.shape[1], 1))
         knots, heights, gaps = [], [], []
         for index, levels in enumerate(table.levels):
@@ -65,11 +65,11 @@ class TableScores:
             found += [f"{name} is missing"] if gap else []
         return found
 
-    def aligned(self, table: "Table") -> "Table":
+    def aligned(self, table: "DataTable") -> "DataTable":
         """The fitted columns, found by name. A new category is one past the last fitted one."""
         return table.aligned(self.names, self.levels)
 
-    def __call__(self, table: "Table") -> Vectors:
+    def __call__(self, table: "DataTable") -> Vectors:
         table = self.aligned(table)
         vectors = np.zeros((len(table), len(self.coordinates)), np.float32)
         places = iter(vectors.T)

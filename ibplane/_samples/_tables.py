@@ -19,7 +19,7 @@ _BLOCK_ROWS = 50_000
 _PREVIEW = 200  # characters
 
 
-class Table(Memory):
+class DataTable(Memory):
     """The numeric columns are side by side in `numbers`, with NaN for a missing value; booleans are 0 and 1.
 
     The columns of categories are side by side in `codes`, as indices into their `levels`, with -1 for a
@@ -37,7 +37,7 @@ class Table(Memory):
         levels: Sequence[tuple[str, ...] | None],  # None for a numeric column
         numbers: NDArray[Any],
         codes: NDArray[Any],
-        basis: "Table | None" = None,  # the rows on which the vectors view is fitted, if not these
+        basis: "DataTable | None" = None,  # the rows on which the vectors view is fitted, if not these
     ) -> None:
         super().__init__()
         self.names, self.levels, self.numbers, self.codes = tuple(names), tuple(levels), numbers, codes
@@ -53,9 +53,9 @@ class Table(Memory):
         return any(own.levels is not None or np.isnan(own.values).any() for own in columns_of(given))
 
     @classmethod
-    def of(cls, given: Any) -> "Table":
+    def of(cls, given: Any) -> "DataTable":
         """From a pandas, Polars or Arrow frame, or from an array."""
-        return given if isinstance(given, Table) else cls.from_columns(columns_of(given))
+        return given if isinstance(given, DataTable) else cls.from_columns(columns_of(given))
 
     @classmethod
     def from_columns(cls, columns: Sequence[Column]) -> Self:
@@ -75,7 +75,7 @@ class Table(Memory):
         return cls(names, [column.levels for column in columns], blocks[0], blocks[1])
 
     @classmethod
-    def joined(cls, parts: Sequence["Table"]) -> "Table":
+    def joined(cls, parts: Sequence["DataTable"]) -> "DataTable":
         """Columns are matched by name, and a column has the categories of all parts."""
         if len(parts) == 1:
             return parts[0]
@@ -99,7 +99,7 @@ class Table(Memory):
         return len(self.numbers)
 
     def __repr__(self) -> str:
-        return f"<Table: {len(self):,} rows, {self.dimensions:,} columns>"
+        return f"<DataTable: {len(self):,} rows, {self.dimensions:,} columns>"
 
     def _stored(self, index: int) -> Column:
         block = self.numbers if self.levels[index] is None else self.codes
@@ -116,29 +116,29 @@ class Table(Memory):
         _, values, levels = self._stored(index)
         return values.astype(np.float64) if levels is None else np.where(values < 0, np.nan, values)
 
-    def select(self, names: Sequence[str]) -> "Table":
+    def select(self, names: Sequence[str]) -> "DataTable":
         """These columns, in this order."""
-        return Table.from_columns([self.named(name) for name in names])
+        return DataTable.from_columns([self.named(name) for name in names])
 
-    def aligned(self, names: Sequence[str], levels: Sequence[tuple[str, ...] | None]) -> "Table":
+    def aligned(self, names: Sequence[str], levels: Sequence[tuple[str, ...] | None]) -> "DataTable":
         """These columns with these categories. Any other category is one past the last of its `levels`."""
         if (self.names, self.levels) == (tuple(names), tuple(levels)):
             return self
         pairs = zip(map(self.named, names), levels, strict=True)
-        return Table.from_columns(
+        return DataTable.from_columns(
             [as_numbers(c) if own is None else as_categories(c, own) for c, own in pairs]
         )
 
-    def take(self, rows: Longs | slice) -> "Table":
+    def take(self, rows: Longs | slice) -> "DataTable":
         basis = self if self._basis is None else self._basis
-        return Table(self.names, self.levels, self.numbers[rows], self.codes[rows], basis)
+        return DataTable(self.names, self.levels, self.numbers[rows], self.codes[rows], basis)
 
     __getitem__ = take
 
-    def fitted_on(self, rows: Longs) -> "Table":
+    def fitted_on(self, rows: Longs) -> "DataTable":
         """The same table, whose vectors view is fitted on these rows alone."""
-        basis = Table(self.names, self.levels, self.numbers[rows], self.codes[rows])
-        return Table(self.names, self.levels, self.numbers, self.codes, basis)
+        basis = DataTable(self.names, self.levels, self.numbers[rows], self.codes[rows])
+        return DataTable(self.names, self.levels, self.numbers, self.codes, basis)
 
     @property
     def scores(self) -> TableScores:

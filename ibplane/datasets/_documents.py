@@ -195,9 +195,9 @@ def _numeric_samples(
         check_width(table.vectors.shape[1])
         vectors = table.vectors if len(rows) == len(table.rows) else table.vectors[np.array(rows, int)]
         if options.columns_as == "table":
-            from ibplane._samples import Table
+            from ibplane._samples import DataTable
 
-            return None, Table.of(vectors)
+            return None, DataTable.of(vectors)
     check_finite(vectors, table, rows)
     return vectors, None
 

@@ -98,15 +98,15 @@ def as_corpus(
 
 
 def _samples(given: Any, columns_as: str | None) -> "Samples":
-    from ibplane._samples import Table, Texts, as_samples, as_vectors, is_table, kind_of
+    from ibplane._samples import DataTable, Texts, as_samples, as_vectors, is_table, kind_of
 
     if hasattr(given, "column_names") and not hasattr(given, "schema"):
         raise TypeError("texts is a whole dataset; give one of its columns, such as dataset['text']")
     given = list(given) if isinstance(given, Iterator) else given
     if columns_as is not None:
-        return Table.of(given) if columns_as == "table" else as_vectors(given)
+        return DataTable.of(given) if columns_as == "table" else as_vectors(given)
     if is_table(given) or kind_of(given).kind not in ("texts", "vectors"):
-        samples = Table.of(given) if is_table(given) else as_samples(given)
+        samples = DataTable.of(given) if is_table(given) else as_samples(given)
         if texts := [name for name in _unique_categories(samples) if has_word(name, BODY_NAMES)]:
             raise ValueError(
                 f"{texts[0]!r} holds texts; give that one column to analyse them, or drop it to analyse the "

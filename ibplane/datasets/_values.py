@@ -15,7 +15,7 @@ from ibplane.datasets._table import RawTable, cell_text, column_of
 from ibplane.datasets._words import option
 
 if TYPE_CHECKING:
-    from ibplane._samples import Table
+    from ibplane._samples import DataTable
 
 
 def vectors_in(table: RawTable, features: Features, rows: Sequence[int]) -> NDArray[Any]:
@@ -33,8 +33,8 @@ def vectors_in(table: RawTable, features: Features, rows: Sequence[int]) -> NDAr
     return compact(np.column_stack([_numbers(table, features, index, rows) for index in features.columns]))
 
 
-def table_in(table: RawTable, features: Features, rows: Sequence[int]) -> "Table":
-    from ibplane._samples import Column, Table, categories, compact
+def table_in(table: RawTable, features: Features, rows: Sequence[int]) -> "DataTable":
+    from ibplane._samples import Column, DataTable, categories, compact
 
     columns = []
     for index, name in zip(features.columns, features.names, strict=True):
@@ -43,7 +43,7 @@ def table_in(table: RawTable, features: Features, rows: Sequence[int]) -> "Table
             columns.append(categories(name, [c if type(c) is str else cell_text(c) for c in cells]))
         else:
             columns.append(Column(name, compact(_numbers(table, features, index, rows))))
-    return Table.from_columns(columns)
+    return DataTable.from_columns(columns)
 
 
 def _numbers(table: RawTable, features: Features, index: int, rows: Sequence[int]) -> NDArray[np.float64]:

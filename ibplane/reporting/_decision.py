@@ -197,7 +197,7 @@ def _take_aways(result: Result, choices: Choices) -> Iterator[TakeAway]:
     for need, choice in choices.items():
         needs.setdefault(choice, []).append(need)
     for place, (choice, own) in enumerate(needs.items()):
-        command = fit_command(result, choice, f"encoder-{own[0]}.ibp" if place else "encoder.ibp")
+        command = fit_command(result, choice, f"model-{own[0]}.ibp" if place else "model.ibp")
         if command is None:
             name = f"{one_line(choice.scheme)} at size {choice.size:,}"
             yield TakeAway(f"{name} is your own code, so there is nothing for ibplane to fit.", None)

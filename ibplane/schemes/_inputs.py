@@ -13,8 +13,8 @@ from sklearn.utils import check_array, column_or_1d
 from ibplane._files import Archive, require
 from ibplane._samples import (
     KINDS,
+    DataTable,
     Samples,
-    Table,
     TableScores,
     Target,
     Texts,
@@ -44,7 +44,7 @@ class Named:
 
     def __getitem__(self, wanted: list[str]) -> Any:
         """These columns, in this order."""
-        if isinstance(self.samples, Table):
+        if isinstance(self.samples, DataTable):
             return self.samples.select(wanted)
         places = {name: at for at, name in enumerate(self.columns or ())}
         return self.samples.views()["vectors"].plain()[:, [places[name] for name in wanted]]
@@ -71,7 +71,7 @@ def _column_names(X: Any) -> list[str] | None:
 
 def as_analysed(X: Any) -> Any:
     """An analysis takes a frame of plain numbers for a table, where `Encoder` codes it as it stands."""
-    return Named(Table.of(X), _column_names(X)) if not isinstance(X, Named) and is_table(X) else X
+    return Named(DataTable.of(X), _column_names(X)) if not isinstance(X, Named) and is_table(X) else X
 
 
 def _by_name(frame: Any, wanted: list[str] | None) -> Any:
@@ -142,10 +142,12 @@ class Inputs:
     def learn(self, X: Any) -> Samples:
         """The samples to fit on."""
         samples = self._checked(bare(X))
-        if self.scheme.takes == Table.kind and isinstance(samples, Vectors):
-            samples = Table.of(samples.plain() if isinstance(X, Named) else X)
-            samples = Table(_column_names(X) or samples.names, samples.levels, samples.numbers, samples.codes)
-        self.scores = samples.scores if isinstance(samples, Table) else None
+        if self.scheme.takes == DataTable.kind and isinstance(samples, Vectors):
+            samples = DataTable.of(samples.plain() if isinstance(X, Named) else X)
+            samples = DataTable(
+                _column_names(X) or samples.names, samples.levels, samples.numbers, samples.codes
+            )
+        self.scores = samples.scores if isinstance(samples, DataTable) else None
         form = self._form(samples, self.embedder is not None)
         if self.scheme.reads_columns:
             self.width, self.names = form.dimensions, None if self.embedder else _column_names(X)
@@ -164,11 +166,11 @@ class Inputs:
 
     def _table(self, given: Any, scores: TableScores) -> Samples:
         """The columns are in the fitted order by now, and take the fitted names."""
-        table = Table.of(given.plain() if isinstance(given, Vectors) else given)
+        table = DataTable.of(given.plain() if isinstance(given, Vectors) else given)
         if table.dimensions != len(scores.names):
             raise self._wrong_width(table.dimensions, len(scores.names))
         if set(table.names) != set(scores.names):
-            table = Table(scores.names, table.levels, table.numbers, table.codes)
+            table = DataTable(scores.names, table.levels, table.numbers, table.codes)
         return scores(table) if self.scheme.takes == "vectors" else scores.aligned(table)
 
     def read(self, X: Any) -> Samples:
@@ -180,7 +182,7 @@ class Inputs:
         if self.scores and not Texts.accepts(given):
             return self._form(self._table(given, self.scores), False)
         samples = self._checked(given)
-        if isinstance(samples, Table):
+        if isinstance(samples, DataTable):
             if any(samples.levels):
                 raise ValueError(
                     "some columns hold text, which the encoder was not fitted on; leave them out"

@@ -12,10 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from ibplane._files import Archive, require
 from ibplane._samples import (
+    DataTable,
     Fold,
     Labelled,
     NumberTarget,
-    Table,
     Target,
     as_samples,
     make_folds,
@@ -162,7 +162,7 @@ class Predictor(ClassifierMixin, BaseEstimator):
         fold = _fold(data, np.random.default_rng([seed, *b"folds"]))
         few = fold.thinned(*DECODER_ROWS, np.random.default_rng([seed, *b"decoder"]))
         decoded = rows[np.concatenate([few.fit, few.validation])]
-        if isinstance(given, Table):  # its scores are learnt from the fitting rows alone
+        if isinstance(given, DataTable):  # its scores are learnt from the fitting rows alone
             form = encoder._learn(Named(given.fitted_on(rows[fold.fit]), encoder._inputs.names))
 
         with one_blas_thread():

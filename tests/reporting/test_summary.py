@@ -103,8 +103,8 @@ def test_the_summary_opens_with_the_decision():
         "the least complex code that keeps 95% of the best relevance of its kind",
         "No scheme here meets the need: readable.",
         "bpe at first, then lzw-greedy from 2.5 bits",
-        "ibplane fit data.csv --scheme lzw-greedy --size 4 --seed 7 --out encoder.ibp",
-        "ibplane fit data.csv --scheme bpe --size 2 --seed 7 --out encoder-label-free.ibp",
+        "ibplane fit data.csv --scheme lzw-greedy --size 4 --seed 7 --out model.ibp",
+        "ibplane fit data.csv --scheme bpe --size 2 --seed 7 --out model-label-free.ibp",
     ]:
         assert expected in opening
     assert "85.0%" not in rest  # the accuracy at the budget, which would rival the decision's

@@ -102,5 +102,5 @@ def test_the_take_away_from_python_runs_with_the_callers_variables(vectors):
 def test_only_a_scheme_of_vectors_needs_the_model_that_embeds(scheme, embedding):
     result = decided_result([scheme], data_arguments=["sst2"])
     result = replace(result, settings={"embed": "m", "embed_prefix": "query: "})
-    expected = f"ibplane fit sst2 --scheme {scheme} --size 4 {embedding}--seed 0 --out encoder.ibp"
+    expected = f"ibplane fit sst2 --scheme {scheme} --size 4 {embedding}--seed 0 --out model.ibp"
     assert take_aways(summary(result))[0] == expected

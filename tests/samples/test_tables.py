@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 from scipy import stats
 
-from ibplane._samples import Table, TableScores, as_samples
+from ibplane._samples import DataTable, TableScores, as_samples
 
 COLUMNS = {
     "age": [30, 41, None, 30],
@@ -33,12 +33,12 @@ def test_frames_of_any_library(frame):
     table = as_samples(frame)
     assert (table.names, table.levels) == (tuple(COLUMNS), (None, ("Ely", "Rye"), None))
     np.testing.assert_equal(np.asarray(table), [[30, 0, 1], [41, np.nan, 0], [np.nan, 1, np.nan], [30, 0, 1]])
-    assert table.keys() == Table.of(FRAME).keys()
+    assert table.keys() == DataTable.of(FRAME).keys()
 
 
 def test_parts_with_other_categories_join_and_keep_their_keys():
-    parts = [Table.of(FRAME[:2]), Table.of(FRAME[2:])]
-    whole = Table.joined(parts)
+    parts = [DataTable.of(FRAME[:2]), DataTable.of(FRAME[2:])]
+    whole = DataTable.joined(parts)
     assert whole.levels[1] == ("Ely", "Rye")
     assert whole.keys() == parts[0].keys() + parts[1].keys()
     assert len(set(whole.keys())) == 3
@@ -47,7 +47,7 @@ def test_parts_with_other_categories_join_and_keep_their_keys():
 @settings(max_examples=25)
 @given(st.lists(st.integers(-50, 50), min_size=1, max_size=40), st.sampled_from([1e-3, 1, 1e3]))
 def test_a_number_becomes_the_normal_score_of_its_rank_in_any_unit(values, unit):
-    table = Table.of(np.array(values)[:, None] * unit)
+    table = DataTable.of(np.array(values)[:, None] * unit)
     expected = stats.norm.ppf((stats.rankdata(values) - 0.5) / len(values))
     np.testing.assert_allclose(table.views()["vectors"].plain()[:, 0], expected, atol=1e-6)
 
@@ -55,14 +55,14 @@ def test_a_number_becomes_the_normal_score_of_its_rank_in_any_unit(values, unit)
 def test_one_wild_cell_barely_moves_the_scores():
     values = np.random.default_rng(0).lognormal(size=(5000, 1))
     wild = np.vstack([[[1e30]], values[1:]])
-    clean, moved = (Table.of(one).views()["vectors"].plain()[1:] for one in (values, wild))
+    clean, moved = (DataTable.of(one).views()["vectors"].plain()[1:] for one in (values, wild))
     assert np.quantile(np.abs(clean - moved), 0.99) < 0.03  # the distance between two knots
     assert np.abs(clean - moved).max() < 0.5
 
 
 def test_stored_scores_find_columns_by_name_and_give_a_new_category_no_indicator():
-    scores = TableScores.restore(TableScores.fit(Table.of(FRAME)).state())
-    new = Table.of(pd.DataFrame({"owner": [None, None], "town": ["Ayr", "Rye"], "age": [1e9, None]}))
+    scores = TableScores.restore(TableScores.fit(DataTable.of(FRAME)).state())
+    new = DataTable.of(pd.DataFrame({"owner": [None, None], "town": ["Ayr", "Rye"], "age": [1e9, None]}))
     assert scores.coordinates[:5] == ["age", "age is missing", "town=Ely", "town=Rye", "town is missing"]
     top = stats.norm.ppf(2.5 / 3)
     np.testing.assert_allclose(scores(new).plain(), [[top, 0, 0, 0, 0, 0, 1], [0, 1, 0, 1, 0, 0, 1]], 1e-6)

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.corpora import generate
-from ibplane._samples import Table
+from ibplane._samples import DataTable
 from ibplane.cli import _encode, _predict
 from ibplane.schemes import Encoder, Predictor
 
@@ -170,7 +170,7 @@ def test_an_empty_row_of_a_table_shifts_no_later_prediction(cli, tmp_path):
 
 def test_a_tables_codes_are_free_of_units_and_decode_to_them():
     numbers = TABLE[["income", "height"]].dropna()
-    encoder = Encoder("scalar", 8).fit(Table.of(numbers))
+    encoder = Encoder("scalar", 8).fit(DataTable.of(numbers))
     codes = encoder.transform(numbers.to_numpy())
-    assert np.array_equal(codes, Encoder("scalar", 8).fit_transform(Table.of(numbers * [1 / 1024, 8])))
+    assert np.array_equal(codes, Encoder("scalar", 8).fit_transform(DataTable.of(numbers * [1 / 1024, 8])))
     assert (np.abs(encoder.inverse_transform(codes) - numbers).mean() < 0.02 * numbers.std()).all()

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from ibplane._references import ColumnLosses, column_losses
-from ibplane._samples import Fold, Table
+from ibplane._samples import DataTable, Fold
 from ibplane.analysis.held_out._bootstrap import interval
 from ibplane.analysis.held_out._scoring import Scorer
 from ibplane.analysis.results._columns import ColumnInformation
@@ -33,12 +33,12 @@ def _used(folds: Sequence[Fold], study: Study) -> list[Fold]:
 
 
 def _losses(fold: Fold, study: Study, _: object) -> ColumnLosses:
-    return column_losses(Table.of(study.data.samples), study.data.target, fold)
+    return column_losses(DataTable.of(study.data.samples), study.data.target, fold)
 
 
 def column_steps(folds: Sequence[Fold], study: Study) -> list[Step]:
     """None for any other kind of sample."""
-    used = _used(folds, study) if isinstance(study.data.samples, Table) else []
+    used = _used(folds, study) if isinstance(study.data.samples, DataTable) else []
     return [
         Step(partial(_losses, fold), study.key("columns", at), ColumnLosses) for at, fold in enumerate(used)
     ]
@@ -69,7 +69,7 @@ def scored_columns(
             lost_without_interval=tuple(of_lost[:, at].tolist()),
             refitted=bool(refitted[at]),
         )
-        for at, name in enumerate(Table.of(study.data.samples).names)
+        for at, name in enumerate(DataTable.of(study.data.samples).names)
     ]
     return sorted(columns, key=lambda one: (-one.lost_without, -one.alone))
 

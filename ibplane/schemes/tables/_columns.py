@@ -8,7 +8,7 @@ import numpy as np
 
 from ibplane._files import Archive, require
 from ibplane._learning import softmax, sums_by_bin
-from ibplane._samples import Table
+from ibplane._samples import DataTable
 from ibplane._types import Ints, Longs, Singles
 from ibplane.estimators import Code
 from ibplane.schemes._protocol import BuiltIn
@@ -126,7 +126,7 @@ class Columns(BuiltIn):
     size_unit = "bits"
     default_sizes = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 
-    def fit(self, table: Table, labels: Longs) -> None:
+    def fit(self, table: DataTable, labels: Longs) -> None:
         greedy = _Greedy(CutFinder(table, labels, self.ordered_labels, _MOST_ROWS))
         self.fields: dict[int, Fields] = {}
         step, spent = greedy.best_step(), 0
@@ -139,7 +139,7 @@ class Columns(BuiltIn):
         if step is None:
             self.stop_at(spent)
 
-    def encode(self, table: Table, size: int) -> Code:
+    def encode(self, table: DataTable, size: int) -> Code:
         levels = np.zeros((len(table), len(self.fields[size])), np.uint8)
         for own, conditions in zip(levels.T, self.fields[size], strict=True):
             for level, condition in enumerate(conditions[1:], 1):

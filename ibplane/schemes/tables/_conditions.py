@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ibplane._files import require
-from ibplane._samples import Table
+from ibplane._samples import DataTable
 
 _LISTED, _LEVELS = 6, 16  # the categories, and the levels of a column, that a brief rule names
 _RESERVED = re.compile(r"[,{}|]| (and|or) |^(missing|any other)$")
@@ -32,7 +32,7 @@ class Condition:
     missing: bool = False
     gaps: bool = False  # the column had missing values when it was fitted, so the rules speak of them
 
-    def holds(self, table: Table, rows: Any = np.s_[:]) -> NDArray[np.bool_]:
+    def holds(self, table: DataTable, rows: Any = np.s_[:]) -> NDArray[np.bool_]:
         _, values, levels = table.named(self.column)
         values = values[rows]
         if levels is not None and self.categories is not None:

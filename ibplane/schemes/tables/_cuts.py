@@ -10,7 +10,7 @@ import numpy as np
 
 from ibplane._kernels import kernel
 from ibplane._learning import Binning, Pair, binned, binnings, label_shares, main_directions, telling_pairs
-from ibplane._samples import Table
+from ibplane._samples import DataTable
 from ibplane._types import Floats, Ints, Longs, Singles
 from ibplane.schemes.tables._conditions import Condition
 
@@ -75,7 +75,7 @@ def _by_label(sums: Floats) -> Longs:
 class CutFinder:
     """A sample of a table's rows in bins, with their labels as `label_shares` gives them."""
 
-    def __init__(self, table: Table, labels: Longs, ordered_labels: bool, most_rows: int) -> None:
+    def __init__(self, table: DataTable, labels: Longs, ordered_labels: bool, most_rows: int) -> None:
         affordable = max(_MOST_CELLS // max(table.dimensions, int(labels.max()) + 1), _LEAST_ROWS)
         rows = np.sort(np.random.default_rng(0).permutation(len(table))[: min(most_rows, affordable)])
         self.table, self.shares = table.take(rows), label_shares(labels[rows], ordered_labels)

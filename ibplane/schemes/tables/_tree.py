@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from ibplane._files import Archive, require
-from ibplane._samples import Table
+from ibplane._samples import DataTable
 from ibplane._types import Ints, Longs
 from ibplane.estimators import Code
 from ibplane.schemes._protocol import BuiltIn
@@ -78,7 +78,7 @@ class Tree(BuiltIn):
     size_unit = "leaves"
     default_sizes = (2, 3, 4, 6, 8, 16, 32, 64, 128, 256)
 
-    def fit(self, table: Table, labels: Longs) -> None:
+    def fit(self, table: DataTable, labels: Longs) -> None:
         finder = CutFinder(table, labels, self.ordered_labels, _MOST_ROWS)
         self.splits = list(islice(_splits(finder), self.largest_size - 1))
         self.stop_at(len(self.splits) + 1)
@@ -86,7 +86,7 @@ class Tree(BuiltIn):
     def _n_leaves(self, size: int) -> int:
         return min(size, len(self.splits) + 1)
 
-    def encode(self, table: Table, size: int) -> Code:
+    def encode(self, table: DataTable, size: int) -> Code:
         members, leaves = [np.arange(len(table))], np.zeros(len(table), np.uint16)
         for new, split in enumerate(self.splits[: size - 1], 1):
             rows = members[split.leaf]
