@@ -17,6 +17,7 @@ from ibplane.analysis.results._result import Result
 from ibplane.analysis.running._study import Settings, Study, check_data, check_suited, chosen_schemes
 from ibplane.analysis.running._tasks import Progress, Runner
 from ibplane.datasets import Corpus, as_corpus
+from ibplane.schemes import schemes_for
 
 
 def analyze(
