@@ -43,6 +43,7 @@ nav:
       - reproduction.md
       - figures/claims.md
   - Reference:
+      - glossary.md
       - inputs.md
       - commands.md
       - python-api.md
