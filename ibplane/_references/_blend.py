@@ -1,6 +1,6 @@
 """The built-in reference: the models of each form of the samples, blended on the validation rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ _MOST_ROWS = 32_000, 8_000  # to fit and to validate
 _BLOCK_ROWS = 8_000
 
 
-def _forms(samples: Samples) -> dict[Kind, Samples]:
+def _forms(samples: Samples) -> Mapping[Kind, Samples]:
     """Those that the reference models. A table's models see all that is in its vectors, and more."""
     return {samples.kind: samples} if isinstance(samples, DataTable) else samples.views()
 

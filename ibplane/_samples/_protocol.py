@@ -1,6 +1,6 @@
 """What the analysis needs of X, whatever X is."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Protocol, Self, TypeVar
 
 import numpy as np
@@ -44,7 +44,7 @@ class Samples(Protocol):
     def fitted_on(self, rows: Longs) -> Self:
         """The same samples, whose views learn whatever they need from these rows alone."""
 
-    def views(self) -> dict[Kind, "Samples"]:
+    def views(self) -> Mapping[Kind, "Samples"]:
         """The same rows in each form that they have: embedded texts are vectors too."""
 
     def plain(self) -> Any:

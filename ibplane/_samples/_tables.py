@@ -2,14 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ibplane._samples._frames import Column, as_categories, as_numbers, columns_of, is_table
-from ibplane._samples._protocol import Kind, Memory, Samples
+from ibplane._samples._protocol import Kind, Memory, Samples, numbered
 from ibplane._samples._shifts import shifted_columns
 from ibplane._samples._table_scores import TableScores
 from ibplane._samples._wild_cells import wild_cell_warnings
@@ -146,8 +146,8 @@ class DataTable(Memory):
         basis = self if self._basis is None else self._basis
         return basis.shared("scores", lambda: TableScores.fit(basis))
 
-    def views(self) -> dict[Kind, Samples]:
-        return {"tables": self, "vectors": self.shared("vectors", lambda: self.scores(self))}
+    def views(self) -> Mapping[Kind, Samples]:
+        return _Views(self)
 
     def plain(self) -> Self:
         return self
@@ -177,7 +177,12 @@ class DataTable(Memory):
         return keys
 
     def near_copies(self) -> Longs:
-        return self.shared("near copies", lambda: self.scores(self).near_copies())
+        return self.shared("near copies", self._near_copies)
+
+    def _near_copies(self) -> Longs:
+        """Near copies have the same categories. The vectors cannot see to that, as rare ones are all 0."""
+        families = self.scores(self).near_copies()
+        return numbered(zip(families.tolist(), map(np.ndarray.tobytes, self.codes), strict=True))
 
     def warnings(self) -> Iterator[str]:
         names = [name for name, levels in zip(self.names, self.levels, strict=True) if levels is None]
@@ -201,6 +206,30 @@ class DataTable(Memory):
         return [
             ", ".join(f"{own.name}={own.spelt(row)}" for own in shown)[:_PREVIEW] for row in rows.tolist()
         ]
+
+
+class _Views(Mapping[Kind, Samples]):
+    """The vectors are made only when asked for, since they can be ten times the table's size."""
+
+    _KINDS = "tables", "vectors"
+
+    def __init__(self, table: DataTable) -> None:
+        self._table = table
+
+    def __getitem__(self, kind: Kind) -> Samples:
+        table = self._table
+        if kind not in self:
+            raise KeyError(kind)
+        return table if kind == table.kind else table.shared("vectors", lambda: table.scores(table))
+
+    def __contains__(self, kind: object) -> bool:
+        return kind in self._KINDS
+
+    def __iter__(self) -> Iterator[Kind]:
+        return iter(self._KINDS)
+
+    def __len__(self) -> int:
+        return len(self._KINDS)
 
 
 def _hash(data: bytes) -> bytes:

@@ -126,7 +126,7 @@ def _unusable(corpus: "Corpus") -> str | None:
 def _named(rows: "Corpus | Batch", samples: "Samples | None" = None) -> "Named":
     from ibplane.schemes import Named
 
-    return Named(rows.samples() if samples is None else samples, rows.columns)
+    return Named(rows.samples() if samples is None else samples, rows.columns, rows.first_index)
 
 
 def _all_rows(data: str, reader: Reader, quiet: bool) -> "Named":

@@ -85,6 +85,8 @@ class Corpus(HoldsSamples):
         The samples, where they are neither texts nor vectors, such as a table. `samples()` gives any kind.
     columns : list of str or None
         The names of the columns of the table or the vectors, in order; None where the source gives none.
+    first_index : int or None
+        For an SVMlight file, the index of its first column: 0 or 1.
     target : str
         "classes", or "number" if each label is a string that `float` reads.
 
@@ -109,6 +111,7 @@ class Corpus(HoldsSamples):
     source_rows: int | None = None
     other: "Samples | None" = None
     columns: list[str] | None = None
+    first_index: int | None = None
     target: str = "classes"
 
     def __post_init__(self) -> None:
@@ -174,6 +177,7 @@ def concatenate(name: str, parts: Iterable[Corpus]) -> Corpus:
         vectors=None if others else _stacked([part.vectors for part in filled if part.vectors is not None]),
         other=others[0].joined(others) if others else None,
         columns=filled[0].columns if filled else None,
+        first_index=filled[0].first_index if filled else None,
         positions=None if whole else list(places),
         source_rows=None if whole else starts[-1],
     )

@@ -74,13 +74,14 @@ class Documents:
             warnings += [warning for warning in table.warnings if warning not in said]
             said.update(table.warnings)
             if table.indexed:
-                table.vectors = self.indexed.from_first(table.vectors)
+                table.vectors = self.indexed.placed(table.vectors, self.options, warnings)
             corpus = _corpus(table, name, columns, self.options, findings)
             if table.indexed and corpus.other is None and corpus.vectors is not None:
                 self.indexed.widen(corpus.vectors)
             warnings += findings.warnings() if following is None else []
             yield replace(
                 corpus,
+                first_index=self.indexed.first if table.indexed else None,
                 notes=[f"{name}: {note}" for note in notes if note],
                 warnings=[f"{name}: {warning}" for warning in warnings],
             )

@@ -70,7 +70,7 @@ class Batch(_BatchFields, HoldsSamples):
     vectors : dense or sparse array of shape (n, d), or None
     notes, warnings : list of str
         What the reader chose, and what the user should check, since the batch before.
-    other, columns
+    other, columns, first_index
         As in a `Corpus`. `samples()` gives the rows, whatever their kind.
 
     Examples
@@ -82,6 +82,7 @@ class Batch(_BatchFields, HoldsSamples):
     # These are no fields, since programs unpack a batch into four values.
     other: Any = None
     columns: list[str] | None = None
+    first_index: int | None = None
 
 
 def load_corpus(
@@ -247,7 +248,8 @@ def load_batches(source: PathLike, *, test: PathLike | None = None, **options: A
     source, test, **options
         As for `load_corpus`, but for `sample`. To read exactly the columns that a model was fitted on, give
         their names as `columns`, those that hold categories as `categories`, and `columns_as`. They come in
-        that order, wherever the file has them. A file without names is read by position.
+        that order, wherever the file has them. A file without names is read by position. For an SVMlight
+        file, which need not use its first or last column, give the fitted `width` and `first_index`.
 
     Returns
     -------
@@ -301,7 +303,7 @@ def _batches(source: PathLike, test: PathLike | None, **options: Any) -> Iterato
             if held:
                 yield held
             held = Batch(part.texts, part.vectors, early.notes, early.warnings)
-            held.other, held.columns = part.other, part.columns
+            held.other, held.columns, held.first_index = part.other, part.columns, part.first_index
             early = remarks()
         (held or early).notes.extend(part.notes)
         (held or early).warnings.extend(part.warnings)

@@ -45,6 +45,8 @@ class Options:
     keep_columns: tuple[str, ...] = ()
     columns: Sequence[str] | None = None  # exactly these columns, by name and in this order
     categories: Sequence[str] | None = None  # those of `columns` that hold categories
+    width: int | None = None  # of the vectors that a model was fitted on, which SVMlight does not state
+    first_index: int | None = None  # of the SVMlight file that it was fitted on
     columns_as: str | None = None
     decimal: str | None = None
     target: str | None = None

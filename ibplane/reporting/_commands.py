@@ -49,6 +49,7 @@ def fit_command(result: Result, choice: Recommendation, out: str) -> str | None:
     seed = settings.get("seed", Options.seed)
     if result.data_arguments is None:  # a call from Python
         options |= {"target": "number"} if result.dataset.get("target") == "number" else {}
+        options |= {"columns_as": "table"} if (_kind(result), takes) == ("tables", "vectors") else {}
         keywords = ", ".join(f"{key}={value!r}" for key, value in {**options, "random_state": seed}.items())
         data = [kind_named(_kind(result) if embeds else takes).variable, "labels", *_row_arguments(result)]
         return f"ibplane.schemes.Predictor({choice.scheme!r}, {keywords}).fit({', '.join(data)})"

@@ -17,7 +17,7 @@ from ibplane._files import Archive, reading_archive, require, write_archive
 from ibplane._samples import Samples, Target
 from ibplane._types import Floats
 from ibplane.estimators import Code
-from ibplane.schemes._inputs import Embedder, Inputs, as_label_array, as_target, sized
+from ibplane.schemes._inputs import ColumnsAs, Embedder, Inputs, as_label_array, as_target, read_as, sized
 from ibplane.schemes._packing import checked_bytes, n_bytes, pack, unpack
 from ibplane.schemes._posterior import Posterior
 from ibplane.schemes._protocol import MAX_SIZE, BuiltIn, target_for
@@ -57,6 +57,9 @@ class Encoder(TransformerMixin, BaseEstimator):
         Those suit a model better than the centroid indices of `pq`, `rq` or faiss.
     normalize : bool
         Scale each vector to unit length first, as search by cosine does.
+    columns_as : {"table", "vectors"}, optional
+        Whether each column of X has a unit of its own, or all share one as in an embedding. By default a
+        frame with categories or missing values is a table, and any other numbers are vectors.
 
     Attributes
     ----------
@@ -71,8 +74,9 @@ class Encoder(TransformerMixin, BaseEstimator):
     Notes
     -----
     A scheme of vectors is given a table's numbers as the normal scores of their ranks, and its categories as
-    indicators, as in the analysis. Decoded numbers are in their own units again. A frame of numbers
-    without gaps is coded as it stands, unlike in the analysis and in `Predictor`.
+    indicators, as in the analysis. Decoded numbers are in their own units again. `analyze` and `Predictor`
+    also take a frame of named numbers without gaps for a table, so such a frame gets a warning here unless
+    `columns_as` is given.
 
     `lzw-posterior` and `posterior` give a column for each cell, of which one is set. Their training samples
     keep the cells of a cross-fitted classifier, so a model that is fitted on those codes is not misled.
@@ -98,6 +102,7 @@ class Encoder(TransformerMixin, BaseEstimator):
         embed_prefix: str | None = None,
         output: Output = "dense",
         normalize: bool = False,
+        columns_as: ColumnsAs | None = None,
     ) -> None:
         self.scheme = scheme
         self.size = size
@@ -105,6 +110,7 @@ class Encoder(TransformerMixin, BaseEstimator):
         self.embed_prefix = embed_prefix
         self.output = output
         self.normalize = normalize
+        self.columns_as = columns_as
 
     def __sklearn_tags__(self) -> Tags:
         tags = with_input_tags(super().__sklearn_tags__(), self.scheme, self.embed)
@@ -143,7 +149,7 @@ class Encoder(TransformerMixin, BaseEstimator):
 
         Parameters
         ----------
-        X : sequence of n str, or dense or sparse array of shape (n, d)
+        X : sequence of n str, data frame, or dense or sparse array of shape (n, d)
         y : array of shape (n,), optional
             Needed if the scheme reads labels.
 
@@ -163,7 +169,7 @@ class Encoder(TransformerMixin, BaseEstimator):
         embeds = self.embed is not None and self._scheme.reads_columns
         embedder = Embedder(str(self.embed), self.embed_prefix) if embeds else None
         self._inputs = Inputs(self._scheme, embedder, bool(self.normalize))
-        return self._inputs.learn(X)
+        return self._inputs.learn(read_as(X, self.columns_as))
 
     def _fit_scheme(self, form: Samples, target: Target | None) -> None:
         target = None if target is None else target_for(self._scheme, target)
@@ -222,7 +228,7 @@ class Encoder(TransformerMixin, BaseEstimator):
 
         Parameters
         ----------
-        X : sequence of n str, or dense or sparse array of shape (n, d)
+        X : sequence of n str, data frame, or dense or sparse array of shape (n, d)
 
         Returns
         -------
@@ -236,7 +242,7 @@ class Encoder(TransformerMixin, BaseEstimator):
 
         Parameters
         ----------
-        X : sequence of n str, or dense or sparse array of shape (n, d)
+        X : sequence of n str, data frame, or dense or sparse array of shape (n, d)
 
         Returns
         -------
@@ -365,6 +371,8 @@ def reading_encoder(path: str | PathLike[str], kind: type = Encoder) -> Iterator
         encoder = kind(name, header["size"], output=header["output"], normalize=bool(header.get("normalize")))
         encoder._start()
         encoder._inputs = inputs = Inputs.restore(encoder._scheme, archive)
+        if inputs.scores and encoder._scheme.takes == "vectors":
+            encoder.columns_as = "table"
         if inputs.embedder:
             encoder.embed, encoder.embed_prefix = inputs.embedder.model, inputs.embedder.prefix
         if encoder._scheme.uses_labels:

@@ -4,7 +4,7 @@ import warnings
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn import preprocessing
@@ -29,6 +29,8 @@ from ibplane._types import Floats
 from ibplane.classifiers import classes_of
 from ibplane.schemes._protocol import BuiltIn
 
+ColumnsAs = Literal["table", "vectors"]
+
 _REMEDIES = {"texts": "give one column of texts", "vectors": "name a model to embed them"}
 
 
@@ -38,6 +40,7 @@ class Named:
 
     samples: Samples
     columns: list[str] | None
+    first_index: int | None = None  # of an SVMlight file, whose columns have indices for names
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -69,9 +72,18 @@ def _column_names(X: Any) -> list[str] | None:
     return names if names and all(isinstance(name, str) for name in names) else None
 
 
-def as_analysed(X: Any) -> Any:
+def read_as(X: Any, columns_as: str | None) -> Any:
+    """X as the kind of sample that the caller says it is, if they do."""
+    if columns_as not in (None, "table", "vectors"):
+        raise ValueError(f"columns_as must be 'table' or 'vectors', not {columns_as!r}")
+    if columns_as is None or isinstance(X, Named):
+        return X
+    return Named(DataTable.of(X) if columns_as == "table" else as_vectors(X), _column_names(X))
+
+
+def analysed_as(X: Any) -> ColumnsAs | None:
     """An analysis takes a frame of plain numbers for a table, where `Encoder` codes it as it stands."""
-    return Named(DataTable.of(X), _column_names(X)) if not isinstance(X, Named) and is_table(X) else X
+    return "table" if is_table(X) else None
 
 
 def _by_name(frame: Any, wanted: list[str] | None) -> Any:
@@ -122,6 +134,7 @@ class Inputs:
     width: int | None = None  # the number of columns that the scheme is given
     names: list[str] | None = None  # of the columns of X, if they had any
     scores: TableScores | None = None  # if X was a table, which the scheme is given free of units
+    first_index: int | None = None  # if X came from an SVMlight file
 
     def _checked(self, X: Any) -> Samples:
         try:
@@ -147,6 +160,14 @@ class Inputs:
             samples = DataTable(
                 _column_names(X) or samples.names, samples.levels, samples.numbers, samples.codes
             )
+        if self.scheme.takes == "vectors" and isinstance(samples, Vectors) and analysed_as(X):
+            warnings.warn(
+                "this frame's columns are coded in their own units, so the widest get most of the bits, and "
+                "the code is not the one that analyze and Predictor make of a table; give "
+                "columns_as='table' for that one, or columns_as='vectors' if all columns share one unit",
+                stacklevel=4,
+            )
+        self.first_index = X.first_index if isinstance(X, Named) else None
         self.scores = samples.scores if isinstance(samples, DataTable) else None
         form = self._form(samples, self.embedder is not None)
         if self.scheme.reads_columns:
@@ -215,9 +236,9 @@ class Inputs:
 
     def reader_options(self) -> dict[str, Any]:
         """What makes `load_batches` read a file's columns as those were read."""
-        if not (self.names or self.scores):
-            return {}
-        options: dict[str, Any] = {"columns_as": "table" if self.scores else "vectors", "columns": self.names}
+        options: dict[str, Any] = {"width": self.n_columns or self.width, "first_index": self.first_index}
+        if self.names or self.scores:
+            options |= {"columns_as": "table" if self.scores else "vectors", "columns": self.names}
         return options | {"categories": self.scores.categories} if self.scores and self.names else options
 
     def state(self) -> Archive:
@@ -226,7 +247,7 @@ class Inputs:
             "width": self.width,
             "names": self.names,
             "embedding": self.embedder and self.embedder.header(),
-        }
+        } | ({} if self.first_index is None else {"first_index": self.first_index})
         return (
             Archive(header, {}).holding("table", Archive({}, self.scores.state()))
             if self.scores
@@ -239,6 +260,8 @@ class Inputs:
         embedder = model and Embedder(*as_texts(map(model.get, ("model", "prefix", "revision"))))
         scores = TableScores.restore(state.inner("table").arrays) if "table" in state.header else None
         inputs = cls(scheme, embedder, bool(state.header.get("normalize")), width, names, scores)
+        inputs.first_index = state.header.get("first_index")
+        require(inputs.first_index in (None, 0, 1), "the first index")
         require(width is None or scheme.reads_columns, "the width")
         require(names is None or len(as_texts(names)) == inputs.n_columns, "the names")
         return inputs

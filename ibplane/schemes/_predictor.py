@@ -27,7 +27,16 @@ from ibplane._threads import one_blas_thread
 from ibplane._types import Floats, Longs
 from ibplane.estimators import DECODER_ROWS, Code, fit_decoder, fit_whole, restore_decoder
 from ibplane.schemes._encoder import Encoder, reading_encoder, with_input_tags, write_encoder
-from ibplane.schemes._inputs import Named, as_analysed, as_label_array, as_target, bare, sized
+from ibplane.schemes._inputs import (
+    ColumnsAs,
+    Named,
+    analysed_as,
+    as_label_array,
+    as_target,
+    bare,
+    read_as,
+    sized,
+)
 
 _FEW_SAMPLES = 30  # a seventh of fewer would be too few to choose a decoder by
 _BLOCK_ROWS = 8192  # decoded at once, since a code may decode to far more numbers than it holds
@@ -71,6 +80,9 @@ class Predictor(ClassifierMixin, BaseEstimator):
     target : {"classes", "number"}, optional
         What the labels are; by default found from them. Of a number, `predict` gives the expected value and
         `score` gives R². `classes_` then names its bins, and `predict_proba` gives their probabilities.
+    columns_as : {"table", "vectors"}, optional
+        Whether each column of X has a unit of its own, or all share one as in an embedding. By default, as in
+        the analysis, an array is vectors, and a frame is a table unless its columns are numbered.
     random_state : int, numpy.random.Generator or None
         Decides which rows validate.
 
@@ -100,6 +112,7 @@ class Predictor(ClassifierMixin, BaseEstimator):
         embed_prefix: str | None = None,
         repeats: Literal["shared", "draws"] = "shared",
         target: Literal["classes", "number"] | None = None,
+        columns_as: ColumnsAs | None = None,
         random_state: int | np.random.Generator | None = 0,
     ) -> None:
         self.scheme = scheme
@@ -108,6 +121,7 @@ class Predictor(ClassifierMixin, BaseEstimator):
         self.embed_prefix = embed_prefix
         self.repeats = repeats
         self.target = target
+        self.columns_as = columns_as
         self.random_state = random_state
 
     def __sklearn_tags__(self) -> Tags:
@@ -131,7 +145,7 @@ class Predictor(ClassifierMixin, BaseEstimator):
 
         Parameters
         ----------
-        X : sequence of n str, or dense or sparse array of shape (n, d)
+        X : sequence of n str, data frame, or dense or sparse array of shape (n, d)
         y : array of shape (n,)
         groups : sequence of length n, optional
             The group of each row, such as its author.
@@ -143,8 +157,11 @@ class Predictor(ClassifierMixin, BaseEstimator):
         -------
         Predictor
         """
-        encoder = Encoder(self.scheme, self.size, embed=self.embed, embed_prefix=self.embed_prefix)
-        X, n_rows = sized(as_analysed(X))
+        columns_as = self.columns_as or analysed_as(X)
+        encoder = Encoder(
+            self.scheme, self.size, embed=self.embed, embed_prefix=self.embed_prefix, columns_as=columns_as
+        )
+        X, n_rows = sized(read_as(X, columns_as))
         form, target = encoder._learn(X), as_target(y, n_rows, "a Predictor", self.target)
         for name, column in (("groups", groups), ("split", split)):
             if column is not None and len(column) != n_rows:
@@ -163,7 +180,8 @@ class Predictor(ClassifierMixin, BaseEstimator):
         few = fold.thinned(*DECODER_ROWS, np.random.default_rng([seed, *b"decoder"]))
         decoded = rows[np.concatenate([few.fit, few.validation])]
         if isinstance(given, DataTable):  # its scores are learnt from the fitting rows alone
-            form = encoder._learn(Named(given.fitted_on(rows[fold.fit]), encoder._inputs.names))
+            inputs = encoder._inputs
+            form = encoder._learn(Named(given.fitted_on(rows[fold.fit]), inputs.names, inputs.first_index))
 
         with one_blas_thread():
             encoder._fit_scheme(form.take(rows[fold.fit]), target.take(rows[fold.fit]))
@@ -204,7 +222,7 @@ class Predictor(ClassifierMixin, BaseEstimator):
 
         Parameters
         ----------
-        X : sequence of n str, or dense or sparse array of shape (n, d)
+        X : sequence of n str, data frame, or dense or sparse array of shape (n, d)
 
         Returns
         -------
@@ -277,7 +295,8 @@ class Predictor(ClassifierMixin, BaseEstimator):
         """
         with reading_encoder(path) as (encoder, archive):
             if own := archive.header.get("predictor"):
-                given = {name: getattr(encoder, name) for name in ("scheme", "size", "embed", "embed_prefix")}
+                shared = "scheme", "size", "embed", "embed_prefix", "columns_as"
+                given = {name: getattr(encoder, name) for name in shared}
                 model = cls(**given, repeats=own["repeats"], random_state=own["seed"])
                 target = Target(as_label_array(own["classes"], len(own["classes"])), np.zeros(0, np.int64))
                 if "means" in own:

@@ -70,3 +70,8 @@ def test_stored_scores_find_columns_by_name_and_give_a_new_category_no_indicator
         scores(new.select(["town"]))
     with pytest.raises(ValueError, match="damaged"):
         TableScores.restore(scores.state() | {"gaps": np.zeros(1)})
+
+
+def test_rows_of_different_rare_categories_are_no_near_copies():
+    frame = pd.DataFrame({"town": [f"town {at % 400}" for at in range(500)], "rooms": 3})
+    assert DataTable.of(frame).near_copies().tolist() == [at % 400 for at in range(500)]

@@ -4,9 +4,10 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
+from sklearn.datasets import dump_svmlight_file
 
 from benchmarks.corpora import generate
-from ibplane._samples import DataTable
 from ibplane.cli import _encode, _predict
 from ibplane.schemes import Encoder, Predictor
 
@@ -170,7 +171,41 @@ def test_an_empty_row_of_a_table_shifts_no_later_prediction(cli, tmp_path):
 
 def test_a_tables_codes_are_free_of_units_and_decode_to_them():
     numbers = TABLE[["income", "height"]].dropna()
-    encoder = Encoder("scalar", 8).fit(DataTable.of(numbers))
+    encoder = Encoder("scalar", 8, columns_as="table").fit(numbers)
     codes = encoder.transform(numbers.to_numpy())
-    assert np.array_equal(codes, Encoder("scalar", 8).fit_transform(DataTable.of(numbers * [1 / 1024, 8])))
+    assert np.array_equal(codes, clone(encoder).fit_transform(numbers * [1 / 1024, 8]))
     assert (np.abs(encoder.inverse_transform(codes) - numbers).mean() < 0.02 * numbers.std()).all()
+
+
+def test_a_frame_of_plain_numbers_keeps_its_units_in_an_encoder_but_not_in_silence():
+    numbers = TABLE[["income", "height"]].dropna()
+    with pytest.warns(UserWarning, match="columns_as='table'"):
+        codes = Encoder("pq", 4).fit_transform(numbers)
+    assert np.array_equal(codes, Encoder("pq", 4).fit_transform(numbers.to_numpy()))
+    assert np.array_equal(codes, Encoder("pq", 4, columns_as="vectors").fit_transform(numbers))
+    y = numbers.height > numbers.height.median()
+    of_frame, of_array = Predictor("pq", 4).fit(numbers, y), Predictor("pq", 4, columns_as="table")
+    assert np.array_equal(of_frame.predict(numbers), of_array.fit(numbers.to_numpy(), y).predict(numbers))
+    assert of_frame.score(numbers, y) > Predictor("pq", 4, columns_as="vectors").fit(numbers, y).score(
+        numbers, y
+    )
+
+
+@pytest.mark.parametrize("zero_based", [False, True])
+def test_an_svmlight_file_need_not_use_the_first_or_the_last_fitted_column(cli, zero_based):
+    inner, y = X[:9] * [0, 1, 1, 1, 1, 1, 0, 0], np.arange(120) % 2
+    dump_svmlight_file(X, y, "known.svm", zero_based=zero_based)
+    dump_svmlight_file(inner, y[:9], "narrow.svm", zero_based=zero_based)
+    dump_svmlight_file(np.c_[inner, np.zeros(9), np.ones(9)], y[:9], "wide.svm", zero_based=zero_based)
+    cli("fit", "known.svm", "--scheme", "prefix", "--size", 8, "--out", "model")
+    for name in "narrow.svm", "wide.svm":
+        run = cli("encode", "model", name, "--out", "codes.npy")
+        assert ("are ignored" in run.err) == (name == "wide.svm")
+        assert np.array_equal(np.load("codes.npy"), Encoder.load("model").transform(inner))
+
+
+def test_a_narrow_svmlight_file_gets_a_warning_where_its_first_index_is_a_guess(cli):
+    dump_svmlight_file(inner := X * [1, 1, 1, 1, 1, 1, 0, 0], np.zeros(120), "new.svm", zero_based=False)
+    cli("fit", "bare.npy", "--scheme", "prefix", "--size", 8, "--out", "model")
+    assert "taken to start at 1" in cli("encode", "model", "new.svm", "--out", "codes.npy").err
+    assert np.array_equal(np.load("codes.npy"), Encoder.load("model").transform(inner))

@@ -136,7 +136,9 @@ def test_an_iterator_is_read_once():
 
 def test_frames_go_in_and_come_out():
     frame = pd.DataFrame(VECTORS, columns=list("abcdef"))
-    encoder = Encoder("scalar", 8, output="decoded").set_output(transform="pandas").fit(frame)
+    encoder = (
+        Encoder("scalar", 8, output="decoded", columns_as="vectors").set_output(transform="pandas").fit(frame)
+    )
     pd.testing.assert_frame_equal(encoder.transform(frame), frame, atol=0.03)
     pd.testing.assert_frame_equal(
         encoder.transform(frame.assign(id="x").iloc[:, ::-1]), encoder.transform(frame)

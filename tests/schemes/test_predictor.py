@@ -110,7 +110,7 @@ def test_bad_input_is_named(given, message):
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 @pytest.mark.parametrize(
-    "estimator", [Encoder(), Predictor(), Encoder("pq", 8), Predictor("pq", 16)], ids=repr
+    "estimator", [Encoder(), Predictor(), Encoder("pq", 8), Predictor("pq", 16, target="classes")], ids=repr
 )
 def test_scikit_learn_finds_no_fault(estimator):
     assert {check["status"] for check in check_estimator(estimator)} <= {"passed", "skipped"}

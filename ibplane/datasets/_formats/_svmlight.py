@@ -51,15 +51,31 @@ class IndexedColumns:
     """Gives the files of one corpus the same columns, though none need use the first index or the last."""
 
     def __init__(self) -> None:
-        self._first: int | None = None
+        self.first: int | None = None
         self._matrices: list[Any] = []
 
-    def from_first(self, vectors: Any) -> Any:
-        uses_zero = bool((vectors.indices == 0).any())
-        self._first = int(not uses_zero) if self._first is None else self._first
-        if uses_zero and self._first:
-            raise ValueError("its indices start at 0, and the earlier file's at 1; count both alike")
-        return vectors[:, self._first :]
+    def placed(self, vectors: Any, options: Options, warnings: list[str]) -> Any:
+        """Without any unused column 0, and as wide as the vectors that a model was fitted on."""
+        uses_zero, width = bool((vectors.indices == 0).any()), options.width
+        if self.first is None:
+            self.first = int(not uses_zero) if options.first_index is None else options.first_index
+            if options.first_index is None and not uses_zero and vectors.shape[1] <= (width or 0):
+                warnings.append(
+                    f"it uses neither index 0 nor index {width:,}, so its indices are taken to start at 1; "
+                    "if they start at 0, every column is misplaced, so write 0:0 first in one row"
+                )
+        if uses_zero and self.first:
+            earlier = "earlier file's" if options.first_index is None else "fitted file's"
+            raise ValueError(f"its indices start at 0, and the {earlier} at 1; count both alike")
+        vectors = vectors[:, self.first :]
+        if width and vectors.shape[1] > width and options.first_index is not None:
+            warnings.append(
+                f"indices above {width - 1 + self.first:,} were not in the fitted file, so they are ignored; "
+                "fit again on rows that have them if they matter"
+            )
+            return vectors[:, :width]
+        vectors.resize(vectors.shape[0], max(vectors.shape[1], width or 0))
+        return vectors
 
     def widen(self, vectors: Any) -> None:
         """Add empty columns, in place, to this matrix or to the earlier ones."""

@@ -97,7 +97,7 @@ def test_no_unit_changes_a_score_and_no_view_is_fitted_on_test_rows(monkeypatch)
     fitted, fit = [], TableScores.fit
     monkeypatch.setattr(TableScores, "fit", lambda table: fitted.append(len(table)) or fit(table))
     one, other = (
-        analyze(own, y, ["tree", "pca"])
+        analyze(own, y, ["tree", "pca"], repeats="draws")  # the search for near copies reads all rows
         for own in (frame, frame.assign(**{"<size>": frame["<size>"] * 1000}))
     )
     assert 0 < max(fitted) < 200
