@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from ibplane._learning import blend, smoothed_prior
 from ibplane._references._protocol import Models, Views
@@ -18,6 +19,7 @@ MODELS: dict[Kind, Models] = {"texts": TextModels(), "tables": TableModels(), "v
 
 _MOST_ROWS = 32_000, 8_000  # to fit and to validate
 _BLOCK_ROWS = 8_000
+_HASHED_COLUMNS = 2**20
 
 
 def _forms(samples: Samples) -> Mapping[Kind, Samples]:
@@ -33,11 +35,25 @@ def _views(samples: Samples) -> Views:
     }
 
 
+def _without_empty_columns(view: Any) -> Any:
+    """Hashed n-grams leave most columns empty, and each fold would pass over all of them."""
+    if not sparse.issparse(view) or view.shape[1] < _HASHED_COLUMNS or not view.nnz:
+        return view
+    used = np.bincount(view.indices) > 0
+    renamed = np.cumsum(used, dtype=np.int32) - 1
+    return sparse.csr_matrix((view.data, renamed[view.indices], view.indptr), (view.shape[0], used.sum()))
+
+
 def _viewer(samples: Samples) -> Callable[[Longs], Views]:
     """Views use no labels and no other rows, so the folds of small data share them."""
     if len(samples) > CROSS_FIT_SAMPLES:
         return lambda rows: _views(samples.take(rows))
-    shared = samples.shared("views", lambda: _views(samples.take(np.arange(len(samples)))))
+
+    def of_all_rows() -> Views:
+        views = _views(samples.take(np.arange(len(samples))))
+        return {name: _without_empty_columns(view) for name, view in views.items()}
+
+    shared = samples.shared("views", of_all_rows)
     return lambda rows: {name: view[rows] for name, view in shared.items()}
 
 

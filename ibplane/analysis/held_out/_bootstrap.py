@@ -4,11 +4,11 @@ import numpy as np
 from scipy import sparse
 
 from ibplane._types import Floats, Longs
-from ibplane.analysis.results._ipar import envelope_of
 from ibplane.analysis.results._result import Curve
 
 REPLICATES = 1000
 _MAX_BLOCKS = 2000
+_LEAST_BITS = 1e-9  # a complexity that keeps the slope from the origin finite
 
 
 class Bootstrap:
@@ -20,7 +20,8 @@ class Bootstrap:
         self.units, blocks = len(distinct), min(len(distinct), _MAX_BLOCKS)
         block = (rng.permutation(len(distinct)) % blocks)[unit]
         self.members = sparse.csr_matrix((weights, (block, np.arange(len(block)))))
-        self.draws = rng.multinomial(blocks, np.full(blocks, 1 / blocks), REPLICATES).astype(np.float64)
+        picks = rng.integers(blocks, size=(REPLICATES, blocks), dtype=np.int32)
+        self.draws = np.array([np.bincount(own, minlength=blocks) for own in picks], np.float64)
         self.draws /= (self.draws @ np.bincount(block, weights))[:, None]
 
     def means(self, values: Floats) -> Floats:
@@ -33,9 +34,22 @@ def interval(replicates: Floats) -> Floats:
     return np.quantile(replicates, [0.025, 0.975], axis=0, method="nearest")
 
 
-def _envelope_on(grid: Floats, complexity: Floats, relevance: Floats) -> Floats:
-    corners = envelope_of(complexity, relevance)
-    return np.interp(grid, [0, *complexity[corners].tolist()], [0, *relevance[corners].tolist()])
+def _envelopes_on(grid: Floats, complexity: Floats, relevance: Floats) -> Floats:
+    """The envelope of each replicate's points, for all replicates at once.
+
+    From the origin, each edge leads to the point of the steepest rise. A concave curve is the least of the
+    lines through its edges.
+    """
+    replicates, complexity = np.arange(len(complexity))[:, None], np.maximum(complexity, _LEAST_BITS)
+    x, y = np.zeros((2, len(complexity), 1))
+    heights = np.full((len(complexity), len(grid)), np.inf)
+    while True:
+        slopes = (relevance - y).clip(0) / np.where(complexity > x, complexity - x, np.inf)
+        steepest = replicates, slopes.argmax(axis=1, keepdims=True)
+        np.minimum(heights, y + slopes[steepest] * (grid - x), out=heights)
+        if not (rising := (slopes[steepest] > 0) & (complexity[steepest] < grid[-1])).any():
+            return heights
+        x, y = np.where(rising, complexity[steepest], x), np.where(rising, relevance[steepest], y)
 
 
 def attained_shares(
@@ -44,6 +58,6 @@ def attained_shares(
     """1 / (1 + IPAR) in each replicate, whose boundary is the estimated one times its entry of `heights`."""
     corners = np.concatenate([boundary.complexity, complexity.mean(axis=0), np.linspace(0, budget, 257)])
     grid = np.unique(np.clip(corners, 0, budget))
-    paths = np.array([_envelope_on(grid, x, y) for x, y in zip(complexity, relevance, strict=True)])
+    paths = _envelopes_on(grid, complexity, relevance)
     ceilings = np.outer(heights, np.interp(grid, boundary.complexity, boundary.relevance))
     return np.trapezoid(paths, grid) / np.maximum(np.trapezoid(np.maximum(paths, ceilings), grid), 1e-300)
