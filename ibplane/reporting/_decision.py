@@ -85,7 +85,7 @@ def _limits(settings: dict[str, Any]) -> str:
 
 def _asks_for_bytes(plane: Plane, settings: dict[str, Any]) -> bool:
     """Whether the analysis looked for the fewest bytes, and had a scheme and a whole vector to look with."""
-    if "keep" not in settings or plane.whole is None:
+    if "keep" not in settings or plane.whole is None or plane.columns:
         return False
     able = any(compresses_whole(plane, path) for path in plane.schemes.values())
     return able and plane.whole.relevance > NOTICEABLE_SHARE * plane.label_entropy
@@ -97,7 +97,8 @@ def shown_choices(plane: Plane, settings: dict[str, Any]) -> Choices:
     missed = FEWEST_BYTES not in found and _asks_for_bytes(plane, settings)
     if missed and (nearest := nearest_to_whole(plane, settings.get("max_bits"), settings.get("max_bytes"))):
         found[_NEAREST] = nearest
-    return {need: found[need] for need in [*_NEEDS, *found] if need in found}
+    first = ["readable"] if plane.columns else []  # of a table, one asks which columns to keep
+    return {need: found[need] for need in [*first, *_NEEDS, *found] if need in found}
 
 
 def _verdict(plane: Plane, settings: dict[str, Any], need: str, choice: Recommendation) -> str:

@@ -86,6 +86,13 @@ def test_the_reference_reads_many_categories_and_finds_nothing_in_ids():
     assert columns(result)["id"].alone == pytest.approx(0, abs=0.01)
 
 
+def test_the_headline_of_a_table_is_its_rules_and_each_take_away_is_of_a_table():
+    X = np.random.default_rng(0).normal(size=(400, 2)) * [1, 1000]
+    text = " ".join(summary(analyze(X, X[:, 0] > 0, ["columns", "sign"])).split())
+    assert "Use columns at size 2" in text
+    assert "Predictor('sign', size=2, columns_as='table'," in text
+
+
 def test_a_column_made_from_the_label_gets_a_warning():
     frame, y = exclusive_or(400, 1)
     warnings = analyze(frame.assign(refund=np.where(y, 5.0, np.nan)), y).warnings
