@@ -21,26 +21,48 @@ def option(default: Any, help: str, metavar: str | None = None, **limits: int) -
 class Options:
     """All that the numbers depend on, besides the data and the schemes. `analyze` describes each."""
 
-    protocol: str = option("both", "Decide by held-out; paper is the LZW paper's.", "paper|held-out|both")
-    seed: int = option(0, "Seed of every random choice.", min=0, max=2**32 - 1)
+    protocol: str = option(
+        "both",
+        "held-out scores rows that were not fitted on, so base decisions on it. paper scores the fitted "
+        "rows, as the LZW paper does.",
+        "paper|held-out|both",
+    )
+    seed: int = option(0, "Seed of every random choice.", "N", min=0, max=2**32 - 1)
     sizes: Sequence[int] | None = option(
-        None, "Sizes of the built-in schemes, such as 2,8,32. By default their own.", "LIST"
+        None, "The sizes to try, such as 2,8,32. By default each scheme has its own.", "LIST"
     )
-    budget: float | None = option(None, "The held-out IPAR covers this many bits. By default 32.")
-    folds: int = option(5, "Folds of the held-out protocol, where the data have no split.")
-    bandwidth: float | None = option(None, "Of the paper protocol's kernel. By default the likeliest.")
-    correction: str | None = option(None, "Of the paper protocol's count.", "miller-madow|chao-shen|nsb")
+    budget: float | None = option(None, "Score the schemes up to this complexity. By default 32.", "BITS")
+    folds: int = option(5, "Folds of cross-validation, where the data have no split.", "N")
+    bandwidth: float | None = option(
+        None, "Width of the kernel that estimates complexity. By default it is fitted to the data.", "H"
+    )
+    correction: str | None = option(
+        None, "Reduce the bias of the counted relevance, by miller-madow, chao-shen or nsb.", "NAME"
+    )
     repeats: str = option(
-        "shared", "Copies and near copies stay in one fold, or each row is its own draw.", "shared|draws"
+        "shared",
+        "shared keeps duplicates and near copies in one fold. draws counts every row separately, for data "
+        "whose samples will recur in use.",
+        "shared|draws",
     )
-    max_bits: float | None = option(None, "Recommend only codes of at most this complexity, I(X;T).", "BITS")
-    max_bytes: float | None = option(None, "Recommend only codes that are stored in at most N bytes.", "N")
+    max_bits: float | None = option(
+        None,
+        "Recommend only codes of at most this complexity, I(X;T). They may take more bits on disk.",
+        "BITS",
+    )
+    max_bytes: float | None = option(None, "Recommend only codes that take at most N bytes on disk.", "N")
     keep: float = option(
-        SUFFICIENT_SHARE, "The share of the relevance that a recommended code keeps.", "SHARE"
+        SUFFICIENT_SHARE,
+        "The share of the relevance (information about the label) that a recommended code must keep.",
+        "SHARE",
     )
     embed: str | None = option(
-        None, "Embed the texts by this sentence-transformers model: a hub name or a folder.", "MODEL"
+        None,
+        "Turn the texts into vectors with this sentence-transformers model: a hub name or a folder.",
+        "MODEL",
     )
     embed_prefix: str | None = option(
-        None, "What the model's card asks to put before each text. E5 models get 'query: '.", "TEXT"
+        None,
+        "Put this before each text, if the model's card asks for it. E5 models get theirs by default.",
+        "TEXT",
     )

@@ -14,7 +14,7 @@ from ibplane.cli._options import with_options
 from ibplane.cli._reader import Reader, with_reader_options
 from ibplane.cli._studies import Request, as_path, note_written
 
-# The outputs whose names a user's own data might have.
+# A user's data might have one of these names, and must not be overwritten.
 _TABLES = ("result.json", "ranking.csv", "overview.csv", "documents.csv")
 _HELD_OUT_ONLY = {"protocol": "held-out", "bandwidth": None, "correction": None}
 
@@ -24,13 +24,16 @@ _HELD_OUT_ONLY = {"protocol": "held-out", "bandwidth": None, "correction": None}
 def analyze(
     data: Annotated[
         str | None,
-        typer.Argument(help="A file, a folder or a dataset's name. Without it, the built-in demo."),
+        typer.Argument(metavar="[DATA]", help="A file, a folder or a dataset's name; by default, the demo."),
     ] = None,
     *,
     request: Request,
     reader: Reader,
 ) -> None:
-    """Draw the information plane of labelled texts or vectors, and score it (by default lzw-dpm, or rq)."""
+    """Study one scheme: draw and score its information plane, by both protocols.
+
+    By default it runs lzw-dpm on texts, rq on vectors, and columns and tree on a table.
+    """
     if data is None and reader.arguments():
         raise ValueError(f"{reader.arguments()[0]} needs DATA; give the file to read")
     _run("analyze", [data], request, reader)
@@ -39,7 +42,9 @@ def analyze(
 @with_reader_options
 @with_options("request", Request, **_HELD_OUT_ONLY)
 def compare(
-    data: Annotated[list[str], typer.Argument(help="One or more files, folders or datasets' names.")],
+    data: Annotated[
+        list[str], typer.Argument(metavar="DATA", help="One or more files, folders or datasets' names.")
+    ],
     *,
     seeds: Annotated[
         int,
@@ -47,13 +52,16 @@ def compare(
             metavar="N",
             min=1,
             max=1000,
-            help="Repeat with N seeds from --seed on, and give means and spreads.",
+            help="Repeat the run with N seeds, from --seed on, and give means and standard deviations.",
         ),
     ] = 1,
     request: Request,
     reader: Reader,
 ) -> None:
-    """Rank compression schemes on the held-out plane (by default all the built-in ones)."""
+    """Find the smallest codes that still predict the label, and rank the schemes. Start here.
+
+    By default it tries every built-in scheme that suits the data, and scores rows that were not fitted on.
+    """
     if len(data) > 1 and (request.codes or request.reference or reader.test or reader.labels):
         raise ValueError(
             "--codes, --reference, --labels and --test belong to one dataset; give a single DATA"

@@ -26,7 +26,7 @@ from ibplane.cli._train import train
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
-for _command in (analyze, compare, search, fit, encode, plot, inspect, train, predict, reproduce):
+for _command in (inspect, compare, search, fit, predict, encode, train, analyze, plot, reproduce):
     app.command(cls=CheckedCommand)(_command)
 
 
@@ -42,11 +42,15 @@ def _program(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Information planes for texts and vectors: what a code keeps, and how much bears on the label."""
+    """Find how far texts, vectors and tables can be compressed and still predict a label.
+
+    The usual order is inspect, compare, fit and predict. Each command has its own --help.
+    """
 
 
 def main(arguments: list[str] | None = None) -> None:
-    if arguments is None:  # the process is ours, and searching its modules for cycles takes a tenth of a run
+    # Run as a program, we own the process. The garbage collector's default pace costs a tenth of a run.
+    if arguments is None:
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
     warn_once = cache(warn)

@@ -73,7 +73,7 @@ def _summary_lines(summary: dict[str, Any], sample: str) -> Iterator[str]:
         yield f"Classes     {len(classes):,}"
         shares = [[label, f"{count:,}", f"{count / rows:.1%}"] for label, count in classes.items()]
         yield from (f"  {line}" for line in aligned(shares, right=[1, 2]))
-        yield f"H(Y)        {summary['label_entropy']:.3f} bits"
+        yield f"H(Y)        {summary['label_entropy']:.3f} bits (the label's entropy)"
     copies = summary["duplicates"]
     yield f"Duplicates  {copies:,} ({copies / rows:.1%} of rows repeat a {sample})"
     yield f"Conflicts   {summary['conflicts']:,} ({sample}s with more than one label)"

@@ -12,25 +12,33 @@ from typer.core import TyperCommand
 
 from ibplane._options import Options
 from ibplane.cli._console import warn
+from ibplane.cli._help import grouped
 
-_OF_ANALYSIS = {field.name: typer.Option(**field.metadata) for field in fields(Options)}
+_ANALYSIS_FLAGS = {field.name: typer.Option(**field.metadata) for field in fields(Options)}
 
-Seed = Annotated[int, _OF_ANALYSIS["seed"]]
-Repeats = Annotated[str, _OF_ANALYSIS["repeats"]]
-Embed = Annotated[str | None, _OF_ANALYSIS["embed"]]
-EmbedPrefix = Annotated[str | None, _OF_ANALYSIS["embed_prefix"]]
-Jobs = Annotated[int, typer.Option(help="Cores to use; -1 is every core. The numbers do not depend on it.")]
+Seed = Annotated[int, _ANALYSIS_FLAGS["seed"]]
+Repeats = Annotated[str, _ANALYSIS_FLAGS["repeats"]]
+Embed = Annotated[str | None, _ANALYSIS_FLAGS["embed"]]
+EmbedPrefix = Annotated[str | None, _ANALYSIS_FLAGS["embed_prefix"]]
+Jobs = Annotated[
+    int, typer.Option(metavar="N", help="Cores to use; -1 is every core. The results do not depend on it.")
+]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print no progress or notes; warnings remain.")]
 Scheduler = Annotated[
     str | None,
-    typer.Option(metavar="ADDRESS", help="Send the tasks to this Dask scheduler instead of threads."),
+    typer.Option(metavar="ADDRESS", help="Run on the Dask cluster whose scheduler has this address."),
 ]
 
 
 class CheckedCommand(TyperCommand):
-    """Warns of an option that takes one value and is given several, since all but the last are dropped."""
+    """A command whose help is grouped, and which warns of an option that is given twice."""
+
+    def __init__(self, *arguments: Any, **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        self.params = grouped(self.params)
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Of an option that takes one value, the parser would silently drop all values but the last."""
         occurrences: list[Any] = self.make_parser(ctx).parse_args(list(args))[2]
         for flag, count in Counter(occurrences).items():
             plain_switch = getattr(flag, "is_flag", False) and not flag.secondary_opts
@@ -46,11 +54,14 @@ class CheckedCommand(TyperCommand):
 def with_options(
     name: str, group: type, **fixed: Any
 ) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Replace a command's parameter `name` by a flag for each field of a dataclass, but for those `fixed`."""
+    """Replace a command's parameter `name` by a flag for each field of the dataclass `group`.
+
+    The command is then called with an instance of `group`. Fields in `fixed` get that value, and no flag.
+    """
     flags = []
-    for field in sorted(fields(group), key=lambda field: field.name in _OF_ANALYSIS or not field.metadata):
-        # A field without metadata is one of the analysis's in another type, or has its flag in its type.
-        flag = typer.Option(**field.metadata) if field.metadata else _OF_ANALYSIS.get(field.name)
+    for field in sorted(fields(group), key=lambda field: field.name in _ANALYSIS_FLAGS or not field.metadata):
+        # A field without metadata either overrides one of `Options`, or declares its flag in its annotation.
+        flag = typer.Option(**field.metadata) if field.metadata else _ANALYSIS_FLAGS.get(field.name)
         kind: Any = Annotated[field.type, flag] if flag else field.type
         if field.name not in fixed:
             flags.append(

@@ -31,7 +31,7 @@ def plot(
         str | None,
         typer.Option(
             metavar="paper|held-out|both",
-            help="The plane to draw, or of a search recall or ndcg; by default all.",
+            help="Which plane to draw; by default all. For a search, recall or ndcg.",
         ),
     ] = None,
     scheme: Annotated[
@@ -41,22 +41,27 @@ def plot(
     x: Annotated[
         str | None,
         typer.Option(
-            "--x", metavar="AXIS", help="complexity, stored-bits, stored-bytes or, of layers, depth."
+            "--x",
+            metavar="AXIS",
+            help="The x axis: complexity, stored-bits, stored-bytes, or for layers depth.",
         ),
     ] = None,
     xscale: Annotated[
-        str | None, typer.Option(metavar="log|linear", help="By default log for the held-out plane.")
+        str | None,
+        typer.Option(metavar="log|linear", help="The x axis's scale; by default log for the held-out plane."),
     ] = None,
-    title: Annotated[str | None, typer.Option(metavar="TEXT", help="In place of ours; '' for none.")] = None,
+    title: Annotated[str | None, typer.Option(metavar="TEXT", help="The title; '' for none.")] = None,
     name: Annotated[
-        list[str] | None, typer.Option(metavar="SCHEME=TEXT", help="The name to show. Repeatable.")
+        list[str] | None,
+        typer.Option(metavar="SCHEME=TEXT", help="Show a scheme under another name. Repeatable."),
     ] = None,
     color: Annotated[
-        list[str] | None, typer.Option(metavar="SCHEME=COLOR", help="Such as bpe=teal. Repeatable.")
+        list[str] | None,
+        typer.Option(metavar="SCHEME=COLOR", help="A scheme's colour, as in bpe=teal. Repeatable."),
     ] = None,
     xlim: Annotated[Limits, typer.Option(metavar="LOW HIGH", help="The ends of the x axis.")] = None,
     ylim: Annotated[Limits, typer.Option(metavar="LOW HIGH", help="The ends of the y axis.")] = None,
-    font: Annotated[str | None, typer.Option(metavar="FAMILY", help="Such as serif.")] = None,
+    font: Annotated[str | None, typer.Option(metavar="FAMILY", help="The font, such as serif.")] = None,
     quiet: Quiet = False,
 ) -> None:
     """Draw the planes of a saved result, without running the analysis again."""

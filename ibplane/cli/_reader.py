@@ -15,8 +15,7 @@ if TYPE_CHECKING:
 
 
 def _option(metavar: str | None, help: str, *flags: str) -> Any:
-    panel = "Reading DATA (found from the data unless given)"
-    declared = typer.Option(*flags, help=help, metavar=metavar, show_default=False, rich_help_panel=panel)
+    declared = typer.Option(*flags, help=help, metavar=metavar, show_default=False)
     return field(default=None, metadata={"option": declared})
 
 
@@ -28,34 +27,42 @@ class Reader:
         "COLUMN", "Name, or number from 1, of the text column. Repeat to join several."
     )
     vector_column: list[str] | None = _option(  # noqa: RUF009
-        "COLUMN", "A column of lists, or numeric columns such as 'e*'; 'none' for none."
+        "COLUMN", "The vectors: a column of lists, or a pattern such as 'e*'. 'none' reads no vectors."
     )
     drop_column: list[str] | None = _option("COLUMN", "Leave this column out. Repeat for several.")  # noqa: RUF009
     keep_column: list[str] | None = _option(  # noqa: RUF009
         "COLUMN", "Use a column that would be left out, such as an id. Repeat for several."
     )
     columns_as: str | None = _option(
-        "table|vectors", "Whether each column has its own unit, or all share one as in an embedding."
+        "table|vectors", "table: each column has its own unit. vectors: all share one, as in an embedding."
     )
-    target: str | None = _option("classes|number", "Whether the labels are classes or amounts.")
+    target: str | None = _option(
+        "classes|number", "Whether the label is a class, or a number such as a price."
+    )
     label_column: str | None = _option("COLUMN", "Name or number of the label column.")
     split_column: str | None = _option("COLUMN", "Column of train, dev and test; 'none' ignores any split.")
-    group_column: str | None = _option("COLUMN", "Column of authors or the like; a group stays in one fold.")
+    group_column: str | None = _option(
+        "COLUMN", "Column of authors, patients or the like. No group is both fitted on and scored."
+    )
     labels: str | None = _option("FILE", "A separate file with each row's label.")
     test: str | None = _option("PATH", "A separate file or folder of test rows.")
-    positive: str | None = _option("LABEL", "This label against the rest, also where a row has several.")
-    no_label: str | None = _option("LABEL", "The label that marks a row without one; 'none' keeps all.")
+    positive: str | None = _option(
+        "LABEL", "Make two classes: this label, and all others. A row may have several labels."
+    )
+    no_label: str | None = _option("LABEL", "Leave out the rows with this label; 'none' keeps every label.")
     merge_labels: bool | None = _option(
         None, "Merge labels that differ only by case or spacing.", "--merge-labels"
     )
-    sample: int | None = _option("N", "Draw N rows in one pass, from a file of any length, by --seed.")
+    sample: int | None = _option("N", "Use N rows drawn at random. The file may be larger than memory.")
     format: str | None = _option("NAME", "Such as csv, json, parquet, labelled-lines or lines.")
     encoding: str | None = _option("NAME", "Such as utf-8 or cp1250.")
     separator: str | None = _option("CHAR", "One character, or 'tab'.")
-    decimal: str | None = _option("point|comma", "The decimal mark; the other one marks thousands.")
+    decimal: str | None = _option(
+        "point|comma", "The decimal mark. The other mark then stands for thousands."
+    )
     header: bool | None = _option(None, "Whether the first row names the columns.", "--header/--no-header")
     quotes: bool | None = _option(None, 'Whether " encloses a cell or is plain text.', "--quotes/--no-quotes")
-    skip_rows: int | None = _option("N", "Rows above the table to pass over.")
+    skip_rows: int | None = _option("N", "Skip this many rows above the table.")
     sheet: str | None = _option("NAME", "The sheet of a workbook.")
     seed: int = 0  # the command's own option
 

@@ -21,14 +21,14 @@ def reproduce(
         Path,
         typer.Option(
             metavar="DIR",
-            help="The folder to write to. What the same data, seed and code measured there is reused.",
+            help="The folder to write to. Earlier results there are reused if data, seed and code match.",
         ),
     ] = Path("figures"),
     readings: Annotated[
         bool | None,
         typer.Option(
             "--readings/--no-readings",
-            help="Also try other readings of what the papers leave open. By default, for one dataset only.",
+            help="Also try other choices where the papers leave one open. The default for one dataset.",
             show_default=False,
         ),
     ] = None,

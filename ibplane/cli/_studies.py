@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from ibplane.analysis import Result
     from ibplane.datasets import Corpus
 
-_FORKED_BYTES = 5_000_000
-_NOT_OF_THE_NUMBERS = ("out", "jobs", "scheduler", "quiet")
+_FORKED_BYTES = 5_000_000  # the most text for which processes are used in place of threads
+_WITHOUT_EFFECT = ("out", "jobs", "scheduler", "quiet")  # on the numbers
 _OWN_SCHEME = re.compile(r"(?!faiss:).*:")
 
 
@@ -62,14 +62,14 @@ def as_flags(options: Mapping[str, Any]) -> list[str]:
 
 @contextlib.contextmanager
 def measuring(embed: str | None, quiet: bool) -> Iterator[Callable[[int, int], None]]:
-    """Show the progress of an analysis. Whatever a user's scheme prints meanwhile is not a result."""
+    """Show the progress of an analysis. What a user's scheme prints goes to stderr, away from the results."""
     if embed:
-        note(f"Embedding with {embed}; texts that it has met before come from the cache", quiet=quiet)
+        note(f"Embedding with {embed}; texts that were embedded before come from the cache", quiet=quiet)
     try:
         with progress_bar("Measuring", quiet=quiet) as progress, contextlib.redirect_stdout(sys.stderr):
             yield progress
     except KeyboardInterrupt:
-        note("Stopped. The same command goes on from the finished tasks.")
+        note("Stopped. Run the same command again to go on from here.")
         raise
 
 
@@ -98,20 +98,22 @@ class Request(Options):
     sizes: str | None = None  # type: ignore[assignment]  # as typed
     scheme: list[str] | None = option(
         None,
-        "Of texts: lzw-dpm, lzw-dpm-word, lzw-presence, lzw-greedy, lzw-posterior, words-frequent, "
-        "words-chi2, word-clusters, bpe, hashing, genco. Of tables: columns, tree. Of vectors and tables: "
-        "sign, scalar, prefix, pca, pq, rq, trellis, posterior, faiss:FACTORY. Or all, or module:object for "
-        "your own. Repeat for several.",
+        "A way to compress the samples; repeat for several. For texts: lzw-dpm, lzw-dpm-word, lzw-presence, "
+        "lzw-greedy, lzw-posterior, words-frequent, words-chi2, word-clusters, bpe, hashing, genco. For "
+        "tables: columns, tree. For vectors and tables: sign, scalar, prefix, pca, pq, rq, trellis, "
+        "posterior, faiss:FACTORY. Or all, or module:object for your own.",
         "NAME",
     )
     codes: list[Path] | None = option(
-        None, "Precomputed codes or embeddings as a scheme, in .npy, .npz or a table. Repeatable.", "FILE"
+        None, "Score codes or embeddings that you computed, in .npy, .npz or a table. Repeatable.", "FILE"
     )
     codes_as: str | None = option(
-        None, "Whether whole numbers in --codes are embeddings or one code.", "vectors|code"
+        None, "Whether whole numbers in --codes are vectors to compress, or a finished code.", "vectors|code"
     )
     reference: Path | None = option(
-        None, "Your model's held-out class probabilities, for the boundary, in .npy or a table.", "FILE"
+        None,
+        "Draw the boundary from your own model's cross-validated probabilities, in .npy or a table.",
+        "FILE",
     )
     out: Path = option(Path("results"), "Folder for the result, planes and report.", "DIR")
     jobs: Jobs = -1
@@ -120,7 +122,7 @@ class Request(Options):
 
     def flags(self, without: Collection[str] = ()) -> list[str]:
         """The words of a command line that give the same numbers."""
-        left_out = (*without, *_NOT_OF_THE_NUMBERS)
+        left_out = (*without, *_WITHOUT_EFFECT)
         return as_flags({name: given for name, given in vars(self).items() if name not in left_out})
 
     def run(self, corpus: "Corpus", store: Store) -> "Result":
@@ -151,9 +153,9 @@ class Request(Options):
             )
 
     def _suits_forks(self, corpus: "Corpus") -> bool:
-        """Every built-in scheme, on few samples that have no columns.
+        """Whether to use processes: only to run every built-in scheme on a small corpus of texts.
 
-        Threads suit the schemes of columns, and those of torch or faiss would not survive a fork.
+        Threads do well enough for vectors and tables, and torch and faiss would not survive a fork.
         """
         if self.scheme != ["all"] or self.embed or self.codes:
             return False

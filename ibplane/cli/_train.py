@@ -40,7 +40,7 @@ class Selection(StrEnum):
 
 
 def _setting(help: str, **options: Any) -> Any:
-    return typer.Option(help=help, show_default=False, rich_help_panel="Changes to the model", **options)
+    return typer.Option(help=help, show_default=False, **options)
 
 
 @with_reader_options
@@ -48,22 +48,29 @@ def train(
     data: Annotated[str, typer.Argument(metavar="DATA", help="A file, a folder or the name of a dataset.")],
     reader: Reader,
     model: Annotated[
-        Model, typer.Option(help="dictionary is the most accurate; the others are the two papers'.")
+        Model, typer.Option(help="dictionary is the most accurate. lzw-dpm and genco follow the two papers.")
     ] = Model.DICTIONARY,
     out: Annotated[Path, typer.Option(metavar="FILE", help="Where to save the model.")] = Path("model.ibp"),
     refit: Annotated[
         bool, typer.Option("--refit", help="After scoring, fit on all rows and save that model.")
     ] = False,
-    atoms: Annotated[int | None, _setting("The most atoms, or GenCo's words.", min=1)] = None,
-    level: Annotated[Level | None, _setting("What atoms are made of.")] = None,
-    selection: Annotated[Selection | None, _setting("How atoms are chosen; greedy is best for few.")] = None,
-    segments: Annotated[int | None, _setting("GenCo's segments.", min=1)] = None,
+    atoms: Annotated[
+        int | None,
+        _setting("Use at most N atoms (pieces of text), or for genco N words.", metavar="N", min=1),
+    ] = None,
+    level: Annotated[Level | None, _setting("Whether atoms are made of characters, words or both.")] = None,
+    selection: Annotated[
+        Selection | None, _setting("How atoms are chosen. greedy is best for a small dictionary.")
+    ] = None,
+    segments: Annotated[
+        int | None, _setting("For genco: cut the words into N groups.", metavar="N", min=1)
+    ] = None,
     repeats: Repeats = "shared",
     seed: Seed = 0,
     jobs: Jobs = -1,
     quiet: Quiet = False,
 ) -> None:
-    """Fit a classifier, print its scores on held-out rows, and save it."""
+    """Train a text classifier that can explain its decisions, print its held-out scores, and save it."""
     from ibplane.classifiers import Assessment, save_model
 
     classifier = _classifier(model, atoms, level, selection, segments, seed, jobs)
@@ -125,7 +132,7 @@ def _summary(classifier: Any) -> str:
 
 def _score_lines(scores: "Scores") -> Iterator[str]:
     classes, confusion = scores.classes, scores.confusion
-    yield f"Accuracy    {scores.accuracy:.2%} (the largest class alone: {scores.majority:.2%})\n"
+    yield f"Accuracy    {scores.accuracy:.2%} (always predicting the largest class: {scores.majority:.2%})\n"
     by_class = [*zip(classes, scores.rates, confusion.sum(axis=1), strict=True)]
     table = [
         [label, *(f"{rate:.2%}" for rate in rates), f"{count:,}"]

@@ -7,8 +7,11 @@ import sys
 
 import numpy as np
 import pytest
+from typer.main import get_command
 
 from ibplane import analyze, load_result
+from ibplane.cli._app import app
+from ibplane.cli._help import GROUPS
 from ibplane.datasets import make_demo
 from ibplane.reporting import summary
 
@@ -42,6 +45,17 @@ def write_rows(path, rows, **dialect):
 
 def result_in(folder):
     return json.loads((folder / "result.json").read_text("utf-8"))
+
+
+def test_help_groups_the_options_and_keeps_the_first_group_short(cli):
+    commands = get_command(app).commands
+    flags = {option.opts[0] for command in commands.values() for option in command.params}
+    assert flags >= set(" ".join(GROUPS.values()).split())
+    for command in commands.values():
+        assert sum(option.rich_help_panel is None for option in command.params) <= 8, command.name
+    text = cli("compare", "--help").out
+    places = [text.index(words) for words in ("Options", "What to recommend", "File format", "Running")]
+    assert places == sorted(places)
 
 
 def test_help_loads_neither_numba_nor_matplotlib():
