@@ -36,7 +36,10 @@ class Archive:
     arrays: Mapping[str, Any]
 
     def array(self, name: str, dtype: type, *shape: int | None) -> Any:
-        """Finite, and of this type and shape, where None is any length. Kernels check no bounds."""
+        """The named array, checked to be finite and of this type and shape, where None is any length.
+
+        The compiled kernels check no bounds, so a wrong shape must be caught here.
+        """
         import numpy as np  # late, so that `ibplane --help` loads no numerical code
 
         array = self.arrays[name].astype(dtype, order="C", casting="equiv")
@@ -57,7 +60,7 @@ class Archive:
 
 
 def _plain(value: Any) -> Any:
-    """NumPy values, ranges and columns, as a grid search leaves them in parameters."""
+    """For JSON: a grid search may leave NumPy values, ranges and columns in a model's parameters."""
     return value.tolist() if hasattr(value, "tolist") else list(value)
 
 

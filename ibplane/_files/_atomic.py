@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 from boltons.fileutils import atomic_save
 
-_LOCK_SECONDS = 10  # another run needs the folder only for its renames, so a longer lock is no run's
+_LOCK_SECONDS = 10  # a run locks the folder only to rename files, so a longer lock is another program's
 
 
 def _check_place(path: Path) -> None:
@@ -25,7 +25,7 @@ def _check_place(path: Path) -> None:
 
 @contextmanager
 def writing(path: str | PathLike[str]) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` when the block ends well.
+    """A file that takes the place of `path` when the block ends without an error.
 
     A symbolic link is followed. A pipe or a device has no content to keep, and is written directly.
     """
@@ -42,9 +42,9 @@ def writing(path: str | PathLike[str]) -> Iterator[BinaryIO]:
                 with atomic_save(str(target), part_file=part.name) as file:
                     yield file
             finally:
-                part.unlink(missing_ok=True)  # a full disk fails the last flush, after which it would stay
+                part.unlink(missing_ok=True)  # boltons leaves it behind when a full disk fails the flush
     except OSError as error:
-        if error.errno is None:  # not the system's, so it explains itself
+        if error.errno is None:  # our own error, whose message is already clear
             raise
         raise type(error)(
             f"cannot write {path} ({error.strerror}); make room or choose another place"

@@ -1,4 +1,4 @@
-"""A cache of many small records. Whatever happens to its file, it can only cost time."""
+"""A cache of many small records. If its file is damaged or lost, the records are just made again."""
 
 import contextlib
 import hashlib
@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 _DIGEST = 32  # bytes of SHA-256 before each record
-# Errors that say nothing against the file itself.
-_PASSING = sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_CANTOPEN
+# These errors do not mean that the file is damaged.
+_TEMPORARY = sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_CANTOPEN
 
 
 def _digest(key: bytes, record: bytes) -> bytes:
@@ -25,7 +25,7 @@ class RecordCache:
         self._path = path
 
     def get(self, keys: Iterable[bytes]) -> dict[bytes, bytes]:
-        """The records of those keys that have a sound one."""
+        """The records of those keys that have an undamaged one."""
         found = {}
         with self._surviving_errors(), self._opened() as database:
             for key in keys:
@@ -52,6 +52,6 @@ class RecordCache:
         try:
             yield
         except Exception as error:  # damage also shows as a wrong type, or as text that does not decode
-            if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _PASSING:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _TEMPORARY:
                 with contextlib.suppress(OSError):
                     self._path.unlink()

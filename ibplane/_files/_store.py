@@ -1,4 +1,4 @@
-"""The one resume store. What it holds is served only to the code that made it."""
+"""Finished tasks on disk, for an interrupted run to resume from. Only the same code can reuse them."""
 
 import contextlib
 import hashlib
@@ -34,9 +34,10 @@ def code_digest() -> str:
 
 
 class Store:
-    """Arrays, numbers and strings in a folder, under keys that name all that they depend on but the code.
+    """Arrays, numbers and strings in a folder, by key.
 
-    Used in a `with` block, it removes what the block asked for or kept once the block ends well.
+    A key must name everything that its entry depends on, except the code, whose digest is added here. When a
+    `with` block ends without an error, the entries that it read or wrote are removed.
     """
 
     def __init__(self, folder: str | PathLike[str]) -> None:

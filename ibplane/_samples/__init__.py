@@ -1,4 +1,4 @@
-"""Samples of any kind, with their labels, groups and split, and the one dealer of folds."""
+"""Samples of any kind, with their labels, groups and split, and their division into folds."""
 
 from ibplane._samples._amounts import are_amounts, are_continuous
 from ibplane._samples._folds import (

@@ -1,4 +1,4 @@
-"""Samples with their labels, and the rows that must never be parted."""
+"""Samples with their labels, and which rows must stay in one fold."""
 
 import hashlib
 from collections.abc import Hashable, Sequence
@@ -17,8 +17,11 @@ from ibplane._samples._target import COARSE_CLASSES, Target, sorted_ids
 from ibplane._samples._texts import Texts
 from ibplane._types import Floats, Longs
 
-_LARGEST_CHAIN = 0.1  # of the rows; groups that shared samples chain into more would leave nothing to deal
-_FLOOD_SHARE, _FLOOD_SAMPLES = 0.01, 25  # a family past both could decide a fold's score alone
+# Groups that share a sample are joined. Joined groups with more than this share of the rows would make the
+# folds too uneven.
+_LARGEST_CHAIN = 0.1
+# A set of near copies that is larger than both of these could decide a fold's score alone.
+_DOMINANT_SHARE, _DOMINANT_SAMPLES = 0.01, 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +66,8 @@ class Labelled:
     def counting(self, repeats: str) -> Self:
         """These data as a held-out measure counts them.
 
-        With "draws" each row stands alone. With "shared" near copies stay together as equal samples do, and
-        a flood of them is one sample.
+        With "draws" each row counts separately. With "shared" near copies stay together as equal samples do,
+        and a very large set of them counts as one sample.
         """
         if repeats == "draws":
             return replace(self, identities=np.arange(len(self)), families=None)
@@ -75,21 +78,21 @@ class Labelled:
         sizes = np.bincount(families[firsts])
         if len(sizes) == len(firsts):
             return self
-        flooding = (sizes > max(_FLOOD_SHARE * len(firsts), _FLOOD_SAMPLES))[families]
-        identities = numbered(np.where(flooding, -1 - families, self.identities).tolist())
+        dominant = (sizes > max(_DOMINANT_SHARE * len(firsts), _DOMINANT_SAMPLES))[families]
+        identities = numbered(np.where(dominant, -1 - families, self.identities).tolist())
         return replace(self, identities=identities, families=families)
 
     @property
     def copies(self) -> Longs:
-        """Equal for rows of which none is fitted on where another is scored."""
+        """Equal for rows that are copies or near copies of each other."""
         return self.identities if self.families is None else self.families
 
     @cached_property
     def units(self) -> Longs:
-        """Equal for rows that are dealt and drawn together: copies, and the groups that they join.
+        """Equal for rows that share a fold and a bootstrap draw: copies, and the groups that hold them.
 
-        Where a text such as "ok" would chain many groups into one, the groups are the units, and a fold
-        leaves the copies of its scored samples out of its training rows instead.
+        A text such as "ok" may occur in so many groups that it would join them all. Then each group is its
+        own unit, and a fold leaves the copies of its test rows out of its training rows instead.
         """
         if self.groups is None:
             return self.copies
@@ -100,7 +103,7 @@ class Labelled:
         return chains if np.bincount(chains).max() <= longest else self.groups
 
     def weights(self, rows: Longs) -> Floats:
-        """Equal samples among these rows share one unit of weight."""
+        """A weight for each of these rows, such that the copies of one sample add up to 1."""
         return 1 / np.bincount(self.identities[rows])[self.identities[rows]]
 
     def shifts(self, earlier: Longs, later: Longs) -> list[str]:

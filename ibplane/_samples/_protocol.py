@@ -13,7 +13,7 @@ Kind = str  # the name of a kind of sample, such as "texts"
 
 
 class Samples(Protocol):
-    """Some rows of X. A kind answers for itself, so that nothing above this package asks which it is."""
+    """Some rows of X. Each kind implements these methods, so other packages need not know the kinds."""
 
     kind: ClassVar[Kind]
     noun: ClassVar[str]  # for one sample, in a sentence
@@ -57,7 +57,7 @@ class Samples(Protocol):
         """Equal for rows that are equal, or that are one sample with small changes. No label is read."""
 
     def warnings(self) -> Iterator[str]:
-        """Of what in the samples themselves may be a mistake, or may mislead the schemes."""
+        """Warnings of what in the samples may be a mistake, or may mislead the schemes."""
 
     def shift(self, earlier: Longs, later: Longs) -> str | None:
         """A clause that says how the later rows differ from the earlier ones, if they clearly do."""
@@ -69,7 +69,7 @@ class Samples(Protocol):
         """Enough of each of these rows for a reader to recognise it."""
 
     def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """As `Memory` gives it."""
+        """The result of `compute`, which runs only the first time that these samples get this key."""
 
 
 def numbered(values: Iterable[Hashable]) -> Longs:
@@ -79,7 +79,7 @@ def numbered(values: Iterable[Hashable]) -> Longs:
 
 
 class Memory:
-    """The base of a kind. It remembers work done on the samples, so that several users do it once.
+    """The base of a kind. It caches work done on the samples, so that several schemes do it once.
 
     Unless the kind says otherwise, it has no near copies, no faults and no shifts.
     """

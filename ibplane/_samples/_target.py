@@ -10,8 +10,10 @@ from scipy import special
 from ibplane._samples._amounts import check_classes, finite_numbers, seem_amounts
 from ibplane._types import Floats, Longs
 
-_MOST_BINS, _ROWS_PER_BIN = 32, 25  # of a number; 32 bins keep all but 0.06 bits of a Gaussian's 2
-COARSE_CLASSES = 4  # ranges of a number, for a model that knows no order; each of more has too few rows
+# For a numeric label. Where a Gaussian label has 2 bits of information, 32 bins lose only 0.06 of them.
+_MOST_BINS, _ROWS_PER_BIN = 32, 25
+# A model that ignores order gets a numeric label as this many classes. More would each have too few rows.
+COARSE_CLASSES = 4
 _TIE = 1e-12  # probabilities this close differ only by rounding
 
 
@@ -81,7 +83,7 @@ class Target:
         return self
 
     def coarse(self, most: int) -> "Target":
-        """For a model that knows no order: the classes themselves, or so many ranges of a number."""
+        """For a model that ignores order: the classes themselves, or at most `most` ranges of a number."""
         return self
 
     @property
@@ -95,7 +97,7 @@ class Target:
         return self.classes[self.labels]
 
     def spelt(self, labels: NDArray[Any]) -> list[str]:
-        """What `given` or `predict` gave, for a reader."""
+        """Values from `given` or `predict`, as text to print."""
         return [*map(str, labels.tolist())]
 
     def like(self, values: NDArray[Any]) -> Self:
@@ -119,7 +121,7 @@ class Target:
         return -np.log2(posteriors[np.arange(len(self)), self.labels])
 
     def credit(self, posteriors: Floats) -> Floats:
-        """Each row's share of a correct prediction, whose mean is the accuracy. A tie of k counts 1/k."""
+        """1 for each row that is predicted correctly, else 0. A tie of k classes with the label gets 1/k."""
         rows = np.arange(len(self))
         tied = posteriors >= posteriors[rows, posteriors.argmax(axis=1), None] - _TIE
         return tied[rows, self.labels] * (self.labels >= 0) / np.einsum("nc->n", tied, dtype=float)
@@ -181,10 +183,10 @@ class NumberTarget(Target):
     def fitted_on(self, rows: Longs | slice) -> Self:
         counts = np.bincount(self.labels[rows], minlength=self.n_classes)
         sums = np.bincount(self.labels[rows], self.values[rows] / self.unit, self.n_classes)
-        taught = np.flatnonzero(counts)  # a bin without a row gets a value between its neighbours'
+        filled = np.flatnonzero(counts)  # a bin without a row gets a value between its neighbours'
         return replace(
             self,
-            means=self.unit * np.interp(np.arange(self.n_classes), taught, sums[taught] / counts[taught]),
+            means=self.unit * np.interp(np.arange(self.n_classes), filled, sums[filled] / counts[filled]),
         )
 
     def coarse(self, most: int) -> Target:

@@ -11,7 +11,7 @@ from ibplane._samples._vectors import Vectors
 from ibplane._types import Longs
 
 _PREVIEW = 200  # characters
-_MOST_SHARED = 20_000  # texts; more are scored in one fold, and their work would only hold memory
+_MOST_SHARED = 20_000  # more texts than this get one fold, so a cache across folds would only waste memory
 
 
 class Texts(Memory, tuple[str, ...]):
@@ -58,7 +58,10 @@ class Texts(Memory, tuple[str, ...]):
         return taken
 
     def by_row(self, key: Hashable, compute: Callable[["Texts"], T], take: Callable[[T, Longs], T]) -> T:
-        """As `shared`, for work on each text alone, which the folds of small data do once between them."""
+        """As `shared`, for work that treats each text alone.
+
+        It is done once on the texts that these were taken from, so all folds of small data share it.
+        """
         if self._source is None:
             return self.shared(key, lambda: compute(self))
         source, rows = self._source

@@ -12,7 +12,7 @@ _TIMES_FURTHER = 10  # from the column's middle than any ordinary value on that 
 _TIMES_FURTHER_IN_FEW = 100  # in a column of few whole numbers, which has no tail to judge by
 _MOST_WILD = 10  # distinct values on one side
 _TAIL = 30  # values that show how heavy the tail is
-_FALSE_ALARMS = 1e-4  # for each data set
+_FALSE_ALARMS = 1e-4  # the chance of a warning for data without a wild value
 _SCREENED_ROWS = 300
 _NAMED = 3
 
@@ -45,7 +45,7 @@ def _described(cells: NDArray[Any], rows: Longs, column: int, names: Sequence[st
 
 @np.errstate(over="ignore")
 def _suspects(values: NDArray[Any]) -> Longs:
-    """The columns whose range is far wider than that of the bulk of some rows, which spares most a sort."""
+    """The columns whose range is far wider than their interquartile range. Only these need a full sort."""
     low, high = (extreme.reduce(values).astype(np.float64) for extreme in (np.fmin, np.fmax))
     some = values[:: 1 + len(values) // _SCREENED_ROWS].astype(np.float64)
     some[(some == low) | (some == high)] = np.nan
@@ -57,32 +57,35 @@ def _suspects(values: NDArray[Any]) -> Longs:
 
 @np.errstate(over="ignore")
 def _wild_rows(cells: Floats, chance: float) -> Longs:
-    """The outermost value counts once, so a code for missing values stands out however many rows have it."""
+    """The rows of one column that are wild.
+
+    The outermost value counts once, so a marker such as -9999 stands out however many rows have it.
+    """
     distinct, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
     if len(distinct) < 3 or counts.sum() - counts.max() < _MOST_WILD:
         return np.zeros(0, np.int64)
     middle, wild = distinct[len(distinct) // 2], np.zeros(len(cells), bool)
     for sign in (-1, 1):
-        reaches = (sign * (distinct - middle))[::-sign]
-        side = reaches[reaches > 0]
+        distances = (sign * (distinct - middle))[::-sign]
+        side = distances[distances > 0]
         count = 0
         if len(side) > _MOST_WILD:
             repeats = np.append(1, counts[::-sign][1 : len(side)])
             beyond = _beyond_tail(np.repeat(side, repeats), chance)
             count = int(np.searchsorted(np.cumsum(repeats), beyond, "right"))
         if len(side) < _TAIL and (distinct == distinct.round()).all():
-            count = max(count, int(reaches[0] > _TIMES_FURTHER_IN_FEW * np.ptp(reaches[1:])))
+            count = max(count, int(distances[0] > _TIMES_FURTHER_IN_FEW * np.ptp(distances[1:])))
         wild |= np.isin(cells, distinct[::-sign][:count])
     return np.flatnonzero(wild & (cells != 0))
 
 
-def _beyond_tail(reaches: Floats, chance: float) -> int:
+def _beyond_tail(distances: Floats, chance: float) -> int:
     """How many of these falling distances from the middle lie beyond a gap that no power law explains.
 
     Under any power law the terms j log(x_j / x_(j+1)) are exponential with one mean, so one of them exceeds
     t times the sum of k others with probability (1 + t)^-k.
     """
-    ratios = -np.diff(np.log(reaches[: min(_MOST_WILD + _TAIL, 3 * len(reaches) // 4)]))
+    ratios = -np.diff(np.log(distances[: min(_MOST_WILD + _TAIL, 3 * len(distances) // 4)]))
     terms = np.arange(1, len(ratios) + 1) * ratios
     for at in np.flatnonzero(ratios[:_MOST_WILD] > np.log(_TIMES_FURTHER))[::-1].tolist():
         if len(tail := terms[at + 1 :]) and (tail.sum() / terms[at:].sum()) ** len(tail) < chance:

@@ -1,11 +1,17 @@
-"""Minimum-distortion longest match, for several dictionary sizes in one pass.
+"""Minimum-distortion longest match (MDLM), for several dictionary sizes in one pass.
 
-MDLM reads a document from its start. At each position it takes the atom with the largest share of
-symbols that equal the text's, and moves on by that atom's length.
+MDLM reads a document from its start. At each position it takes the atom with the largest share of symbols
+that equal the text's, sets that atom's bit, and moves on by the atom's length. With the atoms "ab" and
+"cde", the text "abcxe" takes "ab" (2 of 2 symbols equal) and then "cde" (2 of 3).
 
-Here each atom is compared with every position of a stretch of text, many positions to an instruction.
-The atoms of the smallest dictionary come first, then those that the next size adds, and so on. So when
-a size's last atom has been compared, the best atom so far at each position is that size's choice.
+This file computes that in two steps, for one stretch of the text at a time:
+
+1. Find the best atom at every position, even at those that step 2 will jump over. The positions are then
+   independent, so one vector instruction compares `LANES` of them.
+2. Walk through the stretch from best atom to best atom, and set their bits.
+
+A smaller dictionary is the start of a larger one. So step 1 goes through the atoms in order of size, and
+step 2 runs each time that all the atoms of a size have been compared.
 """
 
 # In kernels, NumPy integers pin a type for numba and behave as plain ones.
@@ -27,9 +33,14 @@ Unsigned = NDArray[np.unsignedinteger[Any]]
 
 _STRETCH = 4 * LANES  # positions whose windows stay in the processor's nearest cache
 _GROUP = 256  # atoms of one length that are compared together, so that a byte can name the best of them
-# The columns of `groups`: the number of atoms, where their symbols start, their length, 1 / length in
-# fixed point, the first atom's tie rank, and the index of the size that the group completes, or -1.
-_ATOMS, _START, _LENGTH, _FACTOR, _TIE_RANK, _SIZE = range(6)
+
+# The columns of `groups`, which has a row for each group of atoms.
+_ATOMS = 0  # how many atoms it has
+_START = 1  # where their symbols start in `symbols`
+_LENGTH = 2  # of each atom
+_FACTOR = 3  # 1 / length in fixed point, which turns a count of equal symbols into a share
+_TIE_RANK = 4  # of the first atom; each later atom's is one less
+_SIZE = 5  # the index of the dictionary size whose last group this is, or -1
 
 
 @kernel
@@ -48,9 +59,18 @@ def _code(
 ) -> None:
     """Flag in `taken` the atoms that each document takes at each size.
 
-    For each position of `text`, `remaining` counts the symbols to the end of its document. A row of
-    `by_tie_rank` is an atom's rank in the dictionary and its length. A row of `sizes` is a size, where its
-    flags start in `taken`, and the next position that it has to code. `windows` and `best` are scratch.
+    text, remaining, documents
+        The documents end to end. For each position: its symbol, how many symbols are left in its document,
+        and that document's number.
+    symbols, groups
+        The atoms end to end, and the groups that they form.
+    by_tie_rank, tie_mask
+        For each tie rank, the atom's rank in the dictionary and its length. The mask takes the tie rank out
+        of a score; see `Mdlm`.
+    sizes
+        For each size: its number of atoms, where its flags start in `taken`, and the next position to code.
+    windows, best
+        Work space for one stretch: shifted copies of the text, and the best score so far at each position.
     """
     longest, zero, one = windows.size // _STRETCH, like(text, 0), like(text, 1)
     for first in range(0, documents.size, _STRETCH):
@@ -66,7 +86,7 @@ def _code(
                     zero,
                 )
                 store(windows, at * longest + offset * LANES, symbols_there)
-        for group in range(groups.shape[0]):
+        for group in range(groups.shape[0]):  # step 1
             length, size = groups[group, _LENGTH], groups[group, _SIZE]
             for at in range(0, stop - first, LANES):
                 most_equal = best_atom = zero
@@ -84,7 +104,7 @@ def _code(
                 share = like(best, most_equal) * groups[group, _FACTOR] & ~tie_mask
                 score = share + groups[group, _TIE_RANK] - best_atom
                 store(best, at, if_greater(score, load(best, at), score, load(best, at)))
-            if size >= 0:  # all of this size's atoms have been compared, so walk through the stretch
+            if size >= 0:  # step 2, since all of this size's atoms have been compared
                 at, atoms, base = sizes[size, 2], sizes[size, 0], sizes[size, 1]
                 while at < stop:
                     here, tie_rank = np.uint64(at), np.uint64(best[np.uint64(at - first)] & tie_mask)
@@ -97,7 +117,8 @@ def _code(
                 sizes[size, 2] = at
 
 
-def _listed(taken: NDArray[np.bool_]) -> Bits:
+def _as_bits(taken: NDArray[np.bool_]) -> Bits:
+    """From flags of shape (documents, atoms) to the list of each document's atoms."""
     size = taken.shape[1]
     flat, firsts = np.flatnonzero(taken), np.arange(len(taken) + 1) * size
     ends = np.searchsorted(flat, firsts)
@@ -108,30 +129,35 @@ def _listed(taken: NDArray[np.bool_]) -> Bits:
 class Mdlm:
     """Codes documents by the first atoms of a dictionary, at each of several growing sizes.
 
-    Of equally good atoms the longest wins, and then the first in the dictionary. An atom's tie rank is its
-    place in that order, counted from the loser. A match's score is its share of equal symbols, in fixed
-    point, with the tie rank in the lowest bits. So one comparison of integers also settles ties.
+    Where atoms match equally well, the longest wins, and then the first in the dictionary. Each atom has a
+    *tie rank* that says so: of two atoms, the one with the higher tie rank wins a tie.
+
+    A match's *score* is one integer. Its high bits hold the share of equal symbols, in fixed point, and its
+    low bits hold the tie rank. So the highest score is the best match, with ties already settled.
     """
 
     def __init__(self, atoms: Symbols, sizes: Sequence[int]) -> None:
         self.sizes, lengths = np.array(sizes), np.diff(atoms.offsets[: sizes[-1] + 1])
         ranks = np.argsort(-lengths, kind="stable")[::-1]
         self.by_tie_rank = np.column_stack([ranks, lengths[ranks]]).astype(np.uint32)
-        # Shares differ by 1 / longest^2 or more, and as many bits again absorb the rounding of 1 / length.
         self.longest = int(lengths.max())
-        bits = 2 * self.longest.bit_length()
-        spare = max(bits, len(lengths).bit_length())
-        self.tie_mask = (1 << spare) - 1
-        self.score_type = np.dtype(np.uint32 if bits + spare < 32 else np.uint64)
+        # Two different shares are at least 1 / longest^2 apart, so this many bits tell them apart.
+        share_bits = 2 * self.longest.bit_length()
+        # The low bits must hold any tie rank. Before that is put in, they absorb the rounding of 1 / length.
+        tie_bits = max(share_bits, len(lengths).bit_length())
+        self.tie_mask = (1 << tie_bits) - 1
+        self.score_type = np.dtype(np.uint32 if share_bits + tie_bits < 32 else np.uint64)
 
         # Group the atoms by the first size that has them, and then by length.
         first_size = np.searchsorted(sizes, np.arange(len(lengths)), side="right")
         order = np.lexsort((lengths, first_size))
-        kinds = (first_size * (self.longest + 1) + lengths)[order]
-        firsts = np.flatnonzero((np.arange(len(order)) - np.searchsorted(kinds, kinds)) % _GROUP == 0)
+        keys = (first_size * (self.longest + 1) + lengths)[order]  # equal for the same size and length
+        place_among_equals = np.arange(len(order)) - np.searchsorted(keys, keys)
+        firsts = np.flatnonzero(place_among_equals % _GROUP == 0)  # where each group starts in `order`
         first_atoms, ordered = order[firsts], atoms.take(order)
-        ending = np.where(np.diff(first_size[first_atoms], append=-1) != 0, first_size[first_atoms], -1)
-        factors = -(-(1 << bits + spare) // lengths[first_atoms])
+        group_sizes = first_size[first_atoms]
+        completed_size = np.where(np.diff(group_sizes, append=-1) != 0, group_sizes, -1)
+        factors = -(-(1 << share_bits + tie_bits) // lengths[first_atoms])  # rounded up
         self.groups = np.column_stack(
             [
                 np.diff(firsts, append=len(order)),
@@ -139,11 +165,11 @@ class Mdlm:
                 lengths[first_atoms],
                 factors,
                 np.argsort(ranks)[first_atoms],
-                ending,
+                completed_size,
             ]
         )
 
-        # Symbols are numbered from 1, so that 0 can stand for the end, and for any that no atom has.
+        # Symbols are numbered from 1, so that 0 can stand for a document's end or a symbol of no atom.
         alphabet = np.unique(ordered.values)
         self.numbers = np.zeros(alphabet[-1] + 2, np.min_scalar_type(max(len(alphabet), self.longest)))
         self.numbers[alphabet] = np.arange(1, len(alphabet) + 1)
@@ -173,4 +199,4 @@ class Mdlm:
             taken,
         )
         parts = zip(np.split(taken, bases[1:-1]), self.sizes, strict=True)
-        return [_listed(part.reshape(-1, size)) for part, size in parts]
+        return [_as_bits(part.reshape(-1, size)) for part, size in parts]

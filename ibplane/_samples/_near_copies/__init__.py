@@ -1,6 +1,10 @@
 """Finding near copies without labels: rows that are one sample with small changes.
 
-A *family* is a set of near copies. Each search numbers the rows so that a family's rows get one number.
+Each search works in two steps. A quick one proposes *clumps*: sets of rows that look alike. A statistical
+test then accepts a clump as a *family*, a set of near copies, if chance does not explain the likeness.
+
+The result is a number for each row, equal within a family. The first row of a clump or a family is its
+*head*, and its row number often serves as that number.
 """
 
 from ibplane._samples._near_copies._families import families_of

@@ -41,7 +41,7 @@ def beyond_chance(chances: Floats, n_tested: int) -> NDArray[np.bool_]:
     """Benjamini and Hochberg's rule: a lone family needs strong evidence, and one of many needs less.
 
     `chances` are the p-values of the candidates among `n_tested` samples. Where copies are the rule, to miss
-    one does more harm than to join two strangers, so more of many families may be coincidences.
+    one does more harm than to join two unrelated rows, so more of many families may be coincidences.
     """
     ordered, shares = np.sort(chances), np.arange(1, len(chances) + 1) / n_tested
     passing = ordered <= shares * np.maximum(_FALSE_DISCOVERIES, shares / 2)
@@ -49,9 +49,10 @@ def beyond_chance(chances: Floats, n_tested: int) -> NDArray[np.bool_]:
 
 
 def are_clusters(sizes: Longs, n: int) -> NDArray[np.bool_]:
-    """Which families of these sizes are the structure of the n rows, and so no copies.
+    """Which families of these sizes are really clusters of the n rows, and not copies.
 
-    A large family among many other rows is a flood of copies. A few that hold most rows are the classes.
+    One large family among many other rows is a sample that was repeated often. But a few large families
+    that hold most of the rows are more likely the data's own classes.
     """
     large = sizes > max(n / _FEWEST_SAMPLES, _FEWEST_SAMPLES)
     return large & (sizes[large].sum() > n / 2)

@@ -16,10 +16,12 @@ from ibplane._samples._near_copies._usage import Usage
 from ibplane._samples._near_copies._words import Words, read_words
 from ibplane._types import Floats, Longs
 
-_LIKENESSES = (0.25, 0.35, 0.5, 0.75)  # the texts of a chain are tried again at the next
-_FEW_LEFT = 0.01  # of the texts; so few are not worth trying again
-_LEAST_OF_CORE = 0.5  # of the core's word pairs in a copy; one typo in four words leaves 0.6
-_LEAST_IN_CORE = 0.4  # of a copy's word pairs; a signature as long as the text leaves just under a half
+# Shares of word pairs that two linked texts have in common. Texts that form no family at one share are tried
+# again at the next, which breaks a loose chain into tighter clumps.
+_LIKENESSES = (0.25, 0.35, 0.5, 0.75)
+_FEW_LEFT = 0.01  # a smaller share of the texts is not worth trying again
+_LEAST_OF_CORE = 0.5  # a copy has this share of the core's word pairs; one typo in four words leaves 0.6
+_LEAST_IN_CORE = 0.4  # this share of a copy's pairs is in the core; a long signature leaves just under half
 _CHANGES = 8  # about so many wordings are one small change away from a text
 _SHORT = 25  # words; in a shorter text, one word in place of another makes another sample
 _SMALL_FAMILY = 25  # texts

@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from ibplane._samples._near_copies._words import Words
 from ibplane._types import Floats, Longs
 
-_COMMON = 3  # other texts that have a word, which a typo seldom reaches
-_FEWEST_TEXTS = 300  # fewer make any wording look rare, so their families need the evidence that so many need
+_COMMON = 3  # a word in this many other texts is common; a typo seldom recurs so often
+_FEWEST_TEXTS = 300  # among fewer texts any wording looks rare, so they are tested as if there were this many
 _COUNTED_WORDS = 1 << 20
 
 
