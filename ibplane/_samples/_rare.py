@@ -17,6 +17,6 @@ def rare_class_warnings(names: Sequence[object], distinct: Longs) -> Iterator[st
         more = f" and {len(rare) - _NAMED:,} more" * (len(rare) > _NAMED)
         yield (
             f"{len(rare):,} rare class(es), with fewer than {_FEW} distinct samples to learn from: "
-            f"{named}{more}. Their rows are kept and scored, but little can be learnt of them; "
-            "check them for slips of spelling."
+            f"{named}{more}. Their rows are kept and scored, but will mostly be predicted wrongly. "
+            "Check whether these labels are misspelt, or merge them into larger classes."
         )

@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 
 from ibplane._types import Floats
 
-_UNLIKE = 20  # times the middle column's spread; such a column has 400 times its weight in a distance
-_VERY_UNLIKE = 100  # times any column's
+_UNLIKE = 20  # times the median column's spread; such a column has 400 times its weight in a distance
+_VERY_UNLIKE = 100  # times the narrowest column's spread, or in an embedding the median column's
 _EMBEDDING_COLUMNS = 128  # so many are likely to be an embedding, which often has a few wide or dead columns
 _SAMPLED_ROWS = 300
 
 
 def _spreads(values: NDArray[Any]) -> Floats:
-    """Between the quartiles of each column's distinct values, so that no one value decides it."""
+    """The interquartile range of each column's distinct values, so that no one value decides it."""
     some = np.sort(values[:: 1 + len(values) // _SAMPLED_ROWS].astype(np.float64), axis=0)
     ranks = np.cumsum(np.diff(some, axis=0, prepend=some[:1]) > 0, axis=0)
     places = [(ranks >= rank).argmax(axis=0) for rank in ((ranks[-1] + 2) // 4, (3 * ranks[-1] + 1) // 4)]
@@ -37,7 +37,7 @@ def unlike_scale_warnings(values: NDArray[Any]) -> Iterator[str]:
         yield (
             f"The columns have very unlike scales: column {wide + 1} spreads "
             f"{spreads[wide] / spreads[narrow]:,.0f} times as far as column {narrow + 1}. The schemes of "
-            "vectors take all columns to share one unit, so they spend their bits on the widest. If the "
-            "columns have units of their own, treat the data as a table: pass a data frame with named "
-            "columns, or use --columns-as table."
+            "vectors assume that all columns share one unit, so they spend their bits on the widest and may "
+            "score too low. If the columns have units of their own, treat the data as a table: pass a data "
+            "frame with named columns, or use --columns-as table."
         )

@@ -1,4 +1,4 @@
-"""Whether the later part of a given split differs from the earlier part, and how.
+"""Whether the test rows of a given split (`later`) differ from its training rows (`earlier`), and how.
 
 Each function gives a clause for a warning, or None. A shift must be both large and beyond chance.
 """
@@ -12,10 +12,10 @@ from scipy import sparse, special
 from ibplane._samples._near_copies import read_words
 from ibplane._types import Floats, Longs
 
-_FALSE_ALARMS = 1e-4  # for each test of a data set
-_SHARE_SHIFT = 0.01  # bits that the earlier class shares cost on the later rows
-_COLUMN_SHIFT = 0.15  # between two distribution functions, as a normal column gives when its spread doubles
-_SAMPLE_SHIFT = 0.25  # the same along the direction that parts the rows best
+_FALSE_ALARMS = 1e-4  # the chance that one of these tests warns of data without a shift
+_SHARE_SHIFT = 0.01  # bits a row that are lost by expecting the training rows' class shares
+_COLUMN_SHIFT = 0.15  # the Kolmogorov-Smirnov distance that a normal column moves when its spread doubles
+_SAMPLE_SHIFT = 0.25  # that distance along the direction that best separates the two parts
 _MOST_ROWS = 1000  # of each part
 _FEWEST_ROWS = 10
 _WORD_COLUMNS = 1 << 16
@@ -34,7 +34,7 @@ def shifted_shares(classes: Sequence[str], earlier: Floats, later: Floats) -> st
     named = [label for label in np.argsort(-np.abs(after - before), kind="stable") if earlier[label]][:2]
     return "the class shares shift: " + ", and ".join(
         f"{classes[label]!r} is {_percent(before[label])} of the training rows but {_percent(after[label])} "
-        "of the scored ones"
+        "of the test rows"
         for label in sorted(named)
     )
 
@@ -44,7 +44,7 @@ def _percent(share: float) -> str:
 
 
 def matched_rows(labels: Longs, earlier: Longs, later: Longs) -> tuple[Longs, Longs]:
-    """Some rows of each part with the same labels, so that shifted class shares shift nothing else."""
+    """Some rows of each part with the same labels, so that a shift in class shares blames no column."""
     rng, n_classes = np.random.default_rng(0), labels.max() + 1
     counts = np.minimum(*(np.bincount(labels[rows], minlength=n_classes) for rows in (earlier, later)))
     chosen = rng.permutation(counts.sum())[:_MOST_ROWS]
@@ -57,7 +57,7 @@ def matched_rows(labels: Longs, earlier: Longs, later: Longs) -> tuple[Longs, Lo
     return some(earlier), some(later)
 
 
-def _excess(before: Floats, after: Floats, least: float) -> Floats:
+def _clear_distances(before: Floats, after: Floats, least: float) -> Floats:
     """Each column's Kolmogorov-Smirnov distance, or 0 where it is small or chance explains it."""
     cells = np.vstack([before, after]).T.copy()
     order = np.argsort(cells)  # NaN comes last
@@ -80,11 +80,13 @@ def _told_apart(before: Any, after: Any) -> bool:
     variances = squares / 2 - ((first + second) / 2) ** 2
     direction = np.divide(second - first, variances, out=np.zeros(len(first)), where=variances > 0)
     return bool(
-        _excess(before[1::2] @ direction[:, None], after[1::2] @ direction[:, None], _SAMPLE_SHIFT)[0]
+        _clear_distances(before[1::2] @ direction[:, None], after[1::2] @ direction[:, None], _SAMPLE_SHIFT)[
+            0
+        ]
     )
 
 
-def _middle_half(cells: Floats) -> str:
+def _usual_values(cells: Floats) -> str:
     missing = np.isnan(cells)
     if missing.all():
         return "all missing"
@@ -109,12 +111,12 @@ def shifted_columns(
     else:
         columns, cells = np.arange(values.shape[1]), (before, after)
         before, after = np.nan_to_num(before), np.nan_to_num(after)
-    if len(columns) and (excess := _excess(*cells, _COLUMN_SHIFT)).any():
+    if len(columns) and (excess := _clear_distances(*cells, _COLUMN_SHIFT)).any():
         at, others = excess.argmax(), np.count_nonzero(excess) - 1
         name = f"{columns[at] + 1} (X[:, {columns[at]}])" if names is None else repr(names[columns[at]])
         return (
-            f"column {name} shifts: it is {_middle_half(cells[0][:, at])} in the training rows but "
-            f"{_middle_half(cells[1][:, at])} in the scored ones"
+            f"column {name} shifts: it is {_usual_values(cells[0][:, at])} in the training rows but "
+            f"{_usual_values(cells[1][:, at])} in the test rows"
             + f", and {others:,} more column(s) shift"
             * bool(others)
         )
@@ -130,13 +132,13 @@ def shifted_texts(texts: Sequence[str], earlier: Longs, later: Longs) -> str | N
         return None
     parts = [[texts[row] for row in rows.tolist()] for rows in (earlier, later)]
     before, after = (np.array([[float(len(text))] for text in part]) for part in parts)
-    if _excess(before, after, _SAMPLE_SHIFT)[0]:
+    if _clear_distances(before, after, _SAMPLE_SHIFT)[0]:
         return (
-            f"the texts shift: they have {_middle_half(before[:, 0])} characters in the training rows but "
-            f"{_middle_half(after[:, 0])} in the scored ones"
+            f"the texts shift: they have {_usual_values(before[:, 0])} characters in the training rows but "
+            f"{_usual_values(after[:, 0])} in the test rows"
         )
     if _told_apart(*map(_bags, parts)):
-        return "the texts shift: the scored ones use other words than the training ones"
+        return "the texts shift: the test rows use other words than the training rows"
     return None
 
 

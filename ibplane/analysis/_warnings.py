@@ -16,16 +16,19 @@ CLEAR_LEAD = 0.1  # of the feasible area; two shuffles of the labels can differ 
 _WEAKER_SHARE = 0.01  # of H(Y), by which a user's reference may trail the built-in one in silence
 _FEW_UNITS = 30
 _MISLED = 0.05  # bits under 0; a calibrated model of unrelated labels loses less
+_DRAWS = "count every row with --repeats draws (repeats='draws' in Python)"
+_IGNORE_SPLIT = "ignore the split with --split-column none (in Python, pass no split)"
 
 
 def data_warnings(summary: dict[str, Any], study: Study) -> Iterator[str]:
     if summary["duplicates"] >= 0.01 * summary["rows"]:
         handling = (
-            "As asked, each row is its own draw, so the held-out protocol may fit on copies of what it "
-            "scores."
+            "As you asked, every row counts separately, so the held-out protocol may fit on copies of its "
+            "test rows. The scores hold only if new data will repeat these samples too."
             if study.settings.repeats == "draws"
-            else "In the held-out protocol copies share one unit of weight, and are never both fitted on and "
-            "scored. If repeats are the distribution itself, set repeats to 'draws' (--repeats draws)."
+            else "The held-out protocol counts all copies of a sample as one, and never fits on a copy of a "
+            "test row, so its scores describe new samples. Usually there is nothing to do. If new data will "
+            f"repeat these same samples, {_DRAWS}."
         )
         yield (
             f"{summary['duplicates']:,} of {summary['rows']:,} rows are duplicates of an earlier one; the "
@@ -42,13 +45,13 @@ def scheme_warnings(name: str, trace: Trace) -> Iterator[str]:
     yield from trace.warnings.splitlines()
     if trace.random:
         yield (
-            f"{name} is a random encoder: it gave one sample different codes. Its complexity is then H(T), "
-            "only a loose upper bound on I(X;T) = H(T) - H(T|X), which may be as low as its relevance. "
-            "Make encode deterministic to measure I(X;T)."
+            f"{name} is a random encoder: it gave one sample different codes. The complexity shown counts "
+            "that randomness too, so it is only a loose upper bound. The true I(X;T) may be as low as the "
+            "relevance. To measure it, make encode deterministic."
         )
 
 
-def _beats_twin(path: Trajectory) -> bool:
+def _beats_shuffled(path: Trajectory) -> bool:
     if path.ipar_exact is None or path.shuffled is None or path.shuffled.ipar_exact is None:
         return path.ipar_exact is not None
     return 1 / (1 + path.ipar_exact) - 1 / (1 + path.shuffled.ipar_exact) > CLEAR_LEAD
@@ -58,22 +61,21 @@ def paper_warnings(plane: Plane) -> Iterator[str]:
     for name, path in plane.schemes.items():
         if path.ipar is None:
             yield (
-                f"{name}: the paper protocol's IPAR is undefined, as there is no area under its trajectory: "
+                f"{name}: the paper protocol's IPAR is undefined, as there is no area under its curve: "
                 "it is a single point, or keeps no label information."
             )
-        elif not _beats_twin(path) and path.shuffled is not None:
-            real, twin = (1 / (1 + (one.ipar_exact or 0)) for one in (path, path.shuffled))
+        elif not _beats_shuffled(path) and path.shuffled is not None:
+            real, shuffled = (1 / (1 + (one.ipar_exact or 0)) for one in (path, path.shuffled))
             yield (
-                f"{name}: by the paper protocol, the real labels attain {real:.1%} of the feasible area and "
-                f"shuffled ones {twin:.1%}. It takes a lead of {100 * CLEAR_LEAD:.0f} points to tell them "
-                "apart, as two shuffles can differ by nearly that. That plane shows memorising; decide by "
-                "the held-out one."
+                f"{name}: by the paper protocol, the real labels attain {real:.1%} of the area and shuffled "
+                f"ones {shuffled:.1%}. A lead of under {100 * CLEAR_LEAD:.0f} points could be chance, so "
+                "that plane may show nothing but memorising. Base your decisions on the held-out protocol."
             )
         if path.above_boundary > _PAPER_TOLERANCE:
             yield (
-                f"{name} lies up to {path.above_boundary:.3f} bits above the paper protocol's boundary, "
-                "because the kernel blurs samples that are nearly alike, which lowers I(X;T); "
-                "try a smaller bandwidth."
+                f"{name} lies up to {path.above_boundary:.3f} bits above the paper protocol's boundary. Its "
+                "complexity comes out too low there, because the KDE blurs samples that are nearly alike. "
+                "Try a smaller bandwidth."
             )
 
 
@@ -92,24 +94,22 @@ def _near_copy_warnings(study: Study) -> Iterator[str]:
     firsts = np.unique(data.identities, return_index=True)[1]
     sizes, family = np.bincount(families[firsts]), families[firsts]
     one, other = firsts[family == sizes.argmax()][:2] + 1
-    flood = ", and counts a flood of them as one sample" * bool(
-        len(firsts) - 1 > study.drawn.identities.max()
-    )
+    merged = " A very large set counts as one sample." * bool(len(firsts) - 1 > study.drawn.identities.max())
     yield (
         f"{len(firsts) - len(sizes):,} of {len(data):,} rows are near copies of an earlier one: the same "
         f"{data.samples.noun} with small changes. The largest set has {sizes.max():,}, among them rows {one} "
-        f"and {other}. The held-out protocol never fits on a near copy of a row that it scores, as that "
-        f"would reward memorising{flood}. If they are separate samples, set repeats to 'draws' "
-        "(--repeats draws)."
+        f"and {other}. The held-out protocol never fits on a near copy of a test row, since that would make "
+        f"the scores too high.{merged} Usually there is nothing to do. If they are really separate samples, "
+        f"{_DRAWS}."
     )
 
 
 def _shift_warnings(shifts: Sequence[str]) -> Iterator[str]:
     for shift in shifts:
         yield (
-            f"In the given split, {shift}. What is learnt on the training rows may not suit the scored ones, "
-            "which can lower every relevance, even below 0. Mend the split, or ignore it to measure without "
-            "the shift."
+            f"In the given split, {shift}. What is learnt on the training rows may not suit the test rows, "
+            "which can lower every relevance, even below 0. To measure without the shift, "
+            f"{_IGNORE_SPLIT}."
         )
 
 
@@ -120,8 +120,8 @@ def _cause_of_no_information(reference: Reference, given_split: bool, shifted: b
         return "The likely cause is the shift between the parts of the given split."
     if given_split and reference.relevance_interval[1] < -_MISLED:
         return (
-            "What held on the training rows misleads on the scored ones, so the labels follow another rule "
-            "there; check the split, or ignore it."
+            "What was learnt on the training rows misleads on the test rows, so the labels follow another "
+            f"rule there. Check how those rows were labelled, or {_IGNORE_SPLIT}."
         )
     return "The labels may be unrelated to the samples, or the rows too few."
 
@@ -130,16 +130,20 @@ def _fold_warnings(method: dict[str, Any], study: Study) -> Iterator[str]:
     if copies := method.get("copies_left_out"):
         nearly = " or are near copies of one" * (study.drawn.families is not None)
         yield (
-            f"The given splits overlap: {copies:,} row(s) repeat a sample of a later split{nearly}, "
-            "and were not fitted on."
+            f"The given splits overlap: {copies:,} row(s) repeat a sample of a later split{nearly}. They "
+            "were not fitted on, so they do not inflate the scores."
         )
     if shared := method.get("groups_shared"):
         yield (
-            f"The given split shares {shared:,} group(s) between the training rows and later ones, so the "
-            "scores may be higher than on new groups; ignore the split to keep each group in one fold."
+            f"The given split shares {shared:,} group(s) between the training rows and the dev or test "
+            "rows, so the scores may be higher than on new groups. To keep each group in one fold, "
+            f"{_IGNORE_SPLIT}."
         )
     if study.data.groups is not None and (units := method["bootstrap_units"]) < _FEW_UNITS:
-        yield f"The intervals rest on only {units} groups, and are likely to be too narrow."
+        yield (
+            f"The intervals rest on only {units} groups, and are likely to be too narrow. Treat small "
+            "differences between schemes as ties."
+        )
 
 
 def held_out_warnings(plane: Plane, study: Study, folds: Sequence[Fold]) -> Iterator[str]:
@@ -156,7 +160,8 @@ def held_out_warnings(plane: Plane, study: Study, folds: Sequence[Fold]) -> Iter
     ):
         yield (
             f"Your reference is weaker than the built-in one: it keeps {plane.reference.relevance:.3f} bits "
-            f"against {built_in:.3f}. Its lower boundary flatters every scheme's IPAR."
+            f"against {built_in:.3f}. That lowers the boundary, so every scheme looks better than it is. "
+            "Give a better reference, or none."
         )
     if plane.reference is not None and not plane.reference.informative:
         low, high = plane.reference.relevance_interval
@@ -164,15 +169,20 @@ def held_out_warnings(plane: Plane, study: Study, folds: Sequence[Fold]) -> Iter
         yield (
             "No label information was found: "
             f"the reference model keeps {plane.reference.relevance:.3f} bits on "
-            f"held-out rows (95% interval {low:.3f} to {high:.3f}), so the held-out IPAR is undefined. "
+            f"the test rows (95% interval {low:.3f} to {high:.3f}), so the held-out IPAR is undefined. "
             f"{cause}"
         )
         return
     for name, path in plane.schemes.items():
         if path.ipar is None:
-            yield f"{name} keeps no label information on held-out rows, so its IPAR is undefined."
+            yield (
+                f"{name} keeps no label information on the test rows, so its IPAR is undefined. Try larger "
+                "sizes, or another scheme."
+            )
         if path.above_boundary > _HELD_OUT_TOLERANCE:
             yield (
-                f"{name} rises up to {path.above_boundary:.3f} bits above the held-out boundary, "
-                "which is the best known and not a proven ceiling. That stretch adds nothing to Region I."
+                f"{name} rises up to {path.above_boundary:.3f} bits above the held-out boundary, so there it "
+                "beats the reference model. It is scored as if it were on the boundary. A small excess can "
+                "be chance; if it is large, give a better reference model (--reference, or --embed for "
+                "texts)."
             )

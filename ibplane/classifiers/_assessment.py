@@ -11,6 +11,8 @@ from ibplane._types import Floats, Longs
 from ibplane.classifiers._genco import GenCoClassifier
 from ibplane.classifiers._model_file import Model
 
+_TOO_HIGH = "scores may be higher than on new data; to keep them apart, give --split-column none"
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Scores:
@@ -70,11 +72,13 @@ class Assessment:
         scored = np.unique(data.identities[self.held])
         told = f"{share}: {len(scored):,} of {len(copies):,} distinct texts, each with all its copies"
         floods = copies[copies > max(3, len(data) / 100, copies[scored].max(initial=0))]
-        return told + f"; {floods.sum():,} rows that repeat {len(floods):,} text(s) only train" * bool(
-            len(floods)
+        return (
+            told
+            + f"; {floods.sum():,} rows that repeat {len(floods):,} text(s) are used only for training"
+            * bool(len(floods))
         )
 
-    def _taught(self) -> Longs:
+    def _distinct_per_class(self) -> Longs:
         """The distinct training texts of each class."""
         data, n_classes = self.data, len(self.names)
         pairs = np.unique(data.identities[self.training] * n_classes + data.labels[self.training])
@@ -89,19 +93,19 @@ class Assessment:
                 f"{self.n_distinct - data.families.max() - 1:,} of {len(data):,} rows are near copies of an "
                 "earlier one: the same text with small changes. No near copy of a held-out text is fitted on"
                 + f", which leaves out {left_out:,} training row(s)" * bool(left_out)
-                + ". If they are separate samples, use --repeats draws"
+                + ". If they are really separate samples, use --repeats draws"
             )
         for shift in self.shifts:
             yield f"in the given split, {shift}; scores may be low, so check the split"
         if repeated := np.isin(data.identities[held], data.identities[training]).sum():
-            yield f"{repeated:,} of {len(held):,} held-out texts are training texts too; scores may be high"
+            yield f"{repeated:,} of {len(held):,} held-out texts are training texts too; {_TOO_HIGH}"
         if (
             self.split
             and data.groups is not None
             and len(shared := np.intersect1d(data.groups[held], data.groups[training]))
         ):
-            yield f"{len(shared):,} group(s) have both training and {self.split} rows; scores may be high"
-        yield from rare_class_warnings(self.names.tolist(), self._taught())
+            yield f"{len(shared):,} group(s) have both training and {self.split} rows; {_TOO_HIGH}"
+        yield from rare_class_warnings(self.names.tolist(), self._distinct_per_class())
 
     def score(self, model: Model) -> Scores:
         truth = self.data.labels[self.held]

@@ -20,7 +20,7 @@ from ibplane.datasets._limits import BYTES, CHARACTERS, LIMITS, LimitError, chec
 from ibplane.datasets._options import PIECE_BYTES, Options
 from ibplane.datasets._tree import Content, suffix
 from ibplane.datasets._unread import refuse_unread
-from ibplane.datasets._words import offer, option
+from ibplane.datasets._words import offer, option, to_change
 
 ZIP = b"PK\x03\x04"
 _HELD_BYTES = 64_000_000  # of a text file that is read whole; its encoding and quoting are judged by these
@@ -214,10 +214,8 @@ class Text:
             return []
         words = (match[0] for match in re.finditer(r"\S+", self.head.decode(self.encoding, "replace")))
         word = next((word for word in words if not word.isascii()), "")
-        return [
-            f"the encoding is guessed as {self.encoding}, which gives {word[:30]!r}; "
-            f"{option('encoding')} sets it"
-        ]
+        guess = f"the encoding is guessed as {self.encoding}, which gives {word[:30]!r}"
+        return [f"{guess}; {to_change('encoding')}"]
 
 
 def bounded_lines(stream: io.TextIOWrapper, skipped: int) -> Iterator[str]:

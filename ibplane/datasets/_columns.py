@@ -20,7 +20,7 @@ from ibplane.datasets._label_column import NoLabelsError, are_ticks, label_by_co
 from ibplane.datasets._options import Options
 from ibplane.datasets._table import RawTable
 from ibplane.datasets._text_columns import no_samples, text_columns, text_warnings
-from ibplane.datasets._words import listing, option
+from ibplane.datasets._words import listing, option, to_change
 
 
 @dataclass
@@ -84,7 +84,9 @@ def choose_columns(table: RawTable, options: Options) -> Columns:
         chosen.features = choose_features(table, candidates, kept, chosen.label, options, chosen.warnings)
         if lists:
             shown = listing(map(table.title, lists))
-            chosen.warnings.append(f"left out the lists in {shown}; {option('vector_column')} reads them")
+            chosen.warnings.append(
+                f"left out the lists in {shown}; to read them as vectors, give {option('vector_column')}"
+            )
     if not (chosen.texts or chosen.features.columns or table.vectors is not None):
         raise no_samples(table)
     if splits := [index for index in splits if index != chosen.label and options.split_column != "none"]:
@@ -100,9 +102,7 @@ def _worded_label(table: RawTable, free: list[int], options: Options, warnings: 
     """Rows to fit or encode may have labels too, which must not become a feature."""
     with suppress(ValueError):
         if table.worded([label := label_by_content(table, free, False, options, [])]):
-            warnings.append(
-                f"left out {table.examples([label])} as the labels; {option('keep_column')} keeps a column"
-            )
+            warnings.append(f"left out {table.examples([label])} as the labels; {to_change('keep_column')}")
             return label
     return None
 
@@ -113,7 +113,9 @@ def _label_doubts(table: RawTable, label: int | None, free: list[int]) -> list[s
         return []
     if not label and is_named(table.names[label], {"class"}):
         return []
-    return [f"took the labels from {table.examples([label])}, for its name; {option('label_column')} chooses"]
+    return [
+        f"took the labels from {table.examples([label])}, because of its name; {to_change('label_column')}"
+    ]
 
 
 def _asked(table: RawTable, options: Options) -> Columns:
@@ -200,13 +202,13 @@ def _embedding(table: RawTable, lists: list[int], numeric: list[int], chosen: Co
         return [table.only(found, "vectors", option("vector_column"))]
     if len(found) > 1:
         chosen.warnings.append(
-            f"no embedding is read, of {table.examples(found)}; {option('vector_column')} chooses"
+            f"no embedding is read, since there are several: {table.examples(found)}; choose one with "
+            f"{option('vector_column')}"
         )
         return []
     if lists and not (chosen.texts or len(numeric) > 1):
         raise ValueError(
-            f"{table.examples(lists)}: token ids or probabilities are no embedding; give "
-            f"{option('vector_column')} if "
-            "it is one"
+            f"{table.examples(lists)}: these look like token ids or probabilities, not an embedding; "
+            f"{to_change('vector_column')}"
         )
     return found or (lists_in.numbered_block(table, numeric) if chosen.texts else [])

@@ -211,7 +211,7 @@ def _cells(table: RawTable, column: int, findings: _Findings, given: list[Any] |
         raise ValueError(f"{table.title(column)} holds several values in {place}; give each row just one")
     if table.unit == "record":  # JSON can escape half of a character, which nothing can print or save.
         halves = [i for i, cell in enumerate(cells) if cell and _HALF_CHARACTER.search(cell)]
-        findings.add("half a character became U+FFFD in {}", table, halves)
+        findings.add("a broken character (half of a surrogate pair) became U+FFFD in {}", table, halves)
         for index in halves:
             cells[index] = _HALF_CHARACTER.sub("\ufffd", str(cells[index]))
     return cells  # type: ignore[return-value]

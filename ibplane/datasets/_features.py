@@ -141,7 +141,8 @@ def choose_features(
     for reason, columns in left_out.items():
         if columns := [column for column in columns if reason != "empty" or table.names[column]]:
             warnings.append(
-                f"left out {table.examples(columns)} as {reason}; {option('keep_column')} keeps a column"
+                f"left out {table.examples(columns)} as {reason}; to use such a column, give "
+                f"{option('keep_column')}"
             )
     if worded and not tabular:
         warnings.append(

@@ -8,7 +8,7 @@ from ibplane.datasets._features import holds_numbers, is_id
 from ibplane.datasets._numeric_labels import FEW_CLASSES
 from ibplane.datasets._options import Options
 from ibplane.datasets._table import RawTable
-from ibplane.datasets._words import option
+from ibplane.datasets._words import option, to_change
 
 _TICKS = {"0", "1", "0.0", "1.0", "true", "false"}
 
@@ -78,7 +78,7 @@ def label_by_content(
     if len(candidates) > 1 and len(likeliest := _likeliest_labels(table, candidates, has_texts)) == 1:
         others = table.examples([index for index in candidates if index not in likeliest])
         guess = f"took the labels from {table.examples(likeliest)} and not {others}"
-        warnings.append(f"{guess}; {option('label_column')} chooses")
+        warnings.append(f"{guess}; {to_change('label_column')}")
         return likeliest[0]
     if len(candidates) > 1 and has_texts and all(are_ticks(table, index) for index in candidates):
         remedy = f"{option('label_column')}, or {option('positive')} if a row can have several labels"
@@ -92,7 +92,7 @@ def label_by_content(
         if len(set(values)) < len(values) or (len(values) < 5 and not clues.are_numbers(values)):
             return usable[0]
     others = (
-        f"; ids, amounts or free text are not taken for labels unasked: {table.examples(free)}"
+        f"; ids, amounts or free text become labels only if you name their column: {table.examples(free)}"
         if free
         else ""
     )

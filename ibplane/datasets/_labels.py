@@ -12,7 +12,7 @@ from ibplane.datasets._corpus import Corpus, LeftOut, left_out_warnings, take
 from ibplane.datasets._limits import check_limit
 from ibplane.datasets._numeric_labels import amounts
 from ibplane.datasets._options import Options
-from ibplane.datasets._words import counted, listing, option
+from ibplane.datasets._words import counted, listing, option, to_change
 
 AND = "\0"  # joins the labels of a row that the file lists as several
 
@@ -58,7 +58,10 @@ def with_target(corpus: Corpus, options: Options) -> Corpus:
         )
     corpus = _as_classes(corpus, options) if values is None else _as_numbers(corpus, values, options)
     if empty := corpus.texts.count(""):
-        warning = f"kept {counted(empty, 'row')} with a label and an empty text"
+        warning = (
+            f"kept {counted(empty, 'row')} with a label and an empty text; an empty text counts as a sample "
+            "like any other, so remove such rows if their text was lost"
+        )
         return replace(corpus, warnings=[*corpus.warnings, warning])
     return corpus
 
@@ -73,9 +76,9 @@ def _as_numbers(corpus: Corpus, values: dict[str, float], options: Options) -> C
     names = {name: repr(value + 0.0).removesuffix(".0") for name, value in values.items() if value == value}
     ends = " to ".join(names[end(names, key=values.__getitem__)] for end in (min, max))
     note = f"the labels are read as numbers, from {ends}"
-    note += "" if options.target else f"; {option('target', 'classes')} makes each value a class"
+    note += "" if options.target else f"; to make each value a class, give {option('target', 'classes')}"
     warnings = [
-        f"the label {name!r} is read as {names[name]}; {option('decimal')} names the decimal mark"
+        f"the label {name!r} is read as {names[name]}; {to_change('decimal')}"
         for name in islice((name for name in names if "," in name and not options.decimal), 1)
     ]
     renamed = _renamed(corpus, names)
@@ -104,8 +107,8 @@ def _as_classes(corpus: Corpus, options: Options) -> Corpus:
         warnings += _doubts(counts, options)
         if len(counts) > 2 and not options.target and all(map(is_number, counts)):
             notes.append(
-                f"the labels are read as {len(counts):,} classes; {option('target', 'number')} reads "
-                "them as amounts"
+                f"the labels are read as {len(counts):,} classes; to read them as amounts, give "
+                f"{option('target', 'number')}"
             )
         notes += _rare_classes(corpus, counts)
     return replace(corpus, notes=corpus.notes + notes, warnings=corpus.warnings + warnings)
@@ -219,7 +222,8 @@ def _against_the_rest(
         name for name in counts if name not in hits and _spelling(wanted) in map(_spelling, parts[name])
     ]
     warnings = [
-        f"{listing(map(repr, missed))} is in the rest; {option('merge_labels')} counts it as {wanted!r}"
+        f"{listing(map(repr, missed))} is counted among the other labels; to count it as {wanted!r}, give "
+        f"{option('merge_labels')}"
     ] * bool(missed)
     corpus = _renamed(corpus, {name: wanted if name in hits else f"not {wanted}" for name in counts})
     return replace(corpus, warnings=corpus.warnings + warnings)
@@ -264,7 +268,7 @@ def _doubts(counts: Counter[str], options: Options) -> list[str]:
 
     warnings = [
         f"the labels {shown(names)} differ only by case, spacing or a final period, and count as different "
-        f"classes; {option('merge_labels')} makes them one"
+        f"classes; to make them one, give {option('merge_labels')}"
         for names in _alike(counts)
     ]
     missing = [name for name in counts if name.casefold() in _MISSING | _UNLABELLED]

@@ -28,6 +28,11 @@ def option(name: str, value: str | bool | None = None) -> str:
     return f"{flag} {value}" if isinstance(value, str) else flag
 
 
+def to_change(name: str) -> str:
+    """The end of a message that reports a guess: which option overrides it."""
+    return f"if that is wrong, give {option(name)}"
+
+
 def offer(remedy: str) -> str:
     """A remedy that needs an option, or nothing if the user cannot give one."""
     return "" if _SPELLING.get() == "none" else remedy

@@ -1,4 +1,4 @@
-"""The commands and calls that run an analysis again, or take its winner away."""
+"""The commands and calls that run an analysis again, or fit the code that it recommends."""
 
 import inspect
 import shlex
@@ -10,7 +10,7 @@ from ibplane.schemes import built_in
 
 
 def _kind(result: Result) -> str:
-    return result.dataset.get("kind", "texts")  # format 1 knew no other
+    return result.dataset.get("kind", "texts")  # results of format 1 are all of texts
 
 
 def _row_arguments(result: Result) -> list[str]:

@@ -29,7 +29,7 @@ from ibplane.reporting._wording import (
 )
 from ibplane.reporting.tables._table import Table
 
-_NEAREST = "nearest"  # stands in for the fewest bytes, where no code keeps enough
+_NEAREST = "nearest"  # shown in place of the need "fewest bytes", where no code keeps enough
 _NEEDS = {
     FEWEST_BYTES: "fewest bytes",
     _NEAREST: "nearest to whole",
@@ -38,17 +38,19 @@ _NEEDS = {
     "label-free": "reads no labels",
 }
 _COLUMNS = (
-    "Size is the scheme's own setting, and bytes are what one packed code takes on disk. Relevance, "
-    "I(Y;T), is what a code tells of the label, and complexity, I(X;T), is its mean length if compressed; "
-    "both are in bits."
+    "Size is the scheme's own setting. Bytes is the room that one code takes on disk, and encoder is the "
+    "room that the fitted scheme takes. Relevance, I(Y;T), is how much a code tells about the label. "
+    "Complexity, I(X;T), is how much it keeps of the sample. Both are in bits."
 )
-_NOTICEABLY_MORE = 0.02  # of the area; the margin by which leaders change, too
+_NOTICEABLY_MORE = 0.02  # share of the area; a scheme needs the same margin to become a plane's leader
 
 Choices = dict[str, Recommendation]  # by need, the headline first
 
 
 @dataclass(frozen=True)
 class TakeAway:
+    """A command that fits a recommended code, and the line that introduces it."""
+
     title: str
     command: str | None  # None where the title says why there is none
 
@@ -56,7 +58,7 @@ class TakeAway:
 @dataclass(frozen=True)
 class Decision:
     verdict: str
-    beside: str  # the scores to compare its own with
+    beside: str  # the scores to compare the verdict's with, such as the largest class's
     definition: str = ""  # of those scores
     table: Table | None = None
     winners: str = ""  # where the best scheme changes with the complexity
@@ -74,7 +76,7 @@ def _stored_bits(plane: Plane, choice: Recommendation) -> float | None:
 
 
 def _limits(settings: dict[str, Any]) -> str:
-    """To follow "code"."""
+    """The user's limits, as words that follow "code" in a sentence."""
     parts = []
     if (most := settings.get("max_bytes")) is not None:
         parts.append(f"stored in at most {most:,g} byte{'s' * (most != 1)}")
@@ -107,15 +109,15 @@ def _verdict(plane: Plane, settings: dict[str, Any], need: str, choice: Recommen
     cost = "" if stored is None else f" Each sample then takes {stored_bytes(stored)}"
     if need in (FEWEST_BYTES, _NEAREST) and plane.whole is not None and plane.whole.relevance > 0:
         kept = round(choice.relevance / plane.whole.relevance, 2)
-        cost += f", and keeps {kept:.0%} of what the whole vector tells"
+        cost += f", and keeps {kept:.0%} of the whole vector's relevance"
         if need == FEWEST_BYTES and kept < (keep := settings.get("keep", Options.keep)):
             cost += f" (it reached {share(keep)} on validation rows, but not on test rows)"
     verdict = f"{code}: {score}.{cost}{'.' * bool(cost)}"
     if need == FEWEST_BYTES or not _asks_for_bytes(plane, settings):
         return f"Use {verdict}"
     miss = (
-        f"Without reading labels, no code{_limits(settings)} keeps {share(settings['keep'])} of what the "
-        "whole vector tells on validation rows."
+        f"Without reading labels, no code{_limits(settings)} keeps {share(settings['keep'])} of the whole "
+        "vector's relevance on validation rows."
     )
     return (
         f"{miss} The nearest is {verdict}"
@@ -145,15 +147,18 @@ def _notes(plane: Plane, settings: dict[str, Any], choices: Choices) -> Iterator
             f"Fewest bytes: of the codes that read no labels and keep {enough} of the whole vector's "
             "relevance, the one that is smallest on disk."
         )
-    needs = "each other need" if choices.keys() & {FEWEST_BYTES, _NEAREST} else "each need"
-    yield f"For {needs}, the least complex code that keeps {enough} of the best relevance of its kind."
+    needs = "Each other need" if choices.keys() & {FEWEST_BYTES, _NEAREST} else "Each need"
+    yield (
+        f"{needs} gets the least complex code that keeps {enough} of the best relevance among the schemes "
+        "that meet that need."
+    )
     yield "Codes are chosen on validation rows, and their figures are from the test rows."
     if limits := _limits(settings):
         yield f"Only codes{limits} are considered."
     if (most := settings.get("max_bits")) and any(
         (_stored_bits(plane, one) or 0) > most for one in choices.values()
     ):
-        yield "A code can store more bits than its complexity; to limit those, give --max-bytes."
+        yield "A code can take more bits on disk than its complexity; to limit those, give --max-bytes."
     unmet = [_NEEDS[need] for need in ("readable", "label-free") if need not in choices]
     if len(plane.schemes) > 1 and unmet:
         yield f"No scheme here meets the need: {'; '.join(unmet)}."
@@ -171,17 +176,17 @@ def _table(plane: Plane, settings: dict[str, Any], choices: Choices) -> Table:
 
 
 def _winners(plane: Plane, settings: dict[str, Any]) -> str:
-    """Says no more than `Plane.leaders` holds: validation rows, from a complexity of 1 to their end."""
+    """Which scheme leads at which complexity. `Plane.leaders` covers only validation rows, from 1 bit on."""
     if len(plane.schemes) < 2 or not plane.leaders:
         return ""
-    # Results from before there was a share to keep followed the leaders only up to max_bits.
+    # An old result, which has no setting "keep", followed the leaders only up to max_bits.
     end = ("keep" not in settings and settings.get("max_bits")) or plane.budget or 0
     span = f"complexities from 1 to {end:,g} bits" if end > 1 else f"a complexity of {end:,g} bits"
     first, *later = plane.leaders
     if later:
         turns = ", ".join(f"{one_line(one.scheme)} from {one.from_bits:,g}" for one in later)
         order = f"{one_line(first.scheme)} at first, then {turns} bits"
-        return f"On validation rows, at {span}, the scheme that keeps most changes: {order}."
+        return f"On validation rows, at {span}, the scheme with the most relevance changes: {order}."
     text = f"On validation rows, at {span}, no scheme clearly beats {one_line(first.scheme)}."
     best = max(plane.schemes, key=lambda name: plane.schemes[name].attained or 0)
     most, own = (plane.schemes[name].attained or 0 for name in (best, first.scheme))
@@ -203,9 +208,11 @@ def _take_aways(result: Result, choices: Choices) -> Iterator[TakeAway]:
             name = f"{one_line(choice.scheme)} at size {choice.size:,}"
             yield TakeAway(f"{name} is your own code, so there is nothing for ibplane to fit.", None)
         elif place:
-            yield TakeAway(f"Or another ({'; '.join(_NEEDS.get(need, need) for need in own)}):", command)
+            yield TakeAway(
+                f"For another need ({'; '.join(_NEEDS.get(need, need) for need in own)}):", command
+            )
         else:
-            yield TakeAway("To take it away:", command)
+            yield TakeAway("To fit and save it:", command)
 
 
 def decision(result: Result) -> Decision | None:
@@ -215,12 +222,13 @@ def decision(result: Result) -> Decision | None:
         return None
     measure = measure_of(plane)
     beside = (
-        f"{measure.baseline_rule} scores {measure.spelt(plane.majority)}, and the reference model "
-        f"({reference_name(plane.reference)}) {measure.number(plane.reference)}."
+        f"{measure.baseline_rule} scores {measure.spelt(plane.majority)}. The reference model "
+        f"({reference_name(plane.reference)}) sees the uncompressed samples, and scores "
+        f"{measure.number(plane.reference)}."
     )
     unsized = [one_line(name) for name, path in plane.schemes.items() if path.stored_bits is None]
     if unsized and settings.get("max_bytes") is not None:
-        beside += f" Left out, as they do not say what they store: {', '.join(unsized)}."
+        beside += f" These schemes are left out, as their stored size is unknown: {', '.join(unsized)}."
     if not (choices := shown_choices(plane, settings)):
         cause = (
             f"no code{_limits(settings)} keeps"

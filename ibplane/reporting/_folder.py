@@ -1,7 +1,7 @@
 """An output folder: which of its files an earlier run wrote, and removing those that are stale.
 
-report.html lists the SHA-256 of the files written with it, so a file that the user has edited or replaced is
-the user's. Where there is no such list, as after the first release, a file is known by how it is written.
+report.html lists the SHA-256 of the files written with it. A file that no longer matches has been edited or
+replaced, and is never removed. The first release wrote no such list, so its files are known by their start.
 """
 
 import contextlib
@@ -86,17 +86,18 @@ class OutputFolder:
         ]
 
     def documents_name(self) -> str:
-        """A user's own data may well be called documents.csv, and ours may hold their notes by now."""
+        """documents.csv, unless that would overwrite the user's own data, or their notes in our file."""
         path = self.path / DOCUMENTS
         if DOCUMENTS in self.ours or not _head(path):
             return DOCUMENTS
         warnings.warn(
-            f"{path} is not as ibplane wrote it, and stays; the rows are in {_SPARE_DOCUMENTS}", stacklevel=3
+            f"{path} was edited or is not ibplane's, so it is kept; the new rows are in {_SPARE_DOCUMENTS}",
+            stacklevel=3,
         )
         return _SPARE_DOCUMENTS
 
     def replace(self, files: Mapping[str, bytes | str], keep: Collection[str] = ()) -> list[Path]:
-        """Write the files, and only then remove our earlier ones, but for the files and folders to `keep`."""
+        """Write the files, then remove those of earlier runs. Files and folders named in `keep` stay."""
         written = write_files(self.path, files)
         self._remove({*files, *keep})
         kept = [self.path / name for name in keep if (self.path / name).is_dir()]

@@ -43,48 +43,46 @@ from ibplane.reporting.tables._scores import (
 from ibplane.reporting.tables._table import WIDTH, Table
 
 IPAR_MEANING = (
-    "The area under the boundary has two parts: Region II lies under a scheme's curve, and Region I is the "
-    "gap above it. Attained is Region II's share, so 100% is on the boundary. IPAR is Region I over Region "
-    "II, so lower is better; past about 20 it is noise."
+    "Attained is the area under a scheme's curve (Region II), as a share of the area under the boundary, so "
+    "100% is best. IPAR is the area of the gap between the two (Region I), divided by Region II, so 0 is "
+    "best. An IPAR above about 20 is mostly noise."
 )
 _ESTIMATORS = {
-    "binned": "Each unit's activity is cut into bins, and the patterns are counted. Once all are distinct, "
-    "counting gives log2 N and H(Y), for noise too.",
+    "binned": "Each unit's activity is cut into bins, and the patterns are counted. Once each of the N "
+    "samples has its own pattern, this gives I(X;T) = log2 N and I(Y;T) = H(Y), even for pure noise.",
     "kde": "Gaussian noise is added to the activity, and I(X;T) is bounded from both sides by pairwise "
-    "distances. The bounds depend on the noise's variance, and stall at log2 N.",
-    "held-out": "The binned activity is a code, scored on samples that its models were not fitted on. In "
-    "expectation I(X;T) is an upper bound and I(Y;T) a lower one.",
+    "distances. The bounds depend on the noise's variance, and cannot pass log2 N for N samples.",
+    "held-out": "Each unit's activity is cut into bins. Models are fitted to those on some samples and "
+    "scored on others, so I(X;T) tends to come out too high, and I(Y;T) too low.",
 }
 _LISTED_CLASSES, _LISTED_COLUMNS, _LISTED_RULES = 6, 15, 16
 
 
-def _solved(boundary: Curve) -> Iterator[Fact]:
+def _solver_error(boundary: Curve) -> Iterator[Fact]:
     if boundary.bound is not None:
-        gap = f"{math.ceil(1000 * boundary.bound) / 1000:.3f} bits under the exact curve of its joint"
-        yield (
-            "Boundary",
-            f"at most {gap} (proven)" if boundary.rigorous else f"about {gap} (an estimate, not proven)",
-        )
+        gap = f"{math.ceil(1000 * boundary.bound) / 1000:.3f} bits"
+        error = f"at most {gap} (proven)" if boundary.rigorous else f"about {gap} (an estimate, not proven)"
+        yield "Boundary", f"computed with an error of {error}"
 
 
 def _scheme_facts(plane: Plane, path: Trajectory) -> Iterator[Fact]:
-    """Of a scheme that is alone on its plane; each protocol fills in its own fields."""
+    """The scores of a scheme that is alone on its plane. Each protocol has only some of them."""
     if path.attained is not None:
-        yield "Attained", f"{percent(path.attained)} of the area"
+        yield "Attained", f"{percent(path.attained)} of the area under the boundary"
     if path.ipar_interval:
         yield "IPAR", f"{ratio(path.ipar)} (95% interval {ratio_range(path.ipar_interval)})"
     else:
         detail = "" if path.ipar_exact is None else f" by Monte Carlo, {ratio(path.ipar_exact)} exactly"
         yield "IPAR", ratio_with_error(path) + detail * (path.ipar is not None)
-    if (twin := path.shuffled) is not None:
+    if (shuffled := path.shuffled) is not None:
         yield (
             "Shuffled labels",
-            f"IPAR {ratio_with_error(twin)}, I(Y;T) up to {bits(twin.relevance.max())} bits",
+            f"IPAR {ratio_with_error(shuffled)}, relevance up to {bits(shuffled.relevance.max())} bits",
         )
     if lead := shuffled_lead(path):
-        yield "Lead over them", f"{lead} of the area, by exact integration"
+        yield "Real labels' lead", f"{lead} of the area, computed exactly"
     yield "Best relevance", _point(path, int(path.relevance.argmax()))
-    if path.sufficient_size is not None and plane.majority is None:  # else the decision has its place
+    if path.sufficient_size is not None and plane.majority is None:  # an old result, with no recommendation
         index = path.sizes.index(path.sufficient_size)
         facts = [_point(path, index), measure_of(path).named(path, index)]
         yield "95% of the best", ", ".join(filter(None, facts))
@@ -119,13 +117,15 @@ def _meaning(result: Result, protocol: str) -> str:
     if protocol == "paper":
         advice = "" if "held-out" in result.planes else " To choose a scheme, run the held-out protocol."
         return (
-            "Fitted and measured on the same rows, as in the LZW paper. It rewards memorising, so "
-            f"use it only to compare with that paper.{advice} {SHUFFLED_RULE}"
+            "This protocol scores the same rows that it fits on, as the LZW paper does. That rewards "
+            f"memorising, so use it only to compare with that paper.{advice} {SHUFFLED_RULE}"
         )
+    advice = " Base your decisions on this protocol." if "paper" in result.planes else ""
     return (
-        f"Measured on {plane.documents:,} rows, each unseen in fitting, with areas over complexities from 0 "
-        f"to the budget, {plane.budget:,g} bits. The boundary is only as high as the reference model: a "
-        "better model would lower every share. Decide by this one."
+        f"Each of {plane.documents:,} test rows is scored by models that were not fitted on it.{advice} The "
+        "boundary is the most relevance known to be possible at each complexity. It comes from the reference "
+        "model, so a better model would raise it, and every scheme would attain less. Areas run from a "
+        f"complexity of 0 to the budget, {plane.budget:,g} bits."
     )
 
 
@@ -139,11 +139,11 @@ def _tables(plane: Plane, protocol: str) -> dict[str, Table]:
 
 
 def sections(result: Result) -> dict[str, Section]:
-    """By protocol, the one to decide by first."""
+    """A section for each protocol, with the held-out one first."""
     found = {}
     for protocol in sorted(result.planes, key=lambda protocol: protocol != "held-out"):
         plane = result.planes[protocol]
-        facts = [*_facts(plane), *_solved(plane.boundary)]
+        facts = [*_facts(plane), *_solver_error(plane.boundary)]
         if (truth := result.dataset.get("true_information")) is not None:
             facts.append(("True I(X;Y)", f"{bits(truth)} bits"))
         subject = (
@@ -155,7 +155,7 @@ def sections(result: Result) -> dict[str, Section]:
 
 
 def layers_section(result: LayerResult) -> Section:
-    facts = [] if result.boundary is None else list(_solved(result.boundary))
+    facts = [] if result.boundary is None else list(_solver_error(result.boundary))
     title = f"The {one_line(result.estimator)} estimator"
     return Section(title, _ESTIMATORS.get(result.estimator, ""), facts, {"layers": layers_table(result)})
 
@@ -167,7 +167,7 @@ def headline(result: Result | LayerResult) -> str:
             f"N = {result.samples:,} samples, H(Y) = {bits(result.label_entropy)} bits"
         )
     data = result.dataset
-    entropy = f", H(Y) = {bits(data['label_entropy'])} bits" if "label_entropy" in data else ""
+    entropy = f", label entropy H(Y) = {bits(data['label_entropy'])} bits" if "label_entropy" in data else ""
     return f"{data['rows']:,} rows, {label_reading(data)}{entropy}"
 
 

@@ -60,11 +60,11 @@ class Measure:
     """How well the label is predicted. Every output takes that word and that number from here."""
 
     name: str
-    field: str  # of a trajectory, a rank, a recommendation, a reference or the whole vector
+    field: str  # its attribute in a trajectory, a rank, a recommendation, a reference or the whole vector
     meaning: str
     baseline: str  # the prediction that ignores the sample
     baseline_rule: str
-    form: str  # of its number
+    form: str  # the format of its number
 
     def value(self, scored: Any, at: int | None = None) -> float | None:
         """`at` is the place of one size in a trajectory."""
@@ -86,17 +86,17 @@ _MEASURES = [
     Measure(
         name="accuracy",
         field="accuracy",
-        meaning="Accuracy is the share of held-out rows whose label is told from the code alone.",
+        meaning="Accuracy is the share of test rows whose label is predicted correctly from the code alone.",
         baseline="largest class",
-        baseline_rule="Always naming the largest class",
+        baseline_rule="Always predicting the largest class",
         form=".1%",
     ),
     Measure(
         name="R²",
         field="r2",
-        meaning="R² is the share of the label's variance on held-out rows that the code alone explains.",
+        meaning="R² is the share of the label's variance on the test rows that the code alone explains.",
         baseline="the mean",
-        baseline_rule="Always giving the mean",
+        baseline_rule="Always predicting the mean",
         form="z.3f",
     ),
 ]
@@ -129,7 +129,7 @@ def ratio_with_error(path: Trajectory) -> str:
 
 
 def attained(path: Trajectory, *, error: bool = True) -> str:
-    """The share leads, since a large IPAR is a ratio of noise."""
+    """The share attained and then IPAR. The share comes first, since a large IPAR is mostly noise."""
     score = f"IPAR {ratio_with_error(path) if error else ratio(path.ipar)}"
     return score if path.attained is None else f"{percent(path.attained)} attained, {score}"
 
@@ -143,7 +143,7 @@ def sized(size: int, unit: str) -> str:
 
 
 def size_name(size: int, unit: str) -> str:
-    """A scheme's size. One that counts bits goes without its unit, lest it be taken for a complexity.
+    """A scheme's size. The unit "bits" is left out, or a reader would take the size for a complexity.
 
     >>> size_name(4, "atoms"), size_name(32, "bits")
     ('4 atoms', 'size 32')

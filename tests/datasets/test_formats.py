@@ -60,7 +60,7 @@ def test_a_workbook_with_a_cover_sheet_and_a_table_away_from_the_corner(read):
     rows = [["Messages"], [], *([None, *row] for row in [HEADER, *ROWS])]
     corpus = read(workbook(Cover=[["About this"], ["Made in March"]], Data=rows))
     assert (corpus.texts, corpus.labels) == (TEXTS, LABELS)
-    assert corpus.warnings == ["data.csv: read sheet 'Data' and not 'Cover'; `sheet` chooses"]
+    assert corpus.warnings == ["data.csv: read sheet 'Data' and not 'Cover'; if that is wrong, give `sheet`"]
 
 
 def test_several_sheets_need_a_choice(read):

@@ -92,7 +92,7 @@ def test_labels_that_differ_by_case_can_be_merged(read):
         "A-",
         "A",
     ]
-    assert "'SPAM' is in the rest" in read(content, positive="spam").warnings[0]
+    assert "'SPAM' is counted among the other labels" in read(content, positive="spam").warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -27,16 +27,16 @@ def squeezed(text):
 def test_one_scheme_gets_each_protocols_numbers_and_advice():
     text = summary(make_result(dataset={"true_information": 0.9}, warnings=["Beware."]))
     for expected in [
-        "toy: 1,024 rows, 2 classes, H(Y) = 1.000 bits",
-        "Attained 75.0% of the area IPAR 0.334 ± 0.002 by Monte Carlo, 0.333 exactly",
+        "toy: 1,024 rows, 2 classes, label entropy H(Y) = 1.000 bits",
+        "Attained 75.0% of the area under the boundary IPAR 0.334 ± 0.002 by Monte Carlo, 0.333 exactly",
         "Shuffled labels IPAR 3.200 ± 0.020",
-        "Lead over them 51.2 points (75.0% against 23.8%)",
-        "only where they attain over 10 points more",
-        "Attained 65.7% of the area IPAR 0.521 (95% interval 0.421 to 0.621)",
+        "Real labels' lead 51.2 points (75.0% against 23.8%)",
+        "only if they attain over 10 percentage points more",
+        "Attained 65.7% of the area under the boundary IPAR 0.521 (95% interval 0.421 to 0.621)",
         "95% of the best 0.600 bits with 8 atoms, at a complexity of 16.0 bits, accuracy 85.0%",
         "Reference model n-grams: 0.800 bits (95% interval 0.770 to 0.830), accuracy 95.0%",
         "True I(X;Y) 0.900 bits",
-        "Decide by this one.",
+        "Base your decisions on this protocol.",
     ]:
         assert expected in squeezed(text)
     assert not re.search(r"Beware|strong|\btexts?\b|documents", text)
@@ -55,6 +55,10 @@ def test_undefined_scores_are_called_so():
     text = squeezed(summary(undefined_result()))
     assert text.count("IPAR undefined") == 3  # both protocols, and the twin
     assert not re.search("None|nan|% of the area", text)
+
+
+def test_the_held_out_protocol_alone_is_not_set_against_another():
+    assert "Base your decisions" not in squeezed(summary(make_result(protocols=["held-out"])))
 
 
 def test_the_paper_protocol_alone_points_to_the_other():
@@ -97,10 +101,10 @@ def test_the_summary_opens_with_the_decision():
         "Use lzw-greedy at size 4: accuracy 80.0%. Each sample then takes 2 bytes."
     )
     for expected in [
-        "largest class scores 50.0%, and the reference model (n-grams) 95.0%",
+        "largest class scores 50.0%. The reference model (n-grams) sees the uncompressed samples, and scores 95.0%",
         "least complex lzw-greedy 4 atoms 2 80.0% 0.500 8.0 200 kB",
         "reads no labels bpe 2 atoms 1 60.0% 0.060 2.0 900 B",
-        "the least complex code that keeps 95% of the best relevance of its kind",
+        "the least complex code that keeps 95% of the best relevance among the schemes that meet",
         "No scheme here meets the need: readable.",
         "bpe at first, then lzw-greedy from 2.5 bits",
         "ibplane fit data.csv --scheme lzw-greedy --size 4 --seed 7 --out model.ibp",
@@ -124,7 +128,7 @@ def test_a_limit_that_no_code_meets_is_named():
 def test_a_bound_is_called_proven_only_if_it_is(rigorous, words):
     boundary = curve([0, 2], [0, 0.8], bound=0.0121, rigorous=rigorous)
     (fact,) = re.findall(r"Boundary +(.*)", summary(with_plane(make_result(), boundary=boundary)))
-    assert fact.startswith(words)
+    assert fact.startswith(f"computed with an error of {words}")
     assert fact.endswith("(proven)" if rigorous else "not proven)")
 
 

@@ -5,7 +5,7 @@ from sklearn.datasets import load_digits, load_wine
 
 from benchmarks.corpora import generate
 from ibplane._samples import Labelled, Texts, as_samples, as_vectors
-from ibplane._samples._shifts import _excess
+from ibplane._samples._shifts import _clear_distances
 from ibplane._samples._wild_cells import wild_cell_warnings
 
 
@@ -79,7 +79,7 @@ def shifts(samples, labels=None):
 def test_shifted_class_shares_are_given_and_blame_no_column():
     labels = np.append(np.arange(800) % 2, np.arange(400) % 20 == 0)
     [shift] = shifts(normal(1200, 8) + 3 * labels[:, None], labels)
-    assert "'1' is 50% of the training rows but 5% of the scored ones" in shift
+    assert "'1' is 50% of the training rows but 5% of the test rows" in shift
 
 
 @pytest.mark.parametrize("form", [np.array, sparse.csr_matrix])
@@ -107,4 +107,4 @@ def test_shifted_texts_are_found():
 
 def test_the_distance_of_columns_is_scipys():
     before, after = normal(300, 3).round(1), (normal(200, 3) + 1).round()
-    assert _excess(before, after, 0) == pytest.approx(stats.ks_2samp(before, after).statistic)
+    assert _clear_distances(before, after, 0) == pytest.approx(stats.ks_2samp(before, after).statistic)

@@ -55,8 +55,8 @@ def read_delimited(text: Text, dialect: Dialect, options: Options) -> Iterator[R
         if options.quotes or not cells or sum(map(bool, map(_QUOTED.fullmatch, cells))) > lines / 4:
             raise faults[0]
         warnings.append(
-            f"{faults[0].fault}, so all quotes are read as plain text; {option('quotes', False)} "
-            "confirms that"
+            f"{faults[0].fault}, so all quotes are read as plain text; if that is right, "
+            f"{option('quotes', False)} ends this warning"
         )
         piece = next(pieces := parse(quoting := "none"))
     spaced = separator + " " * (not dialect.tight and separator != " ")

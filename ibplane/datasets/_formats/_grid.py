@@ -7,7 +7,7 @@ from dataclasses import replace
 from ibplane.datasets._clues import are_labels, are_numbers, filled, is_column_name, is_number
 from ibplane.datasets._options import Options
 from ibplane.datasets._table import RawTable, column_of, sample
-from ibplane.datasets._words import counted, listing, option
+from ibplane.datasets._words import counted, listing, option, to_change
 
 TOP_ROWS = 30
 _LEFT_COLUMNS = 200
@@ -39,9 +39,7 @@ def grid_table(
         start = next((index for index in range(start) if not top[index][0].strip()), start)
     if start:
         titles = listing((repr(" ".join(filled(row))) for row in top[:start]), 3)
-        remark = (
-            f"passed over {counted(start, 'row')} above the table ({titles}); {option('skip_rows')} sets that"
-        )
+        remark = f"passed over {counted(start, 'row')} above the table ({titles}); {to_change('skip_rows')}"
         (table.notes if has_header and start <= 5 else table.warnings).append(remark)
     if has_header:
         table.header = top[start]

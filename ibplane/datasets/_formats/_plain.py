@@ -82,7 +82,9 @@ def _read_unnamed(
             return tables
         shown = listing(map(repr, dict.fromkeys(words)), 4)
         guess = f"the first word of each line ({shown}) is taken for its label"
-        return _warned(tables, f"{guess}; {option('format', 'labelled-lines')} confirms that")
+        return _warned(
+            tables, f"{guess}; if that is right, {option('format', 'labelled-lines')} ends this warning"
+        )
     if dialect.labelled or dialect.regular:
         return read_delimited(text, dialect, options)
     return read_lines(text, options)

@@ -10,7 +10,7 @@ from ibplane.datasets._formats._grid import grid_table
 from ibplane.datasets._limits import check_limit
 from ibplane.datasets._options import Options
 from ibplane.datasets._table import RawTable, cell_text
-from ibplane.datasets._words import listing, option
+from ibplane.datasets._words import listing, option, to_change
 
 NAMES: tuple[str, ...] = ("xlsx",)
 
@@ -86,5 +86,5 @@ def _choose_sheet(tables: dict[str, RawTable], options: Options) -> RawTable:
     table.notes.insert(0, f"xlsx, sheet {candidates[0]!r}")
     if tables:
         others = listing(map(repr, tables))
-        table.warnings.append(f"read sheet {candidates[0]!r} and not {others}; {option('sheet')} chooses")
+        table.warnings.append(f"read sheet {candidates[0]!r} and not {others}; {to_change('sheet')}")
     return table

@@ -81,7 +81,7 @@ def _method(result: Result) -> Iterator[Fact]:
     for protocol, plane in result.planes.items():
         yield TITLES[protocol], _listed(plane.method)
     if model := result.settings.get("embed"):
-        yield "Encoder", f"{model}, revision {result.settings.get('embed_revision') or 'unknown'}"
+        yield "Embedding model", f"{model}, revision {result.settings.get('embed_revision') or 'unknown'}"
     yield "Versions", _listed(result.versions)
 
 

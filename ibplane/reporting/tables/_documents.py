@@ -55,8 +55,9 @@ def doubtful_table(documents: Documents) -> Table | None:
         for at in worst
     ]
     notes = [
-        f"The reference model contradicts {len(doubtful):,} of {len(wrong):,} scored rows.",
-        "Information is log2 p(label | sample) - log2 p(label), in bits: the lower, the likelier that the "
-        "label is wrong, though a row may only be hard. Rows count from 1, and documents.csv has them all.",
+        f"The reference model disagrees with the label of {len(doubtful):,} of {len(wrong):,} test rows.",
+        "Information is log2 p(label | sample) - log2 p(label), in bits. The lower it is, the more the "
+        "sample points to another label. The label may be wrong, or the row may just be hard.",
+        "Rows count from 1, and documents.csv has them all.",
     ]
     return Table(COLUMNS[: 4 + texts], rows, notes)

@@ -37,8 +37,9 @@ from ibplane.reporting._wording import (
 from ibplane.reporting.tables._table import Table
 
 SHUFFLED_RULE = (
-    "Real labels count as better than shuffled ones only where they attain over "
-    f"{100 * CLEAR_LEAD:.0f} points more of the feasible area, since two shuffles can differ by nearly that."
+    "As a check, each scheme is also run on shuffled labels, which it can only memorise. The real labels "
+    f"count as better only if they attain over {100 * CLEAR_LEAD:.0f} percentage points more, since two "
+    "shuffles can differ by nearly that."
 )
 
 
@@ -77,10 +78,10 @@ def _shown_bits(plane: Plane) -> list[str]:
     return suited if set(suited) <= set(known) else known
 
 
-def _against(plane: Plane) -> list[str]:
+def _reference_note(plane: Plane) -> list[str]:
     if (reference := plane.reference) is None:
         return []
-    return [f"The boundary is the reference model's ({reference_name(reference)}): {kept(reference)}."]
+    return [f"The boundary comes from the reference model ({reference_name(reference)}): {kept(reference)}."]
 
 
 def _rounded(*values: float | None) -> list[float | None]:
@@ -88,7 +89,7 @@ def _rounded(*values: float | None) -> list[float | None]:
 
 
 def ranking_table(plane: Plane, *, measured: bool = True) -> Table:
-    """The held-out ranking, for reading. If `measured`, with accuracies that rival a recommendation's."""
+    """The held-out ranking, for reading. `measured` adds each scheme's accuracy at the budget."""
     rows, levels, late, measure = [], _shown_bits(plane), beyond_budget(plane), measure_of(plane)
     for place, rank, rival in _with_rivals(plane):
         path = plane.schemes[rank.scheme]
@@ -102,11 +103,12 @@ def ranking_table(plane: Plane, *, measured: bool = True) -> Table:
         rows,
         notes=[
             *(f"* {text}" for text in beyond_budget_note(plane)),
+            "The interval is that of IPAR.",
             'A column "at N" gives the relevance at a complexity of N; both are in bits.',
             *[f"The {measure.name} is at the largest size within the budget of {plane.budget:,g} bits."]
             * measured,
-            "Two schemes tie where the paired bootstrap cannot tell them apart.",
-            *_against(plane),
+            "Two schemes tie where the difference between them could be chance.",
+            *_reference_note(plane),
         ],
         keys=2,
     )
@@ -143,7 +145,7 @@ def _span(values: Sequence[float] | None, spell: Callable[..., str]) -> str | No
 
 
 def costs_table(plane: Plane) -> Table | None:
-    """What the plane does not charge for; None if no scheme says."""
+    """The costs that the scores leave out; None if no scheme states any."""
     answers, rows = {True: "yes", False: "no", None: None}, []
     for name in best_first(plane):
         path = plane.schemes[name]
@@ -152,7 +154,10 @@ def costs_table(plane: Plane) -> Table | None:
         rows.append([name, answers[path.uses_labels], answers[path.readable], *sizes])
     if not any(cell for row in rows for cell in row[1:]):
         return None
-    note = "The plane does not charge for these. A scheme that reads labels may serve no other label."
+    note = (
+        "The scores above leave these costs out. A range runs from the smallest size to the largest. A "
+        "scheme that reads labels is tailored to this label, and may be useless for another."
+    )
     return Table(["scheme", "reads labels", "readable", "stored bytes", "encoder"], rows, [note])
 
 
@@ -168,15 +173,17 @@ def paper_table(plane: Plane) -> Table:
     rows = []
     for name in best_first(plane):
         path = plane.schemes[name]
-        twin = None if path.shuffled is None else ratio(path.shuffled.ipar)
+        shuffled = None if path.shuffled is None else ratio(path.shuffled.ipar)
         reach = map(bits, [path.complexity.min(), path.complexity.max(), path.relevance.max()])
-        rows.append([name, percent(path.attained), ratio_with_error(path), twin, *reach, shuffled_lead(path)])
+        scores = [percent(path.attained), ratio_with_error(path), shuffled]
+        rows.append([name, *scores, *reach, shuffled_lead(path)])
     return Table(
         ["scheme", "attained", "IPAR", "shuffled", "a", "b", "best I(Y;T)", "exact lead over shuffled"],
         rows,
         notes=[
             "± is the Monte Carlo error, and shuffled is the IPAR with shuffled labels.",
-            "Each scheme is scored over its own range from a to b bits, so these scores are no ranking.",
+            "Each scheme is scored over its own range of complexity, from a to b bits, so these scores "
+            "cannot be compared with each other.",
         ],
     )
 
@@ -317,7 +324,7 @@ def dataset_tables(results: Sequence[Result]) -> tuple[Table, Table]:
         references = ["reference", "its relevance", f"its {measure_of(plane).name}"] * held_out
         notes = [
             meaning,
-            *["Tied: the paired bootstrap cannot tell that scheme from the next one."] * ranked,
+            *["Tied: that scheme's lead over the next one could be chance."] * ranked,
             *(result.dataset["subset"] for result in results if result.dataset.get("subset")),
         ]
         return Table(["dataset", *["best"] * ranked, *references, *names], rows, notes)

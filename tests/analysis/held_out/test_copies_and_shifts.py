@@ -57,7 +57,7 @@ def test_training_scores_near_copies_of_coin_flips_at_chance(split):
 @pytest.mark.parametrize(
     ("kind", "cause"),
     [
-        ("50% positives to train, 5% to test", "but 5% of the scored ones"),
+        ("50% positives to train, 5% to test", "but 5% of the test rows"),
         ("a telling column shifts by 2", "column 1 (X[:, 0]) shifts"),
         ("test labels swapped", "the labels follow another rule"),
     ],

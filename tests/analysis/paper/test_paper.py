@@ -27,7 +27,7 @@ def test_distinct_documents_give_the_ceiling_and_reward_memorising():
     assert path.relevance[-1] == pytest.approx(plane.label_entropy)
     assert path.complexity.max() <= np.log2(400) + 1e-6
     assert path.ipar == pytest.approx(path.ipar_exact, abs=4 * path.ipar_error)
-    assert f"attain {1 / (1 + path.ipar_exact):.1%} of the feasible area and shuffled ones" in warnings
+    assert f"attain {1 / (1 + path.ipar_exact):.1%} of the area and shuffled ones" in warnings
 
 
 def test_a_label_that_one_word_gives_away_beats_its_twin():
@@ -48,7 +48,7 @@ def test_the_bandwidth_can_be_set_and_is_in_the_result():
     assert (narrow.method["bandwidth"], wide.method["bandwidth"]) == (1e-9, 1e6)
     assert narrow.schemes["lzw-dpm"].complexity[0] == pytest.approx(np.log2(100), abs=0.05)
     assert wide.schemes["lzw-dpm"].complexity[0] == pytest.approx(0, abs=1e-4)
-    assert "try a smaller bandwidth" in warnings
+    assert "Try a smaller bandwidth" in warnings
 
 
 def test_identical_texts_hold_no_bits():

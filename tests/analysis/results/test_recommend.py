@@ -77,13 +77,13 @@ def test_limits_that_mean_nothing_are_refused(limits):
     [
         (
             {},
-            "Use rq at size 4: accuracy 80.0%. Each sample then takes 1 byte, and keeps 80% of what the "
-            "whole vector tells (it reached 95% on validation rows, but not on test rows).",
+            "Use rq at size 4: accuracy 80.0%. Each sample then takes 1 byte, and keeps 80% of the "
+            "whole vector's relevance (it reached 95% on validation rows, but not on test rows).",
         ),
         (
             {"keep": 0.995, "max_bytes": 2},
-            "Without reading labels, no code stored in at most 2 bytes keeps 99.5% of what the whole "
-            "vector tells on validation rows. The nearest is pq at size 4:",
+            "Without reading labels, no code stored in at most 2 bytes keeps 99.5% of the whole "
+            "vector's relevance on validation rows. The nearest is pq at size 4:",
         ),
     ],
 )

@@ -140,7 +140,7 @@ def test_a_comparison_opens_with_the_decision_and_one_accuracy(opened):
         page.inner_text(".verdict")
         == "Use lzw-greedy at size 4: accuracy 80.0%. Each sample then takes 2 bytes."
     )
-    for expected in "share of held-out rows", "largest class scores 50.0%", "ibplane fit my.csv --scheme":
+    for expected in "share of test rows", "largest class scores 50.0%", "ibplane fit my.csv --scheme":
         assert expected in decision.inner_text()
     assert "85.0%" not in page.inner_text("main")  # the accuracy at the budget
     assert {name for name, opacity in opacities(page).items() if opacity == 1} == {
@@ -279,7 +279,7 @@ def test_the_figure_is_saved_as_it_is_shown(opened):
 
 def test_the_paper_plane_gives_the_rule_for_shuffled_labels_that_an_old_warning_lacks(opened):
     section = opened("memorising").locator("section").last.inner_text()
-    assert "over 10 points more of the feasible area" in section
+    assert "over 10 percentage points more" in section
     assert "7.4 points (32.3% against 24.8%)" in section
 
 
