@@ -84,7 +84,11 @@ def fit(
         f"{scheme}: a code has {len(names):,} columns and takes {encoder.stored_bits_:,} bits once packed, "
         f"in {-(-encoder.stored_bits_ // 8):,} byte(s)."
     )
-    if chosen.readable or chosen.uses_labels:
+    if rules := getattr(encoder._scheme, "rules", None):
+        lines = rules(size)
+        for line in [*lines[:_NAMES_SHOWN], *["..."] * (len(lines) > _NAMES_SHOWN)]:
+            say(f"  {line}")
+    elif chosen.readable or chosen.uses_labels:
         say(", ".join([*map(repr, names[:_NAMES_SHOWN]), *["..."] * (len(names) > _NAMES_SHOWN)]))
     if lack:
         message = f"No decoder is stored, so the file gives codes but no predictions: {lack}"

@@ -169,7 +169,7 @@ class Encoder(TransformerMixin, BaseEstimator):
         embeds = self.embed is not None and self._scheme.reads_columns
         embedder = Embedder(str(self.embed), self.embed_prefix) if embeds else None
         self._inputs = Inputs(self._scheme, embedder, bool(self.normalize))
-        return self._inputs.learn(read_as(X, self.columns_as))
+        return self._inputs.learn(read_as(X, self.columns_as, self.scheme))
 
     def _fit_scheme(self, form: Samples, target: Target | None) -> None:
         target = None if target is None else target_for(self._scheme, target)

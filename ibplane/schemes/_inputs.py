@@ -28,6 +28,7 @@ from ibplane._text import embed
 from ibplane._types import Floats
 from ibplane.classifiers import classes_of
 from ibplane.schemes._protocol import BuiltIn
+from ibplane.schemes._registry import kind_taken
 
 ColumnsAs = Literal["table", "vectors"]
 
@@ -72,13 +73,27 @@ def _column_names(X: Any) -> list[str] | None:
     return names if names and all(isinstance(name, str) for name in names) else None
 
 
-def read_as(X: Any, columns_as: str | None) -> Any:
-    """X as the kind of sample that the caller says it is, if they do."""
+def read_as(X: Any, columns_as: str | None, scheme: str) -> Any:
+    """X as the kind of sample that the caller says it is, or as a table if the scheme takes nothing else."""
     if columns_as not in (None, "table", "vectors"):
         raise ValueError(f"columns_as must be 'table' or 'vectors', not {columns_as!r}")
-    if columns_as is None or isinstance(X, Named):
+    given = bare(X)
+    if kind_taken(scheme) == DataTable.kind and not Texts.accepts(given):
+        columns_as = "table"
+    if columns_as is None:
         return X
-    return Named(DataTable.of(X) if columns_as == "table" else as_vectors(X), _column_names(X))
+    names, first_index = _column_names(X), X.first_index if isinstance(X, Named) else None
+    if columns_as == "vectors":
+        return Named(as_vectors(given), names, first_index)
+    return Named(_as_table(given, names), names, first_index)
+
+
+def _as_table(given: Any, names: list[str] | None = None) -> DataTable:
+    """Vectors have lost the `names` of their columns, which the rules should print."""
+    if not isinstance(given, Vectors):
+        return DataTable.of(given)
+    table = DataTable.of(given.plain())
+    return DataTable(names or table.names, table.levels, table.numbers, table.codes)
 
 
 def analysed_as(X: Any) -> ColumnsAs | None:
@@ -155,11 +170,6 @@ class Inputs:
     def learn(self, X: Any) -> Samples:
         """The samples to fit on."""
         samples = self._checked(bare(X))
-        if self.scheme.takes == DataTable.kind and isinstance(samples, Vectors):
-            samples = DataTable.of(samples.plain() if isinstance(X, Named) else X)
-            samples = DataTable(
-                _column_names(X) or samples.names, samples.levels, samples.numbers, samples.codes
-            )
         if self.scheme.takes == "vectors" and isinstance(samples, Vectors) and analysed_as(X):
             warnings.warn(
                 "this frame's columns are coded in their own units, so the widest get most of the bits, and "
@@ -187,7 +197,7 @@ class Inputs:
 
     def _table(self, given: Any, scores: TableScores) -> Samples:
         """The columns are in the fitted order by now, and take the fitted names."""
-        table = DataTable.of(given.plain() if isinstance(given, Vectors) else given)
+        table = _as_table(given)
         if table.dimensions != len(scores.names):
             raise self._wrong_width(table.dimensions, len(scores.names))
         if set(table.names) != set(scores.names):

@@ -161,7 +161,8 @@ class Predictor(ClassifierMixin, BaseEstimator):
         encoder = Encoder(
             self.scheme, self.size, embed=self.embed, embed_prefix=self.embed_prefix, columns_as=columns_as
         )
-        X, n_rows = sized(read_as(X, columns_as))
+        X, n_rows = sized(X)
+        X = read_as(X, columns_as, self.scheme)
         form, target = encoder._learn(X), as_target(y, n_rows, "a Predictor", self.target)
         for name, column in (("groups", groups), ("split", split)):
             if column is not None and len(column) != n_rows:

@@ -132,7 +132,9 @@ def test_an_array_is_read_as_a_table(scheme):
     X = np.random.default_rng(0).integers(10, size=(200, 3))
     encoder = Encoder(scheme, 2).fit(X, X[:, 1] > 4)
     assert re.match("column 2:? <= 4", encoder.get_feature_names_out()[0])
-    assert encoder.transform(X).shape[0] == 200
+    frame, score = people(300)
+    of_frame, of_objects = (Predictor(scheme, 4).fit(own, score) for own in (frame, frame.to_numpy()))
+    np.testing.assert_array_equal(of_frame.predict(frame), of_objects.predict(frame.to_numpy()))
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)
