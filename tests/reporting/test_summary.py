@@ -101,7 +101,8 @@ def test_the_summary_opens_with_the_decision():
         "Use lzw-greedy at size 4: accuracy 80.0%. Each sample then takes 2 bytes."
     )
     for expected in [
-        "largest class scores 50.0%. The reference model (n-grams) sees the uncompressed samples, and scores 95.0%",
+        "largest class scores 50.0%.",
+        "The reference model (n-grams) sees the uncompressed samples, and scores 95.0%",
         "least complex lzw-greedy 4 atoms 2 80.0% 0.500 8.0 200 kB",
         "reads no labels bpe 2 atoms 1 60.0% 0.060 2.0 900 B",
         "the least complex code that keeps 95% of the best relevance among the schemes that meet",

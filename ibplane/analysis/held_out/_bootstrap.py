@@ -40,6 +40,8 @@ def _envelopes_on(grid: Floats, complexity: Floats, relevance: Floats) -> Floats
     From the origin, each edge leads to the point of the steepest rise. A concave curve is the least of the
     lines through its edges.
     """
+    if not complexity.size:  # no size gained anything on the validation rows
+        return np.zeros((len(complexity), len(grid)))
     replicates, complexity = np.arange(len(complexity))[:, None], np.maximum(complexity, _LEAST_BITS)
     x, y = np.zeros((2, len(complexity), 1))
     heights = np.full((len(complexity), len(grid)), np.inf)
