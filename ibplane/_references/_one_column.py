@@ -1,7 +1,7 @@
 """The label given one column's bin: counts, smoothed as much as the validation rows ask."""
 
 import numpy as np
-from scipy import ndimage
+import scipy  # loads ndimage on first use, which only a table makes
 
 from ibplane._learning import Binning, smoothed_prior
 from ibplane._samples import Target
@@ -15,7 +15,11 @@ _MARGIN = 1.0  # nats that a finer estimate must gain on all validation rows tog
 
 def _with_neighbours(counts: Floats, width: int) -> Floats:
     """Each bin of numbers also counts the rows of those near it. Missing values have no neighbours."""
-    near = ndimage.gaussian_filter1d(counts[:-1], width, axis=0, mode="constant") * width * np.sqrt(2 * np.pi)
+    near = (
+        scipy.ndimage.gaussian_filter1d(counts[:-1], width, axis=0, mode="constant")
+        * width
+        * np.sqrt(2 * np.pi)
+    )
     return np.vstack([near, counts[-1:]])
 
 

@@ -39,6 +39,7 @@ from ibplane.analysis.results._result import (
     Trajectory,
     Whole,
 )
+from ibplane.analysis.running._workers import both_at_once as both_at_once
 from ibplane.analysis.search._analyze import analyze_search
 from ibplane.analysis.search._result import (
     SearchChoice as SearchChoice,

@@ -96,7 +96,7 @@ def _run(command: str, data: list[str | None], request: Request, reader: Reader,
             line = shlex.join(["ibplane", command, *reading, *flags])
             results.append(result := replace(own.run(corpus, store), command=line, data_arguments=reading))
             folder = out / ibplane.reporting.folder_name(result, seeded=seeds > 1) if several else out
-            written.append(ibplane.reporting.write_outputs(result, folder))
+            written.append(ibplane.reporting.write_outputs(result, folder, n_jobs=request.jobs))
         together = ibplane.reporting.write_overview(results, out) if several else []
     for first in range(0, len(results), seeds):
         if seeds > 1:

@@ -8,6 +8,7 @@ import pkgutil
 import re
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, fields
 from functools import partial
 from itertools import accumulate
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from ibplane.datasets import Corpus
 
 _FORKED_BYTES = 5_000_000  # the most text for which processes are used in place of threads
+_LAST_STEPS = 3
+_DRAWING = "ibplane.reporting", "matplotlib.backends.backend_pdf"
 _WITHOUT_EFFECT = ("out", "jobs", "scheduler", "quiet")  # on the numbers
 _OWN_SCHEME = re.compile(r"(?!faiss:).*:")
 
@@ -83,12 +86,11 @@ def parse_sizes(text: str) -> list[int]:
     return [int(size) for size in re.findall(r"\d+", text)]
 
 
-def _meanwhile(progress: Callable[[int, int], None], done: int, total: int) -> None:
-    """While other processes work, load what will draw their result, which saves that time at the end."""
+def _meanwhile(progress: Callable[[int, int], None], loader: Executor, done: int, total: int) -> None:
+    """The last steps leave a core idle, which can load what will draw their result."""
     progress(done, total)
-    if done:
-        importlib.import_module("ibplane.reporting")
-        importlib.import_module("matplotlib.backends.backend_pdf")
+    if done and total - done <= _LAST_STEPS:
+        loader.map(importlib.import_module, _DRAWING)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -140,7 +142,7 @@ class Request(Options):
         options["rng"] = options.pop("seed")
         options["sizes"] = None if self.sizes is None else parse_sizes(self.sizes)
         forked = not self.scheduler and self._suits_forks(corpus)
-        with measuring(self.embed, self.quiet) as progress:
+        with measuring(self.embed, self.quiet) as progress, ThreadPoolExecutor(1) as loader:
             return analyze(
                 corpus,
                 schemes=schemes or None,
@@ -148,16 +150,16 @@ class Request(Options):
                 n_jobs=self.jobs,
                 scheduler="processes" if forked else self.scheduler,
                 checkpoints=store,
-                progress=partial(_meanwhile, progress) if forked else progress,
+                progress=partial(_meanwhile, progress, loader) if forked else progress,
                 **options,
             )
 
     def _suits_forks(self, corpus: "Corpus") -> bool:
-        """Whether to use processes: only to run every built-in scheme on a small corpus of texts.
+        """Whether to use processes: only for the default schemes, or all, on a small corpus of texts.
 
         Threads do well enough for vectors and tables, and torch and faiss would not survive a fork.
         """
-        if self.scheme != ["all"] or self.embed or self.codes:
+        if self.scheme not in (None, [], ["all"]) or self.embed or self.codes:
             return False
         samples = corpus.samples()
         sizes = accumulate(map(len, samples.content()))

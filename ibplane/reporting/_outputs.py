@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from os import PathLike
 from pathlib import Path
 
-from ibplane.analysis import Result, SearchResult, result_json
+from ibplane.analysis import Result, SearchResult, both_at_once, result_json
 from ibplane.reporting._columns import columns_data
 from ibplane.reporting._folder import DOCUMENTS, REPORT, RESULT, OutputFolder, digest
 from ibplane.reporting._seeds import by_dataset, folder_name, has_seeds
@@ -29,16 +29,23 @@ _FORMATS = ("png", "pdf", "svg")
 Files = dict[str, bytes | str]
 
 
-def _pictures(stem: str, draw: Callable[[], Sheet]) -> dict[str, bytes]:
+def _pictures(stem: str, draw: Callable[[], Sheet], n_jobs: int = 1) -> dict[str, bytes]:
     with house_style():
-        return {f"{stem}.{kind}": image for kind, image in render(draw().figure, _FORMATS).items()}
+        render(figure := draw().figure, [])  # lays it out, once for all formats
+        # The PDF embeds its fonts, and so takes as long as the other two together.
+        pdf, others = both_at_once(
+            lambda: render(figure, ["pdf"]), lambda: render(figure, ["png", "svg"]), n_jobs
+        )
+    return {f"{stem}.{kind}": (pdf | others)[kind] for kind in _FORMATS}
 
 
-def _held_out_files(result: Result, folder: OutputFolder) -> Files:
+def _held_out_files(result: Result, folder: OutputFolder, n_jobs: int) -> Files:
     files: Files = {}
     if (plane := result.planes.get("held-out")) is not None:
         if plane.whole is not None and has_stored_bits(plane):
-            files |= _pictures("plane-stored", lambda: planes_sheet(result, look=Look(x="stored-bytes")))
+            files |= _pictures(
+                "plane-stored", lambda: planes_sheet(result, look=Look(x="stored-bytes")), n_jobs
+            )
         files |= {"ranking.csv": ranking_data(plane).csv(), "ranking.tex": ranking_table(plane).latex()}
         if plane.columns:
             files["columns.csv"] = columns_data(plane).csv()
@@ -47,7 +54,7 @@ def _held_out_files(result: Result, folder: OutputFolder) -> Files:
     return files
 
 
-def write_outputs(result: AnyResult, folder: str | PathLike[str]) -> list[Path]:
+def write_outputs(result: AnyResult, folder: str | PathLike[str], *, n_jobs: int = 1) -> list[Path]:
     """Write what `ibplane analyze` writes: result.json, plane.png, .pdf and .svg, and report.html.
 
     A held-out plane adds ranking.csv and .tex and documents.csv, and vectors add plane-stored.png, .pdf and
@@ -61,6 +68,8 @@ def write_outputs(result: AnyResult, folder: str | PathLike[str]) -> list[Path]:
         From `analyze`, `analyze_layers`, `analyze_search` or `load_result`.
     folder
         It is made if need be.
+    n_jobs
+        With more than one job, or -1, a second process draws some of the figure's formats, on Linux.
 
     Returns
     -------
@@ -76,11 +85,11 @@ def write_outputs(result: AnyResult, folder: str | PathLike[str]) -> list[Path]:
     ...     write_outputs(result, folder)[0].name
     'result.json'
     """
-    images = _pictures("plane", lambda: planes_sheet(result))
+    images = _pictures("plane", lambda: planes_sheet(result), n_jobs)
     place = OutputFolder(Path(folder))
     files: Files = {RESULT: result_json(result), **images, REPORT: ""}
     if isinstance(result, Result):
-        files |= _held_out_files(result, place)
+        files |= _held_out_files(result, place, n_jobs)
     if isinstance(result, SearchResult):
         files["search.csv"] = search_data(result).csv()
     listing = {name: digest(content) for name, content in files.items() if name != REPORT}

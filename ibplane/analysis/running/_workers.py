@@ -14,10 +14,11 @@ from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, TypeVar
 
 from ibplane._threads import in_thread, job_count
 
+T = TypeVar("T")
 Call = Callable[[Any], Any]  # takes the study
 
 
@@ -105,11 +106,23 @@ def _cluster(address: str, study: Any) -> Iterator[Workers]:
         )
 
 
+def _can_fork() -> bool:
+    return sys.platform == "linux" and not multiprocessing.current_process().daemon
+
+
 def workers_for(study: Any, n_jobs: int, scheduler: str | None) -> contextlib.AbstractContextManager[Workers]:
     if scheduler not in (None, "processes"):
         return _cluster(scheduler, study)
     if (count := job_count(n_jobs)) == 1:
         calls: list[Call] = []
         return contextlib.nullcontext(Workers(1, calls.append, lambda: calls.pop()(study)))
-    forking = scheduler and sys.platform == "linux" and not multiprocessing.current_process().daemon
-    return (_forks if forking else _threads)(count, study)
+    return (_forks if scheduler and _can_fork() else _threads)(count, study)
+
+
+def both_at_once(first: Callable[[], T], second: Callable[[], T], n_jobs: int) -> tuple[T, T]:
+    """Make two calls that would be unsafe on two threads. Where it can, a fork makes the second."""
+    if job_count(n_jobs) == 1 or not _can_fork():
+        return first(), second()
+    with _forks(1, second) as workers:
+        workers.start(operator.call)
+        return first(), workers.result()
