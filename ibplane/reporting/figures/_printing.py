@@ -10,9 +10,11 @@ from typing import Any
 import matplotlib
 from matplotlib import patheffects
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
+from ibplane.reporting.figures._labels import Labels
 from ibplane.reporting.figures._lettering import needs_postscript_font
 from ibplane.reporting.figures._styles import house_style
 
@@ -73,6 +75,8 @@ def render(figure: Figure, formats: Iterable[str], dpi: int = 300) -> dict[str, 
             figure.set_dpi(dpi)  # text is a little narrower on a coarser grid of pixels
             engine.execute(figure)
             figure.set_layout_engine(None)
+            for labels in figure.findobj(Labels):  # or their places would depend on which format came first
+                labels.draw(RendererAgg(1, 1, dpi))
         for kind in formats:
             file = io.BytesIO()
             with _without_type_3(figure) if kind == "pdf" else nullcontext():
