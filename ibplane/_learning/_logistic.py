@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ibplane._learning._products import Multiplier
+from ibplane._learning._products import Factors, Multiplier
 from ibplane._types import Floats, Longs, Singles
 
 _MEMORY = 5
@@ -135,7 +135,7 @@ class Logistic:
                 partial(np.array, dtype=float),
             )
             bends = np.array([_SQUARES_WEIGHT])
-        transposed = features.T
+        transposed = features.transpose()
         self._times, self._transposed_times = Multiplier(features, width), Multiplier(transposed, width)
 
         share = self._likelihood.seen / self._likelihood.seen.sum()
@@ -143,6 +143,8 @@ class Logistic:
         if sparse.issparse(features):
             squared = transposed.data**2, transposed.indices, transposed.indptr
             squares = sparse.csc_matrix(squared, transposed.shape) @ share
+        elif isinstance(features, Factors):
+            squares = features.mean_squares
         else:
             squares = np.einsum("nd,nd,n->d", features, features, share)
         spread = np.append(np.maximum(squares - self._mean**2, 0), 1) * totals.sum()
@@ -213,7 +215,11 @@ class Logistic:
 
 def _single(features: Any) -> Any:
     features = features.tocsr() if sparse.issparse(features) else features
-    return features if features.dtype == np.float32 else features.astype(np.float32)
+    return (
+        features
+        if isinstance(features, Factors) or features.dtype == np.float32
+        else features.astype(np.float32)
+    )
 
 
 def _by_class(table: Singles) -> Floats:

@@ -9,6 +9,7 @@ from scipy import linalg, sparse
 
 from ibplane._learning._calibration import Calibration, calibrate, smoothed_prior
 from ibplane._learning._logistic import Logistic, tallies
+from ibplane._learning._products import Factors
 from ibplane._learning._spread import Spread
 from ibplane._samples import Target
 from ibplane._types import Floats, Longs, Singles
@@ -17,6 +18,7 @@ _MAX_CELLS = 25_000_000  # of the fitting rows, beyond the first _MIN_ROWS
 _MIN_ROWS = 8_000
 _MAX_AXES = 1536  # wider vectors are not rotated
 _BLOCK_CELLS = 2**21
+_ROTATED_WEIGHTS = 32  # columns for each class, from which rotating the weights is the cheaper way
 _UNEVEN = 3.0  # columns whose spreads differ by more than this factor may be in different units
 _RIDGE_STEP = 3.0
 _RIDGES_TRIED = 10
@@ -48,6 +50,7 @@ class _Axes:
     """Principal axes of scaled columns, with what least squares on them says of the ridge."""
 
     basis: Singles
+    variances: Floats  # along each axis
     evidence: float
     ridge: float
 
@@ -63,10 +66,17 @@ def _axes(gram: Floats, sums: Floats, scale: Floats, n: int) -> _Axes:
     unexplained = np.maximum(1 - (explained / (variances + ridges)).sum(axis=1), 1e-3)
     evidence = -n * np.log(unexplained) - np.log1p(variances / ridges).sum(axis=1)
     best = evidence.argmax()
-    return _Axes(basis.astype(np.float32), evidence[best], ridges[best, 0] * unexplained[best])
+    return _Axes(basis.astype(np.float32), variances / n, evidence[best], ridges[best, 0] * unexplained[best])
 
 
-def _dense_features(values: Any, counts: Any, scores: Floats | None) -> tuple[Singles, Floats, Any, float]:
+def _rotated(rows: Any, basis: Any, n_outputs: int, variances: Floats | None = None) -> Any:
+    """`rows @ basis`. Many long rows stay as they are, and the few columns of weights are rotated instead."""
+    width, kept = basis.shape
+    in_place = width >= _ROTATED_WEIGHTS * n_outputs and len(rows) > 4 * width and 2 * kept > width
+    return Factors(rows, basis, variances) if in_place else rows @ basis
+
+
+def _dense_features(values: Any, counts: Any, scores: Floats | None) -> tuple[Any, Floats, Any, float]:
     """Uncorrelated features, the mean and the matrix that make them, and a ridge that is surely enough.
 
     The columns keep their relative scales or are standardised, whichever has the greater evidence.
@@ -96,7 +106,8 @@ def _dense_features(values: Any, counts: Any, scores: Floats | None) -> tuple[Si
     own = (spread * units)[varies]
     scales = [units, standard] if own.max() > _UNEVEN * own.min() else [units]
     best = max((_axes(gram, sums, scale, n) for scale in scales), key=lambda axes: axes.evidence)
-    return centred @ best.basis, mean, best.basis / reach[:, None], best.ridge * 2 / sums.shape[1]
+    features = _rotated(centred, best.basis, sums.shape[1], best.variances)
+    return features, mean, best.basis / reach[:, None], best.ridge * 2 / sums.shape[1]
 
 
 def _sparse_features(values: Any) -> tuple[Any, Floats, Any, float]:
@@ -141,7 +152,7 @@ def fit_probe(values: Any, target: Target, n_fit: int, ridge: float | None = Non
     model = Logistic(features, counts, target.scores)
     if ridge is None and n_fit < len(labels):
         unseen = values[n_fit : len(labels)]
-        unseen = np.asarray(unseen - mean) @ basis if dense else unseen @ basis
+        unseen = _rotated(np.asarray(unseen - mean), basis, n_classes) if dense else unseen @ basis
         ridges = enough / _RIDGE_STEP ** np.arange(_RIDGES_TRIED)
         probe = _tuned(model, ridges, unseen, labels[n_fit:], smoothed_prior(labels, n_classes), n_fit)
     else:

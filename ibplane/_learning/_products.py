@@ -3,6 +3,7 @@
 # In kernels, NumPy integers pin a type for numba and behave as plain ones.
 # mypy: disable-error-code="arg-type, assignment, call-arg, var-annotated"
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from scipy import sparse
 
 from ibplane._kernels import kernel
 from ibplane._lanes import REAL_LANES as LANES, aligned, like, load, store
-from ibplane._types import Longs, Singles
+from ibplane._types import Floats, Longs, Singles
 
 _WIDE = 16  # columns, from which SIMD repays its compiling
 _TILE_BITS = 11  # so many rows of the table, one set of lanes from each, stay in cache
@@ -84,6 +85,25 @@ def _tiled(matrix: Any) -> tuple[Longs, Indices, Singles]:
     indices = matrix.indices.astype(np.int32, copy=False).view(np.uint32)
     _tile(matrix.indptr.astype(np.int64), indices, matrix.data, by_row, shift, *tiled)
     return tiled
+
+
+@dataclass(frozen=True, eq=False)
+class Factors:
+    """The matrix `left @ right`, where multiplying it out would cost more than all its later products."""
+
+    left: Any
+    right: Any
+    mean_squares: Floats | None = None  # of its columns
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.left.shape[0], self.right.shape[1]
+
+    def transpose(self) -> "Factors":
+        return Factors(self.right.T, self.left.T)
+
+    def __matmul__(self, table: Singles) -> Singles:
+        return self.left @ (self.right @ table)
 
 
 class Multiplier:

@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 from ibplane._learning import Logistic, blend, calibrate, fit_probe, smoothed_prior, tallies
-from ibplane._learning._products import Multiplier
+from ibplane._learning._products import Factors, Multiplier
 from ibplane._samples import Target
 
 
@@ -91,3 +91,12 @@ def test_sparse_products_equal_scipys(shape, form, density):
     table, out = rng.random(shape, np.float32), np.ones((50, shape[1]), np.float32)
     Multiplier(matrix, shape[1])(table, out)
     np.testing.assert_allclose(out, matrix @ table, rtol=1e-5)
+
+
+def test_features_given_as_factors_fit_as_their_product_does():
+    rng = np.random.default_rng(0)
+    left, right = rng.normal(size=(200, 6)).astype(np.float32), rng.normal(size=(6, 4)).astype(np.float32)
+    counts = tallies(rng.integers(3, size=200), 3)
+    factors = Factors(left, right, np.square(left @ right).mean(axis=0))
+    apart, together = (Logistic(own, counts, tolerance=1e-9).fit(1) for own in (factors, left @ right))
+    np.testing.assert_allclose(apart.logits(factors), together.logits(left @ right), atol=1e-3)

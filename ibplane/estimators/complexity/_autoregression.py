@@ -21,7 +21,7 @@ _TUNING_CELLS = 2**14
 _RIDGES = (1e-3, 0.1, 2.0)  # added to the diagonal of the correlations
 _NEWTON_STEPS = 5
 _SPREADS = (0.8, 1.0, 1.25)
-_HEDGES = np.array([1e-3, 0.02, 0.2, 0.6, 1.0])  # the marginal's share
+_HEDGES = 1e-3, 0.02, 0.2, 0.6, 1.0  # the marginal's share
 
 
 def _correlations(scores: Singles) -> Floats:
@@ -110,6 +110,13 @@ def _marginals(fit: Levels, tops: Levels) -> Floats:
     return (counts + worth * smooth / total) / (n + worth)
 
 
+def _normal_tanh(z: Singles) -> Singles:
+    """A quick 2 Φ(z) - 1, right to 0.0004. Any rising function from -1 to 1 keeps the model proper."""
+    z = z.clip(-8, 8, out=z)
+    z *= np.float32(0.0356774) * z * z + np.float32(0.7978846)
+    return np.tanh(z, out=z)
+
+
 def _of_levels(fit: Levels, validation: Levels, tops: Levels) -> Model:
     """A Gaussian copula: each level is an interval of a standard normal variable, as wide as it is likely."""
     marginal = _marginals(fit, tops)
@@ -118,11 +125,10 @@ def _of_levels(fit: Levels, validation: Levels, tops: Levels) -> Model:
     means = -np.diff(np.exp(-(edges**2) / 2), axis=1) / np.sqrt(2 * np.pi) / np.maximum(marginal, 1e-300)
     kept = (marginal * means**2).sum(axis=1)  # the share of the normal variable's variance
     scores = (means / np.sqrt(kept)[:, None]).astype(np.float32)
-    lows, highs, origin = (
-        edges[:, :-1].ravel(),
-        edges[:, 1:].ravel(),
-        np.arange(len(tops)) * marginal.shape[1],
+    lows, highs, shares = (
+        table.astype(np.float32).ravel() for table in (edges[:, :-1], edges[:, 1:], marginal)
     )
+    origin = np.arange(len(tops)) * marginal.shape[1]
     correlations = _correlations(scores.take(fit + origin))
     slopes, errors = np.zeros(correlations.shape, np.float32), np.ones(len(tops))
     for ridge in _RIDGES:
@@ -130,20 +136,17 @@ def _of_levels(fit: Levels, validation: Levels, tops: Levels) -> Model:
         better = error < errors - 2 / len(fit)
         slopes[better], errors[better] = found[better], error[better]
     slopes = slopes.T / np.sqrt(kept).astype(np.float32)
-    deviation = np.sqrt(
-        np.maximum(errors - (1 - kept) * (1 - errors), errors / 4)
-    )  # less the rounding's part
+    unrounded = errors - (1 - kept) * (1 - errors)  # the error, less the part that rounding to levels made
+    deviation = np.sqrt(np.maximum(unrounded, errors / 4)).astype(np.float32)
 
-    def chances(levels: Levels, spread: float) -> tuple[Floats, Floats]:
+    def chances(levels: Levels, spread: float) -> tuple[Singles, Singles]:
         cells = levels + origin
         centre, scale = scores.take(cells) @ slopes, 1 / (spread * deviation)
-        upper, lower = (special.ndtr((ends.take(cells) - centre) * scale) for ends in (highs, lows))
-        return np.maximum(upper - lower, 0), marginal.take(cells)
+        upper, lower = (_normal_tanh((ends.take(cells) - centre) * scale) for ends in (highs, lows))
+        return np.maximum(upper - lower, 0) / 2, shares.take(cells)
 
-    def hedged(predicted: Floats, alone: Floats, hedge: float) -> Floats:
-        return np.log((predicted + hedge * (alone - predicted)).astype(np.float32)).sum(
-            axis=1, dtype=np.float64
-        )
+    def hedged(predicted: Singles, alone: Singles, hedge: float) -> Floats:
+        return np.log((1 - hedge) * predicted + hedge * alone).sum(axis=1, dtype=np.float64)
 
     tried = {spread: chances(_tuning_rows(validation), spread) for spread in _SPREADS}
     _, spread, hedge = max(

@@ -22,6 +22,7 @@ class Principal(Projected):
     """k bits, shared among the leading principal coordinates."""
 
     name = "pca"
+    family = "principal coordinates"
     default_sizes = (1, 2, 4, 8, 16, 32, 64, 128, 256, 384, 768)
 
     def fit(self, vectors: Vectors, labels: Longs) -> None:

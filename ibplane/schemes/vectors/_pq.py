@@ -5,8 +5,9 @@ import numpy as np
 from ibplane._samples import Vectors
 from ibplane._types import Longs
 from ibplane.schemes._kmeans import k_means
+from ibplane.schemes.vectors._codebooks import STAGE_BITS, Codebooks
 from ibplane.schemes.vectors._projection import own
-from ibplane.schemes.vectors._quantisers import MOST_BITS, STAGE_BITS, STAGE_ROWS, Codebooks, Projected
+from ibplane.schemes.vectors._quantisers import MOST_BITS, STAGE_ROWS, Projected
 
 
 class Product(Projected):

@@ -12,6 +12,7 @@ class Prefix(Projected):
     """The first k coordinates, a byte each."""
 
     name = "prefix"
+    nested = False
     size_unit = "coordinates"
     default_sizes = (1, 4, 16, 32, 64, 128, 256)
 

@@ -1,25 +1,24 @@
 """Ways from coordinates to whole numbers and back, and the scheme that projects and then quantises."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ibplane._files import Archive, require
 from ibplane._samples import Vectors
-from ibplane._types import Longs, Singles
+from ibplane._types import Singles
 from ibplane.estimators import Code
-from ibplane.schemes._kmeans import nearest
 from ibplane.schemes._protocol import BuiltIn
 from ibplane.schemes.vectors._projection import Projection
 
 Bytes = NDArray[np.uint8]
 
 MOST_BITS = 8  # in one column of a code
-STAGE_BITS = 4
 STAGE_ROWS = 4096  # 16 centres gain nothing from more
-_DECODED_ROWS = 4096
 
 
 class Quantiser(Protocol):
@@ -76,54 +75,6 @@ class EvenSteps:
         return cls(low, step, state.array("bits", np.uint8, width))
 
 
-@dataclass(frozen=True, eq=False)
-class Codebooks:
-    """Each stage takes the centre nearest to what the stages before it left of some coordinates."""
-
-    stages: list[tuple[Longs, Singles]]  # the coordinates, and centres of shape (count, len(coordinates))
-    bits: Bytes
-
-    def encode(self, coordinates: Singles) -> Bytes:
-        residuals, indices = coordinates.T.copy(), np.empty((len(self.stages), len(coordinates)), np.uint8)
-        for index, (columns, centres) in zip(indices, self.stages, strict=True):
-            index[:] = nearest(residuals[columns].T, centres)
-            residuals[columns] -= centres.T[:, index]
-        return indices.T
-
-    def decode(self, indices: Bytes, width: int) -> Singles:
-        coordinates = np.empty((len(indices), width), np.float32)
-        for first in range(0, len(indices), _DECODED_ROWS):
-            block = indices[first : first + _DECODED_ROWS].T
-            sums = np.zeros((width, block.shape[1]), np.float32)
-            for index, (columns, centres) in zip(block, self.stages, strict=True):
-                sums[columns] += centres.T.take(index, axis=1, mode="clip")
-            coordinates[first : first + _DECODED_ROWS] = sums.T
-        return coordinates
-
-    def arrays(self) -> dict[str, Any]:
-        return {
-            "shapes": np.array([centres.shape for _, centres in self.stages], np.int32),
-            "columns": np.concatenate([columns for columns, _ in self.stages]).astype(np.int32),
-            "centres": np.concatenate([centres.ravel() for _, centres in self.stages]),
-            "bits": self.bits,
-        }
-
-    @classmethod
-    def restore(cls, state: Archive, width: int) -> Self:
-        counts, widths = state.array("shapes", np.int32, None, 2).astype(np.int64).T
-        bits, columns = (
-            state.array("bits", np.uint8, len(counts)),
-            state.array("columns", np.int32, widths.sum()),
-        )
-        require(counts.min() > 0 and widths.min() > 0 and (counts <= 2.0**bits).all(), "shapes")
-        require(columns.min() >= 0 and columns.max() < width, "columns")
-        centres = np.split(
-            state.array("centres", np.float32, counts @ widths), np.cumsum(counts * widths)[:-1]
-        )
-        parts = zip(np.split(columns, np.cumsum(widths)[:-1]), centres, strict=True)
-        return cls([(own, flat.reshape(-1, len(own))) for own, flat in parts], bits)
-
-
 class VectorScheme(BuiltIn):
     """A scheme of vectors that reads no labels, and whose codes decode to vectors again."""
 
@@ -139,8 +90,9 @@ class VectorScheme(BuiltIn):
 class Projected(VectorScheme):
     """`fit` leaves a projection and a quantiser for each size."""
 
-    family = "projected"
+    family = "own coordinates"
     quantiser: ClassVar[type[Quantiser]] = EvenSteps
+    nested = True  # each size takes the first coordinates of one projection
     plans: dict[int, tuple[Projection, Quantiser]]
 
     def end_near(self, space: Projection, bits_each: int) -> None:
@@ -148,10 +100,21 @@ class Projected(VectorScheme):
         width = min(len(space.mean), 2 ** (space.width - 1).bit_length())
         self.end_at(min(max(bits_each * width, 64), MOST_BITS * width), MOST_BITS * width)
 
+    def _blocks(self, vectors: Vectors, projection: Projection) -> Iterator[tuple[slice, Singles]]:
+        """As `projection.blocks`. Sizes that take the first of the same coordinates share one projection."""
+        widest = max((own for own, _ in self.plans.values()), key=lambda own: own.width)
+        if len(self.plans) == 1 or not self.nested:
+            yield from projection.blocks(vectors.values)
+            return
+        known = vectors.shared("coordinates", WeakKeyDictionary[Projection, list[Any]])  # freed with this fit
+        if widest not in known:
+            known[widest] = list(widest.blocks(vectors.values))
+        yield from ((rows, block[:, : projection.width]) for rows, block in known[widest])
+
     def encode(self, vectors: Vectors, size: int) -> Code:
         projection, quantiser = self.plans[size]
         codes = np.empty((len(vectors), len(quantiser.bits)), np.uint8)
-        for rows, coordinates in projection.blocks(vectors.values):
+        for rows, coordinates in self._blocks(vectors, projection):
             codes[rows] = quantiser.encode(coordinates)
         return self.code_of(codes, size)
 

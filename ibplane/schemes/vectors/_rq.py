@@ -5,9 +5,10 @@ import numpy as np
 from ibplane._samples import Vectors
 from ibplane._types import Longs, Singles
 from ibplane.schemes._kmeans import k_means, nearest
+from ibplane.schemes.vectors._codebooks import STAGE_BITS, Codebooks
 from ibplane.schemes.vectors._pca import VARIANCE_POWER
 from ibplane.schemes.vectors._projection import principal
-from ibplane.schemes.vectors._quantisers import MOST_BITS, STAGE_BITS, STAGE_ROWS, Codebooks, Projected
+from ibplane.schemes.vectors._quantisers import MOST_BITS, STAGE_ROWS, Projected
 
 _STAGE_WIDTH = 16
 
@@ -20,6 +21,7 @@ class Residual(Projected):
     """
 
     name = "rq"
+    family = "principal coordinates"
     quantiser = Codebooks
     default_sizes = (1, 2, 3, 4, 8, 16, 32, 64, 128, 256, 384)
 

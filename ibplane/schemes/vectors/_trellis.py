@@ -102,6 +102,7 @@ class Trellis(Projected):
     """k bits, which the leading principal coordinates share through a shift register."""
 
     name = "trellis"
+    family = "principal coordinates"
     quantiser = TrellisTable
     default_sizes = (8, 64, 384)
 

@@ -129,3 +129,17 @@ def test_digits():
     plane = analyze(*load_digits(return_X_y=True), ["rq", "posterior"], "held-out").planes["held-out"]
     assert plane.schemes["rq"].relevance[np.array(plane.schemes["rq"].sizes) <= 32].max() > 2.5
     assert plane.schemes["posterior"].attained > 0.9
+
+
+@pytest.mark.parametrize("name", ["pq", "rq"])
+def test_each_stage_takes_the_centre_nearest_to_what_is_left(name):
+    X = np.random.default_rng(0).normal(size=(300, 20))
+    projection, books = fitted(name, X, [22]).plans[22]
+    left = projection(X)
+    codes, decoded = books.encode(left.copy()), np.zeros_like(left)
+    for chosen, (columns, centres) in zip(codes.T, books.stages, strict=True):
+        distances = np.square(left[:, None, columns] - centres).sum(axis=2)
+        np.testing.assert_array_equal(chosen, distances.argmin(axis=1))
+        left[:, columns] -= centres[chosen]
+        decoded[:, columns] += centres[chosen]
+    np.testing.assert_array_equal(books.decode(codes, projection.width), decoded)
