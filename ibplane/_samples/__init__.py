@@ -10,7 +10,7 @@ from ibplane._samples._folds import (
     seed_of,
     training_fold,
 )
-from ibplane._samples._frames import Column, categories, compact, is_embedding, is_table
+from ibplane._samples._frames import Column, categories, compact, is_embedding, is_table, loosely
 from ibplane._samples._kinds import KINDS, as_samples, kind_named, kind_of
 from ibplane._samples._labelled import Labelled
 from ibplane._samples._protocol import Kind, Memory, Samples, numbered
@@ -52,6 +52,7 @@ __all__ = [
     "is_table",
     "kind_named",
     "kind_of",
+    "loosely",
     "make_folds",
     "numbered",
     "rare_class_warnings",

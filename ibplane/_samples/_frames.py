@@ -57,7 +57,7 @@ def compact(values: NDArray[Any]) -> NDArray[Any]:
 
 
 def categories(name: str, cells: Sequence[Any]) -> Column:
-    """A column of any values. Those that differ only by spacing or Unicode form are one category."""
+    """A column of any values. Those that differ only by spacing, NULs or Unicode form are one category."""
     spelt = {cell: "" if is_missing(cell) else _spelt(cell) for cell in set(cells)}
     levels = tuple(sorted(set(spelt.values()) - MISSING_MARKS))
     places = {level: index for index, level in enumerate(levels)}
@@ -69,7 +69,12 @@ def _spelt(cell: Any) -> str:
     """A gap turns a column of whole numbers into floats, whose categories must stay the same."""
     if isinstance(cell, float):
         return str(cell).removesuffix(".0")
-    return " ".join(unicodedata.normalize("NFKC", str(cell)).split())
+    return " ".join(unicodedata.normalize("NFKC", str(cell)).replace("\0", "").split())
+
+
+def loosely(category: str) -> str:
+    """Equal for categories that may be one, since they differ only by case or a final period."""
+    return category.casefold().rstrip(".")
 
 
 def _code_type(levels: Sequence[str]) -> np.dtype[Any]:

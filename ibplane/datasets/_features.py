@@ -195,6 +195,8 @@ def features_of(
     options: Options,
     warnings: list[str],
 ) -> Features:
+    from ibplane._samples import loosely
+
     titles = [table.names[column] for column in columns]
     named = all(titles) and len(set(titles)) == len(titles)
     names = (
@@ -209,7 +211,7 @@ def features_of(
         cells = _values(table, column)[:500]
         spellings = defaultdict(set)
         for cell in set(_values(table, column)):
-            spellings[cell.casefold().rstrip(".")].add(cell)
+            spellings[loosely(cell)].add(cell)
         if alike := [sorted(own) for key, own in sorted(spellings.items()) if len(own) > 1 and len(key) > 1]:
             warnings.append(
                 f"in {table.title(column)}, {listing(map(repr, alike[0]))} count as different categories; "

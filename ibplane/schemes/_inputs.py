@@ -23,6 +23,7 @@ from ibplane._samples import (
     as_texts,
     as_vectors,
     is_table,
+    loosely,
 )
 from ibplane._text import embed
 from ibplane._types import Floats
@@ -114,6 +115,19 @@ def _by_name(frame: Any, wanted: list[str] | None) -> Any:
     return frame.select(wanted) if hasattr(frame, "column_names") else frame[wanted]
 
 
+def _warn_of_respelling(table: DataTable, fitted: TableScores) -> None:
+    """New categories are to be expected, but not those that are old ones spelt another way."""
+    for name, known in zip(fitted.names, fitted.levels, strict=True):
+        if known and (new := set(table.named(name).levels or ()).difference(known)):
+            alike = {loosely(level): level for level in known}
+            if level := min((level for level in new if loosely(level) in alike), default=None):
+                warnings.warn(
+                    f"{name!r} holds {level!r} where the fitted rows had {alike[loosely(level)]!r}, so it is "
+                    "coded as a new category; spell them alike if they are one",
+                    stacklevel=6,
+                )
+
+
 @dataclass
 class Embedder:
     """A pretrained model that makes vectors of texts. Its first use settles the prefix and the revision."""
@@ -202,6 +216,7 @@ class Inputs:
             raise self._wrong_width(table.dimensions, len(scores.names))
         if set(table.names) != set(scores.names):
             table = DataTable(scores.names, table.levels, table.numbers, table.codes)
+        _warn_of_respelling(table, scores)
         return scores(table) if self.scheme.takes == "vectors" else scores.aligned(table)
 
     def read(self, X: Any) -> Samples:
