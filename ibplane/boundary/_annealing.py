@@ -13,7 +13,8 @@ from ibplane.boundary._ladder import Ladder, blurred
 from ibplane.boundary._rows import RowSteps, Step
 
 _ATTEMPTS = 12  # to add missing clusters, at each beta
-_COSTLY = 1000  # rows; with more, links are not chosen afresh for the last step
+_COSTLY = 1000  # rows; with more, links are chosen afresh for the last step only if many clusters have gone
+_RUNG = 3.0  # between the betas of warm starts; 2 takes longer, and gave no higher curve on random joints
 
 
 class Annealer:
@@ -33,8 +34,8 @@ class Annealer:
         exhaustive: bool,
     ) -> None:
         self._rows, self._search = rows, search
-        self._tolerance, self._max_iter, self._patient = tolerance, max_iter, exhaustive
-        self._ladder = Ladder(rows.source.joint, 0.5 / tolerance, self._pass_through)
+        self._tolerance, self._max_iter, self._exhaustive = tolerance, max_iter, exhaustive
+        self._ladder = Ladder(rows.source.joint, 0.5 / tolerance, self._pass_through, _RUNG)
         self.lines: list[Line] = []
 
     def solve(self, beta: float) -> Step:
@@ -42,8 +43,9 @@ class Annealer:
         rows, trial = self._rows, blurred(self._ladder.start(beta), 0.02 / beta)
         allowed, budget, value, ceiling = beta * self._tolerance, self._max_iter, -inf, inf
         for attempt in range(_ATTEMPTS):
+            size = len(trial)
             trial, links, used = self._settle(trial, beta, allowed / 3**attempt, budget, 6 * (attempt > 0))
-            if len(rows.source) <= _COSTLY:
+            if len(rows.source) <= _COSTLY or 2 * len(trial) < size:
                 links = rows.link(trial, beta, allowed)
             step = rows.step(trial, beta, links)
             peaks = self._search(step, beta)
@@ -52,26 +54,37 @@ class Annealer:
             if gain > 0:
                 best, value = step, step.value
             # Of few clusters for many rows, one that is missing costs most of what ln c says.
-            few = len(trial) < FEW_CLUSTERS and not self._patient
-            slack = allowed * (0.6 if few else 2)
+            few = len(trial) < FEW_CLUSTERS and not self._exhaustive
+            slack = allowed * (0.6 if few else 1.5 if self._exhaustive else 2)
             if ceiling - value <= slack or budget <= 0:
                 break
-            exhaustive = self._patient or few
-            if not exhaustive and (
-                gain < allowed / 5 or self._expected_gain(step, peaks, beta) < allowed / 20
-            ):
+            exhaustive, weights = self._exhaustive or few, self._deserved_weights(step, peaks, beta)
+            if not exhaustive and (gain < allowed / 5 or weights.max() < allowed / 20):
                 break
-            trial = _with_peaks(step.clusters, peaks, slack / 2)
+            trial = _with_peaks(step.clusters, peaks, weights, slack / 2)
+        if not self._exhaustive and ceiling - value > allowed:
+            ceiling = min(ceiling, self._ceiling_with_peaks(step, peaks, beta))
         self._ladder.keep(beta, best.clusters)
         self.lines.append(Line(1 / beta, rows.source.label_entropy + max(ceiling, value) / beta))
         return best
 
-    def _expected_gain(self, step: Step, peaks: Peaks, beta: float) -> float:
-        """About what the best peak would add to the value: its ln c, times the mass that it serves."""
+    def _deserved_weights(self, step: Step, peaks: Peaks, beta: float) -> Floats:
+        """Each peak's ln c times the mass that it serves. As a cluster, it would add no more to the value."""
         rows, tilt = self._rows, self._rows.parameters(peaks.centres, beta)[1]
         log_c = rows.demand(rows.log_mass - step.log_z, tilt)[0]
         log_square = rows.demand(rows.log_mass - 2 * step.log_z, 2 * tilt)[0]
-        return float((log_c * np.exp(2 * log_c - log_square)).max())
+        return log_c * np.exp(2 * log_c - log_square)
+
+    def _ceiling_with_peaks(self, step: Step, peaks: Peaks, beta: float) -> float:
+        """The ceiling on the value, once Z(x) counts the peaks as clusters too. Any Z gives a ceiling.
+
+        A peak that serves a few rows makes ln c high, though it would add little as a cluster. Raising the Z
+        of those rows lowers the peak, and costs only in proportion to their mass.
+        """
+        source, weights = self._rows.source, self._deserved_weights(step, peaks, beta).clip(min=0)
+        scores = self._rows.parameters(peaks.centres, beta)[1] @ source.posterior.T - step.log_z
+        log_z = step.log_z + np.log1p(weights @ np.exp(scores.clip(-60, 600)))
+        return float(source.mass @ log_z) + self._search(step._replace(log_z=log_z), beta).ceiling
 
     def _pass_through(self, clusters: Floats, beta: float) -> Floats:
         return self._settle(clusters, beta, beta * self._tolerance, min(4, self._max_iter))[0]
@@ -107,9 +120,10 @@ class Annealer:
         return clusters, links, used
 
 
-def _with_peaks(clusters: Floats, peaks: Peaks, least: float) -> Floats:
-    """Add a light cluster wherever ln c exceeds `least`."""
+def _with_peaks(clusters: Floats, peaks: Peaks, deserved: Floats, least: float) -> Floats:
+    """Add a cluster wherever ln c exceeds `least`. Several peaks may be one, so they share their weights."""
     high = peaks.log_c > least
     centres = peaks.centres[high]
     weight = np.minimum(peaks.log_c[high], 0.2) / (len(clusters) + len(centres))
+    weight = np.maximum(weight, np.minimum(deserved[high], 0.2) / len(centres))
     return np.concatenate([clusters, centres * (weight / centres.sum(axis=1))[:, None]])

@@ -1,13 +1,15 @@
 """`RowSteps` for more than two classes, on compiled loops. Nats."""
 
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 from math import log, sqrt
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from ibplane._lanes import REAL_LANES, aligned
-from ibplane._types import Floats, Singles
+from ibplane._types import Floats, Ints, Singles
 from ibplane.boundary import _kernels
 from ibplane.boundary._curve import Point
 from ibplane.boundary._encoders import BlockLinks, Links, RowLinks
@@ -24,6 +26,9 @@ _LINK_COST = 30  # of following one row's link, in scores of a block's row
 _LINK_WORK = 40_000_000  # links * classes, in one step
 _FEW_LINKS = 16  # a row may always have this many
 _SCREENED = 2**16  # scores at a time
+_SHORTLIST_FROM = 1024  # clusters; scoring a row against fewer takes no longer than a few steps
+# Of a row's own p(x, y). On mixtures of 100 Gaussians this kept the links that scoring every cluster finds.
+_NEXT_TO_NOTHING = 0.02
 _MANY_CLASSES = 16  # from here on BLAS is faster than the loops, and no block's rows are alike
 
 
@@ -82,17 +87,35 @@ class BlockSteps(RowSteps):
         if not self._links_rows or size * (n_classes + 8) < _LINKED_FROM:
             return None
         log_weight, tilt = (part.astype(np.float32) for part in self.parameters(clusters, beta))
-        # With many classes nearly all far clusters are equally far, so what they lose adds up.
-        reach = max(log((size if self._many else sqrt(size)) / allowed), 4.0) + 1e-6 * beta * n_classes
-        most, length = (
-            max(_FEW_LINKS, _LINK_WORK // (n_rows * n_classes)),
-            max(_SCREENED // size, 4 * n_classes),
-        )
-        found = [
-            _kernels.near(self._singles[first : first + length] @ tilt.T, log_weight, reach, most)
-            for first in range(0, n_rows, length)
-        ]
-        return RowLinks(*map(np.concatenate, zip(*found, strict=True)))
+        # With many classes, the other classes' clusters are about equally far, so what they lose adds up.
+        equally_far = min(size, 4 * n_classes) if self._many else sqrt(size)
+        reach = max(log(equally_far / allowed), 4.0) + 1e-6 * beta * n_classes
+        most, counts, targets = max(_FEW_LINKS, _LINK_WORK // (n_rows * n_classes)), [], []
+        for rows, chosen in self._candidates(clusters):
+            found = _kernels.near(self._singles[rows] @ tilt[chosen].T, log_weight[chosen], reach, most)
+            counts.append(found[0])
+            targets.append(chosen[found[1]])
+        return RowLinks(np.concatenate(counts), np.concatenate(targets))
+
+    def _candidates(self, clusters: Floats) -> Iterator[tuple[slice, Ints]]:
+        """Runs of rows, each with the clusters that are worth scoring against it.
+
+        A cluster that holds next to nothing of a row's likeliest class is far from that row.
+        """
+        source, every = self.source, np.arange(len(clusters), dtype=np.int32)
+        length = max(_SCREENED // len(clusters), 4 * source.n_classes)
+        starts = np.arange(0, len(source), length)
+        if len(clusters) <= _SHORTLIST_FROM:
+            yield from ((np.s_[first : first + length], every) for first in starts)
+            return
+        likeliest, by_class = source.posterior.argmax(axis=1), np.ascontiguousarray(clusters.T)
+        starts = np.union1d(starts, np.unique(likeliest, return_index=True)[1])
+        for first, end in pairwise([*starts, len(source)]):
+            wanted = np.zeros(len(clusters), bool)
+            for one in np.unique(likeliest[first:end]):
+                least = _NEXT_TO_NOTHING * source.joint[first:end, one][likeliest[first:end] == one].min()
+                wanted |= by_class[one] >= min(least, by_class[one].max())
+            yield np.s_[first:end], every[wanted]
 
     def step(
         self,

@@ -11,6 +11,7 @@ Nothing is assumed of Z, so the line holds however early the solver stopped; wit
 optimal encoder, max c = 1 and the line touches the curve. Where c exceeds 1, a cluster is missing.
 """
 
+from collections.abc import Iterator
 from math import log, sqrt
 from typing import NamedTuple
 
@@ -32,6 +33,7 @@ FEW_CLUSTERS = 7  # near the origin c is flat, and ascent slow
 _SHORT_CLIMB, _LONG_CLIMB = 4, 10
 _FACE_WORK, _MOST_FACES = 3_000_000, 1024  # rows * classes * faces
 _OFF_FACE = 1e-3
+_DRAWN_TOGETHER = 32  # searches; a call of the generator costs more than the few numbers that one needs
 
 
 class Peaks(NamedTuple):
@@ -86,7 +88,7 @@ class HillClimb:
         self._count = min(max(_SEED_WORK // n_rows, _FEW_SEEDS), _MANY_SEEDS)  # of each kind
         self._small = n_rows <= _SMALL
         self._n_faces = min(max(_FACE_WORK // (n_rows * n_classes), self._count), _MOST_FACES)
-        self._every_face = None
+        self._draws, self._every_face = self._random_parts(), None
         if 1 << n_classes <= self._n_faces:
             self._every_face = self._on(
                 (np.arange(1, 1 << n_classes)[:, None] >> np.arange(n_classes)) & 1 > 0
@@ -102,19 +104,27 @@ class HillClimb:
         return Peaks(max(0.0, float(log_c.max())), log_c, centres)
 
     def _seeds(self, step: Step, log_price: Floats, beta: float) -> Floats:
-        source, rng, count = self._rows.source, self._rng, self._count
-        prior, shape = source.prior, (count, source.n_classes)
+        source, count, prior = self._rows.source, self._count, self._rows.source.prior
         rows = source.posterior[_highest_of_runs(log_price - beta * source.row_entropy, count)]
-        clusters = step.clusters[rng.integers(len(step.clusters), size=count)]
+        pairs, picks, noise = next(self._draws)
         return np.concatenate(
             [
                 rows + 0.02 * prior,  # a small cluster, where a row is served worst
                 rows + prior,  # a broad one
                 prior[None],
-                source.posterior[rng.integers(len(source), size=(2, count))].sum(axis=0) + 0.02 * prior,
-                clusters * np.exp(rng.normal(size=shape) / sqrt(beta)),  # half of a cluster that should split
+                pairs,
+                # half of a cluster that should split
+                step.clusters[picks % len(step.clusters)] * np.exp(noise / sqrt(beta)),
             ]
         )
+
+    def _random_parts(self) -> Iterator[tuple[Floats, Indices, Floats]]:
+        """For each search: mixtures of two rows, which clusters to split, and which way to move them."""
+        source, rng, shape = self._rows.source, self._rng, (_DRAWN_TOGETHER, self._count)
+        while True:
+            pairs = source.posterior[rng.integers(len(source), size=(2, *shape))].sum(axis=0)
+            picks, noise = rng.integers(2**31, size=shape), rng.normal(size=pairs.shape)
+            yield from zip(pairs + 0.02 * source.prior, picks, noise, strict=True)
 
     def _on(self, faces: Mask) -> Floats:
         """ln r of the prior, cut down to each of these sets of classes."""

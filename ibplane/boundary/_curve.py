@@ -3,7 +3,7 @@
 from bisect import bisect_left, insort
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from math import inf
+from math import ceil, inf, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -70,11 +70,6 @@ def upper_hull(x: Sequence[float], y: Sequence[float]) -> list[int]:
     return hull
 
 
-def _frontier(points: list[Point], alpha: float) -> list[Point]:
-    hull = upper_hull([point.cost(alpha) for point in points], [point.relevance for point in points])
-    return [points[i] for i in hull]
-
-
 def trace(
     source: Source, solve: Callable[[float], Point | None], alpha: float, tolerance: float
 ) -> list[Point]:
@@ -82,20 +77,28 @@ def trace(
 
     The optimum at beta is where the curve has slope 1 / beta. So the curve lies in the triangle
     that each chord forms with the tangents at its ends, and the chord with the tallest triangle is
-    split at its own slope until no triangle is taller than `tolerance`. `solve` may return None.
+    split near its own slope until no triangle is taller than `tolerance`. `solve` may return None.
     """
     end = Point(source.entropy, source.information, source.entropy, inf, in_turn(len(source)))
     points, tried = [ORIGIN, end], [0.0, 1.0]  # relevance <= I(X;Y), and relevance <= complexity
+    corners = [(point.cost(alpha), point.relevance) for point in points]
     margin = 1e-9 * source.entropy  # a point this close to an end is that end, rounded differently
     for _ in range(_MAX_POINTS):
-        height, slope = _tallest_triangle(points, tried, alpha)
+        height, slope, flatter = _tallest_triangle(corners, tried)
         if height <= tolerance:
             break
+        # Heights fall with the square of the number of pieces. Halving would make four where three will do.
+        pieces = ceil(sqrt(height / tolerance))
+        slope = flatter + (slope - flatter) * 2 * (pieces // 2) / pieces
         insort(tried, slope)
         point = solve(1 / slope)
         if point and margin < point.complexity < end.complexity - margin and point.relevance < end.relevance:
-            points = _frontier([*points, point], alpha)
-    return _frontier(_with_ordered_beta(points, alpha), 1.0)
+            points.append(point)
+            corners.append((point.cost(alpha), point.relevance))
+            hull = upper_hull(*zip(*corners, strict=True))
+            points, corners = [points[i] for i in hull], [corners[i] for i in hull]
+    points = _with_ordered_beta(points, alpha)
+    return [points[i] for i in upper_hull([p.complexity for p in points], [p.relevance for p in points])]
 
 
 def _with_ordered_beta(points: list[Point], alpha: float) -> list[Point]:
@@ -106,16 +109,16 @@ def _with_ordered_beta(points: list[Point], alpha: float) -> list[Point]:
     return [points[0], *(p._replace(beta=min(max(p.beta, low), high)) for p, low, high in inner), points[-1]]
 
 
-def _tallest_triangle(points: list[Point], tried: list[float], alpha: float) -> tuple[float, float]:
-    """The height of the tallest triangle over a chord, and that chord's slope."""
-    tallest = 0.0, 0.0
-    for (x, y), (next_x, next_y) in pairwise([(point.cost(alpha), point.relevance) for point in points]):
+def _tallest_triangle(corners: list[tuple[float, float]], tried: list[float]) -> tuple[float, float, float]:
+    """The height of the tallest triangle over a chord, that chord's slope, and the slope at its right end."""
+    tallest = 0.0, 0.0, 0.0
+    for (x, y), (next_x, next_y) in pairwise(corners):
         if 0 < (slope := (next_y - y) / (next_x - x)) < 1:
             above = bisect_left(tried, slope)
             flatter, steeper = tried[above - 1], tried[above]
             height = (next_x - x) * (steeper - slope) * (slope - flatter) / (steeper - flatter)
             if height >= tallest[0]:
-                tallest = height, slope
+                tallest = height, slope, flatter
     return tallest
 
 

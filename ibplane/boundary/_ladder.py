@@ -9,19 +9,22 @@ from ibplane._types import Floats
 from ibplane.boundary._cells import partition
 from ibplane.boundary._source import Source
 
-_RUNG = 2.0
-
 
 class Ladder:
     """The solutions found so far, by beta. Above them all stands `finest`, a cluster for each cell.
 
-    With `relax`, a long way down from `top` is taken in rungs, relaxing the solution on each.
+    With `relax`, a long way down from `top` is taken in rungs, each `factor` times lower than the last,
+    and the solution is relaxed on each.
     """
 
     def __init__(
-        self, finest: Floats, top: float = np.inf, relax: Callable[[Floats, float], Floats] | None = None
+        self,
+        finest: Floats,
+        top: float = np.inf,
+        relax: Callable[[Floats, float], Floats] | None = None,
+        factor: float = 2.0,
     ) -> None:
-        self._finest, self._relax = finest, relax
+        self._finest, self._relax, self._factor = finest, relax, factor
         self._betas, self._solutions = [top], [finest]
 
     def start(self, beta: float) -> Floats:
@@ -29,7 +32,7 @@ class Ladder:
         above = bisect_left(self._betas, beta)
         if above == len(self._betas):
             return self._finest
-        while self._relax and (rung := self._betas[above] / _RUNG) > beta:
+        while self._relax and (rung := self._betas[above] / self._factor) > beta:
             self.keep(rung, self._relax(self._solutions[above], rung))
         return self._solutions[above]
 

@@ -99,7 +99,7 @@ class Boundary:
         >>> from ibplane.boundary import ib_boundary
         >>> curve = ib_boundary([[40, 2], [25, 8], [6, 19], [1, 30]])
         >>> print(f"{curve.place(['low', 'low', 'high', 'high']).relevance:.3f}")
-        0.443
+        0.436
         """
         source = self._discrete()
         if self.alpha != 1 or self._row_mass is None:

@@ -112,8 +112,13 @@ def read_joint(joint: Any) -> tuple[Source, Indices, Floats]:
 
 
 def _label_equal_posteriors(rows: Floats) -> Indices:
-    # Big-endian keys sort as numbers do, so the result does not depend on the order of the rows.
-    keys = np.rint(rows / rows.sum(axis=1, keepdims=True) * _RESOLUTION).astype(">u8", order="C")
+    """Numbered by their likeliest class and then by value, whatever order the rows came in.
+
+    Similar rows then lie together, so the solver finds their clusters in the processor's cache.
+    """
+    values = np.rint(rows / rows.sum(axis=1, keepdims=True) * _RESOLUTION)
+    keys = np.empty((len(rows), 1 + rows.shape[1]), ">u8")  # big-endian bytes sort as numbers do
+    keys[:, 0], keys[:, 1:] = rows.shape[1] - values.argmax(axis=1), values
     return np.unique(keys.view(f"V{keys.strides[0]}").ravel(), return_inverse=True)[1]
 
 

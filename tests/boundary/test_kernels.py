@@ -80,6 +80,17 @@ def test_links_are_the_best_clusters_within_reach(most):
         assert set(own) == set(np.argsort(-row)[: len(own)])
 
 
+@pytest.mark.parametrize("in_order", [True, False])
+def test_a_step_among_shortlisted_clusters_is_as_good_as_among_all(in_order):
+    rng, beta, allowed = np.random.default_rng(0), 4.0, 0.004
+    likeliest = np.sort(rng.integers(40, size=1200)) if in_order else rng.integers(40, size=1200)
+    posteriors = softmax(3 * (3 * np.eye(40)[likeliest] + rng.normal(size=(1200, 40))), axis=1)
+    source = Source.from_joint(posteriors * rng.exponential(size=(1200, 1)))
+    rows, plain = BlockSteps(source), RowSteps(source).step(source.joint, beta)
+    step = rows.step(source.joint, beta, rows.link(source.joint, beta, allowed))
+    assert plain.value - allowed < step.value <= plain.value + 1e-9
+
+
 @both
 @pytest.mark.parametrize(("n_rows", "n_classes", "beta"), [*CASES, (100, 40, 3.0)])
 def test_demand_is_a_log_sum_and_its_mean(kind, n_rows, n_classes, beta):
