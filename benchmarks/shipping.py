@@ -6,12 +6,13 @@ python -m benchmarks.shipping [DATASET ...]
 clinc150.csv.gz, raw/adult.csv.gz and raw/housing.csv.gz are read from $IBPLANE_DATA.
 """
 
+import io
 import math
 import os
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ from sklearn.datasets import load_digits
 from benchmarks._common import DATASETS, print_table
 from ibplane import load_result
 from ibplane._text import embed
+from ibplane.cli import main
 from ibplane.datasets import load_corpus
 
 _MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -51,9 +53,13 @@ def labelled_rows(name: str) -> pd.DataFrame:
 
 
 def command(*arguments: object) -> None:
-    words = [sys.executable, "-m", "ibplane", *map(str, arguments), "--quiet"]
-    if (done := subprocess.run(words, capture_output=True, text=True)).returncode:
-        sys.exit(done.stderr)
+    """In this process, since most of these commands take less time than Python needs to start."""
+    try:
+        with redirect_stdout(io.StringIO()), redirect_stderr(errors := io.StringIO()):
+            main([*map(str, arguments), "--quiet"])
+    except SystemExit as stop:
+        if stop.code:
+            sys.exit(errors.getvalue())
 
 
 def shipped(name: str, folder: Path) -> Iterator[list[str]]:

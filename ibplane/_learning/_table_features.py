@@ -95,11 +95,13 @@ class _Numbers:
         self.scores = np.append(special.ndtri((np.cumsum(counts) - counts / 2 + 0.5) / (len(present) + 1)), 0)
         present = present if len(present) else np.zeros(1)
         self.ends = np.quantile(present, [_WILD_SHARE, 1 - _WILD_SHARE], method="nearest")
-        self.mean, self.spread = present.clip(*self.ends).mean(), present.clip(*self.ends).std()
+        self.unit = np.abs(self.ends).max() or 1.0  # keeps squares from overflowing
+        scaled = present.clip(*self.ends) / self.unit
+        self.mean, self.spread = scaled.mean(), scaled.std()
 
     def standardised(self, column: Floats) -> Floats:
         spread = self.spread if self.ends[1] > self.ends[0] else np.inf
-        return np.nan_to_num((column.clip(*self.ends) - self.mean) / spread)
+        return np.nan_to_num((column.clip(*self.ends) / self.unit - self.mean) / spread)
 
 
 class TableFeatures:

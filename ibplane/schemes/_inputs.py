@@ -29,7 +29,7 @@ from ibplane._text import embed
 from ibplane._types import Floats
 from ibplane.classifiers import classes_of
 from ibplane.schemes._protocol import BuiltIn
-from ibplane.schemes._registry import kind_taken
+from ibplane.schemes._registry import kind_taken, schemes_for
 
 ColumnsAs = Literal["table", "vectors"]
 
@@ -177,6 +177,7 @@ class Inputs:
         views, wanted = samples.views(), "texts" if embeds else self.scheme.takes
         if wanted not in views:
             remedy = _REMEDIES.get(wanted, f"give {wanted}")
+            remedy += f", or fit a scheme of {samples.kind}, such as {schemes_for([samples.kind])[0]}"
             raise ValueError(f"this {self.scheme.name} encoder takes {wanted}, not {samples.kind}; {remedy}")
         form: Any = self.embedder(views[wanted]) if embeds and self.embedder else views[wanted]
         return Vectors(preprocessing.normalize(form.values)) if self.normalize else form
