@@ -95,9 +95,8 @@ def _trace(source: Snapshots, estimator: Estimator, n_jobs: int, progress: Any) 
                 estimator.begin(snapshot, source.widths)
             counting = settings.estimator == "binned"
             alone = n_jobs == 1 or (counting and sum(one.size for one in snapshot.layers) < _WORTH_THREADS)
-            with (
-                contextlib.nullcontext() if counting else one_blas_thread()
-            ):  # the caller's training keeps its own
+            # Only while measuring, since a generator of snapshots trains the network between two steps.
+            with contextlib.nullcontext() if counting else one_blas_thread():
                 found = (map if alone else pool.map)(estimator, range(len(source.widths)), snapshot.layers)
                 points[snapshot.step] = list(found)
             del snapshot, found

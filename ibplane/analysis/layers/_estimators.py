@@ -14,7 +14,7 @@ from ibplane.analysis.layers._held_out import HeldOut, counted_rows, fold_count
 from ibplane.analysis.layers._snapshots import Activity, Snapshot
 from ibplane.estimators import Bins, PatternCounter, entropy_of, extents, pairwise_information
 
-_USUAL_ROWS = 64
+_USUAL_ROWS = 64  # so few random rows are unlikely to include an outlier
 _MOST_BINS = 65_536
 
 
@@ -97,9 +97,7 @@ class Estimator:
     def survey(self, snapshots: Iterable[Snapshot]) -> None:
         """Let each unit's bins run from its least activity at any step to its greatest."""
         ends: dict[int, tuple[Floats, Floats]] = {}
-        usual = np.random.default_rng(0).permutation(len(self.target))[
-            :_USUAL_ROWS
-        ]  # unlikely to be outliers
+        usual = np.random.default_rng(0).permutation(len(self.target))[:_USUAL_ROWS]
         for snapshot in snapshots:
             for layer, (low, high) in enumerate(map(extents, snapshot.layers)):
                 lowest, highest = ends.get(layer, (low, high))

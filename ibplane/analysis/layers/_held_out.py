@@ -14,9 +14,9 @@ from ibplane.analysis.layers._inputs import input_code
 from ibplane.analysis.layers._snapshots import Activity
 from ibplane.estimators import as_codes, held_out_lengths, whole_numbers
 
-_FOLDS, _FEWER_FOLDS = 5, 3
-# A weight costs half a nat to learn. With this many samples for each, fitting on the smaller share of the
-# rows that fewer folds leave costs 0.001 bits. Trees need thousands of samples, however narrow the layer.
+_FOLDS, _FEWER_FOLDS = 5, 2
+# Learning a weight costs half a nat. With this many samples for each weight, a linear decoder loses 0.003 bits
+# by being fitted on the fewer rows that two folds leave it. Trees need thousands of samples at any width.
 _AMPLE_PER_WEIGHT, _AMPLE = 200, 4000
 _MOST_COPIES = 10  # of the average sample; past that, equal rows are a few states that recur
 
