@@ -74,9 +74,10 @@ class Codes:
 
     def take(self, rows: Longs | slice) -> "Codes":
         vectors = None if self.vectors is None else self.vectors[rows]
-        return replace(
-            self, values=self.values[rows], hashes=self.hashes[rows], strings=None, vectors=vectors
-        )
+        taken = Codes(self.values[rows], self.hashes[rows], None, vectors, self.stored_bits, self.ordered)
+        if isinstance(rows, slice) and rows.start is rows.step is None and "ids" in vars(self):
+            vars(taken)["ids"] = self.ids[rows]  # the first rows keep their numbers
+        return taken
 
 
 def _row_count(rows: Any, name: str) -> int:

@@ -8,12 +8,13 @@ from scipy import sparse
 
 from ibplane._files import Archive, require
 from ibplane._samples import Texts, as_texts
-from ibplane._text import Dictionary, View
+from ibplane._text import Dictionary, View, class_rows
 from ibplane._types import Floats, Longs
 from ibplane.estimators import Code
 from ibplane.schemes._protocol import BuiltIn
 
 _SHOWN_FROM = 512  # top atoms come from this many of the first ranks
+_SHOWN_ROWS = 30_000  # and from at most this many texts of each class
 
 
 def class_counts(presence: sparse.spmatrix, labels: Longs) -> Floats:
@@ -75,7 +76,9 @@ class AtomScheme(BuiltIn):
     def top_atoms(self, texts: Sequence[str], labels: Longs, count: int = 10) -> list[list[str]]:
         """For each class, the atoms that most set it apart, leaving out parts of those already listed."""
         first = self.dictionary.take(np.arange(min(_SHOWN_FROM, len(self.dictionary.atoms))))
-        counts, totals = class_counts(first.presence(as_texts(texts)), labels), np.bincount(labels)
+        rows = np.sort(np.concatenate([own[:: len(own) // _SHOWN_ROWS + 1] for own in class_rows(labels)]))
+        texts = as_texts(texts).take(rows) if len(rows) < len(labels) else as_texts(texts)
+        counts, totals = class_counts(first.presence(texts), labels := labels[rows]), np.bincount(labels)
         inside = (counts + 0.5) / (totals + 1)
         outside = (counts.sum(axis=1, keepdims=True) - counts + 0.5) / (len(labels) - totals + 1)
         listed: list[list[str]] = [[] for _ in totals]
