@@ -15,6 +15,9 @@ for name in (
     "speed",
     "scale",
     "validity",
+    "codes",
+    "coverage",
+    "shipping",
     "decisions",
 ):
     print(f"\n## {name}", flush=True)

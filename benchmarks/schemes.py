@@ -19,6 +19,8 @@ def _rows(schemes: Sequence[str]) -> Iterator[list[str]]:
     shares = {scheme: [100 * plane.schemes[scheme].attained for plane in planes] for scheme in schemes}
     for scheme, own in sorted(shares.items(), key=lambda entry: -np.mean(entry[1])):
         yield [f"`{scheme}`", *(f"{share:.1f}" for share in (*own, np.mean(own)))]
+    references = [plane.reference.relevance for plane in planes]
+    yield ["The reference, in bits", *(f"{bits:.3f}" for bits in (*references, np.mean(references)))]
 
 
 if __name__ == "__main__":

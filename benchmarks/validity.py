@@ -86,7 +86,7 @@ def _planes(seed: int, fresh: Corpus) -> Iterator[Plane]:
         posteriors = [cut(outcomes[step], rows, "values") for step in run.built_in]
         counted = replace(study, settings=replace(settings, repeats=repeats))
         scored = [cut(fold, rows, "test") for fold in folds]
-        found = FoldOutcomes({_SCHEME: losses}, posteriors, [], _boundary(scored, counted, posteriors))
+        found = FoldOutcomes({_SCHEME: losses}, posteriors, [], [], _boundary(scored, counted, posteriors))
         yield _finish(scored, {}, found, counted, None).plane
 
 
