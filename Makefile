@@ -31,7 +31,7 @@ lint: $(VENV)/.test $(VENV)/.lint
 	$(BIN)/mypy
 
 docs: $(VENV)/.docs
-	$(BIN)/mkdocs build --strict --quiet
+	$(BIN)/mkdocs build --strict
 
 benchmark: $(VENV)/.benchmark
 	$(BIN)/python -m benchmarks

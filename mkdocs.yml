@@ -24,32 +24,35 @@ plugins:
             filters: ["!^_"]
 nav:
   - index.md
-  - Tasks:
-      - first-analysis.md
+  - Start:
+      - tutorial.md
+      - pitfalls.md
+      - glossary.md
+  - How to:
       - comparing.md
-      - untidy-data.md
+      - reading-a-plane.md
       - shipping.md
+      - untidy-data.md
       - embeddings.md
       - search.md
       - tables.md
       - layers.md
+      - seeds.md
+      - boundary.md
       - classifiers.md
-      - reading-a-plane.md
       - performance.md
-  - Method:
+  - How it works:
       - method.md
       - estimators.md
-      - boundary.md
       - reproduction.md
       - figures/claims.md
+      - architecture.md
   - Reference:
-      - glossary.md
       - inputs.md
       - commands.md
       - python-api.md
       - api.md
       - result-format.md
-      - model-format.md
       - encoder-format.md
-      - architecture.md
+      - model-format.md
 not_in_nav: /figures/

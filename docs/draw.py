@@ -1,4 +1,4 @@
-"""Draw the pictures of the README and the manual from sms-spam, sst2 and the demo."""
+"""Draw the pictures of the README and the manual. It needs the datasets sms-spam and sst2."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -11,9 +11,14 @@ from ibplane.datasets import load_corpus, make_demo
 
 IMAGES = Path(__file__).with_name("images")
 
-schemes = ["lzw-posterior", "lzw-greedy", "words-chi2", "lzw-dpm"]
-compared = ibplane.analyze(load_corpus("sms-spam"), schemes=schemes, protocol="held-out")
-ibplane.plot_plane(compared).savefig(IMAGES / "sms-spam.png", dpi=130)
+compared = ibplane.analyze(load_corpus("sms-spam"), schemes="all", protocol="held-out")
+recommended = list(dict.fromkeys(best.scheme for best in compared.recommend().values()))
+ibplane.plot_plane(compared, schemes=recommended).savefig(IMAGES / "sms-spam.png", dpi=130)
+
+messages = replace(make_demo(2000), name="messages", true_information=None)  # as the tutorial's file is read
+compared = ibplane.analyze(messages, schemes=["words-chi2", "lzw-greedy", "hashing"], protocol="held-out")
+ibplane.plot_plane(compared).savefig(IMAGES / "tutorial.png", dpi=130)
+
 ibplane.plot_plane(ibplane.analyze(make_demo())).savefig(IMAGES / "reading-a-plane.png", dpi=150)
 
 real = load_corpus("sst2")

@@ -1,65 +1,87 @@
-"""The examples of the README, the manual and the notebooks run."""
+"""The README and the manual: their examples run and print what they quote, and their links lead somewhere."""
 
 import re
-import shlex
-from pathlib import Path
 
-import matplotlib.pyplot as plt
 import pytest
 from typer.main import get_command
 
+from docs.examples import PAGES, blocks, commands, outputs
 from ibplane.cli._app import app
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+NUMBER = re.compile(r"-?\d[\d,]*(?:\.\d+)?")
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+def quoted(page):
+    return [block.text for block in blocks(page) if block.mark == "output"]
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.DOTALL | re.MULTILINE)
+
+
+def numbers(text):
+    return [float(number.replace(",", "")) for number in NUMBER.findall(text)]
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
+    "page",
+    [
+        pytest.param(page, id=page.name, marks=[pytest.mark.slow] * bool(quoted(page)))
+        for page in PAGES
+        if any(block.language == "python" for block in blocks(page))
+    ],
 )
-def test_python_examples_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    names = {"__name__": "example"}
-    for block in blocks(page, "python"):
-        exec(compile(block, page.name, "exec"), names)
-    plt.close("all")
-    assert names.keys() - {"__name__", "__builtins__"}
+def test_examples_run_and_print_what_is_quoted(page):
+    """Numbers may differ by noise. If more has changed, `python docs/examples.py` renews the pages."""
+    found = list(outputs(page))
+    assert len(found) == len(quoted(page))
+    for block, printed in found:
+        assert NUMBER.sub("#", printed).split() == NUMBER.sub("#", block.text).split()
+        assert numbers(printed) == pytest.approx(numbers(block.text), rel=0.05, abs=0.02)
+
+
+@pytest.mark.parametrize("page", [*filter(quoted, PAGES)], ids=lambda page: page.name)
+def test_a_number_in_bold_is_in_a_quoted_output(page):
+    bold = re.findall(rf"\*\*({NUMBER.pattern})%?\*\*", prose(page))
+    assert set(bold) <= set(NUMBER.findall(" ".join(quoted(page))))
+    assert all(text.strip() for text in quoted(page))
 
 
 def test_command_examples_parse():
-    program = get_command(app)
-    lines = [
-        line
-        for page in PAGES
-        for block in blocks(page, "sh")
-        for line in block.replace("\\\n", "").splitlines()
-    ]
-    examples = [shlex.split(line, comments=True) for line in lines if line.startswith("ibplane ")]
+    shell = [block for page in PAGES for block in blocks(page) if block.language == "sh"]
+    examples = [words for block in shell for words in commands(block)]
     assert examples
-    for _, name, *arguments in examples:
-        program.commands[name].make_context(
-            name, arguments[: arguments.index(">") if ">" in arguments else None]
-        )
+    for name, *arguments in examples:
+        get_command(app).commands[name].make_context(name, arguments)
 
 
-def test_every_option_is_in_the_manual():
-    manual = "".join(page.read_text("utf-8") for page in PAGES)
-    commands = get_command(app).commands.values()
-    flags = {
-        flag
-        for command in commands
-        for option in command.params
-        for flag in option.opts
-        if flag.startswith("--")
-    }
-    assert [flag for flag in sorted(flags) if flag not in manual] == []
+def flags_in(text):
+    return set(re.findall(r"(?<![\w-])--[a-z][\w-]*", text))
+
+
+def test_flags_match_as_whole_words():
+    assert flags_in("`--sizes 2`, --keep-column and a--b") == {"--sizes", "--keep-column"}
+
+
+def test_the_manual_has_every_option_and_no_other():
+    options = [option for command in get_command(app).commands.values() for option in command.params]
+    flags = flags_in(" ".join(flag for option in options for flag in option.opts + option.secondary_opts))
+    assert flags - flags_in("".join(page.read_text("utf-8") for page in PAGES)) == set()
+    assert flags_in("".join(map(prose, PAGES))) - flags == {"--help", "--version"}
+
+
+def anchors(page):
+    """As GitHub makes them from the headings. `make docs` checks those of the built site."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_a_file_and_a_heading(page):
+    broken = []
+    for link in re.findall(r"\]\((?!https?:)([^)\s]+)", prose(page)):
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append(link)
+    assert broken == []
