@@ -23,7 +23,7 @@ def gaussian(bits, rows=4000, seed=0):
 @pytest.mark.slow
 @pytest.mark.parametrize(("bits", "tolerance"), [(0, 0.02), (0.1, 0.02), (1, 0.06), (2, 0.12)])
 def test_the_boundary_is_the_gaussian_one(bits, tolerance):
-    plane = analyze(*gaussian(bits), "posterior", "held-out", sizes=[4]).planes["held-out"]
+    plane = analyze(*gaussian(bits), "sign", "held-out", sizes=[2]).planes["held-out"]
     x = np.linspace(0, 10, 101)
     expected = -np.log2(1 - (1 - 4.0**-bits) * (1 - 4.0**-x)) / 2
     assert np.interp(x, plane.boundary.complexity, plane.boundary.relevance) == pytest.approx(
