@@ -192,10 +192,12 @@ def boost(
     rate: float,
     base: Floats | None = None,
     count: int | None = None,
+    idle: int | None = None,
 ) -> Trees:
     """Fit on the first `n_fit` rows. Unless the `count` of trees is given, the rows after them choose it.
 
-    With `base`, another model's logits of all rows, the trees learn only what it misses.
+    With `base`, another model's logits of all rows, the trees learn only what it misses. It stops once `idle`
+    trees in a row have gained nothing; by default, more of them where they are cheap.
     """
     rng, prior = np.random.default_rng(0), smoothed_prior(target.labels, target.n_classes)
     make_loss, start = (_ClassLoss, np.log(prior)) if not target.ordered else (_SquaredLoss, np.zeros(1))
@@ -232,7 +234,7 @@ def boost(
         (np.ones(len(rows), np.float32), np.zeros_like(leaf_of), np.arange(len(rows) + 1)),
         (n_leaves, len(rows)),
     )
-    idle = int(np.clip(_IDLE_CELLS // (bins.size + loss.outputs.size), *_IDLE_TREES))
+    idle = idle or int(np.clip(_IDLE_CELLS // (bins.size + loss.outputs.size), *_IDLE_TREES))
     losses = [validation.mean()] if count_is_free else []
     for tree in range(most):
         slopes, curvatures = loss.derivatives()

@@ -94,13 +94,19 @@ def fit_decoder(code: Any, target: Target, n_fit: int, *, flexible: bool = False
 
 
 def estimate_held_out(
-    code: Any, target: Target, n_fit: int, n_validation: int, *, flexible: bool = False
+    code: Any,
+    target: Target,
+    n_fit: int,
+    n_validation: int,
+    *,
+    flexible: bool = False,
+    idle_trees: int | None = None,
 ) -> tuple[HeldOutEstimate, HeldOutEstimate]:
     """The estimates on the test rows and on the validation rows, of a `Code` or a bare array."""
     codes, readings = _read(code, target.n_classes, n_fit, n_validation)
     lengths = code_lengths(CodeSample(codes, next(iter(readings), None), n_fit, n_validation))
     known, test = np.s_[: n_fit + n_validation], np.s_[n_fit + n_validation :]
-    training = Training(codes.take(known), target.take(known), n_fit, readings, flexible)
+    training = Training(codes.take(known), target.take(known), n_fit, readings, flexible, idle_trees)
     decoder, on_validation = blend_decoders(fit_decoders(training), training)
 
     def estimate(lengths: Floats, own: Target, posteriors: Floats) -> HeldOutEstimate:

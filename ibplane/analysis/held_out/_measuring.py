@@ -43,12 +43,19 @@ class Losses:
     validation_relevance: Floats
 
 
-def measure(codes: Iterable[Any], fold: FoldRows, *, flexible: bool, enough: Any = lambda _: False) -> Losses:
+def measure(
+    codes: Iterable[Any],
+    fold: FoldRows,
+    *,
+    flexible: bool,
+    idle_trees: int | None = None,
+    enough: Any = lambda _: False,
+) -> Losses:
     """Fit a code model and a decoder to each code in turn, until `enough` holds of a validation estimate."""
     tests, validations = [], []
     for code in codes:
         test, validation = estimate_held_out(
-            code, fold.target, fold.n_fit, fold.n_validation, flexible=flexible
+            code, fold.target, fold.n_fit, fold.n_validation, flexible=flexible, idle_trees=idle_trees
         )
         tests.append(test)
         validations.append(validation)

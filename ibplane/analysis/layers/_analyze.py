@@ -206,6 +206,9 @@ def analyze_layers(
     def table(name: str) -> Floats:
         return np.column_stack([[getattr(point, name) for point in points[step]] for step in steps])
 
+    def if_measured(name: str) -> Floats | None:
+        return None if getattr(points[steps[0]][0], name) is None else table(name)
+
     for text in (clipped := clipping_warnings(layers, steps, table("outside"))):
         warnings.warn(text, stacklevel=2)
     notes = [
@@ -226,8 +229,10 @@ def analyze_layers(
         complexity=table("complexity").clip(0, cap),
         relevance=table("relevance"),
         complexity_low=table("least").clip(0, cap) if estimator == "kde" else None,
-        relevance_low=table("relevance_low") if estimator == "held-out" else None,
-        relevance_high=table("relevance_high") if estimator == "held-out" else None,
+        relevance_low=if_measured("relevance_low"),
+        relevance_high=if_measured("relevance_high"),
+        accuracy=if_measured("accuracy"),
+        r2=if_measured("r2"),
         samples=n,
         label_entropy=measure.label_entropy,
         boundary=curve,

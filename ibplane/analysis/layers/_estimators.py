@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections.abc import Iterable, Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -51,9 +51,11 @@ class LayerSettings:
 class Point:
     complexity: float
     relevance: float
-    relevance_low: float = math.nan
-    relevance_high: float = math.nan
     _: KW_ONLY
+    relevance_low: float | None = None
+    relevance_high: float | None = None
+    accuracy: float | None = None
+    r2: float | None = None
     least: float  # what the samples alone show of I(X;T): the counted entropy, or the lower bound of "kde"
     outside: float = 0.0  # the share of the activity that lay outside the range of the bins
 
@@ -132,6 +134,8 @@ class Estimator:
             found = pairwise_information(values, self.target.labels, self.settings.noise_variance)
             return Point(found.upper, found.relevance, least=found.lower)
         levels, outside = self.bins[layer].cut(values)
-        counted = self._count(levels)
-        place = self.held_out[layer](levels, self.settings.bins) if self.held_out else counted
-        return Point(*place, least=counted[0], outside=outside / values.size)
+        entropy, relevance = self._count(levels)
+        counted = Point(entropy, relevance, least=entropy, outside=outside / values.size)
+        if not self.held_out:
+            return counted
+        return replace(counted, **self.held_out[layer](levels, self.settings.bins))

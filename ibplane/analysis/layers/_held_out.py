@@ -15,9 +15,11 @@ from ibplane.analysis.layers._snapshots import Activity
 from ibplane.estimators import as_codes, held_out_lengths, whole_numbers
 
 _FOLDS, _FEWER_FOLDS = 5, 2
-# Learning a weight costs half a nat. With this many samples for each weight, a linear decoder loses 0.003 bits
-# by being fitted on the fewer rows that two folds leave it. Trees need thousands of samples at any width.
+# Learning a weight costs half a nat. With this many samples for each weight, a linear decoder loses only
+# 0.003 bits to the fewer fitting rows of two folds. Trees need thousands of samples at any width.
 _AMPLE_PER_WEIGHT, _AMPLE = 200, 4000
+# With ample samples a gain shows early. Waiting for 20 trees found only 0.003 bits more in tanh layers.
+_IDLE_TREES = 10
 _MOST_COPIES = 10  # of the average sample; past that, equal rows are a few states that recur
 
 
@@ -95,15 +97,17 @@ class HeldOut:
         ]
         return min(self._mean(lengths), np.inf if code.stored_bits is None else code.stored_bits)
 
-    def __call__(self, levels: Any, count: int) -> tuple[float, float, float, float]:
-        """The complexity, the relevance, and the ends of its 95% interval."""
+    def __call__(self, levels: Any, count: int) -> dict[str, Any]:
+        """The fields of a `Point`, of a layer's activity in `count` bins."""
         codes = replace(as_codes(levels), stored_bits=levels.shape[1] * float(np.log2(count)), ordered=True)
-        folds = [measure([codes.take(one.rows)], one, flexible=True) for one in self.folds]
-        gains = self.scorer.gains(np.concatenate([fold.label_loss[:, 0] for fold in folds]))
-        low, high = interval(self.scorer.replicates(gains, len(folds))).tolist()
-        return (
-            self._mean([fold.code_length[:, 0] for fold in folds]),
-            float(self.scorer.mean(gains)),
-            low,
-            high,
-        )
+        scorer, idle = self.scorer, _IDLE_TREES if len(self.folds) == _FEWER_FOLDS else None
+        folds = [measure([codes.take(one.rows)], one, flexible=True, idle_trees=idle) for one in self.folds]
+        gains = scorer.gains(np.concatenate([fold.label_loss[:, 0] for fold in folds]))
+        low, high = interval(scorer.replicates(gains, len(folds))).tolist()
+        return {
+            "complexity": self._mean([fold.code_length[:, 0] for fold in folds]),
+            "relevance": float(scorer.mean(gains)),
+            "relevance_low": low,
+            "relevance_high": high,
+            **scorer.target.quality(self._mean([fold.correct[:, 0] for fold in folds]), scorer.weights),
+        }

@@ -32,6 +32,9 @@ class LayerResult:
         Under "kde" the lower bound on I(X;T), where `complexity` is the upper.
     relevance_low, relevance_high : ndarray of shape (n_layers, n_steps), or None
         Under "held-out" the 95% interval of `relevance`, from a bootstrap over the samples or their groups.
+    accuracy, r2 : ndarray of shape (n_layers, n_steps), or None
+        Under "held-out", how well the label is predicted from the layer: `accuracy` for classes, and R² for a
+        number.
     input_bits : float or None
         The cap on `complexity`: H(X) of the given joint, or the code length of the given inputs.
     boundary : Curve or None
@@ -43,8 +46,8 @@ class LayerResult:
     --------
     >>> from ibplane import analyze_layers
     >>> analyze_layers([(0, {"out": [0.1, 0.1, 0.9, 0.9]})], ["a", "a", "b", "b"], "binned")
-    Layers by the binned estimator, in bits: 4 samples, H(Y) = 1.000, 1 step(s) from 0 to 0
-    out: I(X;T) 1.00 to 1.00 (peak 1.00), I(Y;T) 1.000 to 1.000
+    Layers by the binned estimator, in bits: 4 samples, H(Y) = 1.000, step 0
+    out: I(X;T) 1.00, I(Y;T) 1.000
     """
 
     estimator: str
@@ -57,6 +60,8 @@ class LayerResult:
     complexity_low: Matrix | None = None
     relevance_low: Matrix | None = None
     relevance_high: Matrix | None = None
+    accuracy: Matrix | None = None
+    r2: Matrix | None = None
     input_bits: float | None = None
     boundary: Curve | None = None
     warnings: list[str] = field(default_factory=list)
@@ -70,6 +75,8 @@ class LayerResult:
             self.complexity_low,
             self.relevance_low,
             self.relevance_high,
+            self.accuracy,
+            self.r2,
         )
         if {np.shape(table) for table in tables if table is not None} != {
             (len(self.layers), len(self.steps))
@@ -87,23 +94,19 @@ class LayerResult:
 
     def __repr__(self) -> str:
         at_most, at_least = "at most " * self.uncapped, "at least " * (self.estimator == "held-out")
-        cap = (
-            [] if self.input_bits is None else [f"I(X;T) is capped at the input's {self.input_bits:.2f} bits"]
-        )
-        return "\n".join(
-            [
-                f"Layers by the {self.estimator} estimator, in bits: {self.samples:,} samples, "
-                f"H(Y) = {self.label_entropy:.3f}, {len(self.steps)} step(s) from {self.steps[0]} to "
-                f"{self.steps[-1]}",
-                *(
-                    f"{name}: I(X;T) {at_most}{x[0]:.2f} to {x[-1]:.2f} (peak {x.max():.2f}), "
-                    f"I(Y;T) {at_least}{y[0]:.3f} to {y[-1]:.3f}"
-                    for name, x, y in zip(self.layers, self.complexity, self.relevance, strict=True)
-                ),
-                *cap,
-                *(f"warning: {text}" for text in self.warnings),
-            ]
-        )
+        timed, first, last = len(self.steps) > 1, self.steps[0], self.steps[-1]
+        lines = [
+            f"Layers by the {self.estimator} estimator, in bits: {self.samples:,} samples, "
+            f"H(Y) = {self.label_entropy:.3f}, "
+            + (f"{len(self.steps)} steps from {first} to {last}" if timed else f"step {first}")
+        ]
+        for name, x, y in zip(self.layers, self.complexity, self.relevance, strict=True):
+            complexity = f"{x[0]:.2f}" + f" to {x[-1]:.2f} (peak {x.max():.2f})" * timed
+            relevance = f"{y[0]:.3f}" + f" to {y[-1]:.3f}" * timed
+            lines.append(f"{name}: I(X;T) {at_most}{complexity}, I(Y;T) {at_least}{relevance}")
+        if self.input_bits is not None:
+            lines.append(f"I(X;T) is capped at the input's {self.input_bits:.2f} bits")
+        return "\n".join([*lines, *(f"warning: {text}" for text in self.warnings)])
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write strict JSON, atomically."""

@@ -9,7 +9,7 @@ import numpy as np
 from ibplane._learning import Discriminant, Probe, RankScores, Trees, boost, discriminants
 from ibplane._types import Floats
 from ibplane.estimators.codes._codes import Codes
-from ibplane.estimators.codes._readings import AS_THEY_STAND, FittedReading, dense
+from ibplane.estimators.codes._readings import FittedReading, dense
 from ibplane.estimators.relevance._protocol import Decoder, Training
 
 _MOST_COLUMNS = 4096
@@ -36,8 +36,7 @@ def _read(training: Training) -> Iterator[tuple[FittedReading | None, Any]]:
         or source.shape[1] > _MOST_COLUMNS
     ):
         return
-    reading = (*training.readings, AS_THEY_STAND)[0]
-    fitted, numbers = reading.fit(dense(source)) if codes.vectors is None else (None, dense(source))
+    fitted, numbers = training.levels if codes.vectors is None else (None, dense(source))
     if numbers.shape[1]:
         yield fitted, numbers
 
@@ -98,7 +97,9 @@ class TreeDecoder:
             calibrations = [training.calibrate([one[training.n_fit :]]) for one in logits]
             best = int(np.argmax([one.log_likelihood for one in calibrations]))
             base = calibrations[best].logits([logits[best]])
-            trees = boost(numbers, training.target, training.n_fit, rate=_RATE, base=base)
+            trees = boost(
+                numbers, training.target, training.n_fit, rate=_RATE, base=base, idle=training.idle_trees
+            )
             if len(trees.links):
                 yield cls(reading, trees)
 

@@ -9,7 +9,7 @@ from ibplane._learning import Calibration, Probe, Spread, blend, calibrate, fit_
 from ibplane._samples import Target
 from ibplane._types import Floats, Longs
 from ibplane.estimators.codes._codes import Codes
-from ibplane.estimators.codes._readings import Reading
+from ibplane.estimators.codes._readings import AS_THEY_STAND, FittedReading, Levels, Reading, dense
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +21,7 @@ class Training:
     n_fit: int
     readings: list[Reading]  # the likely ones; none where the code's columns are plain categories
     flexible: bool  # whether non-linear decoders are worth their time
+    idle_trees: int | None = None  # as in `boost`
 
     @property
     def fitting_labels(self) -> Longs:
@@ -33,6 +34,11 @@ class Training:
     @cached_property
     def prior(self) -> Floats:
         return smoothed_prior(self.target.labels, self.target.n_classes)
+
+    @cached_property
+    def levels(self) -> tuple[FittedReading, Levels]:
+        """The code under its likeliest reading, which several decoders share."""
+        return (*self.readings, AS_THEY_STAND)[0].fit(dense(self.codes.values))
 
     def probe(self, features: object) -> Probe:
         """A linear model of features of all these rows, whose ridge the validation rows choose."""

@@ -220,12 +220,22 @@ def _bound_notes(result: LayerResult) -> Iterator[str]:
         yield "I(Y;T) is at least the value shown, so it can rise with depth where reading gets easier."
 
 
+def _layer_quality(result: LayerResult) -> tuple[list[str], list[list[str]]]:
+    """The heading and each layer's cell for the accuracy or R² at the last step, if either is known."""
+    if result.accuracy is not None:
+        return ["accuracy"], [[f"{path[-1]:.1%}"] for path in result.accuracy]
+    if result.r2 is not None:
+        return ["R²"], [[f"{path[-1]:.3f}"] for path in result.r2]
+    return [], [[] for _ in result.layers]
+
+
 def layers_table(result: LayerResult) -> Table:
     """Where each layer starts and ends, and how far its complexity has fallen from its peak."""
     intervals, notes = (
         ["95% interval"] * (result.relevance_low is not None),
         ["In bits.", *_bound_notes(result)],
     )
+    quality, scores = _layer_quality(result)
     if len(result.steps) == 1:
         points = [
             [
@@ -233,16 +243,19 @@ def layers_table(result: LayerResult) -> Table:
                 bits(result.complexity[row][0]),
                 bits(result.relevance[row][0]),
                 *relevance_interval(result, row, 0),
+                *scores[row],
             ]
             for row, name in enumerate(result.layers)
         ]
-        return Table(["layer", "I(X;T)", "I(Y;T)", *intervals], points, notes)
+        return Table(["layer", "I(X;T)", "I(Y;T)", *intervals, *quality], points, notes)
     rows = []
     for row, name in enumerate(result.layers):
         x, y = np.asarray(result.complexity[row]), np.asarray(result.relevance[row])
         peak = int(x.argmax())
         complexity = [bits(x[0]), bits(x[peak]), step_name(result.steps[peak]), bits(x[-1])]
-        rows.append([name, *complexity, bits(y[0]), bits(y[-1]), *relevance_interval(result, row, -1)])
+        rows.append(
+            [name, *complexity, bits(y[0]), bits(y[-1]), *relevance_interval(result, row, -1), *scores[row]]
+        )
     return Table(
         [
             "layer",
@@ -253,6 +266,7 @@ def layers_table(result: LayerResult) -> Table:
             "first I(Y;T)",
             "last I(Y;T)",
             *intervals,
+            *quality,
         ],
         rows,
         notes,

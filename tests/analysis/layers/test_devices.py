@@ -1,4 +1,7 @@
-"""Only where there is a GPU: a model and its data on different devices give the CPU's numbers."""
+"""A model and its data may differ in device and in precision, and still give the CPU's numbers.
+
+Without a GPU, the "meta" device stands in for one: it holds no values, but refuses tensors of another device.
+"""
 
 import copy
 
@@ -8,9 +11,46 @@ import pytest
 from ibplane import analyze_layers, record_layers
 
 torch = pytest.importorskip("torch")
-pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 
 from tests.analysis.layers.test_sequences import IDS, LENGTHS, MASK, Encoder, Reader  # noqa: E402
+
+
+class Elsewhere(torch.nn.Module):
+    """Its weights are on another device. It notes where its arguments are, and answers on the CPU."""
+
+    def __init__(self):
+        super().__init__()
+        self.lstm, self.seen = torch.nn.LSTM(3, 4, device="meta", dtype=torch.float16), set()
+
+    def forward(self, values, lengths, attention_mask=None):
+        if isinstance(values, torch.nn.utils.rnn.PackedSequence):
+            assert (values.batch_sizes.device.type, values.sorted_indices.device.type) == ("cpu", "meta")
+            values = values.data
+        self.seen.add(tuple((one.device.type, one.dtype) for one in (values, lengths, attention_mask)))
+        return lengths[:, None].float()
+
+
+@pytest.mark.parametrize("form", ["tensors", "arrays", "packed", "dataset"])
+def test_inputs_go_to_the_models_device_and_precision_but_lengths_stay_on_the_cpu(form):
+    model, values = Elsewhere(), torch.ones(17, 8, 3)
+    packed = torch.nn.utils.rnn.pack_padded_sequence(values, LENGTHS, True, enforce_sorted=False)
+    inputs = {
+        "tensors": (values, LENGTHS, MASK),
+        "arrays": {"values": values.numpy(), "lengths": LENGTHS.numpy(), "attention_mask": MASK.numpy()},
+        "packed": (packed, LENGTHS, MASK),
+        "dataset": torch.utils.data.TensorDataset(values, LENGTHS, MASK, LENGTHS % 2),
+    }[form]
+    found = record_layers(model, inputs, {"out": model}, batch_size=8)
+    assert model.seen == {(("meta", torch.float16), ("cpu", torch.int64), ("meta", torch.int64))}
+    assert found["out"].ravel().tolist() == LENGTHS.tolist()
+    assert (values.device.type, values.dtype) == ("cpu", torch.float32)
+
+
+def test_a_model_in_a_precision_that_numpy_lacks():
+    expected = record_layers(model := Encoder(True), IDS, "stack", pool="mean")["stack"]
+    found = record_layers(model.bfloat16(), IDS, "stack", pool="mean")["stack"]
+    assert found == pytest.approx(expected, abs=0.1)
 
 
 def bert():
@@ -28,6 +68,7 @@ MODELS = {
 
 
 @pytest.mark.parametrize(("of_model", "of_data"), [("cuda", "cpu"), ("cpu", "cuda"), ("cuda", "cuda")])
+@needs_gpu
 @pytest.mark.parametrize("pool", ["mean", "last"])
 @pytest.mark.parametrize("name", MODELS)
 def test_any_pair_of_devices(name, pool, of_model, of_data):
@@ -43,6 +84,7 @@ def test_any_pair_of_devices(name, pool, of_model, of_data):
     assert torch.equal(torch.cuda.get_rng_state(), state)
 
 
+@needs_gpu
 def test_half_precision_a_compiled_model_and_a_packed_input():
     expected = record_layers(model := Encoder(True), IDS, "stack", pool="mean")["stack"]
     compiled = torch.compile(model.cuda())
@@ -58,6 +100,7 @@ def test_half_precision_a_compiled_model_and_a_packed_input():
     )
 
 
+@needs_gpu
 def test_tensors_on_a_gpu_are_analysed():
     bits = torch.randint(2, (400, 6), device="cuda")
     found = analyze_layers([(0, {"h": bits * 0.5})], bits[:, 0], inputs=bits, repeats="draws")

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, strategies as st
 from scipy import stats
 
-from ibplane import analyze_layers
+from ibplane import analyze_layers, load_result
+from ibplane.reporting import summary
 from tests.analysis.layers.twins import entropy, gaussian_information, plain_count, plain_pairwise
 
 
@@ -167,3 +168,33 @@ def test_an_outlier_that_stretches_the_bins_is_warned_of():
     activity, y = draw(1, 2000, 2, 2)
     activity[7] = 1000
     assert "any outlier" in analyze_layers([(0, {"h": activity})], y, "binned").warnings[0]
+
+
+def test_a_number_as_the_label_gives_r2_and_classes_give_accuracy(tmp_path):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(1000, 3))
+    price, snapshots = 50 + 8 * x[:, 0] + 6 * rng.normal(size=1000), [(0, {"with": x, "without": x[:, 1:]})]
+    found = analyze_layers(snapshots, price)
+    # Of a Gaussian pair, R² is the squared correlation, and the information is -log2(1 - R²) / 2.
+    square = np.corrcoef(x[:, 0], price)[0, 1] ** 2
+    assert found.r2.ravel() == pytest.approx([square, 0], abs=0.02)
+    assert found.relevance.ravel() == pytest.approx([-np.log2(1 - square) / 2, 0], abs=0.06)
+    assert (found.accuracy, found.settings["target"]) == (None, "number")
+    assert f"{found.r2[0, 0]:.3f}" in summary(found).partition("R²")[2]
+    found.save(tmp_path / "layers.json")
+    assert load_result(tmp_path / "layers.json").r2.tolist() == found.r2.tolist()
+    classes = analyze_layers(snapshots, price > 50)
+    assert classes.accuracy.ravel() == pytest.approx([1 - np.arccos(0.8) / np.pi, 0.5], abs=0.04)
+    assert classes.r2 is None
+    assert analyze_layers(snapshots, price // 20, target="number").r2[0, 0] > 0.3
+
+
+@pytest.mark.parametrize("n", [1000, 4096])  # five folds, and two
+def test_on_xor_relevance_does_not_rise_with_depth(n):
+    x = np.random.default_rng(0).uniform(-1, 1, size=(n, 8))
+    y, sums = x[:, 0] * x[:, 1] > 0, np.abs(x[:, :2] @ [[1, 1], [1, -1]])
+    layers = {"input": x, "hidden": sums, "output": np.tanh(20 * (sums[:, 0] - sums[:, 1]))}
+    first, *later = analyze_layers(
+        [(0, layers)], y, bin_range={"input": (-1, 1), "hidden": (0, 2), "output": (-1, 1)}
+    ).relevance.ravel()
+    assert first > max(0.95, max(later) - 0.03)

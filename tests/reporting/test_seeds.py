@@ -1,0 +1,132 @@
+"""Several seeds and datasets: the overview's table, its test of leads, its figure and its LaTeX."""
+
+import csv
+import re
+import shutil
+import statistics
+import subprocess
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from ibplane import load_result
+from ibplane.datasets import make_demo
+from ibplane.reporting import overview, write_overview
+from ibplane.reporting._seeds import by_dataset, leads
+from ibplane.reporting.figures._layout import grid_sheet
+from ibplane.reporting.tables._overview import overview_tables
+from tests.reporting.results import held_out_path, held_out_plane, result_of
+
+FULL = 100 * 16.3 / 24.8  # the percentage that a path of scale 1 attains
+
+
+def run(name, seed, **scales):
+    plane = held_out_plane({scheme: held_out_path(scale) for scheme, scale in scales.items()})
+    result = result_of({"held-out": plane}, name)
+    return replace(result, settings={**result.settings, "seed": seed})
+
+
+def study(datasets, seeds):
+    """Scheme a beats b on every dataset and seed, and c is above b on every other dataset."""
+    return [
+        run(
+            f"set{at}",
+            seed,
+            a=0.9 - seed / 100,
+            b=0.6 + at / 50,
+            c=0.6 + at / 50 + (-1) ** at * (at + 1) / 200,
+        )
+        for at in range(datasets)
+        for seed in range(seeds)
+    ]
+
+
+def test_a_dataset_has_one_row_of_means_and_deviations_with_the_best_in_bold(tmp_path):
+    scales = {"one": [(0.5, 0.8), (0.6, 0.9), (0.7, 0.7)], "two": [(0.9, 0.2), (0.9, 0.3), (0.9, 0.4)]}
+    results = [run(name, seed, a=a, b=b) for name in scales for seed, (a, b) in enumerate(scales[name])]
+    write_overview(results[::2] + results[1::2], tmp_path)
+    spread = f"{0.1 * FULL:.1f}"
+    assert (tmp_path / "overview.md").read_text("utf-8").splitlines()[2:5] == [
+        f"| one | {0.6 * FULL:.1f} ± {spread} | **{0.8 * FULL:.1f} ± {spread}** |",
+        f"| two | **{0.9 * FULL:.1f} ± 0.0** | {0.3 * FULL:.1f} ± {spread} |",
+        "| mean rank | **1.50** | **1.50** |",
+    ]
+    with (tmp_path / "overview.csv").open() as file:
+        first, _ = csv.DictReader(file)
+    assert (first["seeds"], float(first["rank_b"])) == ("3", 1)
+    assert float(first["attained_sd_a"]) == pytest.approx(FULL / 1000, abs=1e-5)
+
+
+def test_only_the_seed_may_differ_within_a_row():
+    first, second = run("one", 0, a=1), run("one", 1, a=1)
+    finer = replace(second, settings={**second.settings, "sizes": [1, 2]})
+    assert [len(runs) for runs in by_dataset([first, second, finer, run("two", 1, a=1)])] == [2, 1, 1]
+
+
+def test_many_seeds_do_not_make_up_for_few_datasets():
+    text = " ".join(overview(study(5, 20)).split())
+    assert "With 5 datasets there are too few to tell" in text
+    assert "Leads that hold" not in text
+
+
+def test_a_lead_on_every_dataset_holds_and_one_on_half_of_them_does_not():
+    text = " ".join(overview(study(7, 2)).split())
+    assert re.search(
+        r"Leads that hold across the 7 datasets: a leads [bc], [bc]\. The test is Wilcoxon", text
+    )
+
+
+def test_a_lead_must_survive_the_number_of_pairs():
+    """Six wins of six have p = 2 / 64. That passes alone, but not as the best of three pairs."""
+    ahead, behind = np.arange(6) * 2 + 1.0, np.arange(6.0)
+    assert leads({"behind": behind, "ahead": ahead}) == {"ahead": ["behind"]}
+    erratic = behind + 10 * np.array([1, -2, 3, -4, 5, -6])
+    assert leads({"behind": behind, "ahead": ahead, "erratic": erratic}) == {}
+
+
+def test_the_figure_has_the_mean_curve_and_a_band_of_one_deviation():
+    runs = [run("one", seed, a=scale, b=0.1) for seed, scale in enumerate([0.5, 0.7, 0.9])]
+    ax = grid_sheet(runs[:1], "held-out", seeds=[runs]).figure.axes[0]
+    assert any(line.get_ydata()[-1] == pytest.approx(0.7 * 0.6) for line in ax.lines if len(line.get_ydata()))
+    heights = np.concatenate([path.vertices[:, 1] for area in ax.collections for path in area.get_paths()])
+    assert all(np.isclose(heights, 0.6 * scale).any() for scale in (0.5, 0.9))
+
+
+@pytest.mark.slow
+def test_compare_repeats_what_each_seed_gives_alone(cli, tmp_path):
+    corpus = make_demo(150)
+    with (data := tmp_path / "texts.csv").open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([("text", "label"), *zip(corpus.texts, corpus.labels, strict=True)])
+    command = "compare", data, "--scheme", "words-chi2", "--sizes", "4", "--folds", 2, "--jobs", 1
+    done = cli(*command, "--seed", 3, "--seeds", 2, "--out", tmp_path / "both")
+    assert cli(*command, "--seed", 4, "--out", tmp_path / "alone").status == done.status == 0
+    folders = "both/texts-seed-3", "both/texts-seed-4", "alone"
+    *shares, alone = (
+        100 * load_result(tmp_path / folder / "result.json").planes["held-out"].schemes["words-chi2"].attained
+        for folder in folders
+    )
+    assert shares[0] != shares[1] == alone
+    assert f"{statistics.mean(shares):.1f} ± {statistics.stdev(shares):.1f}" in done.out
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_the_latex_fits_one_column_of_a_two_column_page(tmp_path):
+    def table(count):
+        names = ["words-frequent", "a_b%", *(f"scheme-{at}" for at in range(count))][:count]
+        scales = dict(zip(names, np.linspace(1, 0.5, count).tolist(), strict=True))
+        results = [
+            run(name, seed, **{one: scale * (1 - seed / 3) for one, scale in scales.items()})
+            for name in ("conference-papers", "a rather long name for a dataset & more")
+            for seed in range(2)
+        ]
+        return overview_tables(results)[0].latex()
+
+    body = "\n\n".join(map(table, (1, 2, 3, 4, 18)))
+    page = rf"\documentclass[twocolumn]{{article}}\begin{{document}}{body}\end{{document}}"
+    (tmp_path / "t.tex").write_text(page, "utf-8")
+    command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "-interaction=nonstopmode", "t.tex"]
+    log = subprocess.run(command, cwd=tmp_path, check=True, capture_output=True).stdout
+    assert b"Overfull \\hbox" not in log
+    assert r"\textbf{" in body
