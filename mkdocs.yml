@@ -1,5 +1,6 @@
 site_name: ibplane
 theme: readthedocs
+extra_css: [site.css]
 use_directory_urls: false
 hooks: [docs/hooks.py]
 exclude_docs: |

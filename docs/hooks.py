@@ -19,4 +19,4 @@ def on_files(files: Files, config: Any) -> Files:
 def on_page_markdown(markdown: str, page: Any, **_: Any) -> str:
     if page.file.src_uri.startswith("figures/"):
         return markdown.replace("](../docs/", "](../")
-    return markdown.replace("](docs/", "](").replace("](../", "](")
+    return markdown.replace("](../README.md", "](index.md").replace("](docs/", "](").replace("](../", "](")

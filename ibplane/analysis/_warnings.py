@@ -38,7 +38,7 @@ def data_warnings(summary: dict[str, Any], study: Study) -> Iterator[str]:
     if len(summary["splits"]) > 1 and "train" not in summary["splits"]:
         yield "The split has no training rows, so the held-out protocol ignores it and makes its own folds."
     if summary["subset"]:
-        yield summary["subset"]
+        yield f"{summary['subset']} Models fitted on all the rows may score higher."
 
 
 def scheme_warnings(name: str, trace: Trace) -> Iterator[str]:

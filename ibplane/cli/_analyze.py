@@ -24,7 +24,7 @@ _HELD_OUT_ONLY = {"protocol": "held-out", "bandwidth": None, "correction": None}
 def analyze(
     data: Annotated[
         str | None,
-        typer.Argument(metavar="[DATA]", help="A file, a folder or a dataset's name; by default, the demo."),
+        typer.Argument(metavar="DATA", help="A file, a folder or a dataset's name; by default, the demo."),
     ] = None,
     *,
     request: Request,

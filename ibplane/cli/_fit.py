@@ -23,7 +23,7 @@ def fit(
     data: Annotated[
         str | None,
         typer.Argument(
-            metavar="[DATA]", help="A file, a folder or the name of a dataset; by default, the demo."
+            metavar="DATA", help="A file, a folder or the name of a dataset; by default, the demo."
         ),
     ] = None,
     *,
