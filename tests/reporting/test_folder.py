@@ -80,7 +80,7 @@ def test_what_the_user_edited_added_or_ran_apart_stays(tmp_path):
 
 def test_the_users_own_documents_csv_is_not_overwritten(tmp_path):
     (tmp_path / "documents.csv").write_text("text,label\n")
-    with pytest.warns(UserWarning, match="the rows are in ibplane-documents.csv"):
+    with pytest.warns(UserWarning, match="the new rows are in ibplane-documents.csv"):
         write_outputs(decided_result(), tmp_path)
     assert (tmp_path / "documents.csv").read_text() == "text,label\n"
     assert tree(tmp_path) == HELD_OUT | {"ibplane-documents.csv"}

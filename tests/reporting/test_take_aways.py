@@ -22,7 +22,7 @@ QUICK = ("--sizes", "2,8", "--folds", "2", "--jobs", "1")
 def folder(tmp_path, monkeypatch):
     """An empty working folder, in which no figure is rendered."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(_outputs, "_pictures", lambda stem, draw: {f"{stem}.svg": b""})
+    monkeypatch.setattr(_outputs, "_pictures", lambda stem, *_: {f"{stem}.svg": b""})
 
 
 def take_aways(text):
