@@ -1,14 +1,15 @@
 """Accuracy and speed of the boundary solvers.
 
-    python -m benchmarks.boundary [accuracy] [speed] [scale]
+    python -m benchmarks.boundary [accuracy] [speed] [scale] [peer]
 
-`speed` takes a few minutes, nearly all of it in embo.
+`speed` takes a few minutes, nearly all of it in embo. `peer` needs another checkout in $IBPLANE_PEER.
 """
 
 import os
 import subprocess
 import sys
 import tempfile
+import time
 from functools import partial
 from itertools import combinations, product
 from typing import Any
@@ -19,6 +20,7 @@ from scipy import sparse
 from scipy.special import comb, entr, softmax
 
 from benchmarks._common import print_table, run_parts, timed
+from benchmarks._peer import PEER, beside_peer
 from ibplane.boundary import Boundary, ib_boundary
 from ibplane.boundary._embo import _import_embo
 
@@ -167,6 +169,40 @@ def scale() -> None:
     print_table("Counted tables", header, (scale_row(counted_joint(10**6, m), "embo") for m in (2, 100)))
 
 
+def cost(joint: Floats, repeats: int = 1) -> list[float]:
+    """The median CPU seconds, the bound, and the mean height of the curve."""
+    ib_boundary(joint[:300])  # loads the kernels
+    seconds = []
+    for _ in range(repeats):
+        start = time.process_time()
+        curve = ib_boundary(joint)
+        seconds.append(time.process_time() - start)
+    height = np.trapezoid(curve.relevance, curve.complexity) / curve.complexity[-1]
+    return [float(np.median(seconds)), curve.bound or 0.0, float(height)]
+
+
+def peer() -> None:
+    def row(name: str, call: str) -> list[str]:
+        ratio, *sides = beside_peer("benchmarks.boundary", call)
+        return [
+            name,
+            f"{ratio:.2f}",
+            *(f"{ours:.4f}, {theirs:.4f}" for ours, theirs in zip(*sides, strict=True)),
+        ]
+
+    calls = {
+        "1,024 x 4": "cost(dirichlet_joint(1024, 4), 25)",
+        "12,000 x 100": "cost(posteriors(12_000, 100, 3))",
+    }
+    print_table(
+        "This checkout, then the peer",
+        ["Joint", "Share of the peer's time", "CPU seconds", "Bound (bits)", "Mean height (bits)"],
+        map(row, calls, calls.values()),
+    )
+
+
 if __name__ == "__main__":
     ib_boundary(dirichlet_joint(1024, 4))  # loads the kernels
-    run_parts({"accuracy": accuracy, "speed": speed, "scale": scale}, __doc__)
+    run_parts(
+        {"accuracy": accuracy, "speed": speed, "scale": scale} | ({"peer": peer} if PEER else {}), __doc__
+    )

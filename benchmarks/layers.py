@@ -1,4 +1,9 @@
-"""The layers' estimators beside peers: `python -m benchmarks.layers [speed] [accuracy] [transformer]`."""
+"""The layers' estimators beside other ways to find the same numbers.
+
+    python -m benchmarks.layers [speed] [accuracy] [transformer] [peer]
+
+`peer` needs another checkout in $IBPLANE_PEER.
+"""
 
 import time
 import tracemalloc
@@ -12,6 +17,7 @@ from scipy import stats
 from threadpoolctl import threadpool_limits
 
 from benchmarks._common import print_table, run_parts, timed
+from benchmarks._peer import PEER, beside_peer
 from ibplane import analyze_layers, record_layers
 from ibplane.datasets import load_corpus
 
@@ -162,5 +168,24 @@ def transformer() -> None:
     )
 
 
+def held_out_cost() -> list[float]:
+    """The CPU seconds on one thread, and the mean relevance and complexity over all layers and steps."""
+    snapshots, y = network()
+    run = partial(analyze_layers, y=y, n_jobs=1, progress=False)
+    run(snapshots[:1])  # compiles
+    found, _, cpu = cpu_timed(lambda: run(snapshots))
+    return [cpu, float(found.relevance.mean()), float(found.complexity.mean())]
+
+
+def peer() -> None:
+    ratio, *sides = beside_peer("benchmarks.layers", "held_out_cost()")
+    print_table(
+        f"held-out on {len(WIDTHS)} layers and {STEPS} steps: this checkout, then the peer",
+        ["Share of the peer's time", "CPU seconds", "Mean I(Y;T) (bits)", "Mean I(X;T) (bits)"],
+        [[f"{ratio:.2f}", *(f"{ours:.3f}, {theirs:.3f}" for ours, theirs in zip(*sides, strict=True))]],
+    )
+
+
 if __name__ == "__main__":
-    run_parts({"speed": speed, "accuracy": accuracy, "transformer": transformer}, __doc__)
+    parts = {"speed": speed, "accuracy": accuracy, "transformer": transformer}
+    run_parts(parts | ({"peer": peer} if PEER else {}), __doc__)
