@@ -15,6 +15,7 @@ Model = Callable[[Views], Floats]  # to logits
 Learner = Callable[[int], Model]
 
 SPACE_ROWS = 10_000  # the space's axes are fitted on at most this many samples
+FALSE_FINDS = 0.05  # the chance that a test keeps any feature that tells nothing
 COMPONENTS = 32
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse, special
 
 from ibplane._learning import Logistic, principal_axes, tallies
-from ibplane._references._protocol import COMPONENTS, SPACE_ROWS, Learner, Model, Views
+from ibplane._references._protocol import COMPONENTS, FALSE_FINDS, SPACE_ROWS, Learner, Model, Views
 from ibplane._samples import COARSE_CLASSES, Samples, Target, Texts, Vectors, as_vectors
 from ibplane._text import (
     Embedding,
@@ -29,7 +29,6 @@ Features = Callable[[sparse.csr_matrix], sparse.csr_matrix]
 
 _MAX_WEIGHTS = 1_500_000  # features times classes, in one model
 _BITS = 20
-_FALSE_FINDS = 0.05
 _MAX_REPEATS = 3  # a word's repeats are more evidence, but must not swamp the other words of a long text
 
 
@@ -54,7 +53,7 @@ def _tf_idf(association: Association, documents: int, n_classes: int) -> Feature
 def _significant(association: Association, documents: int, n_classes: int) -> Features:
     """For labels that a few words decide: only those that a G-test finds, by Bonferroni's rule."""
     kept, _, ratio = association
-    found = int((2 * ratio > special.chdtri(n_classes - 1, _FALSE_FINDS / max(len(kept), 1))).sum())
+    found = int((2 * ratio > special.chdtri(n_classes - 1, FALSE_FINDS / max(len(kept), 1))).sum())
     best = kept[best_first(ratio, min(max(found, 1), _MAX_WEIGHTS // n_classes))]
     return lambda counts: counts[:, best].minimum(_MAX_REPEATS)
 

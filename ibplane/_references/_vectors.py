@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
 from ibplane._learning import (
     LandmarkFeatures,
@@ -14,16 +14,18 @@ from ibplane._learning import (
     fit_probe,
     principal_axes,
     smoothed_prior,
+    tallies,
 )
-from ibplane._references._protocol import COMPONENTS, SPACE_ROWS, Learner, Model, Views
-from ibplane._samples import Target, Vectors
-from ibplane._types import Floats
+from ibplane._references._protocol import COMPONENTS, FALSE_FINDS, SPACE_ROWS, Learner, Model, Views
+from ibplane._samples import COARSE_CLASSES, Target, Vectors
+from ibplane._types import Floats, Longs
 
 Features = Callable[[Any], Any]
 
 _TREE_COLUMNS = 128  # more than this are an embedding, whose single coordinates seldom mean much
 _TREE_CLASSES = 20
 _GAUSSIAN_COLUMNS = 64
+_FEW_ROWS_A_COLUMN = 10  # the usual rule of thumb for when a regression on all columns overfits
 _RATE = 0.1  # of boosting; scikit-learn's default
 
 
@@ -63,12 +65,31 @@ def _gaussians(values: Any, target: Target) -> Learner:
     return learn
 
 
+def _telling_columns(values: Any, labels: Longs) -> Features:
+    """Keeps the columns whose class means differ, by an F-test and Bonferroni's rule; or else the best one.
+
+    With few rows, a probe of all columns drowns the few that tell the label in the noise of the others.
+    """
+    (n, width), labels = values.shape, np.unique(labels, return_inverse=True)[1]
+    scaled = values / np.maximum(np.abs(values).max(axis=0), np.float64(1e-300))
+    scaled -= scaled.mean(axis=0)
+    sizes = np.bincount(labels)
+    between = (1 / sizes) @ np.square(tallies(labels, len(sizes)).T @ scaled)
+    explained = between / np.maximum(np.square(scaled).sum(axis=0), 1e-300)
+    # By chance alone, the share of the variance that the classes explain has this beta distribution.
+    chance = special.betainc(
+        max(n - len(sizes), 1) / 2, max(len(sizes) - 1, 1) / 2, 1 - explained.clip(max=1)
+    )
+    kept = np.flatnonzero((chance < FALSE_FINDS / width) | (np.arange(width) == explained.argmax()))
+    return lambda other: other[:, kept]
+
+
 def _unchanged(values: Any) -> Any:
     return values
 
 
 class VectorModels:
-    """Probes of the values, their ranks and their similarities, Gaussians and trees.
+    """Probes of the values, of the telling columns, of ranks and of similarities; Gaussians; and trees.
 
     The space of the KDE is the first principal components.
     """
@@ -92,6 +113,9 @@ class VectorModels:
             return lambda other: features(tamed(other))
 
         learners = [_probe(values, target, lambda _: _unchanged), _probe(values, target, similarities)]
+        if dense and len(values) < _FEW_ROWS_A_COLUMN * values.shape[1]:
+            labels = target.coarse(COARSE_CLASSES).labels
+            learners.append(_probe(values, target, lambda own: _telling_columns(own, labels[: len(own)])))
         if ranked:
             learners.append(_probe(values, target, lambda _: tamed))
         if flexible and dense and not target.ordered and values.shape[1] <= _GAUSSIAN_COLUMNS:

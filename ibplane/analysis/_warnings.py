@@ -16,6 +16,7 @@ CLEAR_LEAD = 0.1  # of the feasible area; two shuffles of the labels can differ 
 _WEAKER_SHARE = 0.01  # of H(Y), by which a user's reference may trail the built-in one in silence
 _FEW_UNITS = 30
 _MISLED = 0.05  # bits under 0; a calibrated model of unrelated labels loses less
+_UNDECIDED = 0.1  # bits; an interval from 0 to more than this leaves room for a useful model
 _DRAWS = "count every row with --repeats draws (repeats='draws' in Python)"
 _IGNORE_SPLIT = "ignore the split with --split-column none (in Python, pass no split)"
 
@@ -123,6 +124,8 @@ def _cause_of_no_information(reference: Reference, given_split: bool, shifted: b
             "What was learnt on the training rows misleads on the test rows, so the labels follow another "
             f"rule there. Check how those rows were labelled, or {_IGNORE_SPLIT}."
         )
+    if reference.relevance_interval[1] > _UNDECIDED:
+        return "The rows are too few to tell whether the samples bear on the label. Add rows if you can."
     return "The labels may be unrelated to the samples, or the rows too few."
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 from ibplane import analyze
 from ibplane.estimators import Code, held_out_information
@@ -62,3 +63,12 @@ def test_codes_that_never_repeat_cannot_be_short():
     with pytest.warns(UserWarning, match="cannot be stored in the 14 bits"):
         found = held_out_information(Code(bits, stored_bits=14), bits[:, 0], n_fit=2000, n_validation=500)
     assert found.complexity == pytest.approx(64, abs=0.5)
+
+
+def test_the_reference_finds_two_telling_columns_among_more_columns_than_rows():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(400, 600))
+    y = (X[:, 3] + X[:, 40] > 0) ^ (rng.random(400) < 0.1)
+    result = analyze(X, y, "prefix", "held-out", sizes=[1], split=np.repeat(["train", "test"], 200), n_jobs=1)
+    oracle = LogisticRegression().fit(X[:200, [3, 40]], y[:200]).score(X[200:, [3, 40]], y[200:])
+    assert result.planes["held-out"].reference.accuracy > oracle - 0.03
