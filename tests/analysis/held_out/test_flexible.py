@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from sklearn.linear_model import LogisticRegression
+from sklearn.feature_selection import SelectFwe
 
 from ibplane import analyze
+from ibplane._references._vectors import _telling_columns
 from ibplane.estimators import Code, held_out_information
 from ibplane.schemes import Predictor
 
@@ -65,10 +66,10 @@ def test_codes_that_never_repeat_cannot_be_short():
     assert found.complexity == pytest.approx(64, abs=0.5)
 
 
-def test_the_reference_finds_two_telling_columns_among_more_columns_than_rows():
+def test_the_references_telling_columns_are_those_of_scikit_learns_f_test():
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(400, 600))
-    y = (X[:, 3] + X[:, 40] > 0) ^ (rng.random(400) < 0.1)
-    result = analyze(X, y, "prefix", "held-out", sizes=[1], split=np.repeat(["train", "test"], 200), n_jobs=1)
-    oracle = LogisticRegression().fit(X[:200, [3, 40]], y[:200]).score(X[200:, [3, 40]], y[200:])
-    assert result.planes["held-out"].reference.accuracy > oracle - 0.03
+    y = rng.integers(3, size=150)
+    X = rng.normal(size=(150, 300)) + y[:, None] * np.linspace(0, 0.8, 300) ** 2
+    expected = SelectFwe(alpha=0.05).fit_transform(X, y)
+    assert 10 < expected.shape[1] < 200
+    np.testing.assert_array_equal(_telling_columns(X, y)(X), expected)
