@@ -16,6 +16,7 @@ from ibplane._samples._wild_cells import wild_cell_warnings
 from ibplane._types import Floats, Longs
 
 _BLOCK_ROWS = 50_000
+_BASIS_ROWS = 100_000  # place a quantile to within 0.3% of the rows; each task holds a copy of them
 _PREVIEW = 200  # characters
 
 
@@ -137,6 +138,8 @@ class DataTable(Memory):
 
     def fitted_on(self, rows: Longs) -> "DataTable":
         """The same table, whose vectors view is fitted on these rows alone."""
+        if len(rows) > _BASIS_ROWS:
+            rows = np.random.default_rng(0).choice(rows, _BASIS_ROWS, replace=False)
         basis = DataTable(self.names, self.levels, self.numbers[rows], self.codes[rows])
         return DataTable(self.names, self.levels, self.numbers, self.codes, basis)
 
