@@ -65,7 +65,7 @@ def _errors(samples: Samples, target: Target, scheme: str, size: int, n_folds: i
 
 def _rows() -> Iterator[list[str]]:
     found: dict[tuple, list] = {(case, n_folds): [] for case, n_folds in product(_CASES, _FOLDS)}
-    for seed in range(_REPEATS):
+    for seed in range(_REPEATS, 2 * _REPEATS):  # the earlier seeds set how much the intervals are widened
         drawn = {kind: _draw(kind, seed) for kind in ("texts", "vectors")}
         for ((kind, scheme, size), n_folds), own in found.items():
             own.append(_errors(*drawn[kind], scheme, size, n_folds, seed))
