@@ -25,7 +25,7 @@ def test_the_notebook_shrinks_real_embeddings_and_its_encoder_can_be_saved(real_
         if cell["cell_type"] == "code":
             exec("".join(cell["source"]), names)
     plt.close("all")
-    encoder, texts = names["encoder"], names["X"][:50]
+    encoder, texts = names["model"].encoder_, names["X"][:50]
     assert encoder.stored_bits_ <= 384
     assert names["choice"].relevance > 0.9 * names["whole"].relevance
     encoder.save(tmp_path / "encoder")
