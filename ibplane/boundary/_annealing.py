@@ -1,4 +1,8 @@
-"""Blahut-Arimoto from large beta down, with clusters added where a certificate misses them. Nats."""
+"""The best clusters at one beta: Blahut-Arimoto steps, with clusters added where some are missing. Nats.
+
+`_rows` defines Z(x). `_certificate` defines c(r), whose peaks are the centres r at which a new cluster would
+help most. A row's links are the clusters that are near enough to be worth scoring against it.
+"""
 
 from collections.abc import Callable
 from math import inf, sqrt
@@ -39,7 +43,7 @@ class Annealer:
         self.lines: list[Line] = []
 
     def solve(self, beta: float) -> Step:
-        """Settle, then add the clusters that the certificate misses, until it is content."""
+        """Iterate, then add clusters at the peaks of c, until no encoder can be much better."""
         rows, trial = self._rows, blurred(self._ladder.start(beta), 0.02 / beta)
         allowed, budget, value, ceiling = beta * self._tolerance, self._max_iter, -inf, inf
         for attempt in range(_ATTEMPTS):
@@ -53,7 +57,8 @@ class Annealer:
             ceiling = min(ceiling, step.value + peaks.ceiling)
             if gain > 0:
                 best, value = step, step.value
-            # Of few clusters for many rows, one that is missing costs most of what ln c says.
+            # ln c bounds what a missing cluster costs. Where a few clusters serve many rows, the cost is
+            # close to that bound, so less is tolerated.
             few = len(trial) < FEW_CLUSTERS and not self._exhaustive
             slack = allowed * (0.6 if few else 1.5 if self._exhaustive else 2)
             if ceiling - value <= slack or budget <= 0:
@@ -81,10 +86,15 @@ class Annealer:
         A peak that serves a few rows makes ln c high, though it would add little as a cluster. Raising the Z
         of those rows lowers the peak, and costs only in proportion to their mass.
         """
-        source, weights = self._rows.source, self._deserved_weights(step, peaks, beta).clip(min=0)
-        scores = self._rows.parameters(peaks.centres, beta)[1] @ source.posterior.T - step.log_z
-        log_z = step.log_z + np.log1p(weights @ np.exp(scores.clip(-60, 600)))
-        return float(source.mass @ log_z) + self._search(step._replace(log_z=log_z), beta).ceiling
+        rows, weights = self._rows, self._deserved_weights(step, peaks, beta).clip(min=0)
+        tilt = rows.parameters(peaks.centres, beta)[1]
+        scores = tilt @ rows.source.posterior.T - step.log_z
+        log_z = step.log_z + np.log1p(weights @ np.exp(scores.clip(-60, 600)))  # exp stays a normal number
+        # A new search may miss the old peaks, so what is left of them counts too.
+        left = rows.demand(rows.log_mass - log_z, tilt)[0].max()
+        return float(
+            rows.source.mass @ log_z + max(left, self._search(step._replace(log_z=log_z), beta).ceiling)
+        )
 
     def _pass_through(self, clusters: Floats, beta: float) -> Floats:
         return self._settle(clusters, beta, beta * self._tolerance, min(4, self._max_iter))[0]

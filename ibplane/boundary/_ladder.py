@@ -11,7 +11,7 @@ from ibplane.boundary._source import Source
 
 
 class Ladder:
-    """The solutions found so far, by beta. Above them all stands `finest`, a cluster for each cell.
+    """The solutions found so far, by beta. Above the highest, `finest` has a cluster for each cell.
 
     With `relax`, a long way down from `top` is taken in rungs, each `factor` times lower than the last,
     and the solution is relaxed on each.

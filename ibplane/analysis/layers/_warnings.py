@@ -79,11 +79,12 @@ def cap_warnings(estimator: Estimator, layers: list[str], complexity: Floats) ->
     loose = [repr(name) for name, path in zip(layers, complexity, strict=True) if path.max() > limit]
     if estimator.held_out and loose:
         remedy = (
-            "give the network's inputs as inputs=, whose code length caps it"
+            "to cap I(X;T) at the bits of the network's input, give that as inputs="
             if estimator.inputs is None
-            else "the values given as inputs= are continuous, so they give no cap; fewer bins tighten it"
+            else "the inputs are continuous, so they give no cap, but fewer bins give a closer bound"
         )
         yield (
-            f"I(X;T) is at most what is shown, and may be far less: the binned activity of "
-            f"{', '.join(loose)} seldom repeats, so its code length is a loose upper bound; {remedy}"
+            f"I(X;T) is at most what is shown, and may be far less: in {', '.join(loose)} most samples have "
+            "a pattern of activity of their own, which is costly to write down. I(Y;T) is not affected; "
+            f"{remedy}"
         )
