@@ -64,9 +64,11 @@ def ndcg() -> None:
 
 @cache
 def _split(dataset: str) -> tuple[np.ndarray, np.ndarray]:
-    vectors = np.unique(embed(load_corpus(dataset).texts, _MODEL).vectors, axis=0)
-    rows = np.random.default_rng(0).permutation(vectors)
-    return rows[_SEARCHED : _SEARCHED + _FITTING], rows[:_SEARCHED]
+    """The vectors that codecs are fitted on, and other vectors that are searched. No text occurs twice."""
+    texts = sorted(set(load_corpus(dataset).texts))
+    rows = np.random.default_rng(0).permutation(len(texts))[: _SEARCHED + _FITTING]
+    vectors = embed([texts[row] for row in rows], _MODEL).vectors
+    return vectors[_SEARCHED:], vectors[:_SEARCHED]
 
 
 def _recall(searched: np.ndarray, decoded: np.ndarray) -> float:
