@@ -8,7 +8,7 @@ python -m benchmarks.search [ndcg] [recall] [residual] [speed] [scale] [compare]
 import os
 import tempfile
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 
@@ -29,8 +29,9 @@ from ibplane.schemes import Encoder, IdealCode, schemes_for
 _MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 _DATASETS = "sst2", "ag-news"
 _BYTES = 16, 48, 96
-_FITTING, _SEARCHED = 5000, 4200  # distinct rows
-_OPQ_ROUNDS = 10  # of its usual 50, which only makes the peer quicker
+_WIDTH = 384
+_FITTING, _SEARCHED = 5000, 4200
+_OPQ_ROUNDS = 10  # in the timing only; faiss's default of 50 would make the peer slower still
 
 
 def _cpu_seconds(work: Callable[[], object]) -> float:
@@ -107,31 +108,40 @@ def our_recalls(dataset: str, n_bytes: int) -> dict[str, float]:
     return {name: _recall(searched, one) for name, one in decoded.items()}
 
 
-def factories(n_bytes: int) -> list[str]:
-    """Each kind, at no more bytes. "np" skips a slow renumbering of centroids, which changes no vector."""
-    pq, kept, signs = (
-        f"PQ{n_bytes}np",
-        min(4 * n_bytes, 384),
-        8 * (n_bytes - 8),
-    )  # RaBitQ stores two floats too
-    return [
-        pq,
-        f"OPQ{n_bytes}_{kept},{pq}",
-        *(f"PCAR{count},{pq}" for count in (kept, 3 * n_bytes)),
-        f"PCA{2 * n_bytes},SQ4",
-        f"PCAR{min(signs, 384)},RaBitQ",
-    ]
+def product_quantisers(n_bytes: int) -> dict[str, list[str]]:
+    """Factory strings for each kind of faiss codec, all of at most `n_bytes`.
+
+    "np" skips a slow renumbering of the centroids, which changes no decoded vector. OPQ keeps four
+    coordinates for each byte. RaBitQ spends 8 of its bytes on two floats.
+    """
+    pq, kept = f"PQ{n_bytes}np", min(4 * n_bytes, _WIDTH)
+    return {
+        "PQ": [pq],
+        "OPQ": [f"OPQ{n_bytes}_{kept},{pq}"],
+        "PCA, PQ": [f"PCAR{count},{pq}" for count in (2 * n_bytes, 3 * n_bytes, kept)],
+        "PCA, SQ4": [f"{pca}{2 * n_bytes},SQ4" for pca in ("PCA", "PCAR")],
+        "RaBitQ": [f"PCAR{min(8 * (n_bytes - 8), _WIDTH)},RaBitQ"],
+    }
 
 
-def _beside(title: str, peers: Callable[[int], Iterable[str]], sizes: Iterable[int] = _BYTES) -> None:
+def residual_quantiser(n_bytes: int) -> dict[str, list[str]]:
+    return {"RQ": [f"RQ{n_bytes}x8"]}
+
+
+def recalls(peers: Callable[[int], dict[str, list[str]]]) -> None:
+    """Each kind of peer is shown by its best factory string."""
+
     def row(dataset: str, n_bytes: int) -> list[str]:
-        theirs = {factory: faiss_recall(dataset, factory, n_bytes) for factory in peers(n_bytes)}
-        best = max(theirs, key=theirs.__getitem__)
-        figures = [*our_recalls(dataset, n_bytes).values(), theirs[best]]
-        return [dataset, str(n_bytes), *(f"{one:.3f}" for one in figures), best]
+        theirs = [
+            max(faiss_recall(dataset, factory, n_bytes) for factory in factories)
+            for factories in peers(n_bytes).values()
+        ]
+        figures = [*our_recalls(dataset, n_bytes).values(), *theirs]
+        return [dataset, str(n_bytes), *(f"{one:.3f}" for one in figures)]
 
-    header = ["Data", "Bytes", "trellis", "pca", "Gaussian limit", "Best of faiss", "Its factory"]
-    print_table(title, header, (row(dataset, n_bytes) for dataset in _DATASETS for n_bytes in sizes))
+    header = ["Data", "Bytes", "trellis", "pca", "Gaussian limit", *peers(_BYTES[0])]
+    rows = (row(dataset, n_bytes) for dataset in _DATASETS for n_bytes in _BYTES)
+    print_table("Recall@10 beside faiss", header, rows)
 
 
 def speed() -> None:
@@ -190,8 +200,8 @@ def compare() -> None:
 if __name__ == "__main__":
     parts = {
         "ndcg": ndcg,
-        "recall": partial(_beside, "Recall@10 beside PQ, OPQ, PCA with PQ or SQ4, and RaBitQ", factories),
-        "residual": partial(_beside, "Recall@10 beside RQ", lambda n_bytes: [f"RQ{n_bytes}x8"], _BYTES[:2]),
+        "recall": partial(recalls, product_quantisers),
+        "residual": partial(recalls, residual_quantiser),
         "speed": speed,
         "scale": scale,
         "compare": compare,

@@ -13,7 +13,7 @@ _LAYOUT = ("format", "encoding", "separator", "header", "quotes", "skip_rows", "
 class SearchRows:
     samples: Any
     columns: list[str] | None
-    reader: Reader  # reads the same samples for any other command
+    reader: Reader  # with these options, `fit` and `encode` read the same samples
 
     def ordered_like(self, other: "SearchRows") -> Any:
         """The samples, with their columns in the other's order if both have the same names."""
@@ -55,7 +55,7 @@ def read_rows(source: str, reader: Reader, embed: str | None, quiet: bool) -> Se
         if batch.other is not None:
             if batch.vectors is None or batch.vectors.shape[1] != batch.other.dimensions:
                 return SearchRows(batch.other, None, reader)  # the analysis says why it cannot be searched
-            exact = replace(reader, vector_column=batch.columns)  # as a table, each column would be rescaled
+            exact = replace(reader, vector_column=batch.columns)  # else `fit` would read a table
         if batch.vectors is None or (embed and batch.texts):
             texts += batch.texts
         else:
@@ -65,7 +65,7 @@ def read_rows(source: str, reader: Reader, embed: str | None, quiet: bool) -> Se
 
 
 def read_ids(source: str, reader: Reader, file: str | None, noun: str, quiet: bool) -> list[str] | None:
-    """Those of `file` if it is given, or else of the source's own id column, if it has one."""
+    """The ids in `file` if it is given, or else those in the source's id column, or else None."""
     from ibplane.datasets import load_id_list, load_ids
 
     if file is not None:

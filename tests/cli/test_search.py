@@ -53,7 +53,7 @@ def test_from_a_beir_folder_to_packed_codes_that_search_as_promised(cli, tmp_pat
         4,
     )
     assert run.status == 0, run.err
-    assert "Use trellis at size 32: a vector then takes 4 bytes in place of 48" in run.out
+    assert "Use trellis at size 32. Each vector then takes 4 bytes instead of 48" in run.out
     content = json.loads((tmp_path / "results" / "result.json").read_text())
     assert content["whole"]["ndcg"] == pytest.approx(1 / np.log2(3))  # the relevant one is always second
     assert content["limit"]["stored_bits"] == content["schemes"]["trellis"]["stored_bits"] == [8, 32, 64]

@@ -1,4 +1,4 @@
-"""The front door: from documents, and perhaps queries and judgments, to a search result."""
+"""`analyze_search`: check the documents, queries and judgments, then measure each scheme on them."""
 
 import numbers
 import os
@@ -26,7 +26,7 @@ from ibplane.analysis.search._schemes import search_schemes
 from ibplane.analysis.search._warnings import search_warnings
 from ibplane.schemes import MAX_SIZE
 
-_MOST_RESCORED = 10_000
+_MOST_RESCORED = 10_000  # each query keeps this many candidates in memory, for each size of a scheme
 
 
 def analyze_search(
@@ -53,32 +53,36 @@ def analyze_search(
 ) -> SearchResult:
     """Measure how well vectors can be searched once compressed: recall@10 and nDCG@10 by stored bytes.
 
-    Every document is coded by a fit on other documents. Queries are never compressed.
+    Each document is compressed by an encoder that was fitted on other documents. Queries are never
+    compressed. No index is built and no latency is measured.
 
     Parameters
     ----------
     vectors
         The documents: numbers of shape (n, d), or texts if `embed` names a model.
     queries
-        Likewise. By default a fifth of the documents, and at most 1,000, are held out as queries.
+        Vectors or texts, as for the documents. By default a fifth of the documents, and at most 1,000, are
+        held out to serve as queries.
     judgments
-        Which documents are relevant to which query; they add nDCG. ``{query: {document: grade}}``, rows of
-        (query, document, grade), a matrix of queries by documents, or the path of a TREC or BEIR qrels file.
-        Queries without any judgment are left out.
+        Which documents are relevant to which query. With them, nDCG is measured too. Give
+        ``{query: {document: grade}}``, rows of (query, document, grade), a matrix of queries by documents, or
+        the path of a TREC or BEIR qrels file. Queries without any judgment are left out.
     schemes
         Names of built-in schemes, "faiss:FACTORY", transformers with `inverse_transform`, or `Scheme` objects
         whose `encode` gives a `Code` with its vectors. By default every built-in quantiser.
     sizes
-        Of the built-in schemes, each in its own unit: stored bits, but for `prefix` and `scalar`. By default
-        round numbers of bytes, below a byte a coordinate.
+        The sizes at which to try the built-in schemes. A size is a number of stored bits, except that it
+        counts coordinates for `prefix`, and bits per coordinate for `scalar`. By default they are round
+        numbers of bytes, up to nearly one byte per coordinate.
     metric
         "cosine", "dot" for the inner product, or "euclidean".
     rescore
-        Re-rank so many of each query's best documents by the original vectors.
+        Take this many of each query's best documents by the codes, and re-rank them by the original vectors.
     keep, max_bytes
-        What the recommendation is for, as in `SearchResult.recommend`.
+        The share of exact search's quality to keep, and the most bytes that a code may take. They choose the
+        recommended code, as in `SearchResult.recommend`.
     document_ids, query_ids
-        The name of each row in the judgments; by default its number, from 0.
+        The id by which the judgments name each row. By default it is the row's number, from 0.
     embed, embed_prefix, query_prefix
         A sentence-transformers model, and what its card asks to put before a document and before a query. By
         default queries get the documents' prefix; E5 models get "passage: " and "query: ".
@@ -113,25 +117,29 @@ def analyze_search(
     }
     _check_settings(settings)
     if embed is None and (embed_prefix, query_prefix) != (None, None):
-        raise ValueError("a prefix is for the model that embeds the texts; name the model too")
-    documents, asked = (
+        raise ValueError(
+            "a prefix was given, but no model to embed the texts with; name one (embed=, --embed)"
+        )
+    documents, query_samples = (
         _samples(vectors, "documents"),
         None if queries is None else _samples(queries, "queries"),
     )
-    grades, given_queries = None, None if asked is None else len(asked)
+    grades, n_given_queries = None, None if query_samples is None else len(query_samples)
     if judgments is not None:
-        if asked is None:
-            raise ValueError("judgments are about queries; give the queries too")
-        judged, grades = judged_queries(judgments, (len(asked), len(documents)), query_ids, document_ids)
-        asked = asked.take(judged)
+        if query_samples is None:
+            raise ValueError("there are judgments but no queries; give the queries too (queries=, --queries)")
+        judged, grades = judged_queries(
+            judgments, (len(query_samples), len(documents)), query_ids, document_ids
+        )
+        query_samples = query_samples.take(judged)
     warnings: list[str] = []
     if embed is not None:
-        made = embed_both(documents, asked, os.fspath(embed), embed_prefix, query_prefix, progress)
-        documents, asked, warnings = made.documents, made.queries, made.warnings
+        made = embed_both(documents, query_samples, os.fspath(embed), embed_prefix, query_prefix, progress)
+        documents, query_samples, warnings = made.documents, made.queries, made.warnings
         settings |= made.settings
     collection = Collection.of(
         _vectors(documents, "documents"),
-        None if asked is None else _vectors(asked, "queries"),
+        None if query_samples is None else _vectors(query_samples, "queries"),
         metric,
         np.random.default_rng([seed, *b"order"]),
     )
@@ -150,7 +158,7 @@ def analyze_search(
             "searched": len(collection),
             "dimensions": collection.values.shape[1],
             "queries": len(collection.queries),
-            "queries_given": given_queries,
+            "queries_given": n_given_queries,
             "judgments": None if grades is None else grades.nnz,
             "normalized": collection.normalize,
             "sha256": collection.digest,
@@ -194,8 +202,9 @@ def _samples(given: Any, what: str) -> Samples:
         raise ValueError(f"the {what} cannot be used: {error}") from None
     if samples.kind not in ("texts", "vectors"):
         raise ValueError(
-            f"the {what} are a table with categories, gaps or columns of unlike units, between whose rows "
-            "there is no one distance; give the coordinates alone, all filled in (--vector-column)"
+            f"the {what} are a table with categories, missing values or columns in different units, so the "
+            "distance between two rows is not defined; give the coordinates alone (--vector-column), with "
+            "no value missing"
         )
     return samples
 

@@ -13,11 +13,12 @@ from ibplane._types import Floats, Longs, Singles
 from ibplane.analysis.search._metric import Metric, MetricName, doubles, lengths_of
 
 TOP = 10  # the results of a query that are scored
-_HELD_OUT_QUERIES = 1000  # at most; they give a recall to about a point either way
+_HELD_OUT_QUERIES = 1000  # at most; with this many, a recall's 95% interval is about 0.01 either way
 _HELD_OUT_SHARE = 0.2
 _FIT_ROWS = 20_000  # as many as the built-in schemes use
-_FEW_DOCUMENTS = 8000  # with fewer, half of them would fit a scheme clearly worse than all do
-_UNIT_TOLERANCE = 1e-3  # of a length; half precision stays within it
+# Below this many documents there are five folds and not two, as half of them are too few to fit a scheme on.
+_FEW_DOCUMENTS = 8000
+_UNIT_TOLERANCE = 1e-3  # a unit vector that was stored in half precision has a length this close to 1
 _BLOCK_CELLS = 2**20
 
 
@@ -30,11 +31,12 @@ def _lengths(values: Any) -> Floats:
 def _refuse_zeros(lengths: Floats, what: str, cause: str, remedy: str) -> None:
     if len(zeros := np.flatnonzero(lengths == 0)):
         more = f", as are {len(zeros) - 1:,} more" * (len(zeros) > 1)
-        raise ValueError(f"row {zeros[0] + 1:,} of the {what} is a zero vector{more}; {cause}, so {remedy}")
+        raise ValueError(f"row {zeros[0] + 1:,} of the {what} is a zero vector{more}, and {cause}; {remedy}")
 
 
 def _keys(vectors: Vectors) -> Any:
-    return np.array(Vectors(vectors.values).keys(), "S16")  # a new object, which does not hold on to them
+    """A hash of each row. A `Vectors` object caches its hashes, so a temporary one saves memory."""
+    return np.array(Vectors(vectors.values).keys(), "S16")
 
 
 def _check_counts(n_documents: int, n_distinct: int, has_queries: bool) -> None:
@@ -44,25 +46,31 @@ def _check_counts(n_documents: int, n_distinct: int, has_queries: bool) -> None:
     if n_distinct < TOP:
         raise ValueError(f"there are only {count}; recall@{TOP} needs at least {TOP} documents, so give more")
     if n_distinct == TOP and not has_queries:
-        raise ValueError(f"there are only {count}, so none can be held out as a query; give queries, or more")
+        raise ValueError(
+            f"there are only {count}, so none can be held out as a query; give queries, or more documents"
+        )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Collection:
-    """Equal vectors are one document here, so that copies neither fill a query's results nor cross folds.
+    """The distinct documents and the queries.
 
-    The documents' order depends on their content and the seed alone. It deals the folds and breaks ties.
+    Equal vectors count as one document. Otherwise copies could fill a query's ten results, and a scheme could
+    be fitted on one copy and scored on another.
+
+    The documents are numbered in a random order, which depends only on their content and the seed. That
+    order assigns them to folds, and breaks ties between equal scores.
     """
 
     values: Any  # the caller's array, which may be too large to copy
-    rows: Longs  # where each document is in it
-    document_of: Longs  # for each of its rows; negative for those held out as queries
+    rows: Longs  # the row of `values` that holds each document
+    document_of: Longs  # the document in each row of `values`; negative if it is held out as a query
     metric: Metric
     normalize: bool  # whether the vectors are scaled to unit length before they are coded
-    queries: Singles  # as the metric takes them
-    query_units: Longs  # equal for equal queries
+    queries: Singles  # already transformed by the metric
+    query_groups: Longs  # equal queries share a group, which the bootstrap draws as one
     queries_among_documents: int
-    digest: str
+    digest: str  # identifies the documents and queries, for resuming
 
     @classmethod
     def of(
@@ -75,9 +83,16 @@ class Collection:
             )
         lengths = _lengths(documents.values)
         if metric == "cosine":
-            _refuse_zeros(lengths, "documents", "it has no cosine", "drop it or choose another metric")
+            _refuse_zeros(
+                lengths,
+                "documents",
+                "the cosine with such a vector is not defined",
+                "remove such rows, or choose another metric",
+            )
         if queries is not None and metric != "euclidean":
-            _refuse_zeros(_lengths(queries.values), "queries", "all documents tie for it", "drop it")
+            _refuse_zeros(
+                _lengths(queries.values), "queries", "all documents tie for such a query", "remove such rows"
+            )
         keys, first_rows, key_of = np.unique(_keys(documents), return_index=True, return_inverse=True)
         _check_counts(len(documents), len(keys), queries is not None)
         order, held_out = rng.permutation(len(keys)), 0
@@ -94,7 +109,7 @@ class Collection:
             metric=fitted,
             normalize=metric == "cosine" and not unit_vectors,
             queries=fitted.queries(queries.values),
-            query_units=np.unique(query_keys, return_inverse=True)[1],
+            query_groups=np.unique(query_keys, return_inverse=True)[1],
             queries_among_documents=0 if held_out else int(np.isin(query_keys, keys).sum()),
             digest=hashlib.sha256(keys[key_of].tobytes() + b"/" + query_keys.tobytes()).hexdigest(),
         )
@@ -104,11 +119,11 @@ class Collection:
 
     @property
     def distinct(self) -> int:
-        """With those held out as queries."""
+        """The number of distinct vectors, including those held out as queries."""
         return int(np.ptp(self.document_of)) + 1
 
     def take(self, documents: Longs) -> Vectors:
-        """As a scheme gets them."""
+        """The vectors of these documents, as a scheme is given them."""
         values = self.values[self.rows[documents]]
         if self.normalize:
             from sklearn.preprocessing import normalize  # as `Encoder` does; late, as it is slow to load
@@ -117,7 +132,7 @@ class Collection:
         return Vectors(values)
 
     def exact(self, documents: Longs) -> Singles:
-        """As the metric takes them."""
+        """The original vectors of these documents, transformed by the metric."""
         return self.metric.documents(self.values[self.rows[documents]])
 
     def blocks(self, documents: Longs) -> Iterator[Longs]:
@@ -125,13 +140,13 @@ class Collection:
         return (documents[first : first + step] for first in range(0, len(documents), step))
 
     def folds(self) -> Iterator[tuple[Longs, Longs]]:
-        """Documents to fit a scheme on, and others for it to code. Those run through all, in order."""
+        """Pairs of documents to fit a scheme on and others to encode. Each is encoded once, in order."""
         every, count = np.arange(len(self)), 5 if len(self) < _FEW_DOCUMENTS else 2
         for start, stop in pairwise(np.arange(count + 1) * len(self) // count):
             yield np.concatenate([every[stop:], every[:start]])[:_FIT_ROWS], every[start:stop]
 
     def exact_scores(self, documents: Longs) -> Floats:
-        """Of some documents for each query, by the original vectors."""
+        """Each query's scores by the original vectors, for the documents in its row of `documents`."""
         flat, scores = documents.ravel(), []
         for pairs in self.blocks(np.arange(len(flat))):
             queries = self.queries[pairs // documents.shape[1]]

@@ -26,7 +26,7 @@ def embed_both(
     query_prefix: str | None,
     progress: Progress | None,
 ) -> Embedded:
-    """Either of the two may be vectors already, which stay as they are."""
+    """Embed the documents and the queries. If either are vectors already, they are left as they are."""
     both = Embedded(documents, queries, {"embed": model}, [])
     if queries is not None and queries.kind == "texts":
         if query_prefix is None and prefix != _E5_DOCUMENT:

@@ -30,15 +30,15 @@ def _triples(judgments: Any, shape: tuple[int, int], ids: list[list[str]]) -> It
         yield from ((*row, 1) if len(row) == 2 else row for row in rows)
 
 
-def _spelled(name: Any) -> str:
-    """7, 7.0 and "7" are one id, as a table's reader may give any of them."""
+def _as_id(name: Any) -> str:
+    """An id as text. 7, 7.0 and "7" are the same id, since a table's reader may give any of them."""
     return (
         str(int(name)) if isinstance(name, float | np.floating) and name.is_integer() else str(name).strip()
     )
 
 
 def _ids(given: Iterable[Any] | None, count: int, noun: str) -> list[str]:
-    ids = [*map(_spelled, range(count) if given is None else given)]
+    ids = [*map(_as_id, range(count) if given is None else given)]
     if len(ids) != count:
         raise ValueError(f"there are {len(ids):,} {noun} ids for {count:,} rows; give one for each")
     return ids
@@ -48,7 +48,7 @@ def _rows_of(wanted: list[str], ids: list[str], noun: str, numbered: bool) -> Lo
     row_of = {name: row for row, name in enumerate(ids)}
     if len(row_of) < len(ids):
         twice = next(name for row, name in enumerate(ids) if row_of[name] != row)
-        raise ValueError(f"the {noun} id {twice!r:.60} stands in more than one row; give each its own id")
+        raise ValueError(f"the {noun} id {twice!r:.60} occurs in more than one row; give each its own id")
     if unknown := [*dict.fromkeys(name for name in wanted if name not in row_of)]:
         known = f"row numbers from 0 to {len(ids) - 1}" if numbered else f"such as {ids[0]!r:.40}"
         raise ValueError(
@@ -96,4 +96,4 @@ def _checked(triples: Iterable[Any]) -> Iterator[tuple[str, str, float]]:
             finite = False
         if not finite:
             raise ValueError(f"{triple!r:.80} is not a judgment; {_FORMS}")
-        yield _spelled(query), _spelled(document), max(float(grade), 0.0)
+        yield _as_id(query), _as_id(document), max(float(grade), 0.0)

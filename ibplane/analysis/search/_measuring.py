@@ -23,7 +23,7 @@ class SearchStudy:
     seed: int
 
     def key(self, stage: str, subject: object = None) -> str:
-        """Names all that a step's outcome depends on. The subject may be a scheme's name."""
+        """A step's checkpoint key: everything that its outcome depends on. `subject` may name a scheme."""
         sizes = [scheme.sizes for scheme in self.schemes if scheme.name == subject]
         data = self.collection.digest, self.collection.metric.name
         return repr(("search", data, self.rescore, self.seed, stage, subject, sizes))
@@ -61,7 +61,7 @@ def search_exactly(study: SearchStudy, _: object) -> Found:
 
 
 def search_codes(study: Any, scheme: Scheme, _: object) -> SearchTrace:
-    """Every document is searched, and each was coded by a fit on other documents."""
+    """Search all the documents by their codes. Each is encoded by a fit on the other folds."""
     collection: Collection = study.collection
     searches: dict[int, Nearest] = defaultdict(study.new_search)
     traces: list[Trace] = []
@@ -92,13 +92,13 @@ def search_codes(study: Any, scheme: Scheme, _: object) -> SearchTrace:
     )
 
 
-def search_ideally(rates: Sequence[float], study: SearchStudy, _: object) -> Found:
-    """As `search_codes`, by what an ideal code of each of these numbers of bits would decode to."""
-    collection, searches = study.collection, [study.new_search() for _ in rates]
+def search_ideally(stored_bits: Sequence[float], study: SearchStudy, _: object) -> Found:
+    """As `search_codes`, for the Gaussian limit: an ideal code is simulated at each number of bits."""
+    collection, searches = study.collection, [study.new_search() for _ in stored_bits]
     rng = np.random.default_rng([study.seed, *b"limit"])
     for fitting, coded in collection.folds():
         ideal = IdealCode(collection.take(fitting))
         for block in map(collection.take, collection.blocks(coded)):
-            for search, decoded in zip(searches, ideal.simulate(block, rates, rng), strict=True):
+            for search, decoded in zip(searches, ideal.simulate(block, stored_bits, rng), strict=True):
                 search.add(collection.metric.documents(decoded))
     return Found(study.results(searches))

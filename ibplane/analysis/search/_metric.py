@@ -1,4 +1,4 @@
-"""Each metric as a dot product that single precision can take."""
+"""Each metric rewritten as a dot product, which is accurate in single precision."""
 
 from dataclasses import dataclass
 from typing import Any, Literal, Self
@@ -26,12 +26,13 @@ def lengths_of(rows: Floats) -> Floats:
 class Metric:
     """`queries(q) @ documents(x).T` ranks the documents as the metric does.
 
-    Moving or scaling all documents alike changes no ranking, so they are centred and scaled, lest rounding
-    hide their differences. A Euclidean distance ranks as q.x - |x|²/2 does, which takes one more column.
+    Moving or scaling all documents alike changes no ranking. They are therefore centred and scaled, so that
+    rounding does not hide their differences. The nearest document by Euclidean distance is the one with the
+    largest q.x - |x|²/2, which is a dot product with one more column.
     """
 
     name: MetricName
-    to_unit_length: bool  # each document is scaled to it, whether original or decoded
+    to_unit_length: bool  # whether every document, original or decoded, is first scaled to length 1
     centre: Floats
     spread: float
 
@@ -59,7 +60,7 @@ class Metric:
         return rows.astype(np.float32)
 
     def queries(self, values: Any) -> Singles:
-        """Of unit length, so that one tolerance serves all their scores."""
+        """Queries are scaled to unit length, so that one tolerance for ties suits the scores of all."""
         rows = doubles(values)
         if self.name == "euclidean":
             rows = np.column_stack([self._centred(rows), np.ones(len(rows))])

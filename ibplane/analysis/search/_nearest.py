@@ -5,12 +5,12 @@ import numpy as np
 from ibplane._kernels import kernel
 from ibplane._types import Longs, Singles
 
-_SCORE_CELLS = 2**20  # of queries by documents, in memory at once
+_SCORE_CELLS = 2**20  # the most scores that are in memory at once
 
 
 @kernel
 def _replace_worst(best: Singles, documents: Longs, score: float, document: int) -> None:
-    """In a heap whose root is the worst. Of equal scores, the later document is the worse."""
+    """Replace the root of a heap that has the worst document there. Of two ties, the later one is worse."""
     at, child = 0, 1
     while child < len(best):
         other = child + 1
@@ -49,5 +49,5 @@ class Nearest:
         self.added += len(block)
 
     def ranking(self) -> Longs:
-        """For each query, its documents from the best on."""
+        """Each query's best documents, the best first."""
         return np.take_along_axis(self.documents, np.lexsort((self.documents, -self.best)), axis=1)

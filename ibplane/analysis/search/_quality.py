@@ -14,9 +14,10 @@ _DISCOUNTS = 1 / np.log2(np.arange(TOP) + 2)
 
 
 def recall(found: Floats, nearest: Floats) -> Floats:
-    """From the exact scores of the documents that were found, and of those that exact search finds.
+    """Each query's recall, from the exact scores of the ten documents found and of the true nearest ten.
 
-    Any document that ties with the tenth may stand in for one that does, but not for a nearer one.
+    Where several documents tie for the last places of the true ten, any of them counts as a hit. But they
+    fill only those places, and cannot make up for a nearer document that was missed.
     """
     tenth = nearest.min(axis=1, keepdims=True)
     places_for_ties = (nearest <= tenth + _TIE).sum(axis=1)
@@ -28,13 +29,13 @@ def recall(found: Floats, nearest: Floats) -> Floats:
 class Gains:
     """nDCG as trec_eval defines it: a document gains its grade, and a query with nothing relevant scores 0.
 
-    Copies of a document take a place each. As they tie, each gains their mean grade, which is what a random
-    order gives on average.
+    Each copy of a document takes its own place in the ranking. Copies tie, so each is given their mean
+    grade, which is what putting them in a random order would give on average.
     """
 
     mean_grades: sparse.csr_matrix  # of queries by distinct documents
-    copies: Longs
-    ideal: Floats
+    copies: Longs  # how many rows hold each document
+    ideal: Floats  # each query's gain from the best possible ranking
 
     @classmethod
     def of(cls, grades: sparse.csr_matrix, document_of: Longs) -> Self:

@@ -15,7 +15,7 @@ from ibplane.analysis.results._recommend import check_limits, packed_bytes
 
 @dataclass(frozen=True, kw_only=True)
 class Lead:
-    """By how much a code's quality passes that of the best other scheme at no more bytes, query by query."""
+    """How much better a code searches than the best code of another scheme that stores no more bits."""
 
     scheme: str
     stored_bits: int | float
@@ -33,17 +33,20 @@ class SearchCurve:
     sizes : list of int
         In `size_unit`, as `ibplane.schemes.Encoder` takes them.
     stored_bits : list of numbers
-        Of one code.
+        The bits that one vector's code takes.
     recall, recall_low, recall_high : ndarray
         Recall@10, and the ends of its 95% interval.
     ndcg, ndcg_low, ndcg_high : ndarray or None
         nDCG@10, if there are judgments. The interval is paired: it is that of the ratio to the exact search's
         nDCG on the same queries, times that nDCG.
     leads : list
-        For each size, None or the best other `scheme` at no more `stored_bits`, with the `difference` in
-        quality from it and that difference's paired interval, from `low` to `high`.
+        For each size, a comparison with the best code of another scheme that stores no more bits, or None if
+        there is none. It has that code's `scheme` and `stored_bits`, the `difference` in quality, and the
+        ends `low` and `high` of the difference's paired interval.
     encoder_bytes : list of int, or None
+        The size of the fitted encoder, which is stored once for all vectors.
     built_in : bool
+        False for a scheme of your own.
 
     Examples
     --------
@@ -68,7 +71,7 @@ class SearchCurve:
 
     @property
     def stored_bytes(self) -> list[int]:
-        """Of one packed code."""
+        """The bytes that one packed code takes, at each size."""
         return [*map(packed_bytes, self.stored_bits)]
 
     def measured(self, measure: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -89,6 +92,8 @@ class ExactSearch:
 
 @dataclass(frozen=True, kw_only=True)
 class SearchChoice:
+    """One scheme at one size, with its figures."""
+
     scheme: str
     size: int
     stored_bits: int | float
@@ -106,7 +111,7 @@ def check_needs(max_bytes: float | None, keep: float | None) -> None:
 
 
 def wanted_share(max_bytes: float | None, keep: float | None) -> float | None:
-    """None where a budget alone was given, which asks for the best code within it."""
+    """The share of quality to keep; None if only `max_bytes` was given, which asks for the best code."""
     return SUFFICIENT_SHARE if keep is None and max_bytes is None else keep
 
 
@@ -130,7 +135,7 @@ class SearchResult:
         Why each scheme that is left out failed.
     command : str or None
     data_arguments : list of str, or None
-        The command line, and the words of it that read the documents.
+        The command line, and those of its arguments that say how to read the documents.
 
     Examples
     --------
@@ -159,7 +164,7 @@ class SearchResult:
         return "ndcg" if self.whole.ndcg else "recall"
 
     def choices(self, max_bytes: float | None = None) -> list[SearchChoice]:
-        """Every code of at most so many bytes, from the smallest on; of equal ones, the best first."""
+        """Every code of at most `max_bytes`, the smallest first. Among equal sizes, the best comes first."""
         exact, found = getattr(self.whole, self.measure), []
         for name, curve in self.schemes.items():
             share, low, high = (values / exact for values in curve.measured(self.measure))
@@ -189,7 +194,7 @@ class SearchResult:
         Parameters
         ----------
         max_bytes
-            Only codes of at most so many bytes are considered. Given alone, it asks for the best of them.
+            Only codes of at most this many bytes are considered. Given alone, it asks for the best of them.
         keep
             The share of the quality that is enough; by default 0.95.
 

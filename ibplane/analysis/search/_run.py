@@ -1,4 +1,4 @@
-"""A search on its way: exact search and every scheme first, then the limit at the sizes that those have."""
+"""Running the steps: exact search and every scheme first, then the Gaussian limit at the schemes' sizes."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -21,7 +21,7 @@ from ibplane.analysis.search._result import ExactSearch, SearchCurve
 from ibplane.analysis.search._scoring import Scorer
 from ibplane.schemes import BuiltIn
 
-_LIMIT_STEPS = 2  # the limit's sizes are shared among so many steps, which can run at once
+_LIMIT_STEPS = 2  # the limit's sizes are divided among this many steps, which can run at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,14 +38,14 @@ def run_search(study: SearchStudy, gains: Gains | None, runner: Runner) -> Measu
     any_study: Any = study  # the steps of schemes ask a study only for its schemes and keys
     _, steps = scheme_tasks(any_study, "codes", lambda _: None, search_codes, SearchTrace)
     with runner.workers(study, 1 + len(steps) + _LIMIT_STEPS) as perform:
-        # Each scheme is a task of its own: beside a search, the work that a family could share is small.
+        # Each scheme is its own task. Searching costs far more than the fitting that schemes could share.
         outcomes = perform([Task([step]) for step in [*steps.values(), exact]])
         found = {name: outcomes[step] for name, step in steps.items()}
         failures = {name: one.reason for name, one in found.items() if isinstance(one, Failure)}
         if not (traces := {name: one for name, one in found.items() if name not in failures}):
             raise ValueError("; ".join(f"scheme {name} failed with {why}" for name, why in failures.items()))
-        rates = np.unique(np.concatenate([trace.stored_bits for trace in traces.values()]))
-        parts = [part.tolist() for part in np.array_split(rates, _LIMIT_STEPS)]
+        stored_bits = np.unique(np.concatenate([trace.stored_bits for trace in traces.values()]))
+        parts = [part.tolist() for part in np.array_split(stored_bits, _LIMIT_STEPS)]
         limit_steps = [
             Step(partial(search_ideally, part), study.key("limit", part), Found) for part in parts if part
         ]
@@ -58,7 +58,7 @@ def run_search(study: SearchStudy, gains: Gains | None, runner: Runner) -> Measu
             schemes={
                 name: replace(curve, built_in=built_in[name]) for name, curve in scorer.curves(traces).items()
             },
-            limit=scorer.limit(rates, np.concatenate([ideal[step].results for step in limit_steps])),
+            limit=scorer.limit(stored_bits, np.concatenate([ideal[step].results for step in limit_steps])),
             whole=scorer.whole(),
             failures=failures,
             warnings=[

@@ -1,4 +1,4 @@
-"""The schemes that a search compares, at which sizes, and a user's own as codes that decode to vectors."""
+"""Which schemes a search compares and at which sizes, with adapters for a user's own schemes."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -21,7 +21,7 @@ from ibplane.schemes import (
 )
 
 _ROUND_BYTES = sorted({factor * 2**power for factor in (1, 3) for power in range(11)})
-_STEPS = 11  # the last of those below a byte a coordinate, where `scalar` loses next to nothing
+_MOST_SIZES = 11  # the largest are kept; they stop below a byte per coordinate, which loses next to nothing
 _MAIN_SCHEME = "trellis"
 _BITS_PER_UNIT = {"bits": 1, "coordinates": 8}
 
@@ -32,11 +32,14 @@ def _quantisers() -> list[str]:
 
 
 def _default_sizes(name: str, width: int, max_bytes: float | None, every_step: bool) -> list[int] | None:
-    """Round numbers of bytes, in the scheme's own unit. Each costs a whole search, so rivals get fewer."""
+    """Round numbers of bytes, in the scheme's own unit.
+
+    Each size costs a whole search. So without `every_step`, only the main scheme gets all of them.
+    """
     unit = built_in(name).size_unit
     if unit not in _BITS_PER_UNIT:
         return [1, 2, 4, 8] if name == "scalar" else None
-    steps = [count for count in _ROUND_BYTES if count < max(width, 2)][-_STEPS:]
+    steps = [count for count in _ROUND_BYTES if count < max(width, 2)][-_MOST_SIZES:]
     if not every_step and name != _MAIN_SCHEME and len(steps) > 2:
         steps = steps[-2::-2]
     if max_bytes is not None and max_bytes >= 1:
@@ -57,7 +60,7 @@ def search_schemes(
             _check_decodes(one)
             entries.append(one)
     chosen = chosen_schemes(entries, ["vectors"], None)
-    return [scheme if isinstance(scheme, BuiltIn) else _Own(scheme) for scheme in chosen]
+    return [scheme if isinstance(scheme, BuiltIn) else _UserScheme(scheme) for scheme in chosen]
 
 
 def _check_decodes(scheme: Any) -> None:
@@ -73,8 +76,8 @@ def _check_decodes(scheme: Any) -> None:
     )
 
 
-class _Reversible:
-    """A transformer's output as it stands, decoded by `inverse_transform`."""
+class _TransformerCodec:
+    """A transformer as a scheme: its output is the code, and `inverse_transform` decodes it."""
 
     def __init__(self, adapted: TransformerScheme) -> None:
         self.name, self.transformer, self.parameter = (
@@ -101,11 +104,11 @@ class _Reversible:
         return Code(stored.view(np.uint8), own.inverse_transform(output), getattr(own, "stored_bits_", None))
 
 
-class _Own:
-    """A user's scheme, whose codes are checked to say what they decode to and what they store."""
+class _UserScheme:
+    """A user's scheme. Its decoded vectors are checked, and its stored bits are counted if it gives none."""
 
     def __init__(self, scheme: Scheme) -> None:
-        self.scheme: Any = _Reversible(scheme) if isinstance(scheme, TransformerScheme) else scheme
+        self.scheme: Any = _TransformerCodec(scheme) if isinstance(scheme, TransformerScheme) else scheme
         self.name = scheme.name
 
     def __getattr__(self, name: str) -> Any:
@@ -113,21 +116,21 @@ class _Own:
             raise AttributeError(name)
         return getattr(self.scheme, name)
 
-    def fit(self, texts: Any, labels: Longs) -> None:
-        self.scheme.fit(texts, labels)
+    def fit(self, vectors: Any, labels: Longs) -> None:
+        self.scheme.fit(vectors, labels)
 
-    def encode(self, texts: Any, size: int) -> Code:
-        code = self.scheme.encode(texts, size)
+    def encode(self, vectors: Any, size: int) -> Code:
+        code = self.scheme.encode(vectors, size)
         if not isinstance(code, Code) or code.vectors is None:
             raise ValueError(
                 "search needs the vectors that codes decode to; have encode return "
                 "ibplane.schemes.Code(values, vectors=..., stored_bits=...)"
             )
         decoded = doubles(code.vectors)
-        if decoded.shape != texts.shape or not np.isfinite(decoded).all():
+        if decoded.shape != vectors.shape or not np.isfinite(decoded).all():
             raise ValueError(
                 f"its decoded vectors have shape {decoded.shape}, and must be finite numbers of shape "
-                f"{texts.shape}, in the space of the vectors that were coded"
+                f"{vectors.shape}, in the space of the vectors that were coded"
             )
         bits = 8 * np.asarray(code.values)[:1].nbytes if code.stored_bits is None else code.stored_bits
         return Code(code.values, decoded, bits)

@@ -35,6 +35,7 @@ def _lead(point: _Point, points: list[_Point]) -> Lead | None:
 
 
 def _plain(stored_bits: Any) -> list[Any]:
+    """Python numbers for the result file, as integers where they are whole."""
     return [int(bits) if bits.is_integer() else bits for bits in map(float, stored_bits)]
 
 
@@ -43,7 +44,7 @@ class Scorer:
         self, collection: Collection, gains: Gains | None, exact: Longs, rng: np.random.Generator
     ) -> None:
         self.collection, self.gains, self.nearest = collection, gains, collection.exact_scores(exact)
-        self.bootstrap = Bootstrap(collection.query_units, np.ones(len(exact)), rng)
+        self.bootstrap = Bootstrap(collection.query_groups, np.ones(len(exact)), rng)
         self.exact_ndcg = None if gains is None else gains.ndcg(exact)
 
     def whole(self) -> ExactSearch:

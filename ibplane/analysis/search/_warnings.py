@@ -1,4 +1,4 @@
-"""What in a collection makes its figures less sure than they look."""
+"""Warnings about a collection whose figures could mislead."""
 
 from collections.abc import Iterator
 
@@ -14,28 +14,34 @@ def search_warnings(collection: Collection, whole: ExactSearch, rescore: int | N
     n, width, n_queries = len(collection), collection.values.shape[1], len(collection.queries)
     if (copies := len(collection.document_of) - collection.distinct) > 0:
         yield (
-            f"an earlier vector is repeated by {copies:,} of the documents. Recall counts each vector once"
-            + ("" if whole.ndcg is None else "; in nDCG, copies take a place each and share their mean grade")
+            f"the vector of an earlier document is repeated by {copies:,} of the documents. "
+            "Recall counts each distinct vector once, so the copies do not change it."
+            + ("" if whole.ndcg is None else " In nDCG each copy takes a place, with the copies' mean grade.")
         )
     if collection.queries_among_documents:
         yield (
-            f"{collection.queries_among_documents:,} of the queries are documents too, and each finds "
-            "itself, which raises recall; give other queries, or none to have some documents held out"
+            f"{collection.queries_among_documents:,} of the queries are documents too. Each easily finds "
+            "itself, so recall is too high. Give other queries, or give none and some documents will be "
+            "held out as queries."
         )
     if n_queries < _FEW_QUERIES:
-        yield f"there are only {n_queries} queries, so the figures and their intervals are rough; give more"
+        yield (
+            f"there {'is only 1 query' if n_queries == 1 else f'are only {n_queries} queries'}, so the "
+            f"figures and their intervals are rough. Use at least {_FEW_QUERIES}."
+        )
     if (shown := rescore or TOP) * _FEW_DOCUMENTS > n * TOP:
         yield (
             f"each query takes the best {min(shown, n):,} of only {n:,} documents, so even a useless code "
-            f"has a recall of {min(shown / n, 1):.2f}; a larger collection would score lower"
+            f"has a recall of {min(shown / n, 1):.2f}. A larger collection would score lower, so measure "
+            "on as many documents as you will search."
         )
     if n < _ROWS_PER_COORDINATE * min(width, 4096):
         yield (
             f"{n:,} documents are few to fit a code of {width:,} coordinates on, so the schemes and the "
-            "limit score lower than they would if fitted on more"
+            "Gaussian limit score lower than they could. Use more documents if you have them."
         )
     if whole.ndcg == 0:
         yield (
-            f"exact search has no relevant document among any query's first {TOP}, so the answer goes by "
-            "recall; check that the judgments' ids are those of these rows"
+            f"even exact search finds no relevant document among any query's first {TOP}, so its nDCG is 0 "
+            "and the recommendation goes by recall. Check that the ids in the judgments match these rows."
         )

@@ -10,7 +10,7 @@ from ibplane.reporting._wording import one_line, percent, share, sized, stored_b
 from ibplane.reporting.search._wording import LIMIT, MEASURES, quality
 
 
-def _code(result: SearchResult, choice: SearchChoice) -> str:
+def _code_name(result: SearchResult, choice: SearchChoice) -> str:
     one_size = result.schemes[choice.scheme].size_unit == "code"
     return one_line(choice.scheme) + ("" if one_size else f" at size {choice.size:,}")
 
@@ -23,7 +23,7 @@ def _verdict(result: SearchResult, choice: SearchChoice, keep: float | None) -> 
         kept = f"nDCG@10 is {quality(choice.ndcg)}, which is {percent(choice.share)} of exact search's"
     rescored = f" once the best {count:,} are rescored" if (count := result.settings["rescore"]) else ""
     text = (
-        f"{_code(result, choice)}: a vector then takes {stored_bytes(choice.stored_bits)} in place of "
+        f"{_code_name(result, choice)}. Each vector then takes {stored_bytes(choice.stored_bits)} instead of "
         f"{result.whole.stored_bits // 8:,}, and{rescored} {kept}."
     )
     if keep is not None and choice.share < keep:
@@ -33,26 +33,26 @@ def _verdict(result: SearchResult, choice: SearchChoice, keep: float | None) -> 
     return f"Use {text}"
 
 
-def _beside(result: SearchResult, choice: SearchChoice, keep: float | None) -> Iterator[str]:
+def _explanation(result: SearchResult, choice: SearchChoice, keep: float | None) -> Iterator[str]:
     most, name = result.settings["max_bytes"], MEASURES[result.measure]
     if keep is None:
         yield f"It is the best code tried of at most {sized(int(most), 'bytes')}."
     elif choice.share >= keep:
         yield f"It is the smallest code tried that keeps {share(keep)} of exact search's {name}."
     ends = f"{percent(choice.share_low)} to {percent(choice.share_high)}"
-    yield f"The 95% interval of the share that it keeps is {ends}."
+    yield f"The share that it keeps has a 95% interval of {ends}."
     if keep is not None and choice.share_low < keep <= choice.share:
         yield f"It was chosen on these same queries, so on new ones it may keep less than {share(keep)}."
         if sure := next((one for one in result.choices(most) if one.share_low >= keep), None):
             yield (
-                f"The smallest code whose whole interval reaches that is {_code(result, sure)}, in "
-                f"{stored_bytes(sure.stored_bits)}."
+                f"To be safe, use {_code_name(result, sure)} ({stored_bytes(sure.stored_bits)}), the "
+                f"smallest code whose whole interval is at {share(keep)} or above."
             )
     if result.settings["rescore"]:
-        yield "Rescoring needs the original vectors too, as on a disk; their bytes are not counted."
+        yield "Rescoring needs the original vectors, which can stay on disk. Their bytes are not counted."
 
 
-def _rivals(result: SearchResult, choice: SearchChoice) -> Iterator[str]:
+def _comparisons(result: SearchResult, choice: SearchChoice) -> Iterator[str]:
     name = MEASURES[result.measure]
     if lead := choice.lead:
         yield (
@@ -62,7 +62,10 @@ def _rivals(result: SearchResult, choice: SearchChoice) -> Iterator[str]:
             + (", so the two are tied." if lead.low <= 0 else ".")
         )
     ideal = result.limit.recall[result.limit.stored_bits.index(choice.stored_bits)]
-    yield f"At this size the {LIMIT} has a recall@10 of {ideal:.3f}, and this code {choice.recall:.3f}."
+    yield (
+        f"An ideal code of this size (the {LIMIT}) would have a recall@10 of about {ideal:.3f}; this code "
+        f"has {choice.recall:.3f}."
+    )
 
 
 def _take_aways(result: SearchResult, choice: SearchChoice) -> list[TakeAway]:
@@ -83,8 +86,8 @@ def _take_aways(result: SearchResult, choice: SearchChoice) -> list[TakeAway]:
         data = "texts" if embeds else "vectors"
         encoder = f"ibplane.schemes.Encoder({', '.join([repr(choice.scheme), *keywords])})"
         return [
-            TakeAway("To take it away:", f"encoder = {encoder}.fit({data})"),
-            TakeAway("Then, for the codes:", f"codes = encoder.pack({data})"),
+            TakeAway("To fit this encoder:", f"encoder = {encoder}.fit({data})"),
+            TakeAway("Then, to compress the documents:", f"codes = encoder.pack({data})"),
         ]
     fit = ["ibplane", "fit", *result.data_arguments, "--scheme", choice.scheme]
     for key, value in options.items():
@@ -92,8 +95,8 @@ def _take_aways(result: SearchResult, choice: SearchChoice) -> list[TakeAway]:
     fit += ["--normalize" if normalized else "--no-decoder", "--out", "encoder.ibp"]
     encode = ["ibplane", "encode", "encoder.ibp", *result.data_arguments, "--packed", "--out", "codes.npy"]
     return [
-        TakeAway("To take it away:", shlex.join(fit)),
-        TakeAway("Then, for the codes:", shlex.join(encode)),
+        TakeAway("To fit this encoder:", shlex.join(fit)),
+        TakeAway("Then, to compress the documents:", shlex.join(encode)),
     ]
 
 
@@ -106,8 +109,8 @@ def search_decision(result: SearchResult) -> Decision:
     keep = wanted_share(most, result.settings["keep"])
     return Decision(
         _verdict(result, choice, keep),
-        " ".join(_beside(result, choice, keep)),
-        winners=" ".join(_rivals(result, choice)),
+        " ".join(_explanation(result, choice, keep)),
+        winners=" ".join(_comparisons(result, choice)),
         take_aways=_take_aways(result, choice),
     )
 

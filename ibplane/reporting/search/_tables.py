@@ -10,16 +10,18 @@ from ibplane.reporting.tables._table import Table
 
 _MEANINGS = {
     "recall": "Recall@10 is the share of a query's ten nearest documents, by the original vectors, that are "
-    "also its ten nearest by the codes. Each document is coded by a fit on other documents, and each query "
-    f"is compared with all of them: no index is built, and no speed is measured. The {LIMIT} is what an "
-    "ideal code for Gaussian vectors would reach. It shows what is left to gain; clustered ones can beat it.",
-    "ndcg": "nDCG@10 scores a query's first ten documents by the judgments, as trec_eval does. Intervals are "
-    "paired with exact search, query by query. A code can score above exact search by luck.",
+    "also its ten nearest by the codes. Each document is compressed by an encoder that was fitted on other "
+    "documents. Each query is compared with every document: no index is built, and no speed is measured. "
+    f"The {LIMIT} is what an ideal code would reach if the vectors were normally distributed. It is a guide "
+    "to what is left to gain, and vectors that form clusters can beat it.",
+    "ndcg": "nDCG@10 scores a query's first ten documents against the judgments, as trec_eval does. It is 1 "
+    "for the best possible order. An interval shows how sure a code's difference from exact search is. A "
+    "code can score above exact search by luck.",
 }
 
 
 def _by_bytes(result: SearchResult, measure: str) -> Table:
-    """A row for each number of bytes. Where a scheme has two sizes of equal bytes, the larger shows."""
+    """A row for each number of bytes. Where a scheme has two sizes of equal bytes, the larger is shown."""
     curves = [*result.schemes.values(), result.limit]
     columns = [dict(zip(curve.stored_bytes, getattr(curve, measure), strict=True)) for curve in curves]
     rows = [

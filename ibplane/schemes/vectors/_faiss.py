@@ -20,7 +20,7 @@ from ibplane.schemes.vectors._quantisers import Bytes, VectorScheme
 
 PREFIX = "faiss:"
 
-# What makes an index quick to search does not change what it keeps of a vector.
+# These rewrites drop the parts of a factory string that only speed up search, and change no vector's code.
 _TO_CODEC = (
     (r"IDMap2?,|,IDMap2?", ""),
     (r"(IVF\d+)(_(HNSW|NSG)\d*|\(.*?\)(?=,[^,]))", r"\1"),
@@ -28,6 +28,7 @@ _TO_CODEC = (
     (r"(HNSW|NSG)\d*[,_]", ""),
     (r"fsr?(_\d+)?", ""),
 )
+# The attributes through which one faiss object holds another, and those that hold its trained numbers.
 _PARTS = (
     "index",
     "quantizer",
@@ -46,13 +47,15 @@ _TABLES = (
 )
 _BLOCK = 256  # rows; every block is padded to this, so that a row's arithmetic is the same in any batch
 _MOST_CENTROIDS = 2**18
+# Witnesses are a few vectors that are saved with their codes. Loading encodes them again, to check that the
+# installed faiss still gives the same codes.
 _WITNESSES = 8
 _NUDGE = 1e-4  # of the witnesses' spread: far more than two machines' rounding differs by
 
 
 @contextmanager
 def _faiss(name: str) -> Iterator[Any]:
-    """The library on one thread, so that its sums have one order, with its errors in one line."""
+    """Import faiss, run it on one thread so that results repeat, and shorten its errors to one line."""
     if "faiss" not in sys.modules and find_spec("sentence_transformers") and find_spec("torch"):
         import torch  # noqa: F401  # each brings its own OpenMP, and on macOS torch may crash if it comes second
     try:
@@ -80,7 +83,7 @@ def _parts(faiss: Any, part: Any, path: str = "faiss") -> Iterator[tuple[str, An
         part = faiss.downcast_Quantizer(part)
     yield path, part
     inner = {name: getattr(part, name, None) for name in _PARTS}
-    if isinstance(part, faiss.OPQMatrix):  # its quantiser serves training alone
+    if isinstance(part, faiss.OPQMatrix):  # its inner quantiser is used only in training
         return
     for at in range(part.chain.size() if hasattr(part, "chain") else 0):
         inner[f"chain{at}"] = faiss.downcast_VectorTransform(part.chain.at(at))
@@ -109,7 +112,7 @@ class Faiss(VectorScheme):
         with _faiss(name) as faiss:
             try:
                 faiss.index_factory(1, self.codec)
-            except RuntimeError as error:  # other faults may be those of this made-up dimension
+            except RuntimeError as error:  # any other error may be due to the made-up width of 1
                 if "parse" in str(error):
                     raise
 
@@ -130,9 +133,9 @@ class Faiss(VectorScheme):
             rows = max(rows, getattr(part, "ksub", 0), getattr(part, "nlist", 0))
             if hasattr(part, "do_polysemous_training"):  # slow, and it only renumbers the centroids
                 part.do_polysemous_training = False
-            if hasattr(part, "cp"):  # or it prints advice to stderr
+            if hasattr(part, "cp"):  # otherwise k-means prints advice to stderr
                 part.cp.min_points_per_centroid = 1
-            if isinstance(part, faiss.OPQMatrix):  # likewise
+            if isinstance(part, faiss.OPQMatrix):  # its inner k-means would print that too
                 part.pq = quiet = faiss.ProductQuantizer(part.d_out, part.M, 8)
                 quiet.cp.min_points_per_centroid = 1
                 faiss.add_to_referenced_objects(index, quiet)
@@ -151,7 +154,7 @@ class Faiss(VectorScheme):
     def fit(self, vectors: Vectors, labels: Longs) -> None:
         with _faiss(self.name) as faiss:
             self.index, rows = self._untrained(faiss, vectors.values.shape[1])
-            # All of them and in order where they are few, so that it is the index that the user would train.
+            # Few vectors are all used, in their order, so that this is the index that the user would train.
             chosen = (
                 vectors.values if len(vectors) <= max(FIT_ROWS, 40 * rows) else sample_of(vectors, 40 * rows)
             )
@@ -174,7 +177,7 @@ class Faiss(VectorScheme):
 
     def code_of(self, numbers: Bytes, size: int) -> Code:
         with _faiss(self.name) as faiss:
-            # A transform in front is not undone, as a probe needs no more than its coordinates.
+            # A leading transform, such as PCA, is not undone: a probe can read the transformed coordinates.
             decoded = decode(faiss, self.index.index if hasattr(self.index, "chain") else self.index, numbers)
         return Code(numbers, np.nan_to_num(decoded, copy=False, posinf=0, neginf=0), 8 * numbers.shape[1])
 
@@ -207,7 +210,7 @@ class Faiss(VectorScheme):
                 yield f"{path}.norm_range", part
 
     def state(self, size: int) -> Archive:
-        """Plain arrays, since faiss trusts the files of its own that it reads."""
+        """Plain arrays. faiss's own file format is not used, as faiss does not check the files it reads."""
         with _faiss(self.name) as faiss:
             arrays = {name: table.copy() for name, table in self._tables(faiss)}
             for name, part in self._norm_ranges(faiss):
@@ -240,7 +243,7 @@ class Faiss(VectorScheme):
             )
 
     def _check_witnesses(self, state: Archive, size: int) -> None:
-        """Their bytes must be the saved ones, but for those that another machine's rounding could change."""
+        """The witnesses must get their saved codes, except for bytes that rounding alone could change."""
         nudge = _NUDGE * self.witnesses.std() * np.random.default_rng(0).standard_normal(self.witnesses.shape)
         below, codes, above = (
             self.encode(Vectors(self.witnesses + sign * nudge), size).values for sign in (-1, 0, 1)

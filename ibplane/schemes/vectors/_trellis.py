@@ -11,19 +11,22 @@ from ibplane._samples import Vectors
 from ibplane._types import Floats, Longs, Singles
 from ibplane.schemes.vectors._projection import principal
 from ibplane.schemes.vectors._quantisers import Bytes, Projected
-from ibplane.schemes.vectors._trellis_rates import SEARCH_POWER, new_variances, rates
+from ibplane.schemes.vectors._trellis_rates import SEARCH_POWER, bits_per_axis, unseen_variances
 from ibplane.schemes.vectors._trellis_search import REGISTER, STATES, best_codes, best_states, decoded
 
-# Chosen by the weighted error on held-out embeddings of clinc150, from 16 to 192 bytes.
-_EARLY_BITS = 3  # a bit goes on serving the axes after its own, so the first axes get some in advance
-_WIDENING = 0.06  # of an axis's values for each of its bits, as a fine quantiser must reach into the tails
-_ROUNDS = 3  # of Lloyd's algorithm
-_PRIOR_ROWS = 3  # in a round, an entry's old value counts as so many rows
-_ROUND_ROWS = 8192
+# These gave the least weighted error on held-out embeddings of clinc150, at sizes from 16 to 192 bytes.
+_EARLY_BITS = 3  # the register starts empty, so the first axes get this many bits in advance
+_WIDENING = 0.06  # each bit widens an axis's values by this share, as a fine quantiser must reach the tails
+_ROUNDS = 3  # of Lloyd's algorithm, which refines the table as k-means refines its centres
+_PRIOR_ROWS = 3  # in a round, an entry's old value counts as this many rows
+_ROUND_ROWS = 8192  # the most rows that a round reads
 
 
 def _whole_shifts(shares: Floats, total: int) -> Bytes:
-    """Round the running sum of the axes' bits. So axes of under one bit take turns, and none is dropped."""
+    """A whole number of bits for each axis, from its fractional share.
+
+    It is the running sum that is rounded. So axes whose share is under one bit take turns to get one.
+    """
     spent = np.cumsum(shares)
     ends = np.rint(spent + min(_EARLY_BITS, total / 2) * (1 - spent / total))
     ends = np.minimum(ends, REGISTER * np.arange(1, len(ends) + 1))
@@ -31,7 +34,11 @@ def _whole_shifts(shares: Floats, total: int) -> Bytes:
 
 
 def _normal_values(shift: int, rng: np.random.Generator) -> Floats:
-    """A normal quantile for each state. The choices that new bits open are evenly spaced among them."""
+    """A quantile of the standard normal distribution for each state of the register.
+
+    States that differ only in their newest `shift` bits get evenly spaced quantiles. So whatever bits came
+    before, the encoder can choose among values that span the whole range.
+    """
     choices, histories = 2**shift, STATES // 2**shift
     steps = rng.permuted(np.tile(np.arange(choices), (histories, 1)), axis=1)
     ranks = steps * histories + rng.permutation(histories)[:, None]
@@ -43,17 +50,17 @@ class TrellisTable:
     """A code is a string of bits. Axis j shifts the next shifts[j] of them into a register of 8 bits, which
     starts at 0, and decodes to table[j, register].
 
-    Each value thus depends on earlier axes' bits too, and the encoder chooses all of them together.
+    So each value depends on the bits of earlier axes too, and the encoder chooses all the bits together.
     """
 
     table: Singles
     shifts: Bytes
-    weights: Singles  # the encoder makes the sum of (weight * error)² least
+    weights: Singles  # the encoder minimises the sum of (weight * error)² over the axes
 
     @classmethod
     def fitted(cls, sample: Singles, variances: Floats, total: int) -> Self:
-        """On as many of the leading axes as deserve any share of a bit."""
-        shares = rates(variances, total, REGISTER)
+        """A code of `total` bits. Axes that get no share of them are left out, and decode to their mean."""
+        shares = bits_per_axis(variances, total, REGISTER)
         shares = shares[shares > 0]
         variances, shifts = variances[: len(shares)], _whole_shifts(shares, total)
         spreads = np.sqrt(variances * (1 - 4.0**-shares)) * (1 + _WIDENING * shares)
@@ -63,10 +70,10 @@ class TrellisTable:
         quantiser = cls(table.astype(np.float32), shifts, weights.astype(np.float32))
         rows = np.ascontiguousarray(sample[:, : len(shares)])
         for _ in range(_ROUNDS):
-            quantiser = quantiser._centred_on(rows)
+            quantiser = quantiser._refined(rows)
         return quantiser
 
-    def _centred_on(self, rows: Singles) -> Self:
+    def _refined(self, rows: Singles) -> Self:
         """Move each entry towards the mean of the coordinates that it stands for."""
         states = best_states(rows, self.table, self.shifts, self.weights)
         entries = (states + STATES * np.arange(len(self.table))).ravel()
@@ -110,8 +117,8 @@ class Trellis(Projected):
         space, sample = principal(vectors)
         self.end_near(space, 2)
         seen = sample.var(axis=0, dtype=np.float64)
-        variances = new_variances(seen, len(sample))
-        # The table is fitted on rows that are spread as new ones will be.
+        variances = unseen_variances(seen, len(sample))
+        # Rescale the rows to the variances that unseen rows will have, since those are what gets encoded.
         rows = sample[:_ROUND_ROWS] * np.sqrt(variances / np.where(seen > 0, seen, 1)).astype(np.float32)
         self.plans = {}
         for size in self.sizes:

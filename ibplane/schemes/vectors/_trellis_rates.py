@@ -8,13 +8,17 @@ from ibplane._samples import Vectors
 from ibplane._types import Floats
 from ibplane.schemes.vectors._projection import principal
 
-# An error along an axis moves a score more where queries vary more. That alone would give 2, and squared
-# error would give 1. Of 1.25, 1.5 and 1.8, this had the best recall@10 on embeddings of clinc150.
+# Bits are shared among the axes by their variance to this power. A power of 1 minimises the squared error of
+# the vectors, and 2 that of the scores, since queries too vary most along the first axes. Of 1.25, 1.5 and
+# 1.8, this had the best recall@10 on embeddings of clinc150.
 SEARCH_POWER = 1.5
 
 
-def rates(variances: Floats, total: float, most: float = np.inf) -> Floats:
-    """Bits for each axis by reverse water-filling: a bit divides a weighted error by 4, until all agree."""
+def bits_per_axis(variances: Floats, total: float, most: float = np.inf) -> Floats:
+    """Share `total` bits among the axes by reverse water-filling, with at most `most` for each.
+
+    One bit divides an axis's error by 4. The bits go wherever the weighted error is largest.
+    """
     heights = SEARCH_POWER * np.log2(variances) / 2
     low, high = heights.min() - total, heights.max()
     for _ in range(64):
@@ -23,11 +27,12 @@ def rates(variances: Floats, total: float, most: float = np.inf) -> Floats:
     return (heights - low).clip(0, most)
 
 
-def new_variances(seen: Floats, n_rows: int) -> Floats:
-    """The variances of new rows along principal axes, from those of the rows that the axes were found on.
+def unseen_variances(seen: Floats, n_rows: int) -> Floats:
+    """The variances that unseen rows will have along principal axes, given those of the fitting rows.
 
-    Few rows overstate the first and understate the last. Ledoit and Péché (2011) correct that by the
-    Stieltjes transform of the spectrum, which is taken here a little off the real line, to smooth it.
+    PCA overfits: on the fitting rows, the first variances are too large and the last too small. Ledoit and
+    Péché (2011) correct that with the Stieltjes transform of the variances. It is evaluated here a little off
+    the real line, which smooths it.
     """
     seen = seen.clip(min=1e-14 * seen.max() + 1e-30)
     n = max(n_rows - 1, len(seen))
@@ -37,15 +42,15 @@ def new_variances(seen: Floats, n_rows: int) -> Floats:
 
 
 class IdealCode:
-    """What the best code of some rate does to Gaussian data, applied to these data.
+    """The Gaussian limit: the errors of the best possible code for Gaussian data, simulated on these data.
 
-    Where it leaves the share s of an axis's variance v as error, a coordinate z decodes to
+    Where that code leaves the share s of an axis's variance v as error, a coordinate z decodes to
     (1 - s) z + sqrt(s (1 - s) v) e, with e standard normal.
     """
 
     def __init__(self, vectors: Vectors) -> None:
         self.space, sample = principal(vectors)
-        self.variances = new_variances(sample.var(axis=0, dtype=np.float64), len(sample))
+        self.variances = unseen_variances(sample.var(axis=0, dtype=np.float64), len(sample))
 
     def simulate(
         self, vectors: Vectors, totals: Sequence[float], rng: np.random.Generator
@@ -54,6 +59,6 @@ class IdealCode:
         coordinates = self.space(vectors.values)
         noise = rng.standard_normal(coordinates.shape, np.float32)
         for total in totals:
-            lost = 4.0 ** -rates(self.variances, total)
+            lost = 4.0 ** -bits_per_axis(self.variances, total)
             kept, spread = np.array([1 - lost, np.sqrt(lost * (1 - lost) * self.variances)], np.float32)
             yield self.space.inverse(kept * coordinates + spread * noise, vectors.dimensions)

@@ -1,4 +1,8 @@
-"""Viterbi's algorithm on a shift register, for many rows at once, and its strings of bits."""
+"""The kernels of `trellis`: Viterbi's algorithm finds each row's best states, which are then packed as bits.
+
+A state is the content of the shift register. Several rows are encoded at once, one in each lane of the
+processor's vector registers.
+"""
 
 # mypy: disable-error-code="call-arg, var-annotated"
 
@@ -14,11 +18,12 @@ from ibplane.schemes.vectors._quantisers import Bytes
 
 REGISTER = 8  # bits; 10 took three times as long, and gained no recall on clinc150
 STATES = 2**REGISTER
-_LAST_STATE = STATES - 1  # an index that is masked by it needs no test for being negative
+_LAST_STATE = STATES - 1  # masking an index with this spares numba's test for a negative one
 
 
 @kernel(inline="always")
 def _cost(before: Singles, shift: int, target: Any, values: Singles, state: int) -> Any:
+    """The least squared error of any path that reaches this state, up to and including this axis."""
     error = target - values[state & _LAST_STATE]
     return load(before, (state >> shift) * REAL_LANES) + error * error
 
@@ -27,10 +32,12 @@ def _cost(before: Singles, shift: int, target: Any, values: Singles, state: int)
 def _step(
     before: Singles, shift: int, target: Any, values: Singles, rivals: int, after: Singles, won: NDArray[Any]
 ) -> None:
-    """Rivals are states that differ only in the bits which the next axis shifts out.
+    """Extend the best paths by one axis.
 
-    Only the best of them can lie on the best path. `before` and `after` hold its cost for each value of the
-    bits that stay, and `won[state]` gets the lanes in which a state beat the rivals before it.
+    States are rivals if they differ only in the bits that the next axis shifts out. Their futures are the
+    same, so only the cheapest can lie on the best path. `after` gets its cost, for each value of the bits
+    that stay in the register, as `before` has for the previous axis. `won[state]` gets a bit for each lane in
+    which that state was cheaper than the rivals before it.
     """
     stride = STATES // rivals
     for staying in range(stride):
@@ -47,7 +54,7 @@ def _step(
 def _forward(
     targets: Singles, table: Singles, shifts: Longs, before: Singles, after: Singles, won: NDArray[Any]
 ) -> None:
-    """Each lane follows one row."""
+    """Run through the axes, and record in `won` which states were cheapest. Every path starts at state 0."""
     before[:] = np.inf
     before[:REAL_LANES] = 0
     for axis in range(len(table)):
@@ -65,7 +72,7 @@ def _forward(
 
 @kernel
 def _backward(won: NDArray[Any], shifts: Longs, states: Bytes) -> None:
-    """From the last axis to the first, the best of the rivals is the last that won."""
+    """Trace the best path from the last axis to the first. Among rivals, the last one that won is best."""
     staying, best = np.zeros(REAL_LANES, np.uint32), np.empty(REAL_LANES, np.uint32)
     for axis in range(len(won) - 1, -1, -1):
         stride, own = STATES >> shifts[axis + 1], won[axis]
@@ -107,7 +114,8 @@ def best_states(rows: Singles, table: Singles, shifts: Bytes, weights: Singles) 
 
 
 @kernel
-def _join(states: Bytes, shifts: Longs, codes: Bytes) -> None:
+def _pack_bits(states: Bytes, shifts: Longs, codes: Bytes) -> None:
+    """Write the new bits of each state one after another."""
     for row in range(len(states)):
         column = waiting = count = 0  # the lowest `count` bits of `waiting` are yet to be written
         for axis, shift in enumerate(shifts):
@@ -123,7 +131,7 @@ def _join(states: Bytes, shifts: Longs, codes: Bytes) -> None:
 def best_codes(rows: Singles, table: Singles, shifts: Bytes, weights: Singles) -> Bytes:
     """The bits that lead through the best states, highest first, eight to a column."""
     codes = np.empty((len(rows), -(-int(shifts.sum()) // 8)), np.uint8)
-    _join(best_states(rows, table, shifts, weights), shifts.astype(np.int64), codes)
+    _pack_bits(best_states(rows, table, shifts, weights), shifts.astype(np.int64), codes)
     return codes
 
 
@@ -136,7 +144,10 @@ def _look_up(padded: Bytes, table: Singles, ends: Longs, values: Singles) -> Non
 
 
 def decoded(codes: Bytes, table: Singles, shifts: Bytes) -> Singles:
-    """An axis's register is the 8 bits that end with its own, after a first byte of zeros."""
+    """The coordinates that codes stand for. An axis's state is the 8 bits that end with its own.
+
+    A byte of zeros in front stands for the register's start.
+    """
     ends, padded = np.cumsum(shifts, dtype=np.int64), np.pad(codes, ((0, 0), (1, 1)))
     padded[:, -2] <<= -int(ends[-1]) % 8
     values = np.empty((len(codes), len(table)), np.float32)

@@ -8,7 +8,7 @@ from hypothesis import given, strategies as st
 
 from ibplane._samples import Vectors
 from ibplane.schemes import Encoder, IdealCode
-from ibplane.schemes.vectors._trellis_rates import new_variances, rates
+from ibplane.schemes.vectors._trellis_rates import bits_per_axis, unseen_variances
 from ibplane.schemes.vectors._trellis_search import best_codes, best_states, decoded
 
 X = np.random.default_rng(0).normal(size=(300, 12)) / np.arange(1, 13)
@@ -84,9 +84,9 @@ def test_gaussian_error_lies_between_shannons_bound_and_the_best_scalar_quantise
 def test_water_filling_by_hand():
     """Weighted errors of 64, 1 and 1/64: three bits level the first two, and then they share."""
     variances = np.array([16, 1, 1 / 16])
-    assert rates(variances, 2) == pytest.approx([2, 0, 0])
-    assert rates(variances, 5) == pytest.approx([4, 1, 0])
-    assert rates(variances, 5, most=3) == pytest.approx([3, 2, 0])
+    assert bits_per_axis(variances, 2) == pytest.approx([2, 0, 0])
+    assert bits_per_axis(variances, 5) == pytest.approx([4, 1, 0])
+    assert bits_per_axis(variances, 5, most=3) == pytest.approx([3, 2, 0])
 
 
 def test_variances_are_those_of_new_rows_where_the_fitting_rows_are_few():
@@ -96,7 +96,7 @@ def test_variances_are_those_of_new_rows_where_the_fitting_rows_are_few():
     seen, axes = (part[..., ::-1] for part in np.linalg.eigh(np.cov(fitting.T)))
     true = (new @ axes).var(axis=0)
     assert np.abs(np.log(seen / true)).mean() > 0.5
-    assert np.abs(np.log(new_variances(seen, 200) / true)).mean() < 0.15
+    assert np.abs(np.log(unseen_variances(seen, 200) / true)).mean() < 0.15
 
 
 def test_the_ideal_code_has_shannons_distortion():
