@@ -31,7 +31,8 @@ _DATASETS = "sst2", "ag-news"
 _BYTES = 16, 48, 96
 _WIDTH = 384
 _FITTING, _SEARCHED = 5000, 4200
-_OPQ_ROUNDS = 10  # in the timing only; faiss's default of 50 would make the peer slower still
+# In the timing, OPQ gets less work than by default, so the true ratio is lower than the one shown.
+_OPQ_ROUNDS, _OPQ_ROWS = 10, 10_000  # faiss would use 50 rounds, and 65,536 of the rows
 
 
 def _cpu_seconds(work: Callable[[], object]) -> float:
@@ -114,11 +115,11 @@ def product_quantisers(n_bytes: int) -> dict[str, list[str]]:
     "np" skips a slow renumbering of the centroids, which changes no decoded vector. OPQ keeps four
     coordinates for each byte. RaBitQ spends 8 of its bytes on two floats.
     """
-    pq, kept = f"PQ{n_bytes}np", min(4 * n_bytes, _WIDTH)
+    pq, widths = f"PQ{n_bytes}np", [each * n_bytes for each in (2, 3, 4, 6, 8) if each * n_bytes <= _WIDTH]
     return {
         "PQ": [pq],
-        "OPQ": [f"OPQ{n_bytes}_{kept},{pq}"],
-        "PCA, PQ": [f"PCAR{count},{pq}" for count in (2 * n_bytes, 3 * n_bytes, kept)],
+        "OPQ": [f"OPQ{n_bytes}_{4 * n_bytes},{pq}"],
+        "PCA, PQ": [f"PCAR{count},{pq}" for count in widths],
         "PCA, SQ4": [f"{pca}{2 * n_bytes},SQ4" for pca in ("PCA", "PCAR")],
         "RaBitQ": [f"PCAR{min(8 * (n_bytes - 8), _WIDTH)},RaBitQ"],
     }
@@ -150,17 +151,18 @@ def speed() -> None:
     faiss.downcast_VectorTransform(rotated.chain.at(0)).niter = _OPQ_ROUNDS
     ours.fit(vectors[:100]).pack(vectors[:100])  # compiles the kernels
     with threadpool_limits(1):
-        plain.train(vectors[:10_000])
-        fitting, encoding, peer_fitting, peer_encoding, pq_encoding = (
+        plain.train(vectors[:1000])  # only its encoding is timed
+        peer_fitting = _cpu_seconds(partial(rotated.train, vectors[:_OPQ_ROWS]))
+        fitting, encoding, peer_encoding, pq_encoding = (
             _cpu_seconds(partial(work, vectors))
-            for work in (ours.fit, ours.pack, rotated.train, rotated.sa_encode, plain.sa_encode)
+            for work in (ours.fit, ours.pack, rotated.sa_encode, plain.sa_encode)
         )
     rows = [
         [work, peer, f"{own / theirs:.3f}", f"{own:.1f}", f"{theirs:.1f}"]
         for work, peer, own, theirs in [
             (
                 "Fit and encode",
-                f"OPQ48,PQ48, {_OPQ_ROUNDS} rounds",
+                f"OPQ48,PQ48, {_OPQ_ROUNDS} rounds on {_OPQ_ROWS:,} rows",
                 fitting + encoding,
                 peer_fitting + peer_encoding,
             ),
@@ -177,11 +179,11 @@ def scale() -> None:
         np.save(documents := Path(folder, "documents.npy"), vectors[1000:])
         np.save(queries := Path(folder, "queries.npy"), vectors[:1000])
         del vectors
-        schemes = "--scheme", "trellis", "--scheme", "pca", "--sizes", "128,384"
+        schemes = "--scheme", "trellis", "--scheme", "pca", "--sizes", 384
         seconds, gigabytes = run_command(
             "search", documents, "--queries", queries, *schemes, "--out", Path(folder, "out")
         )
-    title = "`ibplane search` of a million vectors of 384 coordinates by 1,000 queries, 2 schemes at 2 sizes"
+    title = "`ibplane search` of a million vectors of 384 coordinates by 1,000 queries, 2 schemes at 48 bytes"
     print_table(title, ["Seconds", "Peak GB"], [[f"{seconds:.0f}", f"{gigabytes:.2f}"]])
 
 
