@@ -15,7 +15,7 @@ from ibplane._text import embed
 from ibplane.datasets import load_corpus
 
 _MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-_QUANTISERS = ("pca", "rq", "pq", "sign", "scalar", "prefix")
+_QUANTISERS = ("pca", "rq", "trellis", "pq", "sign", "scalar", "prefix")
 _FACTORIES = ("PQ8x4", "PCA8,SQ4", "PCA64,SQ4", "LSH", "PQ96x4", "RaBitQ", "SQ4")
 _BITS = (32, 256, 384, 448, 1536)
 

@@ -1,6 +1,7 @@
 """`ibplane search`: recall and nDCG by stored bytes."""
 
 import shlex
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from ibplane._files import Store
-from ibplane.cli._console import note, say, warn
+from ibplane.cli._console import note, say
 from ibplane.cli._destination import check_folder
 from ibplane.cli._options import Embed, EmbedPrefix, Jobs, Quiet, Scheduler, Seed
 from ibplane.cli._reader import Reader, with_reader_options
@@ -114,6 +115,6 @@ def search(
         )
         written = ibplane.reporting.write_outputs(result, out)
     say(ibplane.reporting.summary(result))
-    for text in result.warnings:
-        warn(text)
+    for text in result.warnings:  # `main` shows each warning once, and embedding has raised some already
+        warnings.showwarning(text, UserWarning, __file__, 0)
     note_written(written, quiet)

@@ -1,5 +1,6 @@
 import json
 import shlex
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -133,6 +134,7 @@ def test_the_answer_says_what_it_cannot_give(options, verdict):
     )
 
 
+@pytest.mark.filterwarnings("always:texts were cut")
 @pytest.mark.parametrize(("model", "prefixes"), [("plain", ("", "")), ("e5-small", ("query: ", "passage: "))])
 def test_texts_are_embedded_with_their_titles_and_prefixes(model, prefixes, cli, tmp_path, monkeypatch):
     calls = []
@@ -140,7 +142,10 @@ def test_texts_are_embedded_with_their_titles_and_prefixes(model, prefixes, cli,
     def embed(texts, name, prefix, progress):
         prefix = "query: " * ("e5" in name) if prefix is None else prefix
         calls.append((prefix, texts[0], len(texts)))
-        return Embedding(DOCUMENTS[[int(text.split()[-1]) for text in texts]].astype(np.float32), prefix, "1")
+        if warning := "texts were cut" if len(texts) > 1 else None:
+            warnings.warn(warning, stacklevel=2)
+        vectors = DOCUMENTS[[int(text.split()[-1]) for text in texts]].astype(np.float32)
+        return Embedding(vectors, prefix, "1", warning)
 
     monkeypatch.setattr("ibplane._references._texts.embed", embed)
     monkeypatch.setattr(ibplane.reporting._outputs, "_pictures", lambda *_: {"plane.svg": b""})
@@ -152,4 +157,5 @@ def test_texts_are_embedded_with_their_titles_and_prefixes(model, prefixes, cli,
     run = cli("search", tmp_path, "--embed", model, "--scheme", "sign", "--out", tmp_path / "out")
     assert calls == [(prefixes[0], "the number 3", 1), (prefixes[1], "On the number 0", 30)]
     assert "1.0000" in run.out
+    assert run.err.count("warning: texts were cut") == run.err.count("warning: there is only 1 query") == 1
     assert ("--embed-prefix 'passage: '" in run.out) == any(prefixes)

@@ -14,7 +14,8 @@ def search_warnings(collection: Collection, whole: ExactSearch, rescore: int | N
     n, width, n_queries = len(collection), collection.values.shape[1], len(collection.queries)
     if (copies := len(collection.document_of) - collection.distinct) > 0:
         yield (
-            f"the vector of an earlier document is repeated by {copies:,} of the documents. "
+            f"{copies:,} of the documents {'is a duplicate' if copies == 1 else 'are duplicates'}, with the "
+            "same vector as an earlier one. "
             "Recall counts each distinct vector once, so the copies do not change it."
             + ("" if whole.ndcg is None else " In nDCG each copy takes a place, with the copies' mean grade.")
         )

@@ -86,7 +86,7 @@ def _take_aways(result: SearchResult, choice: SearchChoice) -> list[TakeAway]:
         data = "texts" if embeds else "vectors"
         encoder = f"ibplane.schemes.Encoder({', '.join([repr(choice.scheme), *keywords])})"
         return [
-            TakeAway("To fit this encoder:", f"encoder = {encoder}.fit({data})"),
+            TakeAway("To fit it:", f"encoder = {encoder}.fit({data})"),
             TakeAway("Then, to compress the documents:", f"codes = encoder.pack({data})"),
         ]
     fit = ["ibplane", "fit", *result.data_arguments, "--scheme", choice.scheme]
@@ -95,7 +95,7 @@ def _take_aways(result: SearchResult, choice: SearchChoice) -> list[TakeAway]:
     fit += ["--normalize" if normalized else "--no-decoder", "--out", "encoder.ibp"]
     encode = ["ibplane", "encode", "encoder.ibp", *result.data_arguments, "--packed", "--out", "codes.npy"]
     return [
-        TakeAway("To fit this encoder:", shlex.join(fit)),
+        TakeAway("To fit and save it:", shlex.join(fit)),
         TakeAway("Then, to compress the documents:", shlex.join(encode)),
     ]
 

@@ -133,7 +133,7 @@ def test_copies_and_the_order_of_rows_change_no_recall():
     untidy = np.random.default_rng(3).permutation(np.vstack([DOCUMENTS, DOCUMENTS[:50].repeat(12, axis=0)]))
     clean, copied = (analyze_search(one, schemes="pca", sizes=[8, 16]) for one in (DOCUMENTS, untidy))
     assert np.array_equal(clean.schemes["pca"].recall, copied.schemes["pca"].recall)
-    assert "repeated by 600 of the documents" in copied.warnings[0]
+    assert "600 of the documents are duplicates" in copied.warnings[0]
 
 
 def test_copies_take_a_place_each_in_ndcg_and_share_their_grade():
