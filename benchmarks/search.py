@@ -8,7 +8,7 @@ python -m benchmarks.search [ndcg] [recall] [residual] [speed] [scale] [compare]
 import os
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
 
@@ -30,6 +30,7 @@ _MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 _DATASETS = "sst2", "ag-news"
 _BYTES = 16, 48, 96
 _WIDTH = 384
+_OPQ_WIDTHS = {16: (64, 96), 48: (192,), 96: (384,)}  # the coordinates that OPQ keeps; few, as it is slow
 _FITTING, _SEARCHED = 5000, 4200
 # In the timing, OPQ gets less work than by default, so the true ratio is lower than the one shown.
 _OPQ_ROUNDS, _OPQ_ROWS = 10, 10_000  # faiss would use 50 rounds, and 65,536 of the rows
@@ -112,13 +113,13 @@ def our_recalls(dataset: str, n_bytes: int) -> dict[str, float]:
 def product_quantisers(n_bytes: int) -> dict[str, list[str]]:
     """Factory strings for each kind of faiss codec, all of at most `n_bytes`.
 
-    "np" skips a slow renumbering of the centroids, which changes no decoded vector. OPQ keeps four
-    coordinates for each byte. RaBitQ spends 8 of its bytes on two floats.
+    "np" skips a slow renumbering of the centroids, which changes no decoded vector. RaBitQ spends 8 of
+    its bytes on two floats.
     """
     pq, widths = f"PQ{n_bytes}np", [each * n_bytes for each in (2, 3, 4, 6, 8) if each * n_bytes <= _WIDTH]
     return {
         "PQ": [pq],
-        "OPQ": [f"OPQ{n_bytes}_{4 * n_bytes},{pq}"],
+        "OPQ": [f"OPQ{n_bytes}_{count},{pq}" for count in _OPQ_WIDTHS[n_bytes]],
         "PCA, PQ": [f"PCAR{count},{pq}" for count in widths],
         "PCA, SQ4": [f"{pca}{2 * n_bytes},SQ4" for pca in ("PCA", "PCAR")],
         "RaBitQ": [f"PCAR{min(8 * (n_bytes - 8), _WIDTH)},RaBitQ"],
@@ -129,7 +130,7 @@ def residual_quantiser(n_bytes: int) -> dict[str, list[str]]:
     return {"RQ": [f"RQ{n_bytes}x8"]}
 
 
-def recalls(peers: Callable[[int], dict[str, list[str]]]) -> None:
+def recalls(peers: Callable[[int], dict[str, list[str]]], sizes: Sequence[int] = _BYTES) -> None:
     """Each kind of peer is shown by its best factory string."""
 
     def row(dataset: str, n_bytes: int) -> list[str]:
@@ -141,7 +142,7 @@ def recalls(peers: Callable[[int], dict[str, list[str]]]) -> None:
         return [dataset, str(n_bytes), *(f"{one:.3f}" for one in figures)]
 
     header = ["Data", "Bytes", "trellis", "pca", "Gaussian limit", *peers(_BYTES[0])]
-    rows = (row(dataset, n_bytes) for dataset in _DATASETS for n_bytes in _BYTES)
+    rows = (row(dataset, n_bytes) for dataset in _DATASETS for n_bytes in sizes)
     print_table("Recall@10 beside faiss", header, rows)
 
 
@@ -203,7 +204,7 @@ if __name__ == "__main__":
     parts = {
         "ndcg": ndcg,
         "recall": partial(recalls, product_quantisers),
-        "residual": partial(recalls, residual_quantiser),
+        "residual": partial(recalls, residual_quantiser, _BYTES[:2]),
         "speed": speed,
         "scale": scale,
         "compare": compare,
