@@ -20,9 +20,9 @@ from ibplane.estimators import entropy_of
 from ibplane.schemes import Scheme
 
 # Each row also helps to choose the other folds' schemes, which ties their errors together. The bootstrap
-# cannot see that. In `benchmarks.coverage`, with seeds 0 to 149, errors were 1.15 to 1.23 times what it gave,
-# alike for 2, 5 and 10 folds and for texts and vectors.
-_CROSS_FIT_SPREAD = 1.2
+# cannot see that; on generated corpora, errors were this many times what it gave. `benchmarks.coverage` checks
+# the factor on other data: texts and vectors, in 2, 5 and 10 folds.
+_CROSS_FIT_SPREAD = 1.12
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
