@@ -299,6 +299,6 @@ KINDS: dict[str, Callable[[Generator], Case]] = {
     "sixteen classes": _many_classes,
     "six misspelt labels": _misspelt_labels,
     "rows sorted by label": _sorted,
-    "100 rows of 64 columns": lambda rng: _case(_vectors(rng, 64), 100),
+    "100 rows of 64 columns": lambda rng: _case(_vectors(rng, 64), 100, cause="rows are too few"),
     "a tenth of the texts empty": _empty_texts,
 }

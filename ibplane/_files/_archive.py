@@ -116,5 +116,6 @@ def reading_archive(path: str | PathLike[str], kind: str, newest: int) -> Iterat
         except _DAMAGE as error:
             cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
             raise ValueError(
-                f"{path} is damaged or is not an ibplane {kind} ({cause:.120}); copy or make it again"
+                f"{path} is damaged or is not an ibplane {kind} ({cause:.120}); check that this is the "
+                f"{kind}'s file and not the data's, or else copy or make it again"
             ) from error

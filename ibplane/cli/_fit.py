@@ -82,7 +82,7 @@ def fit(
     names = encoder.get_feature_names_out().tolist()
     say(
         f"{scheme}: a code has {len(names):,} columns and takes {encoder.stored_bits_:,} bits once packed, "
-        f"in {-(-encoder.stored_bits_ // 8):,} byte(s)."
+        f"in {(n_bytes := -(-encoder.stored_bits_ // 8)):,} byte{'s' * (n_bytes != 1)}."
     )
     if rules := getattr(encoder._scheme, "rules", None):
         lines = rules(size)

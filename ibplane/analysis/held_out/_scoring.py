@@ -20,8 +20,8 @@ from ibplane.estimators import entropy_of
 from ibplane.schemes import Scheme
 
 # Each row also helps to choose the other folds' schemes, which ties their errors together. The bootstrap
-# cannot see that; on generated corpora, errors were this many times what it gave. `benchmarks.coverage` checks
-# the factor on other data: texts and vectors, in 2, 5 and 10 folds.
+# cannot see that; on generated corpora, errors were this many times what it gave. `benchmarks.coverage`
+# checks the factor on other data: texts and vectors, in 2, 5 and 10 folds.
 _CROSS_FIT_SPREAD = 1.12
 
 
