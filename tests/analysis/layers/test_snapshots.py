@@ -127,7 +127,7 @@ def test_a_bad_snapshot_is_named(second, message, estimator):
         ({"boundary": [[1, -1], [1, 1]]}, "negative"),
         ({"y": np.zeros(80)}, "one class"),
         ({"y": np.eye(2)[Y]}, "argmax"),
-        ({"y": H[:, 0]}, "look continuous"),
+        ({"y": H[:, 0], "target": "classes"}, "look continuous"),
         ({"y": np.where(Y, np.nan, 1)}, "NaN"),
         ({"y": Y[:4]}, "too few samples"),
     ],
