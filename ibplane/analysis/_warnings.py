@@ -182,10 +182,12 @@ def held_out_warnings(plane: Plane, study: Study, folds: Sequence[Fold]) -> Iter
                 f"{name} keeps no label information on the test rows, so its IPAR is undefined. Try larger "
                 "sizes, or another scheme."
             )
-        if path.above_boundary > _HELD_OUT_TOLERANCE:
-            yield (
-                f"{name} rises up to {path.above_boundary:.3f} bits above the held-out boundary, so there it "
-                "beats the reference model. It is scored as if it were on the boundary. A small excess can "
-                "be chance; if it is large, give a better reference model (--reference, or --embed for "
-                "texts)."
-            )
+    rises = [(path.above_boundary, name) for name, path in plane.schemes.items()]
+    if above := [name for rise, name in sorted(rises, reverse=True) if rise > _HELD_OUT_TOLERANCE]:
+        others = f" Also above it, by less: {', '.join(above[1:])}." if above[1:] else ""
+        yield (
+            f"{above[0]} rises up to {max(rises)[0]:.3f} bits above the held-out boundary, so there it beats "
+            f"the reference model.{others} Such a scheme is scored as if it were on the boundary. A small "
+            "excess can be chance; if it is large, give a better reference model (--reference, or --embed "
+            "for texts)."
+        )

@@ -33,7 +33,7 @@ function seriesName(series, chart) {
 
 function captionOf(chart, view) {
   if (chart.steps.length) return "Each layer's path runs in order of time.";
-  if (!chart.scored) return `A line joins a scheme's sizes. No area is scored on this axis. ${chart.note}`;
+  if (!chart.scored) return `A line joins a scheme's sizes. ${chart.note}`;
   const scale = view.log ? " The axis is logarithmic above 1 bit, but areas are scored on a linear one." : "";
   return `A line is the curve that is scored, and a marker is one size.${scale}`;
 }
