@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 ROOT, PEER = str(Path(__file__).parents[1]), os.environ.get("IBPLANE_PEER")
-_PAIRS = 3
+PAIRS = int(os.environ.get("IBPLANE_PAIRS", 3))  # of runs, one of each checkout
 
 # The library comes from the checkout under test, and the benchmark from this one.
 _SCRIPT = """
@@ -34,6 +34,6 @@ def beside_peer(module: str, call: str) -> tuple[float, list[float], list[float]
 
     if PEER is None:
         sys.exit("set IBPLANE_PEER to the checkout of another version")
-    pairs = np.array([[figures(ROOT), figures(PEER)] for _ in range(_PAIRS)])
+    pairs = np.array([[figures(ROOT), figures(PEER)] for _ in range(PAIRS)])
     ours, theirs = np.median(pairs, axis=0).tolist()
     return float(np.median(pairs[:, 0, 0] / pairs[:, 1, 0])), ours, theirs

@@ -14,11 +14,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks._common import print_table, run_command, run_parts
+from benchmarks._peer import PAIRS, PEER
 from benchmarks.scale import SHORT, write_corpus
 from benchmarks.vectors import embeddings
 from ibplane import load_result
 
-_PEER, _PAIRS = os.environ.get("IBPLANE_PEER"), int(os.environ.get("IBPLANE_PAIRS", 3))
 _HEADER = ["Work", "Share of the peer's time", "Seconds", "The peer's", "Peak GB", "The peer's"]
 _CHANGES = ["Largest fall of relevance (bits)", "Largest rise of complexity"]
 _EARLIER_SCHEMES = "sign", "scalar", "prefix", "pca", "pq", "rq", "posterior"
@@ -38,13 +38,13 @@ def _changes(ours: Path, theirs: Path) -> list[str]:
 
 def _row(work: str, *arguments: object, first_run: bool = False) -> list[str]:
     pairs = []
-    for _ in range(_PAIRS):
+    for _ in range(PAIRS):
         with tempfile.TemporaryDirectory() as folder:
             environment = {**os.environ, "NUMBA_CACHE_DIR": f"{folder}/kernels"} if first_run else None
             ours, theirs = Path(folder, "ours"), Path(folder, "theirs")
             old, new = (
                 run_command(*arguments, "--out", out, environment=environment, checkout=checkout)
-                for out, checkout in ((theirs, _PEER), (ours, None))
+                for out, checkout in ((theirs, PEER), (ours, None))
             )
             pairs.append((new[0] / old[0], new[0], old[0], new[1], old[1]))
             changes = _changes(ours, theirs)
@@ -53,7 +53,7 @@ def _row(work: str, *arguments: object, first_run: bool = False) -> list[str]:
 
 
 def _compile(*arguments: object) -> None:
-    for checkout in None, _PEER:
+    for checkout in None, PEER:
         with tempfile.TemporaryDirectory() as out:
             run_command(*arguments, "--out", out, checkout=checkout)
 
@@ -93,6 +93,6 @@ def million() -> None:
 
 
 if __name__ == "__main__":
-    if not _PEER:
+    if not PEER:
         sys.exit(__doc__)
     run_parts({"texts": texts, "first": first, "vectors": vectors, "million": million}, __doc__)
