@@ -90,7 +90,8 @@ def shipped(name: str, folder: Path) -> Iterator[list[str]]:
         scored = result.planes["held-out"].documents
         interval = 1.96 * math.sqrt(promised * (1 - promised) * (1 / scored + 1 / len(truth)))
         n_bytes, written = math.ceil(choice.stored_bits / 8), packed.stat().st_size / len(truth)
-        kept = abs(got - promised) <= max(_TOLERANCE, interval) and written == n_bytes and alike
+        near = abs(got - promised) <= max(_TOLERANCE, interval)
+        kept = "yes" if near else "no, higher" if got > promised else "no, LOWER"
         shares = f"{promised:.1%}", f"{got:.1%}", f"±{100 * interval:.1f}"
         sizes = str(n_bytes), f"{written:g}"
         yield [
@@ -99,7 +100,7 @@ def shipped(name: str, folder: Path) -> Iterator[list[str]]:
             f"{choice.scheme}, {choice.size}",
             *shares,
             *sizes,
-            "yes" if kept else "NO",
+            kept if written == n_bytes and alike else "no, WRONG BYTES",
         ]
 
 
