@@ -98,9 +98,8 @@ def fit(
             note(message, quiet=quiet)
     held = ""
     if isinstance(model, Predictor):
-        held = ", with a decoder of " + (
-            "a number" if model.target == "number" else f"{len(model.classes_):,} classes"
-        )
+        predicts = "a number" if model.target == "number" else f"one of {len(model.classes_):,} classes"
+        held = f", with a decoder that predicts {predicts}"
     note(f"Wrote {out} ({out.stat().st_size:,} bytes){held}", quiet=quiet)
 
 

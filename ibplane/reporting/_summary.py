@@ -205,6 +205,7 @@ def _rules_text(rules: Rules) -> str:
     lines = [_wrapped(one_line(line), "  ", "      ") for line in rules.lines[:_LISTED_RULES]]
     if more := len(rules.lines) - len(lines):
         lines.append(f"  report.html has {more:,} more, and the rules of every size.")
+    lines.append("  These are one fold's rules. `ibplane fit` learns from all the rows, and prints its own.")
     return "\n".join([_wrapped(f"Rules of {rules.title}"), *lines])
 
 

@@ -340,7 +340,7 @@ def test_a_scheme_keeps_its_style_across_a_grid():
         (lambda r: plot_plane("result.json"), TypeError, "load_result"),
         (lambda r: plot_plane(r, ax="left"), TypeError, "Axes"),
         (lambda r: plot_plane(r, x="stored-bits"), ValueError, "holds no stored bits"),
-        (lambda r: plot_plane(r, x="size"), ValueError, "stored-bytes, not 'size'"),
+        (lambda r: plot_plane(r, x="size"), ValueError, "stored-bytes, depth, not 'size'"),
         (lambda r: plot_plane(r, xscale="ln"), ValueError, "log or linear"),
         (lambda r: plot_plane(r, xlim=(4, 4)), ValueError, "the lower first"),
         (lambda r: plot_plane(r, xlim=(0, 1e308)), ValueError, "within"),
