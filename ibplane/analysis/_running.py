@@ -2,7 +2,6 @@
 
 import json
 import platform
-from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -22,8 +21,6 @@ from ibplane.analysis.running._tasks import Runner, Task
 from ibplane.datasets import Corpus, describe
 from ibplane.estimators import entropy_of
 
-_RUNS: dict[str, Callable[[Study], ProtocolRun]] = {"paper": PaperRun, "held-out": HeldOutRun}
-
 
 def versions() -> dict[str, str]:
     return {"ibplane": __version__, "python": platform.python_version(), **library_versions()}
@@ -36,7 +33,10 @@ def _binning(target: Target) -> dict[str, Any]:
 
 
 def run_study(study: Study, corpus: Corpus, runner: Runner) -> Result:
-    runs = {protocol: _RUNS[protocol](study) for protocol in PROTOCOLS[study.settings.protocol]}
+    runs: dict[str, ProtocolRun] = {
+        protocol: PaperRun(study, runner.n_jobs) if protocol == "paper" else HeldOutRun(study)
+        for protocol in PROTOCOLS[study.settings.protocol]
+    }
     names = [scheme.name for scheme in study.schemes]
     # The paper protocol's two fits on all rows take longest, so they start first. They also need the most
     # memory, so on large data they come last, where they seldom coincide.

@@ -1,5 +1,6 @@
 """The paper protocol: fit and measure on the same documents, beside a twin with shuffled labels."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,6 +10,7 @@ from scipy import sparse
 
 from ibplane._references import SPACE_ROWS, kde_space
 from ibplane._samples import Samples
+from ibplane._threads import job_count, thread_map
 from ibplane._types import Floats, Ints, Longs
 from ibplane.analysis._warnings import paper_warnings
 from ibplane.analysis.results._ipar import defined, ipar, rise_above
@@ -23,6 +25,7 @@ from ibplane.schemes import BuiltIn, Scheme
 _KDE_PAIRS = 100_000_000  # past this the outer mean is over a sample, of at least _MIN_QUERIES
 _MIN_QUERIES = 1000
 _BLOCK_ROWS = 50_000
+_MOST_THREADS = 4  # within one task; each holds a block in memory
 _EMBO_CLASSES = 64  # with more, embo can take minutes
 _MONTE_CARLO_SAMPLES = 200_000
 
@@ -52,21 +55,31 @@ def shuffled_labels(study: Study) -> Longs:
     return by_sample if len(np.unique(by_sample)) > 1 else shuffled
 
 
-def _ids(fit: Fit, samples: Samples) -> Ints:
-    """Each sample's code as a number, at each size. Many samples are coded in blocks, to spare memory."""
+def _ids(fit: Fit, samples: Samples, n_jobs: int) -> Ints:
+    """Each sample's code as a number, at each size.
+
+    Many samples are coded in blocks, to spare memory. Threads share the blocks, since this task often ends
+    last, with the other cores idle.
+    """
     if len(samples) <= _BLOCK_ROWS or not isinstance(fit.scheme, BuiltIn):
         return np.array([fit.encode(samples, size).ids for size in fit.sizes], np.int32)
     hashes = np.empty((len(fit.sizes), len(samples)), np.uint64)
-    for rows in np.array_split(np.arange(len(samples)), -(-len(samples) // _BLOCK_ROWS)):
-        block = samples.take(rows)
-        for own, size in zip(hashes, fit.sizes, strict=True):
-            own[rows] = fit.encode(block, size).hashes
+
+    def code(rows: Longs) -> None:
+        block, own = samples.take(rows), copy.copy(fit)
+        own.scheme = copy.deepcopy(fit.scheme)  # a scheme may keep work space
+        for of_size, size in zip(hashes, fit.sizes, strict=True):
+            of_size[rows] = own.encode(block, size).hashes
+
+    blocks = np.array_split(np.arange(len(samples)), -(-len(samples) // _BLOCK_ROWS))
+    thread_map(code, blocks, min(job_count(n_jobs), _MOST_THREADS))
     return np.array([ids_of(own).astype(np.int32) for own in hashes])
 
 
-def _trace(real: bool, study: Study, scheme: Scheme, samples: Samples) -> _Counted:
+def _trace(real: bool, n_jobs: int, study: Study, scheme: Scheme, samples: Samples) -> _Counted:
     labels = study.data.labels if real else shuffled_labels(study)
-    ids = _ids(fit := Fit(scheme, samples, replace(study.data.target, labels=labels), describe=real), samples)
+    fit = Fit(scheme, samples, replace(study.data.target, labels=labels), describe=real)
+    ids = _ids(fit, samples, n_jobs)
     relevance = [information_of(one, labels, study.settings.correction) for one in ids]
     return _Counted(**fit.facts(), ids=ids, relevance=np.array(relevance))
 
@@ -97,20 +110,22 @@ def _scored(
 class PaperRun:
     """Each scheme is fitted twice: on the real labels, and on shuffled ones."""
 
-    def __init__(self, study: Study) -> None:
-        real_tasks, self._real = scheme_tasks(study, "paper", _samples, partial(_trace, True), _Counted)
-        twin_tasks, self._twin = scheme_tasks(study, "shuffled", _samples, partial(_trace, False), _Counted)
+    def __init__(self, study: Study, n_jobs: int = 1) -> None:
+        real, twin = (partial(_trace, is_real, n_jobs) for is_real in (True, False))
+        real_tasks, self._real = scheme_tasks(study, "paper", _samples, real, _Counted)
+        twin_tasks, self._twin = scheme_tasks(study, "shuffled", _samples, twin, _Counted)
+        self._n_jobs = n_jobs
         self._space = Step(_space, study.key("space"))
         self.tasks = [*real_tasks, *twin_tasks, Task([self._space], _samples)]
         self.steps = {name: [self._real[name], self._twin[name]] for name in self._real}
 
     def last_step(self, outcomes: Outcomes, names: Sequence[str]) -> Step:
         real, twin = ({name: outcomes[steps[name]] for name in names} for steps in (self._real, self._twin))
-        return Step(partial(_finish, outcomes[self._space].values, real, twin))
+        return Step(partial(_finish, outcomes[self._space].values, real, twin, self._n_jobs))
 
 
 def _finish(
-    points: Floats, real: dict[str, _Counted], twin: dict[str, _Counted], study: Study, _: object
+    points: Floats, real: dict[str, _Counted], twin: dict[str, _Counted], n_jobs: int, study: Study, _: object
 ) -> Finished:
     data, n, traces = study.data, len(study.data), [one for name in real for one in (real[name], twin[name])]
     kde = estimate_kde(
@@ -120,6 +135,7 @@ def _finish(
         max_queries=max(_MIN_QUERIES, _KDE_PAIRS // n),
         rng=study.settings.generator("kde"),
         deterministic=not any(trace.random for trace in real.values()),
+        n_jobs=min(job_count(n_jobs), _MOST_THREADS),
     )
     owners = np.repeat(np.arange(len(traces)), [len(trace.ids) for trace in traces])
     boundary, shuffled = (

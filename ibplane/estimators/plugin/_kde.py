@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ibplane._kernels import kernel
+from ibplane._threads import thread_map
 from ibplane._types import Floats, Ints, Longs, Singles
 from ibplane.estimators.codes._codes import Code, as_codes
 from ibplane.estimators.plugin._bandwidth import (
@@ -76,17 +77,19 @@ def _sum_alike(values: Singles, rows: Longs, ids: Ints, members: Ints, starts: I
             out[query, size] = alike
 
 
-def _neighbours(points: Points, bandwidth: float, ids: Ints, queries: Longs) -> tuple[Floats, Floats]:
+def _neighbours(
+    points: Points, bandwidth: float, ids: Ints, queries: Longs, n_jobs: int = 1
+) -> tuple[Floats, Floats]:
     """Each query's kernel values summed over the other points: those with its code, and all."""
     n, members, starts = ids.shape[1], np.empty_like(ids), np.zeros((len(ids), ids.max() + 2), np.int32)
-    for one, order, own in zip(ids, members, starts, strict=True):
-        order[:], own[1:] = (
-            np.argsort(one, kind="stable"),
-            np.cumsum(np.bincount(one, minlength=len(own) - 1)),
-        )
     alike, total = np.empty((len(queries), len(ids))), np.empty((len(queries), 1))
     precision, step = 0.5 * min(points.scale / bandwidth, 1e100) ** 2, max(8, BLOCK_CELLS // n)
-    for first in range(0, len(queries), step):
+
+    def list_members(at: int) -> None:
+        members[at] = np.argsort(ids[at], kind="stable")
+        starts[at, 1:] = np.cumsum(np.bincount(ids[at], minlength=starts.shape[1] - 1))
+
+    def sum_block(first: int) -> None:
         block, rows = np.s_[first : first + step], queries[first : first + step]
         exponents = points.squared_distances(rows, -precision)
         values = exponents.clip(FLOOR, np.inf, out=exponents).astype(np.float32)
@@ -94,6 +97,9 @@ def _neighbours(points: Points, bandwidth: float, ids: Ints, queries: Longs) -> 
         values[np.arange(len(rows)), rows] = 0
         total[block, 0] = values.sum(axis=1)
         _sum_alike(values, rows, ids, members, starts, alike[block])
+
+    thread_map(list_members, range(len(ids)), n_jobs)
+    thread_map(sum_block, range(0, len(queries), step), n_jobs)
     return alike, total
 
 
@@ -113,6 +119,7 @@ def estimate_kde(
     max_queries: int | None,
     rng: int | np.random.Generator | None,
     deterministic: bool = False,
+    n_jobs: int = 1,
 ) -> KdeEstimate:
     """As `kde_information`, but its doubts are only in the result.
 
@@ -136,7 +143,7 @@ def estimate_kde(
     elif not 0 < bandwidth < math.inf:
         raise ValueError(f"the bandwidth must be a positive number, not {bandwidth}")
 
-    alike, total = _neighbours(Points(embedded), float(bandwidth), ids, queries)
+    alike, total = _neighbours(Points(embedded), float(bandwidth), ids, queries, n_jobs)
     shares = np.column_stack([np.bincount(one)[one[queries]] / n for one in ids])
     terms = np.log2((1 + alike) / (1 + total) / shares)  # a point's own kernel value is 1
     information, doubts = terms.mean(axis=0), []

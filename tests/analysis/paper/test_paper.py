@@ -68,9 +68,9 @@ def test_real_trajectories_stay_under_their_boundary(real_data):
 
 def test_blocks_of_rows_change_no_number(monkeypatch):
     options = {"schemes": ["lzw-dpm", "word-clusters"], "protocol": "paper", "sizes": [2, 32]}
-    whole = result_json(analyze(make_demo(100), **options))
+    whole = result_json(analyze(make_demo(100), **options, n_jobs=1))
     monkeypatch.setattr("ibplane.analysis.paper._run._BLOCK_ROWS", 30)
-    assert result_json(analyze(make_demo(100), **options)) == whole
+    assert result_json(analyze(make_demo(100), **options, n_jobs=2)) == whole
 
 
 def test_miller_and_madow_take_their_term_off_the_count():
