@@ -10,6 +10,7 @@ import pytest
 
 from ibplane import analyze_layers, record_layers
 
+pytestmark = pytest.mark.slow
 torch = pytest.importorskip("torch")
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 

@@ -5,6 +5,7 @@ import pytest
 
 from ibplane import analyze_layers, record_layers
 
+pytestmark = pytest.mark.slow
 torch = pytest.importorskip("torch")
 nn, data, rnn = torch.nn, torch.utils.data, torch.nn.utils.rnn
 
@@ -127,7 +128,6 @@ def test_any_sampler_that_shuffles_is_refused():
     assert np.array_equal(found, model(IDS).detach())
 
 
-@pytest.mark.slow
 def test_a_compiled_model_that_has_run_already():
     model, x = nn.Sequential(nn.Linear(3, 4), nn.Tanh()), torch.randn(9, 3)
     compiled = torch.compile(model, backend="eager")
@@ -139,7 +139,6 @@ def test_a_compiled_model_that_has_run_already():
     assert record_layers(nn.Sequential(compiled), x, "0.0")["0.0"] == pytest.approx(expected)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("pool", POOLS)
 def test_bert_in_batches_of_any_padding_with_a_last_batch_of_one(pool):
     transformers = pytest.importorskip("transformers")
