@@ -115,8 +115,8 @@ def test_a_cluster_gives_the_same_numbers_when_a_worker_is_killed(serial):
 
         def kill_a_worker(done, total):
             if done and not killed:
-                killed.append(cluster.workers[0].pid)
-                os.kill(killed[0], signal.SIGKILL)
+                killed.append(cluster.workers[0].process.process)
+                os.kill(killed[0].pid, signal.SIGKILL)
 
         assert run(scheduler=cluster.scheduler_address, progress=kill_a_worker) == serial
         assert killed[0].exitcode not in (None, 0)
