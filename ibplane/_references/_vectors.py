@@ -115,7 +115,13 @@ class VectorModels:
         learners = [_probe(values, target, lambda _: _unchanged), _probe(values, target, similarities)]
         if dense and len(values) < _FEW_ROWS_A_COLUMN * values.shape[1]:
             labels = target.coarse(COARSE_CLASSES).labels
-            learners.append(_probe(values, target, lambda own: _telling_columns(own, labels[: len(own)])))
+            scored: Features = ranked or RankScores.of(values) or _unchanged  # a wild cell hides its column
+
+            def telling(fitting: Any) -> Features:
+                keep = _telling_columns(scored(fitting), labels[: len(fitting)])
+                return lambda other: keep(scored(other))
+
+            learners.append(_probe(values, target, telling))
         if ranked:
             learners.append(_probe(values, target, lambda _: tamed))
         if flexible and dense and not target.ordered and values.shape[1] <= _GAUSSIAN_COLUMNS:

@@ -73,3 +73,12 @@ def test_the_references_telling_columns_are_those_of_scikit_learns_f_test():
     expected = SelectFwe(alpha=0.05).fit_transform(X, y)
     assert 10 < expected.shape[1] < 200
     np.testing.assert_array_equal(_telling_columns(X, y)(X), expected)
+
+
+def test_a_wild_cell_does_not_hide_a_telling_column_among_many():
+    X = np.random.default_rng(0).normal(size=(400, 120))
+    y, wild = X[:, 0] + X[:, 1] > 0, X.copy()
+    wild[7, 0] = -9999
+    results = (analyze(own, y, "prefix", "held-out", sizes=[2], folds=3, n_jobs=1) for own in (X, wild))
+    clean, spoilt = (result.planes["held-out"].reference.relevance for result in results)
+    assert spoilt == pytest.approx(clean, abs=0.05)
