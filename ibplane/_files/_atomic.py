@@ -1,17 +1,13 @@
 """Atomic writes: a failure names the file, and leaves whatever was there before."""
 
-import os
 import secrets
-import time
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
 
 from boltons.fileutils import atomic_save
-
-_LOCK_SECONDS = 10  # a run locks the folder only to rename files, so a longer lock is another program's
 
 
 def _check_place(path: Path) -> None:
@@ -51,17 +47,8 @@ def writing(path: str | PathLike[str]) -> Iterator[BinaryIO]:
         ) from error
 
 
-def _lock(folder: str | PathLike[str], held: ExitStack) -> None:
-    """Take turns with other runs, so that the folder does not end with some files of each."""
-    with suppress(ImportError, OSError):  # Windows and some file systems cannot lock a folder
-        import fcntl
-
-        held.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
-        deadline = time.monotonic() + _LOCK_SECONDS
-        while time.monotonic() < deadline:
-            with suppress(BlockingIOError):
-                return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            time.sleep(0.01)
+def as_bytes(content: bytes | str) -> bytes:
+    return content.encode(errors="backslashreplace") if isinstance(content, str) else content
 
 
 def write_files(folder: str | PathLike[str], contents: Mapping[str, bytes | str]) -> list[Path]:
@@ -69,13 +56,11 @@ def write_files(folder: str | PathLike[str], contents: Mapping[str, bytes | str]
     paths = [Path(folder, name) for name in contents]
     for path in paths:
         _check_place(path)
-    with ExitStack() as held, ExitStack() as pending:
+    with ExitStack() as pending:
         for path, content in zip(paths, contents.values(), strict=True):
             file = pending.enter_context(writing(path))
-            file.write(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
+            file.write(as_bytes(content))
             file.flush()
-        if len(paths) > 1:
-            _lock(folder, held)
     return paths
 
 

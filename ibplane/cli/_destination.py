@@ -4,6 +4,8 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
+from ibplane.cli._console import note
+
 Input = str | Path | None
 
 
@@ -28,3 +30,9 @@ def check_folder(out: Path, names: Iterable[str] = (), inputs: Iterable[Input] =
 def check_file(out: Path, *inputs: Input) -> None:
     if not (out.is_fifo() or out.is_char_device()):  # these are written through, wherever they are
         check_folder(out.resolve().parent if out.is_symlink() else out.parent, [out.resolve().name], inputs)
+
+
+def note_removed(paths: list[Path]) -> None:
+    """Say what `OutputFolder.remove_others` took away. Even --quiet does not hide it."""
+    if paths:
+        note(f"Removed what an earlier run had left: {', '.join(map(str, paths))}")

@@ -1,3 +1,4 @@
+import hashlib
 import os
 import subprocess
 import sys
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 from boltons import fileutils
 
-from ibplane._files import RecordCache, Store, _store, write_file, write_files, writing
+from ibplane._files import OutputFolder, RecordCache, Store, _store, write_file, write_files, writing
 
 posix = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's pipes, links and devices")
 
@@ -54,7 +55,8 @@ def test_two_writers_of_one_file_each_publish_their_own_whole(tmp_path):
 
 @posix
 def test_a_folder_ends_with_the_files_of_one_writer(tmp_path, monkeypatch):
-    other = threading.Thread(target=write_files, args=(tmp_path, {"a": "second", "b": "second"}))
+    folder = OutputFolder(tmp_path, "compare")
+    other = threading.Thread(target=folder.write, args=({"a": "second", "b": "second"},))
     rename = fileutils.atomic_rename
 
     def let_the_other_try(*names, **options):
@@ -64,9 +66,58 @@ def test_a_folder_ends_with_the_files_of_one_writer(tmp_path, monkeypatch):
             other.join(0.3)
 
     monkeypatch.setattr(fileutils, "atomic_rename", let_the_other_try)
-    write_files(tmp_path, {"a": "first", "b": "first"})
+    folder.write({"a": "first", "b": "first"})
     other.join()
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["second", "second"]
+    assert [(tmp_path / name).read_text() for name in "ab"] == ["second", "second"]
+
+
+def test_a_command_replaces_only_the_files_that_it_wrote(tmp_path):
+    compare = OutputFolder(tmp_path, "compare")
+    for content in "first", "second":
+        compare.write({"own": content, "edited": content})
+    OutputFolder(tmp_path, "search").write({"other": "theirs"})
+    (tmp_path / "edited").write_text("notes")
+    (tmp_path / "users").touch()
+    for name, reason in ("other", "written by `search`"), ("edited", "edited"), ("users", "not ibplane's"):
+        with pytest.raises(FileExistsError, match=reason):
+            compare.write({"own": "third", name: "third"})
+    assert (tmp_path / "own").read_text() == "second"
+    assert compare.remove_others(keep=()) == [tmp_path / "own"]
+    assert sorted(path.name for path in tmp_path.glob("[!.]*")) == ["edited", "other", "users"]
+
+
+def test_a_stale_subfolder_goes_unless_another_run_or_the_user_has_used_it(tmp_path):
+    names = ["kept", "stale", "reused", "shared"]
+    for name in names:
+        OutputFolder(tmp_path / name, "compare").write({"result": "old"})
+    top = OutputFolder(tmp_path, "compare")
+    top.write({"overview": "old"}, subfolders=names)
+    OutputFolder(tmp_path / "reused", "compare").write({"result": "new"})
+    (tmp_path / "shared" / "notes").touch()
+    top.remove_others(keep=["overview", "kept"])
+    left = sorted(path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("[!.]*"))
+    assert left == ["kept", "kept/result", "overview", "reused", "reused/result", "shared", "shared/notes"]
+
+
+@pytest.mark.parametrize("record", ["", "[1]", '{"a": 1}', '{"../outside": ["compare", "%s"]}'])
+def test_a_damaged_record_vouches_for_no_file(tmp_path, record):
+    write_files(tmp_path, {"outside": "", "out/a": ""})
+    write_file(tmp_path / "out/.ibplane-files.json", record.replace("%s", hashlib.sha256().hexdigest()))
+    assert OutputFolder(tmp_path / "out", "compare").remove_others(keep=()) == []
+    with pytest.raises(FileExistsError):
+        OutputFolder(tmp_path / "out", "compare").check(["a"])
+
+
+def test_a_folder_whose_report_lists_its_files_is_still_the_commands_own(tmp_path):
+    result = '{"command": "ibplane search vectors.npy"}'
+    listing = (
+        f'<meta name="ibplane-file" content="{hashlib.sha256(result.encode()).hexdigest()} result.json">'
+    )
+    write_files(tmp_path, {"result.json": result, "report.html": listing})
+    with pytest.raises(FileExistsError, match="written by `search`"):
+        OutputFolder(tmp_path, "compare").check(["report.html"])
+    OutputFolder(tmp_path, "search").write({"result.json": "new", "report.html": "new"})
+    assert (tmp_path / "result.json").read_text() == "new"
 
 
 def test_the_store_serves_no_entry_with_a_changed_byte(tmp_path):
