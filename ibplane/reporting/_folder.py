@@ -22,7 +22,7 @@ _HEAD = 1 << 16  # bytes; a file's signature, and a report's listing, lie within
 _DOCUMENTS = rb"row,label,prediction,information,text\r?\n"
 _LATEX = rb"(%.*\n)*\\providecommand\{\\toprule\}\{\\hline\}"
 _SIGNATURES: dict[str, bytes | None] = {  # None: ours only where a report lists it
-    RESULT: rb'\{\n "format": \d+,\n "unit": "bits",',
+    RESULT: rb'\{\n "format": \d+,\n "(unit|kind)"',
     "plane.png": rb"(?s).*Matplotlib version",
     "plane.pdf": rb"(?s)%PDF-1\.4\n%\xac\xdc \xab\xba",
     "plane.svg": rb"(?s).*<dc:title>Matplotlib",

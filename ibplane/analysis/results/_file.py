@@ -1,9 +1,10 @@
 """The result file: dataclasses to versioned, strict JSON and back."""
 
 import json
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 import cattrs
 import numpy as np
@@ -13,7 +14,39 @@ from ibplane._files import write_file
 T = TypeVar("T")
 Matrix = Annotated[np.ndarray, "two dimensions"]
 
-FORMAT = 2  # the fields that format 1 lacks have defaults that keep its meaning
+FORMAT = 3
+RESULT_KINDS: dict[str, type["Saved"]] = {}
+
+
+class Saved:
+    """What every kind of result shares: its file, and how it shows itself.
+
+    A kind is a dataclass with `repr=False` that names itself in `kind`. A new field needs a default, which
+    files that lack it then get.
+    """
+
+    kind: ClassVar[str]
+
+    def __init_subclass__(cls) -> None:
+        RESULT_KINDS.setdefault(cls.kind, cls)
+
+    @classmethod
+    def upgrade(cls, content: dict[str, Any]) -> None:
+        """Change the content of a file of an earlier format, in place, to what is written today."""
+
+    def check(self) -> None:
+        """Raise a ValueError if the fields that were read from a file disagree with each other."""
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write strict JSON, atomically, for `load_result`."""
+        write_result(self, path)
+
+    # `reporting` is a layer above this one, so it is loaded only when a result is shown.
+    def __repr__(self) -> str:
+        return import_module("ibplane.reporting").summary(self)
+
+    def _repr_html_(self) -> str:
+        return import_module("ibplane.reporting").notebook_html(self)
 
 
 def _array(values: Any, kind: Any) -> np.ndarray:
@@ -41,7 +74,12 @@ for _kind in str, bool, int, float:
 
 
 def result_json(result: Any) -> bytes:
-    content = {"format": FORMAT, "unit": "bits", **_converter.unstructure(result)}
+    content = {
+        "format": FORMAT,
+        "kind": getattr(result, "kind", "search"),
+        "unit": "bits",
+        **_converter.unstructure(result),
+    }
     content.pop("documents", None)
     # A lone surrogate in a label or atom has no UTF-8 form; its backslash escape is valid JSON.
     return json.dumps(content, allow_nan=False, ensure_ascii=False, indent=1).encode(

@@ -3,17 +3,16 @@
 import math
 from dataclasses import dataclass, field
 from numbers import Real
-from os import PathLike
 from typing import Any
 
 import numpy as np
 
-from ibplane.analysis.results._file import Matrix, write_result
+from ibplane.analysis.results._file import Matrix, Saved
 from ibplane.analysis.results._result import Curve
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class LayerResult:
+class LayerResult(Saved):
     """The path of each layer of a network through the information plane, in order of time.
 
     Attributes
@@ -49,6 +48,8 @@ class LayerResult:
     Layers by the binned estimator, in bits: 4 samples, H(Y) = 1.000, step 0
     out: I(X;T) 1.00, I(Y;T) 1.000
     """
+
+    kind = "layers"
 
     estimator: str
     layers: list[str]
@@ -107,7 +108,3 @@ class LayerResult:
         if self.input_bits is not None:
             lines.append(f"I(X;T) is capped at the input's {self.input_bits:.2f} bits")
         return "\n".join([*lines, *(f"warning: {text}" for text in self.warnings)])
-
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write strict JSON, atomically."""
-        write_result(self, path)

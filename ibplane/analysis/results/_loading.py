@@ -5,7 +5,7 @@ from os import PathLike
 from typing import Any
 
 from ibplane.analysis.results._checks import check_layers, check_numbers, check_result
-from ibplane.analysis.results._file import read_content, structured
+from ibplane.analysis.results._file import FORMAT, RESULT_KINDS, read_content, structured
 from ibplane.analysis.results._layer_result import LayerResult
 from ibplane.analysis.results._result import Result
 from ibplane.analysis.search._checks import check_search
@@ -34,15 +34,21 @@ def load_result(path: str | PathLike[str]) -> Any:
     60
     """
     content = read_content(path)
-    with contextlib.suppress(KeyError, TypeError):  # format 1 did not name the reference
-        if (reference := content["planes"]["held-out"]["reference"])["source"] == "user":
-            reference.setdefault("name", "your own")
     try:
         check_numbers(content)
-        if "layers" in content:
-            return check_layers(structured(content, LayerResult))
-        if "limit" in content:
+        if content["format"] < 3:  # these did not say their kind
+            content["kind"] = "layers" if "layers" in content else "search" if "limit" in content else "plane"
+        if content.get("kind") == "search" and "search" not in RESULT_KINDS:
             return check_search(structured(content, SearchResult))
-        return check_result(structured(content, Result))
+        if (kind := RESULT_KINDS.get(str(content.get("kind")))) is None:
+            raise ValueError(f"its kind is none of {', '.join(RESULT_KINDS)}")
+        with contextlib.suppress(KeyError, TypeError):  # format 1 did not name the reference
+            if (reference := content["planes"]["held-out"]["reference"])["source"] == "user":
+                reference.setdefault("name", "your own")
+        if content["format"] < FORMAT:
+            kind.upgrade(content)
+        result = structured(content, kind)
+        {Result: check_result, LayerResult: check_layers}.get(kind, kind.check)(result)
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{path} is damaged: {error}; run the analysis again") from None
+    return result

@@ -1,7 +1,6 @@
 """What an analysis found. Every quantity of information is in bits; intervals are 95% intervals."""
 
-from dataclasses import dataclass, field, fields, replace
-from os import PathLike
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from ibplane._options import SUFFICIENT_SHARE
 from ibplane.analysis.results._columns import ColumnInformation
 from ibplane.analysis.results._display import as_html, as_text
-from ibplane.analysis.results._file import write_result
+from ibplane.analysis.results._file import Saved
 from ibplane.analysis.results._recommend import Recommendation, recommend
 
 Interval = tuple[float | None, float | None]  # an end is None where it is unbounded
@@ -80,6 +79,8 @@ class Trajectory:
         Held-out: 95% intervals, and the decoder's accuracy from 0 to 1.
     r2 : ndarray or None
         Where the label is a number, R² takes the place of `accuracy`, which is then None.
+    recalls : list of dict, or None
+        Held-out: at each size, the share of each class's rows that are predicted correctly.
     sufficient_size : int or None
         Held-out: the smallest size that keeps 95% of the best relevance.
     envelope : list of int or None
@@ -96,6 +97,8 @@ class Trajectory:
         Of `columns` and `tree`: at each size, the rules of the first fit, with long lists shortened.
     random : bool
         The encoder gave one sample two codes, so `complexity` is H(T), which exceeds I(X;T).
+    undecoded : bool
+        Its codes are opaque bytes that no decoder can read, so its relevance says little and it has no rank.
 
     Examples
     --------
@@ -127,6 +130,7 @@ class Trajectory:
     relevance_high: np.ndarray | None = None
     accuracy: np.ndarray | None = None
     r2: np.ndarray | None = None
+    recalls: list[dict[str, float]] | None = None
     sufficient_size: int | None = None
     envelope: list[int] | None = None
     validation_complexity: np.ndarray | None = None
@@ -140,6 +144,7 @@ class Trajectory:
     built_in: bool | None = None
     rules: list[list[str]] | None = None
     random: bool = False
+    undecoded: bool = False
 
     def __post_init__(self) -> None:
         _check_lengths(self.sizes, *(value for value in vars(self).values() if isinstance(value, np.ndarray)))
@@ -350,7 +355,7 @@ class Plane:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Result:
+class Result(Saved):
     """The planes of one dataset, and all that is needed to redraw and to rerun them.
 
     Attributes
@@ -359,7 +364,8 @@ class Result:
         Its name, rows, classes, duplicates, checksum and so on.
     planes : dict of Plane
         "paper" and "held-out", whichever were run.
-    warnings : list of str
+    warnings, notes : list of str
+        What the reader should act on, and what was done that needs no action.
     settings, versions : dict
     failures : dict
         For each scheme that has no trajectory, why.
@@ -380,9 +386,12 @@ class Result:
     ['held-out']
     """
 
+    kind = "plane"
+
     dataset: dict[str, Any]
     planes: dict[str, Plane]
     warnings: list[str]
+    notes: list[str] = field(default_factory=list)
     settings: dict[str, Any]
     versions: dict[str, str]
     failures: dict[str, str] = field(default_factory=dict)
@@ -390,10 +399,6 @@ class Result:
     command: str | None = None
     data_arguments: list[str] | None = None
     documents: Documents | None = None
-
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write strict JSON, atomically, for `load_result`. It holds everything but `documents`."""
-        write_result(replace(self, documents=None), path)
 
     def recommend(
         self, max_bits: float | None = None, max_bytes: float | None = None, keep: float | None = None

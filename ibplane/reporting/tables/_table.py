@@ -26,6 +26,18 @@ def _for_markdown(cell: str) -> str:
 
 
 @dataclass(frozen=True)
+class Bar:
+    """A cell that the report also draws as a bar with its interval. The bars of a table share one scale."""
+
+    text: str
+    value: float
+    interval: tuple[float, float]
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
 class Table:
     """Cells are shown by `str`, and None as an empty cell. Columns of numbers are aligned right.
 
@@ -42,6 +54,7 @@ class Table:
     keys: int = 1  # how many columns, from the left, name a row
     bold: frozenset[tuple[int, int]] = frozenset()  # cells by row and column; plain text stars them
     narrow: bool = False  # its LaTeX fits one column of a two-column page
+    name: str = "table"  # the stem of the files that the report saves it as
 
     def without_empty_columns(self) -> "Table":
         filled = [i for i in range(len(self.header)) if any(row[i] is not None for row in self.rows)]
