@@ -80,7 +80,9 @@ class Trajectory:
     r2 : ndarray or None
         Where the label is a number, R² takes the place of `accuracy`, which is then None.
     recalls : list of dict, or None
-        Held-out: at each size, the share of each class's rows that are predicted correctly.
+        Held-out, with uneven classes: at each size, the share of each class that is predicted correctly.
+    beats_majority : list of bool, or None
+        Held-out: at each size, whether the accuracy is above the largest class's share beyond noise.
     sufficient_size : int or None
         Held-out: the smallest size that keeps 95% of the best relevance.
     envelope : list of int or None
@@ -131,6 +133,7 @@ class Trajectory:
     accuracy: np.ndarray | None = None
     r2: np.ndarray | None = None
     recalls: list[dict[str, float]] | None = None
+    beats_majority: list[bool] | None = None
     sufficient_size: int | None = None
     envelope: list[int] | None = None
     validation_complexity: np.ndarray | None = None

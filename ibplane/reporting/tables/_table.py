@@ -103,6 +103,8 @@ class Table:
         table = "".join(f"| {' | '.join(row)} |\n" for row in [head, rule, *body])
         return table + (f"\n{_for_markdown(one_line(' '.join(self.notes)))}\n" if self.notes else "")
 
+    to_csv, to_markdown = csv, markdown
+
     def latex_lines(self) -> list[Lines]:
         return tabulars(
             self.cells(),
@@ -116,3 +118,5 @@ class Table:
     def latex(self) -> str:
         """It needs no package, and is set smaller or cut into blocks so as to fit an article's width."""
         return "".join(map(str, self.latex_lines()))
+
+    to_latex = latex
