@@ -1,20 +1,18 @@
 """From a file to bytes, and from bytes to lines."""
 
-import bz2
-import gzip
 import io
-import lzma
 import re
 import tarfile
 import zipfile
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
+
+from xopen import xopen
 
 from ibplane.datasets._limits import BYTES, CHARACTERS, LIMITS, LimitError, check_limit
 from ibplane.datasets._options import PIECE_BYTES, Options
@@ -24,33 +22,16 @@ from ibplane.datasets._words import offer, option, to_change
 
 ZIP = b"PK\x03\x04"
 _HELD_BYTES = 64_000_000  # of a text file that is read whole; its encoding and quoting are judged by these
-# A short list, since a detector that may answer anything misreads short Western texts.
-_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1251 cp932 gb18030"
-_UNPACKING_ERRORS = EOFError, OSError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile
-
-
-def _open_zstd(raw: IO[bytes]) -> IO[bytes]:
-    import pyarrow as pa
-
-    return io.BufferedReader(pa.CompressedInputStream(raw, "zstd"))
-
-
-_COMPRESSIONS: dict[bytes, Callable[..., Any]] = {
-    rb"\x1f\x8b": gzip.open,
-    rb"BZh\d1AY&SY": bz2.open,
-    rb"\xfd7zXZ": lzma.open,
-    rb"\x28\xb5\x2f\xfd": _open_zstd,
-}
 
 
 @contextmanager
-def refusing_damage(kind: str, errors: Any = Exception) -> Iterator[None]:
-    """Turn a parser's failure into one line. On damaged bytes, they raise errors of every type."""
+def refusing_damage(kind: str, passing: type[Exception] = LimitError) -> Iterator[None]:
+    """Turn a parser's failure into one line. On damaged bytes, parsers raise errors of every type."""
     try:
         yield
-    except (LimitError, MemoryError):
+    except (passing, MemoryError):
         raise
-    except errors as error:
+    except Exception as error:
         cause = str(error).partition("\n")[0][:120]
         raise ValueError(f"the {kind} is cut off or damaged ({cause}); get or save it again") from error
 
@@ -60,29 +41,27 @@ class File:
 
     def __init__(self, name: str, content: Content) -> None:
         self.suffix, self.content = suffix(name), content
-        self._unpack: Callable[..., Any] | None = None
-        with self.open() as raw:
-            magic = raw.read(10)
-        self._unpack = next((opener for mark, opener in _COMPRESSIONS.items() if re.match(mark, magic)), None)
         with self.open() as stream:
             self.start: bytes = stream.read(2048)
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         with ExitStack() as stack:
-            if self._unpack or isinstance(self.content, zipfile.Path):
-                stack.enter_context(refusing_damage("compressed file", _UNPACKING_ERRORS))
             raw = io.BytesIO(self.content) if isinstance(self.content, bytes) else self.content.open("rb")
-            stream = stack.enter_context(raw)
-            if self._unpack:
-                stream = stack.enter_context(self._unpack(stream))
+            stack.enter_context(raw)
+            # A name would decide in place of the content, and browsers unpack a .gz without renaming it.
+            getattr(raw, "raw", raw).name = ""  # type: ignore[misc, union-attr]
+            stream = stack.enter_context(xopen(raw, "rb", threads=0))  # type: ignore[call-overload]
+            self._compressed = stream is not raw
+            if self._compressed or isinstance(self.content, zipfile.Path):
+                stack.enter_context(refusing_damage("compressed file", passing=ValueError))
             yield stream
 
     @cached_property
     def size(self) -> int:
         """The bytes after decompression, which are counted without being held. Raises past the limit."""
         with self.open() as stream:
-            size = 0 if self._unpack else stream.seek(0, io.SEEK_END)
+            size = 0 if self._compressed else stream.seek(0, io.SEEK_END)
             while size <= LIMITS[BYTES] and (block := stream.read(1 << 17)):
                 size += len(block)
         check_limit(BYTES, size)
@@ -90,7 +69,7 @@ class File:
 
     def seekable(self) -> Path | io.BytesIO:
         """The content, for a library that moves about in it."""
-        if isinstance(self.content, Path) and not self._unpack:
+        if isinstance(self.content, Path) and not self._compressed:
             return self.content
         return self.in_memory()
 
@@ -143,9 +122,9 @@ class File:
 def _detect_encoding(data: bytes) -> str:
     import chardet
 
-    found = chardet.detect(
-        data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS.split(), compat_names=False
-    )
+    # Older code pages, such as those of DOS and mainframes, would only be mistaken for Windows' own.
+    era = chardet.EncodingEra.MODERN_WEB
+    found = chardet.detect(data, encoding_era=era, max_bytes=len(data) or 1, compat_names=False)
     return found["encoding"] or "utf-8"
 
 

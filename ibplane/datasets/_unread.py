@@ -13,7 +13,7 @@ _REMEDIES = {
     rb"\x80[\x02-\x05]": "a pickle, which is never loaded; save the data as CSV, Parquet or .npz",
     rb'(?s).{4}\0{4}\s*\{\s*"': "in the safetensors format, which is not read; make an .npz of it: "
     "numpy.savez('data.npz', **safetensors.numpy.load_file(path))",
-    rb"\x89HDF|MATLAB 7\.3": "HDF5 (or MATLAB 7.3), which is not read; make an .npz of it: "
+    rb"MATLAB 7\.3": "in the format of MATLAB 7.3, which is not read; make an .npz of it: "
     + _SAVE.format("h5py.File(path)['X'][:]"),
     rb"%%MatrixMarket": "in the Matrix Market format, which is not read; make an .npz of it: "
     "scipy.sparse.save_npz('X.npz', scipy.io.mmread(path).tocsr())",

@@ -40,8 +40,7 @@ SAME_NUMBERS = {
     },
     "typed cells": pd.DataFrame({"v": [str(list(row)) for row in X], "label": Y}).to_csv(index=False),
     "bare cells": "pixels,label\n" + rows("{x},{y}"),
-    "arff": ARFF + rows("{x},{y}, {{2}} % seen twice", ","),
-    "arff with tabs": ARFF + rows("{x}\t{y}", "\t"),
+    "arff": ARFF + rows("{x},{y}", ","),
     "mat": matlab(X=X, y=np.array(Y, object)),
     "mat by columns": matlab(data={"fea": X.T, "gnd": Y}),
     "numbered ids": FISH.assign(label=Y, tag_number=RNG.permutation(9000)[:40]).to_csv(index=False),
@@ -165,7 +164,7 @@ def test_svmlight_files_share_their_columns(read):
     [
         ("1 1:1 2000000000:1\n0 1:2 2:1\n", "limit of 20,000,000 columns"),
         (b'\x10\0\0\0\0\0\0\0{"X":{"dtype":1}}', r"safetensors.*\.npz"),
-        (b"\x89HDF\r\n\x1a\n\0\0", r"HDF5.*\.npz"),
+        (b"\x89HDF\r\n\x1a\n\0\0", "HDF5 file is cut off"),
         (archive({"x/data.pkl": b"\x80\x02", "x/version": "3"}), r"PyTorch.*\.npz"),
         (lines(f"{'MF'[n % 2]},{a},{b},{n % 3}" for n, (a, b, *_) in enumerate(X)), "`label_column`"),
         (MIXED.assign(jaw=["3 cm", *X[1:, 3]]).to_csv(), "'jaw' is '3 cm' in line 2"),

@@ -7,14 +7,11 @@ from ibplane.datasets._bytes import Text
 from ibplane.datasets._clues import LABEL_NAMES, is_named
 from ibplane.datasets._options import Options
 from ibplane.datasets._table import RawTable
-from ibplane.datasets._words import counted
 
 NAMES: tuple[str, ...] = ("arff",)
 
-_QUOTED = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
-_COMMENT = re.compile(rf"(?m)({_QUOTED})|(?:^|[ \t]+)%.*")
-_TYPE = re.compile(rf"(?im)^( *@attribute +(?:{_QUOTED}|\S+) +)(date|integer|real|numeric)\b.*")
-_WEIGHT = re.compile(r"(?m),[ \t]*\{[ \t]*[\d.]+[ \t]*\}[ \t]*$")
+# An attribute's name and its declared type. Dates and whole numbers are typed by content, as in any file.
+_ATTRIBUTE = re.compile(r"""(?im)^\s*@attribute\s+('.*?'|".*?"|\S+)\s+(?:(date)\b.*|(integer)\b.*|(.*))""")
 
 
 def recognises(text: Text, suffix: str) -> bool:
@@ -28,21 +25,13 @@ def recognises(text: Text, suffix: str) -> bool:
 def read(text: Text, suffix: str, options: Options) -> Iterator[RawTable]:
     import arff
 
-    content = re.sub(r"\r\n?", "\n", text.read())
-    header, mark, data = [*re.split(r"(?im)^(\s*@data\b)", content, maxsplit=1), "", ""][:3]
-    # The library wants a space after each keyword, cuts an integer's fraction off, and knows no dates,
-    # ranges, weights or comments at the end of a line.
-    header = _TYPE.sub(
-        lambda match: match[1] + ("string" if match[2].lower() == "date" else "numeric"),
-        _bare(header).replace("\t", " "),
-    )
-    data, weighted = _WEIGHT.subn("", _bare(data))
-    if "," not in re.sub(_QUOTED, "", data) and "{" not in data:  # Tabs or spaces may part the values.
-        data = re.sub(rf"({_QUOTED})|(?<=\S)[ \t]+(?=\S)", lambda match: match[1] or ",", data)
+    content = _ATTRIBUTE.sub(_declaration, re.sub(r"\r\n?", "\n", text.read()))
     try:
-        loaded = arff.loads(header + mark + data)
+        loaded = arff.loads(content)
     except (arff.ArffException, ValueError) as error:
-        raise ValueError(f"the ARFF file is broken ({str(error)[:120]}); mend it") from None
+        raise ValueError(
+            f"the ARFF file is broken ({str(error)[:120]}); mend it, or save it as CSV"
+        ) from None
     names, rows = [name for name, _ in loaded["attributes"]], loaded["data"]
     # By Weka's convention the label is the last attribute.
     nominal = [name for name, kind in loaded["attributes"] if isinstance(kind, list)]
@@ -56,11 +45,9 @@ def read(text: Text, suffix: str, options: Options) -> Iterator[RawTable]:
         stated={"label_column": names[-1]} if last and not plain else {},
         categorical=set(nominal),
         notes=["ARFF"],
-        warnings=[f"the weights of {counted(weighted, 'row')} are not used; each row counts once"]
-        * bool(weighted),
     )
 
 
-def _bare(lines: str) -> str:
-    """Without the comments that follow a value."""
-    return _COMMENT.sub(lambda match: match[1] or "", lines) if "%" in lines else lines
+def _declaration(found: re.Match[str]) -> str:
+    name, date, integer, other = found.groups()
+    return f"@attribute {name} {'string' if date else 'numeric' if integer else other}"

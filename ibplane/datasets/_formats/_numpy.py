@@ -1,98 +1,23 @@
-"""NumPy's .npy and .npz files, with SciPy's sparse matrices, and MATLAB's .mat. Nothing is ever unpickled."""
+"""Files of arrays as a table: which array holds the samples, and which hold labels, groups or a split."""
 
-from collections.abc import Iterator, Mapping
-from pathlib import Path
-from typing import Any, Literal
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from ibplane.datasets._bytes import File, refusing_damage
+from ibplane.datasets._bytes import File
 from ibplane.datasets._clues import LABEL_NAMES, VECTOR_NAMES, is_named, split_of, without_split
+from ibplane.datasets._formats._arrays import load_arrays as load_arrays, recognises as recognises
 from ibplane.datasets._options import Options
 from ibplane.datasets._table import RawTable, Row
 from ibplane.datasets._words import listing
 
 NAMES: tuple[str, ...] = ("numpy",)
 
-_MAGIC, _MATLAB = b"\x93NUMPY", b"MATLAB 5.0 MAT-file"
 _PICKLED = (
     "is pickled, and a pickle is never loaded; save strings with .astype(str), and a sparse matrix as the "
     "arrays data, indices, indptr and shape"
 )
-
-
-def recognises(file: File, suffix: str = "") -> bool:
-    return file.start.startswith((_MAGIC, _MATLAB)) or {Path(m.filename).suffix for m in file.zipped} == {
-        ".npy"
-    }
-
-
-def load_arrays(file: File, mapped: bool = False) -> dict[str, Any]:
-    """The arrays by name, or under "" that of a .npy file. None stands for a pickled one."""
-    file.check_unzipped_size()
-    source = file.seekable()
-    if file.start.startswith(_MATLAB):
-        return _matlab_arrays(source)
-    mode: Literal["r"] | None = "r" if mapped and isinstance(source, Path) else None
-    with refusing_damage("NumPy file"):
-        if file.start.startswith(_MAGIC):
-            return {"": None if b"'|O'" in file.start[:128] else np.load(source, mode, allow_pickle=False)}
-        with np.load(source, allow_pickle=False) as archive:
-            return _with_sparse_matrices({name: _unless_pickled(archive, name) for name in archive.files})
-
-
-def _matlab_arrays(source: Any) -> dict[str, Any]:
-    """MATLAB keeps strings in cells, and often has a sample in each column."""
-    from scipy import io, sparse
-
-    with refusing_damage("MATLAB file"):
-        found = io.loadmat(
-            str(source) if isinstance(source, Path) else source, appendmat=False, simplify_cells=True
-        )
-    arrays = {}
-    for name, value in found.items():
-        for key, own in value.items() if isinstance(value, dict) else [(name, value)]:  # a struct's fields
-            if sparse.issparse(own):
-                arrays[key] = sparse.csr_matrix(own)
-            elif isinstance(own, np.ndarray):
-                arrays[key] = np.array(list(map(str, own))) if own.dtype == object else own
-    lengths = {len(array) for array in arrays.values() if array.ndim == 1}
-    turned = {
-        k for k, a in arrays.items() if a.ndim == 2 and a.shape[0] not in lengths and a.shape[1] in lengths
-    }
-    for key in turned:
-        arrays[key] = arrays[key].T.tocsr() if sparse.issparse(arrays[key]) else arrays[key].T
-    return arrays
-
-
-def _unless_pickled(archive: Mapping[str, Any], name: str) -> Any:
-    try:
-        return archive[name]
-    except ValueError as error:
-        if "allow_pickle" not in str(error):
-            raise
-        return None
-
-
-def _with_sparse_matrices(arrays: dict[str, Any]) -> dict[str, Any]:
-    """Arrays such as X_data, X_indices, X_indptr and X_shape become one matrix X; so do those of save_npz."""
-    for prefix in [name.removesuffix("data") for name in arrays if name.endswith("data")]:
-        parts = {name.removeprefix(prefix) for name in arrays if name.startswith(prefix)}
-        if {"indices", "indptr"} <= parts or {"row", "col", "shape"} <= parts:
-            from scipy import sparse
-
-            known = parts & {"data", "indices", "indptr", "row", "col", "shape", "format", "_is_array"}
-            own = {part: arrays.pop(prefix + part) for part in known}
-            shape = tuple(own["shape"]) if "shape" in own else None
-            if "row" in own:
-                matrix = sparse.coo_matrix((own["data"], (own["row"], own["col"])), shape)
-            else:
-                layout = str(own["format"].astype(str)) if "format" in own else "csr"
-                kind = {"csr": sparse.csr_matrix, "csc": sparse.csc_matrix, "bsr": sparse.bsr_matrix}[layout]
-                matrix = kind((own["data"], own["indices"], own["indptr"]), shape)
-                matrix.check_format()  # SciPy trusts the indices from here on.
-            arrays[prefix.rstrip("_./") or "X"] = matrix.tocsr()
-    return arrays
 
 
 def read(file: File, suffix: str, options: Options) -> Iterator[RawTable]:

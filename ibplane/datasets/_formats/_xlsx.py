@@ -20,11 +20,13 @@ def recognises(file: File, suffix: str) -> bool:
 
 
 def read(file: File, suffix: str, options: Options) -> Iterator[RawTable]:
+    import openpyxl
+
     if any(member.filename == "mimetype" for member in file.zipped):
         raise ValueError("the file is an OpenDocument; save it as xlsx or CSV")
     file.check_unzipped_size()
     with refusing_damage("xlsx workbook"):
-        book = _open(file)
+        book = openpyxl.load_workbook(file.in_memory(), read_only=True, data_only=True)
     with closing(book):
         sheets = {sheet.title: sheet for sheet in book.worksheets}
         if options.sheet is None:
@@ -34,27 +36,6 @@ def read(file: File, suffix: str, options: Options) -> Iterator[RawTable]:
         with refusing_damage("xlsx workbook"):
             tables = {title: _sheet_table(sheets[title], options) for title in wanted}
     yield _choose_sheet({title: table for title, table in tables.items() if table.rows}, options)
-
-
-def _open(file: File) -> Any:
-    from openpyxl.cell.text import Text
-    from openpyxl.reader.excel import ExcelReader
-    from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
-    from openpyxl.xml.functions import iterparse
-
-    class Reader(ExcelReader):
-        def read_strings(self) -> None:
-            """Keep the escapes. openpyxl drops that of "_", so a typed _x0020_ would pass for a space."""
-            if part := self.package.find(SHARED_STRINGS):
-                with self.archive.open(part.PartName[1:]) as source:
-                    for _, node in iterparse(source):
-                        if node.tag == f"{{{SHEET_MAIN_NS}}}si":
-                            self.shared_strings.append(Text.from_tree(node).content)
-                            node.clear()
-
-    reader = Reader(file.in_memory(), read_only=True, data_only=True)
-    reader.read()
-    return reader.wb
 
 
 def _sheet_table(sheet: Any, options: Options) -> RawTable:
