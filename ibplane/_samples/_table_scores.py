@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _KNOTS = 257  # evenly spaced in score, so 0.03 of a standard deviation apart for a million rows
 _INDICATORS = 128  # shared by the columns of categories: 0.5 GB for a million rows
 _FEWEST_INDICATORS = 8  # for one column, however many columns there are
+_MOST_COPIES = 4  # so few equal rows may be one record that was entered again; more are different samples
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,9 @@ class TableScores:
 
     Numbers beyond the fitted range get the score of its end. A missing number gets 0, the median's score.
     A column that had missing values has an indicator of them. A new or rare category sets no indicator.
+
+    A category of just one sample may be a name or an address, and teaches nothing. So it is not among
+    `levels`, which are saved with a model, and counts as new.
     """
 
     names: tuple[str, ...]
@@ -37,10 +41,13 @@ class TableScores:
     @classmethod
     def fit(cls, table: "DataTable") -> Self:
         most = max(_FEWEST_INDICATORS, _INDICATORS // max(table.codes.shape[1], 1))
+        table = table.aligned(table.names, [_recurring(table, index) for index in range(table.dimensions)])
         knots, heights, gaps = [], [], []
         for index, levels in enumerate(table.levels):
-            missing = np.isnan(values := table.column(index))
-            distinct, counts = np.unique(values[~missing], return_counts=True)
+            values = table.column(index)
+            missing = np.isnan(values)
+            known = ~missing if levels is None else values < len(levels)
+            distinct, counts = np.unique(values[known], return_counts=True)
             if levels is None:
                 kept, scores = _normal_scores(counts)
             else:
@@ -48,7 +55,7 @@ class TableScores:
                 scores = np.ones(len(kept))
             knots.append(distinct[kept])
             heights.append(scores)
-            gaps.append(missing.any())
+            gaps.append(missing.any() or not len(kept))  # so that every column has a coordinate
         return cls(table.names, table.levels, tuple(knots), tuple(heights), np.array(gaps))
 
     @property
@@ -114,6 +121,20 @@ class TableScores:
         if not whole:
             raise ValueError("the stored columns of the table are damaged; fit it again")
         return scores
+
+
+def _recurring(table: "DataTable", index: int) -> tuple[str, ...] | None:
+    """The categories of a column that several samples have; None for a numeric column."""
+    levels = table.levels[index]
+    if levels is None:
+        return None
+    values = table.column(index)
+    codes = np.nan_to_num(values, nan=len(levels)).astype(np.int64)
+    counts = np.bincount(codes, minlength=len(levels) + 1)
+    rare = np.flatnonzero((counts[codes] > 1) & (counts[codes] <= _MOST_COPIES))
+    distinct = dict(zip(table.take(rare).keys(), codes[rare].tolist(), strict=True))
+    different = np.bincount(np.array([*distinct.values()], np.int64), minlength=len(counts))
+    return tuple(compress(levels, (counts > _MOST_COPIES) | (different > 1)))
 
 
 def _normal_scores(counts: NDArray[Any]) -> tuple[NDArray[Any], Floats]:

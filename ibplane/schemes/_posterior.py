@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ibplane._files import Archive, require
-from ibplane._samples import as_samples
+from ibplane._samples import Target, as_samples
 from ibplane._types import Floats, Longs, Singles
 from ibplane.estimators import Code
 from ibplane.schemes._kmeans import k_means, nearest
 from ibplane.schemes._protocol import BuiltIn
+from ibplane.schemes.tables._outcomes import Outcomes
 
 FOLDS = 3
 _CLUSTERED_ROWS = 20_000
@@ -95,6 +96,13 @@ class Posterior(BuiltIn):
 
     def columns(self, size: int) -> list[str]:
         return [f"cell {cell}" for cell in range(len(self.centres[size]))]
+
+    def rule_lines(
+        self, size: int, samples: Any, target: Target, posteriors: Floats | None = None
+    ) -> list[str]:
+        """A line for each cell, with what it predicts of these rows."""
+        cells = self.columns(size)
+        return Outcomes.of(self.encode(samples, size).values, len(cells), target, posteriors).listed(cells)
 
     def state(self, size: int) -> Archive:
         return Archive(

@@ -31,6 +31,8 @@ SCHEMES: list[type[BuiltIn]] = [
     *(Signs, Scalar, Prefix, Principal, Product, Residual, Trellis, ProbePosterior),
 ]
 _PREFERRED = (LzwDpm.name, Residual.name)  # the paper's scheme for texts, and one quantiser for vectors
+# Two that can be read, the best for this label, and one that reads no labels.
+_OF_TABLES = (Columns.name, Tree.name, ProbePosterior.name, Principal.name)
 
 
 def schemes_for(kinds: Collection[Kind]) -> list[str]:
@@ -38,13 +40,17 @@ def schemes_for(kinds: Collection[Kind]) -> list[str]:
     return [scheme.name for scheme in SCHEMES if scheme.takes in kinds]
 
 
-def default_schemes(kinds: Collection[Kind]) -> list[str]:
-    """The preferred scheme of the first kind, or all if none is; and every scheme of the further views.
+def compared_schemes(kinds: Collection[Kind]) -> list[str]:
+    """What "all" stands for: every scheme that suits the samples, but of a table only its own four."""
+    return [*_OF_TABLES] if Columns.takes in kinds else schemes_for(kinds)
 
-    A table's vectors were not asked for, as an embedding of texts is, so it gets only its own schemes.
-    """
+
+def default_schemes(kinds: Collection[Kind]) -> list[str]:
+    """The preferred scheme of the first kind, or all if none is; and every scheme of the further views."""
     first, *further = kinds
-    own, further = schemes_for([first]), [] if first == Columns.takes else further
+    if first == Columns.takes:
+        return compared_schemes(kinds)
+    own = schemes_for([first])
     return ([name for name in own if name in _PREFERRED] or own) + schemes_for(further)
 
 

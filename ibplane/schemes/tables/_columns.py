@@ -8,12 +8,13 @@ import numpy as np
 
 from ibplane._files import Archive, require
 from ibplane._learning import softmax, sums_by_bin
-from ibplane._samples import DataTable
-from ibplane._types import Ints, Longs, Singles
+from ibplane._samples import DataTable, Target
+from ibplane._types import Floats, Ints, Longs, Singles
 from ibplane.estimators import Code
 from ibplane.schemes._protocol import BuiltIn
 from ibplane.schemes.tables._conditions import Condition, spelt_levels
 from ibplane.schemes.tables._cuts import Cut, CutFinder
+from ibplane.schemes.tables._outcomes import Outcomes
 
 _MOST_ROWS = 30_000
 _MOST_LEVELS = 256  # of one column, so that its level is a byte
@@ -158,11 +159,19 @@ class Columns(BuiltIn):
         return [spelt_levels(conditions) for conditions in self.fields[size]]
 
     def rules(self, size: int) -> list[str]:
-        """A line for each column, with its bits and its levels."""
-        return [
-            f"{bits} bit{'s' * (bits > 1)} for {spelt_levels(conditions, brief=True)}"
-            for bits, conditions in zip(self.field_bits(size), self.fields[size], strict=True)
+        return self.columns(size)
+
+    def rule_lines(
+        self, size: int, table: DataTable, target: Target, posteriors: Floats | None = None
+    ) -> list[str]:
+        """A heading, and a line for each column that says which way each level moves these rows' label."""
+        fields, codes = self.fields[size], self.encode(table, size).values.T
+        outcomes = [
+            Outcomes.of(levels, len(conditions), target, posteriors)
+            for levels, conditions in zip(codes, fields, strict=True)
         ]
+        lines = [spelt_levels(own, outcome.moves()) for own, outcome in zip(fields, outcomes, strict=True)]
+        return [outcomes[0].heading(), *lines]
 
     def state(self, size: int) -> Archive:
         return Archive({"fields": [[one.stored() for one in own] for own in self.fields[size]]}, {})

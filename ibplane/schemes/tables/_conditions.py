@@ -120,15 +120,19 @@ class Condition:
         return found
 
 
-def spelt_levels(levels: Sequence[Condition], brief: bool = False) -> str:
+def spelt_levels(levels: Sequence[Condition], notes: Sequence[str] | None = None) -> str:
     """Conditions that share out one column's values. A number's level is the first that holds it.
+
+    With a note on each level the line is for reading, so long lists and long numbers are shortened.
 
     >>> spelt_levels([Condition("age", up_to=27), Condition("age", 27, 35), Condition("age", 35)])
     'age: <= 27 | <= 35 | > 35'
     """
-    spelt = [level._as_level(brief) for level in levels]
-    if brief and len(spelt) > _LEVELS + 1:
-        spelt[_LEVELS // 2 : -_LEVELS // 2] = [f"{len(spelt) - _LEVELS} more levels"]
+    spelt = [level._as_level(brief=notes is not None) for level in levels]
+    if notes is not None:
+        spelt = [f"{level} ({note})" for level, note in zip(spelt, notes, strict=True)]
+        if len(spelt) > _LEVELS + 1:
+            spelt[_LEVELS // 2 : -_LEVELS // 2] = [f"{len(spelt) - _LEVELS} more levels"]
     return f"{levels[0].column}: {' | '.join(spelt)}"
 
 

@@ -78,7 +78,8 @@ class CutFinder:
     def __init__(self, table: DataTable, labels: Longs, ordered_labels: bool, most_rows: int) -> None:
         affordable = max(_MOST_CELLS // max(table.dimensions, int(labels.max()) + 1), _LEAST_ROWS)
         rows = np.sort(np.random.default_rng(0).permutation(len(table))[: min(most_rows, affordable)])
-        self.table, self.shares = table.take(rows), label_shares(labels[rows], ordered_labels)
+        self.table = table.scores.aligned(table.take(rows))  # so that no rule names one sample's category
+        self.shares = label_shares(labels[rows], ordered_labels)
         self.columns: list[Binning] = binnings(self.table)
         self.bins, self.rows = binned(self.table, self.columns), np.arange(len(rows), dtype=np.int32)
         if not np.ptp(self.bins, axis=1).any():

@@ -9,12 +9,13 @@ import numpy as np
 from scipy import special
 
 from ibplane._files import Archive, require
-from ibplane._samples import DataTable
-from ibplane._types import Ints, Longs
+from ibplane._samples import DataTable, Target
+from ibplane._types import Floats, Ints, Longs
 from ibplane.estimators import Code
 from ibplane.schemes._protocol import BuiltIn
 from ibplane.schemes.tables._conditions import Condition
 from ibplane.schemes.tables._cuts import Cut, CutFinder
+from ibplane.schemes.tables._outcomes import Outcomes
 
 _MOST_ROWS = 100_000
 
@@ -120,8 +121,14 @@ class Tree(BuiltIn):
         return self._paths(size, brief=False)
 
     def rules(self, size: int) -> list[str]:
-        """A line for each leaf."""
-        return [f"leaf {leaf}: {path}" for leaf, path in enumerate(self._paths(size, brief=True))]
+        return self.columns(size)
+
+    def rule_lines(
+        self, size: int, table: DataTable, target: Target, posteriors: Floats | None = None
+    ) -> list[str]:
+        """A line for each leaf, with what it predicts of these rows."""
+        paths = [f"{path} (leaf {leaf})" for leaf, path in enumerate(self._paths(size, brief=True))]
+        return Outcomes.of(self.encode(table, size).values, len(paths), target, posteriors).listed(paths)
 
     def state(self, size: int) -> Archive:
         splits = [[one.leaf, one.stays.stored(), one.leaves.stored()] for one in self.splits[: size - 1]]
