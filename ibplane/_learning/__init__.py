@@ -3,6 +3,7 @@
 from ibplane._learning._axes import principal_axes
 from ibplane._learning._calibration import (
     Calibration,
+    Pooled,
     blend,
     calibrate,
     smoothed_prior,
@@ -35,6 +36,7 @@ __all__ = [
     "LandmarkFeatures",
     "Logistic",
     "Pair",
+    "Pooled",
     "Probe",
     "RankScores",
     "Spread",

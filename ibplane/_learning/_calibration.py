@@ -1,6 +1,8 @@
 """Turn one or several models' logits into calibrated probabilities."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,16 +51,40 @@ class Calibration:
         return belief
 
 
+Fitted = TypeVar("Fitted", Calibration, Spread)
+
+
+@dataclass(frozen=True, eq=False)
+class Pooled:
+    """For a number: the predicted scores are spread over its bins, and pooled with models of any shape."""
+
+    ordinal: Spread  # of the first models, which each give one column
+    pooling: Calibration  # of that spread, and then of the other models
+
+    @property
+    def log_prior(self) -> Floats:
+        return self.pooling.log_prior
+
+    def probabilities(self, logits: list[Floats]) -> Floats:
+        count = len(self.ordinal.weights)
+        return self.pooling.probabilities([self.ordinal.log_probabilities(logits[:count]), *logits[count:]])
+
+
 def calibrate(
     logits: list[Floats], labels: NDArray[np.integer], prior: Floats, *, hedge: float
 ) -> Calibration | Spread:
-    """Find the non-negative weights of greatest likelihood, on rows that no model was fitted on.
+    """The likeliest weights of models that are all of one form, on rows that none was fitted on.
 
-    A unit Gaussian prior around equal weights keeps them finite when those rows are separable. A model
-    of a number gives one column in place of logits, which is spread over the number's bins.
+    A model of a number may give one column in place of logits: its predicted normal score.
     """
-    if logits[0].shape[1] == 1 < len(prior):
-        return spread(logits, labels, prior, hedge=hedge)
+    fit = spread if logits[0].shape[1] == 1 < len(prior) else _weighted
+    return fit(logits, labels, prior, hedge=hedge)
+
+
+def _weighted(
+    logits: list[Floats], labels: NDArray[np.integer], prior: Floats, *, hedge: float
+) -> Calibration:
+    """The weights are not negative. A unit Gaussian prior keeps them finite when the rows are separable."""
     log_prior, rows, size = np.log(prior), np.arange(len(labels)), len(logits)
     # Classes come before rows, so that sums over a few classes run along memory. The label's evidence is 0.
     evidence = np.empty((size, len(prior), len(labels)), np.float32)
@@ -107,19 +133,42 @@ def calibrate(
     return Calibration(log_prior, weights, hedge, float(np.log(hedged).sum()))
 
 
-def blend(
-    logits: list[Floats], labels: NDArray[np.integer], prior: Floats, *, hedge: float
-) -> tuple[list[int], Calibration | Spread]:
-    """Which models to keep, and their weights: the best one, and then each other that adds enough to it.
-
-    The first model counts as the best unless another clearly beats it.
-    """
-    alone = [calibrate([one], labels, prior, hedge=hedge) for one in logits]
+def _selected(
+    fit: Callable[..., Fitted], logits: list[Floats], labels: NDArray[np.integer], prior: Floats, hedge: float
+) -> tuple[list[int], Fitted]:
+    """The best model, and then each other that adds enough to it. They are listed in their given order."""
+    alone = [fit([one], labels, prior, hedge=hedge) for one in logits]
     scores = [one.log_likelihood - _MEMBER_PRICE * (member > 0) for member, one in enumerate(alone)]
     first, *others = sorted(range(len(logits)), key=lambda member: -scores[member])
     kept, best = [first], alone[first]
     for other in others:
-        joint = calibrate([logits[member] for member in (*kept, other)], labels, prior, hedge=hedge)
+        members = sorted([*kept, other])
+        joint = fit([logits[member] for member in members], labels, prior, hedge=hedge)
         if joint.log_likelihood > best.log_likelihood + _MEMBER_PRICE:
-            kept, best = [*kept, other], joint
+            kept, best = members, joint
     return kept, best
+
+
+def blend(
+    logits: list[Floats], labels: NDArray[np.integer], prior: Floats, *, hedge: float
+) -> tuple[list[int], Calibration | Spread | Pooled]:
+    """Which models to keep, and how to combine the logits of those, in that order.
+
+    The first model counts as the best unless another clearly beats it. Models of a number may be of both
+    forms: one column for the predicted score, or a logit for each bin.
+    """
+    scoring = [member for member, one in enumerate(logits) if one.shape[1] < len(prior)]
+    if not scoring:
+        return _selected(_weighted, logits, labels, prior, hedge)
+    chosen, ordinal = _selected(spread, [logits[member] for member in scoring], labels, prior, hedge)
+    kept = [scoring[place] for place in chosen]
+    shaped = [member for member in range(len(logits)) if member not in scoring]
+    if not shaped:
+        return kept, ordinal
+    spread_out = ordinal.log_probabilities([logits[member] for member in kept])
+    candidates = [spread_out, *(logits[member] for member in shaped)]
+    chosen, pooling = _selected(_weighted, candidates, labels, prior, hedge)
+    added = [shaped[place - 1] for place in chosen if place]
+    if not added:
+        return kept, ordinal
+    return (kept + added, Pooled(ordinal, pooling)) if 0 in chosen else (added, pooling)

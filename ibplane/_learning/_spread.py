@@ -57,6 +57,9 @@ class Spread:
         below = _SHAPES[self.shape][0](self.sharpness * (_edges(prior) - self.logits(predictions)))
         return (1 - self.hedge) * np.maximum(np.diff(below, axis=1), 0) + self.hedge * prior
 
+    def log_probabilities(self, predictions: list[Floats]) -> Floats:
+        return np.log(self.probabilities(predictions) + 1e-12)
+
 
 def _fitted(
     shape: str, upper: Floats, lower: Floats, floor: Floats, start: Floats, penalty: Floats

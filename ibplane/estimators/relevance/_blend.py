@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ibplane._files import Archive
-from ibplane._learning import Calibration, Spread, as_archive, from_archive
+from ibplane._learning import Calibration, Pooled, Spread, as_archive, from_archive
 from ibplane._types import Floats, Longs
 from ibplane.estimators.codes._codes import as_codes
 from ibplane.estimators.relevance._flexible import GaussianDecoder, RankProbe, TreeDecoder
@@ -22,7 +22,7 @@ DECODERS: list[type[Decoder]] = [VectorProbe, CodeRegression, RankProbe, Gaussia
 class _Combination:
     """From the members' logits to probabilities."""
 
-    calibration: Calibration | Spread
+    calibration: Calibration | Spread | Pooled
     untaught: Longs  # classes without a fitting row, of which the code can say nothing
 
     def probabilities(self, logits: list[Floats]) -> Floats:
