@@ -5,7 +5,10 @@ Nothing numerical is imported here, so that `--help` answers at once.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
 
 SUFFICIENT_SHARE = 0.95  # a convention: the last twentieth of the relevance often costs most of the code
 # Budgets and the ends of axes stay within these, so that areas and tick marks neither overflow nor vanish.
@@ -66,3 +69,9 @@ class Options:
         "Put this before each text, if the model's card asks for it. E5 models get theirs by default.",
         "TEXT",
     )
+
+    def generator(self, purpose: str) -> "Generator":
+        """A random stream for one purpose, so that no step's draws depend on which other steps run."""
+        from numpy.random import default_rng
+
+        return default_rng([self.seed, *purpose.encode()])

@@ -32,6 +32,7 @@ class Labelled:
     groups: Longs | None = None  # an author, a patient
     split: NDArray[np.str_] | None = None  # "train", "dev" or "test"
     families: Longs | None = None  # equal for near copies too, where some were found
+    times: Floats | None = None  # in any unit; NaN where a row has none
 
     @classmethod
     def of(
@@ -41,6 +42,7 @@ class Labelled:
         groups: Sequence[Hashable] | None = None,
         split: Sequence[str] | None = None,
         target: str = "classes",
+        times: Sequence[float] | Floats | None = None,
     ) -> Self:
         return cls(
             samples,
@@ -50,6 +52,7 @@ class Labelled:
             numbered(samples.keys()),
             None if groups is None else numbered(groups),
             None if split is None else np.array(split),
+            times=None if times is None else np.array(times, float),
         )
 
     def __len__(self) -> int:

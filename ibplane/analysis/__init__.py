@@ -1,6 +1,6 @@
 """The protocols, IPAR, and the result with its file."""
 
-from ibplane.analysis._analyze import analyze
+from ibplane.analysis._analyze import analyze, analyze_corpus as analyze_corpus, compare
 from ibplane.analysis._warnings import CLEAR_LEAD as CLEAR_LEAD
 from ibplane.analysis.held_out._ranking import ranked_bits as ranked_bits
 from ibplane.analysis.layers._analyze import analyze_layers
@@ -67,6 +67,7 @@ __all__ = [
     "analyze",
     "analyze_layers",
     "analyze_search",
+    "compare",
     "ipar",
     "load_result",
     "record_layers",

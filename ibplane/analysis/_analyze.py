@@ -2,27 +2,27 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from os import PathLike
+from os import PathLike, fspath
 from typing import Any, Literal
 
 import numpy as np
 
 from ibplane._files import Store
-from ibplane._options import SUFFICIENT_SHARE
+from ibplane._options import SUFFICIENT_SHARE, Options
 from ibplane._references import available_kinds, checked_posteriors, embedded
 from ibplane._samples import seed_of
 from ibplane._threads import check_jobs
 from ibplane.analysis._running import run_study
 from ibplane.analysis.results._result import Result
-from ibplane.analysis.running._study import Settings, Study, check_data, check_suited, chosen_schemes
+from ibplane.analysis.running._study import Study, check_data, check_suited, checked_options, chosen_schemes
 from ibplane.analysis.running._tasks import Progress, Runner
 from ibplane.datasets import Corpus, as_corpus
 from ibplane.schemes import schemes_for
 
 
 def analyze(
-    texts: Any,
-    labels: Iterable[Any] | None = None,
+    X: Any,
+    y: Iterable[Any] | None = None,
     schemes: Any = None,
     protocol: Literal["paper", "held-out", "both"] = "both",
     rng: int | np.random.Generator | None = 0,
@@ -51,8 +51,9 @@ def analyze(
 
     Parameters
     ----------
-    texts, labels
-        X and y, or a `Corpus` alone. X is a list or column of texts, or numbers of shape (n, d): a dense or
+    X, y
+        The samples and their labels, or a `Corpus` alone.
+        X is a list or column of texts, or numbers of shape (n, d): a dense or
         sparse array, a data frame, a tensor or a column of lists.
     schemes
         Names of built-in schemes, `Scheme` objects or scikit-learn transformers; "all" is every built-in one
@@ -117,35 +118,108 @@ def analyze(
     >>> result.planes["held-out"].schemes["words-chi2"].sizes
     [4, 16]
     """
-    settings = Settings.of({**locals(), "seed": seed_of(rng)})
-    if isinstance(texts, Corpus):
-        if labels is not None or split is not None or groups is not None:
+    options = Options(
+        protocol=protocol,
+        seed=seed_of(rng),
+        sizes=sizes,
+        budget=budget,
+        folds=folds,
+        bandwidth=bandwidth,
+        correction=correction,
+        repeats=repeats,
+        max_bits=max_bits,
+        max_bytes=max_bytes,
+        keep=keep,
+        embed=None if embed is None else fspath(embed),
+        embed_prefix=embed_prefix,
+    )
+    if isinstance(X, Corpus):
+        if any(given is not None for given in (y, split, groups)):
             raise ValueError("a Corpus brings its own labels, split and groups; give none of them")
-        if target not in (None, texts.target):
-            raise ValueError(
-                f"this Corpus has the target {texts.target!r}; give target= to load_corpus instead"
-            )
-        corpus = texts
-    elif labels is None:
+        if target not in (None, X.target):
+            raise ValueError(f"this Corpus has the target {X.target!r}; give target= to load_corpus instead")
+        corpus = X
+    elif y is None:
         raise ValueError("give a label for each sample; for a file, give ibplane.datasets.load_corpus(path)")
     else:
         named = schemes if isinstance(schemes, list | tuple) else [schemes]
         columns_as = "table" if any(one in schemes_for(["tables"]) for one in named) else None
-        corpus = as_corpus(texts, labels, split, groups=groups, target=target, columns_as=columns_as)
-    check_data(data := corpus.labelled())
+        corpus = as_corpus(X, y, split, groups=groups, target=target, columns_as=columns_as)
+    return analyze_corpus(
+        corpus,
+        options,
+        schemes,
+        reference=reference,
+        n_jobs=n_jobs,
+        scheduler=scheduler,
+        checkpoints=checkpoints,
+        progress=progress,
+    )
+
+
+def compare(
+    X: Any,
+    y: Iterable[Any] | None = None,
+    schemes: Any = "all",
+    protocol: Literal["paper", "held-out", "both"] = "held-out",
+    rng: int | np.random.Generator | None = 0,
+    **options: Any,
+) -> Result:
+    """Rank the schemes on held-out rows, and find the smallest codes that still predict the label.
+
+    This is what `ibplane compare` does.
+
+    Parameters
+    ----------
+    X, y
+        The samples and their labels, or a `Corpus` alone.
+    schemes
+        By default, every built-in scheme that suits the samples.
+    protocol, rng, **options
+        As for `analyze`.
+
+    Returns
+    -------
+    Result
+        Its `recommend` gives the scheme and size for each need.
+
+    Examples
+    --------
+    >>> from ibplane.datasets import make_demo
+    >>> result = compare(make_demo(300), schemes=["words-chi2", "hashing"], sizes=[4, 16])
+    >>> result.recommend()["smallest"].scheme
+    'words-chi2'
+    """
+    return analyze(X, y, schemes, protocol, rng, **options)
+
+
+def analyze_corpus(
+    corpus: Corpus,
+    options: Options,
+    schemes: Any = None,
+    *,
+    reference: Any = None,
+    n_jobs: int = -1,
+    scheduler: str | None = None,
+    checkpoints: str | PathLike[str] | Store | None = None,
+    progress: Progress | None = None,
+) -> Result:
+    """As `analyze`, for a caller that has the options as one object, as the commands do."""
+    options, data = checked_options(options), corpus.labelled()
+    check_data(data)
     if reference is not None:
-        if protocol == "paper":
+        if options.protocol == "paper":
             raise ValueError("a reference belongs to the held-out protocol; choose held-out or both")
         reference = checked_posteriors(reference, data.target)
-    kinds = available_kinds(data.samples, embeds=embed is not None)
-    chosen = chosen_schemes(schemes, kinds, settings.sizes)
+    kinds = available_kinds(data.samples, embeds=options.embed is not None)
+    chosen, revision = chosen_schemes(schemes, kinds, options.sizes), None
     check_jobs(n_jobs)
-    if settings.embed is not None:
-        samples, made = embedded(data.samples, settings.embed, embed_prefix, progress)
-        data = replace(data, samples=samples)
-        settings = replace(settings, embed_prefix=made.prefix, embed_revision=made.revision)
+    if options.embed is not None:
+        samples, made = embedded(data.samples, options.embed, options.embed_prefix, progress)
+        data, revision = replace(data, samples=samples), made.revision
+        options = replace(options, embed_prefix=made.prefix)
         if made.warning:
             corpus = replace(corpus, warnings=[*corpus.warnings, made.warning])
     check_suited(chosen, data.samples)
     with Runner.resuming(n_jobs, scheduler, checkpoints, progress) as runner:
-        return run_study(Study(data, chosen, settings, reference), corpus, runner)
+        return run_study(Study(data, chosen, options, reference, revision), corpus, runner)

@@ -55,7 +55,12 @@ def run_study(study: Study, corpus: Corpus, runner: Runner) -> Result:
     finished, summary = [made[step] for step in last], describe(corpus)
     if (documents := finished[-1].documents) and corpus.positions is not None:
         documents = replace(documents, row=np.array(corpus.positions)[documents.row - 1] + 1)
-    settings = {"schemes": names, **asdict(study.settings), "budget": budget_of(study)}
+    settings = {
+        "schemes": names,
+        **asdict(study.settings),
+        "embed_revision": study.embed_revision,
+        "budget": budget_of(study),
+    }
     return Result(
         dataset={
             **summary,

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
+from ibplane._options import Options
 from ibplane._references import SPACE_ROWS, kde_space
 from ibplane._samples import Samples
 from ibplane._threads import job_count, thread_map
@@ -16,7 +17,7 @@ from ibplane.analysis._warnings import paper_warnings
 from ibplane.analysis.results._ipar import defined, ipar, rise_above
 from ibplane.analysis.results._result import Curve, Plane, Trajectory, curve_of
 from ibplane.analysis.running._scheme_steps import Finished, Fit, Outcomes, Trace, described, scheme_tasks
-from ibplane.analysis.running._study import Settings, Study
+from ibplane.analysis.running._study import Study
 from ibplane.analysis.running._tasks import Rows, Step, Task
 from ibplane.boundary import ib_boundary
 from ibplane.estimators import entropy_of, estimate_kde, ids_of, information_of
@@ -90,7 +91,7 @@ def _counted_boundary(identities: Longs, labels: Longs) -> Curve:
 
 
 def _scored(
-    settings: Settings, scheme: Scheme, trace: _Counted, complexity: Floats, error: Floats, boundary: Curve
+    settings: Options, scheme: Scheme, trace: _Counted, complexity: Floats, error: Floats, boundary: Curve
 ) -> Trajectory:
     points = complexity, trace.relevance
     estimate = ipar(boundary, points, samples=_MONTE_CARLO_SAMPLES, rng=settings.generator("monte carlo"))

@@ -3,12 +3,10 @@
 import math
 import numbers
 import operator
-import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any
-
-import numpy as np
 
 from ibplane._options import LARGEST, SMALLEST, Options
 from ibplane._samples import Kind, Labelled, Samples
@@ -22,60 +20,50 @@ MIN_ROWS = 10
 _NAMING = "ibplane.schemes.TransformerScheme(transformer, name=...) names a transformer"
 
 
-@dataclass(frozen=True, kw_only=True)
-class Settings(Options):
-    """The options once checked, with the revision of the model that embedded the texts."""
+def checked_options(given: Options) -> Options:
+    """The options alone, without what a subclass adds, and as the plain types that JSON holds."""
+    plain: dict[Any, Any] = {
+        float: float,
+        float | None: float,
+        int: operator.index,
+        Sequence[int] | None: checked_sizes,
+    }
+    values: dict[str, Any] = {}
+    for field in fields(Options):
+        value = getattr(given, field.name)
+        values[field.name] = plain[field.type](value) if value is not None and field.type in plain else value
+    options = Options(**values)
+    _check_ranges(options)
+    check_limits(options.max_bits, options.max_bytes, options.keep)
+    if options.correction is not None and options.protocol == "held-out":
+        raise ValueError("a correction belongs to the paper protocol's count; choose paper or both")
+    if options.embed_prefix is not None and options.embed is None:
+        raise ValueError("a prefix is for the model that embeds the texts; name the model too")
+    return options
 
-    embed_revision: str | None = None
 
-    @classmethod
-    def of(cls, given: Mapping[str, Any]) -> "Settings":
-        """Pick the options from a caller's arguments, as the plain types that JSON holds."""
-        plain: dict[Any, Any] = {
-            float: float,
-            float | None: float,
-            int: operator.index,
-            Sequence[int] | None: checked_sizes,
-        }
-        options: dict[str, Any] = {}
-        for field in fields(Options):
-            value = given[field.name]
-            if value is not None and field.type in plain:
-                value = plain[field.type](value)
-            options[field.name] = os.fspath(value) if isinstance(value, os.PathLike) else value
-        return cls(**options)
-
-    def __post_init__(self) -> None:
-        if self.protocol not in PROTOCOLS:
-            raise ValueError(f"the protocol must be paper, held-out or both, not {self.protocol!r}")
-        if self.budget is not None and not SMALLEST <= self.budget <= LARGEST:
-            raise ValueError(
-                f"the budget must be a positive number of bits, from {SMALLEST:g} to {LARGEST:g}, not "
-                f"{self.budget}"
-            )
-        if self.folds < 2:
-            raise ValueError(f"folds must be a whole number, at least 2, not {self.folds}")
-        if self.bandwidth is not None and not 0 < self.bandwidth < math.inf:
-            raise ValueError(f"the bandwidth must be a positive number, not {self.bandwidth}")
-        if self.sizes is not None and max(self.sizes) > MAX_SIZE:
-            raise ValueError(f"the largest size may be {MAX_SIZE:,}, not {max(self.sizes):,}")
-        if self.correction not in (None, *CORRECTIONS):
-            raise ValueError(
-                f"the correction must be one of {', '.join(CORRECTIONS)}, not {self.correction!r}"
-            )
-        if self.correction is not None and self.protocol == "held-out":
-            raise ValueError("a correction belongs to the paper protocol's count; choose paper or both")
-        if self.repeats not in ("shared", "draws"):
-            raise ValueError(f"repeats must be 'shared' or 'draws', not {self.repeats!r}")
-        if self.embed_prefix is not None and self.embed is None:
-            raise ValueError("a prefix is for the model that embeds the texts; name the model too")
-        check_limits(self.max_bits, self.max_bytes, self.keep)
-        if self.seed < 0:
-            raise ValueError(f"the seed must not be negative, but is {self.seed}")
-
-    def generator(self, purpose: str) -> np.random.Generator:
-        """A random stream for one purpose, so that no step's draws depend on which other steps run."""
-        return np.random.default_rng([self.seed, *purpose.encode()])
+def _check_ranges(options: Options) -> None:
+    if options.protocol not in PROTOCOLS:
+        raise ValueError(f"the protocol must be paper, held-out or both, not {options.protocol!r}")
+    if options.budget is not None and not SMALLEST <= options.budget <= LARGEST:
+        raise ValueError(
+            f"the budget must be a positive number of bits, from {SMALLEST:g} to {LARGEST:g}, not "
+            f"{options.budget}"
+        )
+    if options.folds < 2:
+        raise ValueError(f"folds must be a whole number, at least 2, not {options.folds}")
+    if options.bandwidth is not None and not 0 < options.bandwidth < math.inf:
+        raise ValueError(f"the bandwidth must be a positive number, not {options.bandwidth}")
+    if options.sizes is not None and max(options.sizes) > MAX_SIZE:
+        raise ValueError(f"the largest size may be {MAX_SIZE:,}, not {max(options.sizes):,}")
+    if options.correction not in (None, *CORRECTIONS):
+        raise ValueError(
+            f"the correction must be one of {', '.join(CORRECTIONS)}, not {options.correction!r}"
+        )
+    if options.repeats not in ("shared", "draws"):
+        raise ValueError(f"repeats must be 'shared' or 'draws', not {options.repeats!r}")
+    if options.seed < 0:
+        raise ValueError(f"the seed must not be negative, but is {options.seed}")
 
 
 def checked_sizes(sizes: Sequence[int]) -> list[int]:
@@ -93,10 +81,11 @@ class Study:
 
     data: Labelled
     schemes: list[Scheme]
-    settings: Settings
+    settings: Options
     reference: Floats | None = None  # the user's p(y|x), a column for each class
+    embed_revision: str | None = None  # of the model that embedded the texts
 
-    @property
+    @cached_property
     def drawn(self) -> Labelled:
         """The data as the held-out protocol counts them."""
         return self.data.counting(self.settings.repeats)

@@ -1,0 +1,108 @@
+"""Which column of a table names people or ids, and so is the groups rather than a feature.
+
+New rows come from new people, but from the same towns and products. A column's name can tell which it holds.
+Where the name does not, the content must: many values, with several rows each, whose labels agree.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ibplane._types import Floats, Longs
+
+
+def _nouns(text: str) -> re.Pattern[str]:
+    """Matches a name whose last noun is one of these, as in "PatientID", "user_name" or "id of author"."""
+    suffixes = "id|ids|uid|uuid|guid|no|nr|nbr|num|number|name|code|key|ref|hash|handle"
+    return re.compile(rf"(?:^| )(?:{'|'.join(text.split())})s?(?: ?(?:{suffixes}))*$")
+
+
+_PEOPLE = _nouns(
+    "author writer user patient subject subj participant respondent person people individual customer cust "
+    "client member student pupil employee worker speaker reviewer annotator rater sender poster player "
+    "driver donor owner visitor buyer account household family session device doctor caller email screen "
+    "login by"
+)
+_PLACES_AND_THINGS = _nouns(
+    "town city village municipality county district region state province country neighbou?rhood location "
+    "place zip postal post street airport station store shop branch product item sku article brand model "
+    "make category type kind genre topic language department occupation job age year"
+)
+# A digit beside a letter, or an @, as in "u0412", "P-17", a hash or an e-mail address.
+_ID = re.compile(r"\S*(?:[^\W\d]\S*\d|\d\S*[^\W\d]|@)\S*|[^\W\d]+ #?\d+|\d[\d-]+")
+
+_FEWEST_PEOPLE = 10  # two for each of five folds
+_FEWEST_UNNAMED = 30  # a column of fewer values, with no telling name, is more likely a list of categories
+_LARGEST_SHARE = 0.2  # of the rows, for one value of such a column
+_RECURRING_SHARE = 0.2  # of the rows, which must repeat an earlier row's value
+# How well the labels of one value's rows must agree, from 0 (by chance) to 1 (always). A label that is the
+# person's own, but is wrong in one row of ten, has 0.64. Words may well be towns, so they need more than ids.
+_AGREEMENT_OF_IDS, _AGREEMENT_OF_WORDS = 0.3, 0.8
+_CHANCE_ERRORS = 3.0  # standard errors
+
+
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+
+
+def _agreement(first: NDArray[Any], second: NDArray[Any]) -> float:
+    """Between the labels of pairs of rows: Cohen's kappa for classes, and the correlation for ranks."""
+    both = np.append(first, second)
+    if both.dtype.kind == "f":
+        observed, by_chance = np.mean(np.square(first - second)), 2 * both.var()
+    else:
+        observed, by_chance = np.mean(first != second), 1 - np.square(np.bincount(both) / len(both)).sum()
+    return float(1 - observed / by_chance) if by_chance > 0 else 0.0
+
+
+def _content_names_people(values: Floats, levels: Sequence[str] | None, labels: NDArray[Any]) -> bool:
+    distinct, counts = np.unique(values, return_counts=True)
+    if len(distinct) < _FEWEST_UNNAMED or counts.max() > _LARGEST_SHARE * len(values):
+        return False
+    order = np.lexsort((np.random.default_rng(0).random(len(values)), values))
+    same, before, after = np.diff(values[order]) == 0, labels[order[:-1]], labels[order[1:]]
+    within = _agreement(before[same], after[same]) - _CHANCE_ERRORS / np.sqrt(same.sum()) / 2
+    if levels is not None:
+        shown = [levels[int(code)] for code in distinct[:: 1 + len(distinct) // 1000]]
+        are_ids = np.mean([bool(_ID.fullmatch(level)) for level in shown]) > 0.9
+        return bool(within > (_AGREEMENT_OF_IDS if are_ids else _AGREEMENT_OF_WORDS))
+    # An amount that tells the label, such as an age, gives like labels to like values too. An id does not.
+    between = _agreement(before[~same], after[~same])
+    is_amount = between > min(within / 2, _CHANCE_ERRORS / np.sqrt(len(distinct)))
+    return bool(within > _AGREEMENT_OF_IDS and not is_amount)
+
+
+def _comparable(labels: Any) -> Floats | Longs:
+    """Classes as whole numbers, and a numeric label as its ranks, which no wild value can sway."""
+    given = np.asarray(labels)
+    _, numbers, counts = np.unique(given, return_inverse=True, return_counts=True)
+    return (np.cumsum(counts) - counts / 2)[numbers] if given.dtype.kind == "f" else numbers
+
+
+def find_groups(columns: Iterable[tuple[str, NDArray[Any], Sequence[str] | None]], labels: Any) -> str | None:
+    """The name of the column that holds recurring people or ids, if one does.
+
+    A column is its name, its values and its levels. With levels, the values are indices into them, and -1 is
+    missing. Without, they are numbers, and NaN is missing. `labels` are floats only if the label is a number.
+    Of several such columns, one with a telling name comes first, and then the one with the fewest values.
+    """
+    comparable, found = _comparable(labels), []
+    for name, given, levels in columns:
+        known = ~np.isnan(given) if levels is None else given >= 0
+        values, words = given[known], _words(name)
+        named = bool(_PEOPLE.search(words))
+        if (values % 1).any() or (not named and _PLACES_AND_THINGS.search(words)):
+            continue
+        count = len(np.unique(values))
+        if count < _FEWEST_PEOPLE or count > (1 - _RECURRING_SHARE) * len(values):
+            continue
+        # Whole numbers under a plural, such as "visitors" or "users", count people and do not name them.
+        counts_people = levels is None and (words.endswith(("s", "people")) and not words.endswith("ids"))
+        if named and not counts_people:
+            found.append((0, count, name))
+        elif _content_names_people(values, levels, comparable[known]):
+            found.append((1, count, name))
+    return min(found)[2] if found else None
