@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ibplane.analysis import NOTICEABLE_SHARE, ColumnInformation, Plane, Result
+from ibplane.reporting._page import Block, Section
 from ibplane.reporting._wording import bits, measure_of, one_line, size_name
-from ibplane.reporting.tables._table import Table
+from ibplane.reporting.tables._table import Bar as BarCell, Table
 
 _NAMED = 5  # columns, in a sentence
 _CHARTED = 30
@@ -13,6 +14,9 @@ MEANING = (
     "Alone is what a column tells of the label by itself. Lost without is what the reference's models lose "
     "when they are fitted on all the other columns. Both are in bits, on held-out rows, with 95% intervals. "
     "Columns that repeat each other each lose little, so drop them one at a time."
+)
+_ONE_FOLD = (
+    "These are the rules and the rows of one fold. `ibplane fit` learns from more, and prints its own."
 )
 _NOT_REFITTED = (
     "Columns marked * were the least promising and were left out all at once; each has an equal share of "
@@ -104,14 +108,77 @@ def columns_part(result: Result) -> ColumnsPart | None:
     return ColumnsPart(_verdict(plane), plane.columns) if plane and plane.columns else None
 
 
+def columns_verdict(result: Result) -> str | None:
+    """None unless the result has a held-out plane of a table."""
+    plane = result.planes.get("held-out")
+    return _verdict(plane) if plane and plane.columns else None
+
+
+def _columns_table(plane: Plane) -> Table:
+    measure, shown = measure_of(plane), plane.columns[:_CHARTED]
+
+    def bar(value: float, interval: tuple[float, float]) -> BarCell:
+        return BarCell(f"{bits(value)} ({bits(interval[0])} to {bits(interval[1])})", value, interval)
+
+    def score(value: float | None) -> str | None:
+        return None if value is None else format(value, f"z{measure.form.removeprefix('z')}")
+
+    rows = [
+        [
+            one.column if one.refitted else f"{one.column} *",
+            bar(one.alone, one.alone_interval),
+            bar(one.lost_without, one.lost_without_interval),
+            score(one.score_alone),
+            score(one.score_lost),
+        ]
+        for one in shown
+    ]
+    notes = [MEANING]
+    if not all(one.refitted for one in shown):
+        notes.append(_NOT_REFITTED)
+    if len(shown) < len(plane.columns):
+        notes.append(f"columns.csv has {len(plane.columns) - len(shown):,} more.")
+    header = ["column", "alone, bits", "lost without, bits", f"{measure.name} alone", f"{measure.name} lost"]
+    return Table(header, rows, notes, name="columns").without_empty_columns()
+
+
+def _rules_blocks(plane: Plane) -> list[Block]:
+    """The rules of the recommended readable code, and then a section for those of every other size."""
+    best = plane.recommendations.get("readable")
+    recommended: list[Block] = []
+    others: list[Block] = []
+    for name, path in plane.schemes.items():
+        for at, lines in enumerate(path.rules or ()):
+            size = path.sizes[at]
+            scores = [f"relevance {bits(path.relevance[at])} bits", measure_of(path).named(path, at)]
+            title = f"{name}, {size_name(size, path.size_unit)}: {', '.join(filter(None, scores))}"
+            if best and (best.scheme, best.size) == (name, size):
+                recommended = [title, lines]
+            else:
+                others.append(Section(title, [lines]))
+    return [*recommended, *others]
+
+
+def columns_sections(result: Result) -> list[Section]:
+    """Those of a table's columns and of its readable codes; none for other samples."""
+    held_out, sections = result.planes.get("held-out"), []
+    if held_out and held_out.columns:
+        sections.append(Section("Columns", [_columns_table(held_out)]))
+    if rules := _rules_blocks(held_out or result.planes["paper"]):
+        sections.append(Section("Rules", [_ONE_FOLD if held_out else None, *rules]))
+    return sections
+
+
 def columns_data(plane: Plane) -> Table:
     """With one number in each cell."""
     header = ["column", "alone", "alone_low", "alone_high"]
     header += ["lost_without", "lost_without_low", "lost_without_high", "refitted"]
+    header += [f"{measure_of(plane).field}_{part}" for part in ("alone", "lost")]
     rows = []
     for one in plane.columns:
-        numbers = one.alone, *one.alone_interval, one.lost_without, *one.lost_without_interval
-        rows.append([one.column, *(f"{number:z.6f}" for number in numbers), str(one.refitted).lower()])
+        in_bits = one.alone, *one.alone_interval, one.lost_without, *one.lost_without_interval
+        scores = ["" if score is None else f"{score:z.6f}" for score in (one.score_alone, one.score_lost)]
+        rows.append([one.column, *(f"{value:z.6f}" for value in in_bits), str(one.refitted).lower(), *scores])
     return Table(header, rows)
 
 

@@ -9,6 +9,9 @@ from ibplane._options import SUFFICIENT_SHARE as SUFFICIENT_SHARE
 
 NOTICEABLE_SHARE = 0.005  # of H(Y); less relevance than this is none
 FEWEST_BYTES = "fewest-bytes"
+NEAREST = "nearest"  # takes the place of FEWEST_BYTES where no code keeps enough of the whole vector
+# Of the best code's relevance. Rules that keep less are too poor to be a table's answer, however readable.
+_READABLE_SHARE = 0.85
 
 _NEEDS: dict[str, Callable[[Any], bool]] = {
     "smallest": lambda path: True,
@@ -78,10 +81,10 @@ def check_limits(max_bits: float | None, max_bytes: float | None, keep: float) -
 
 
 def _candidates(plane: Any, max_bits: float | None, max_bytes: float | None) -> list[_Candidate]:
-    """The codes within the limits; none where even the reference finds no label information."""
+    """The codes within the limits, but for those that no decoder could read."""
     found = []
-    for name, path in plane.schemes.items() if plane.reference.informative else ():
-        for at, complexity in enumerate(path.complexity):
+    for name, path in plane.schemes.items():
+        for at, complexity in enumerate(() if path.undecoded else path.complexity):
             n_bytes = math.inf if path.stored_bits is None else packed_bytes(path.stored_bits[at])
             if complexity <= (max_bits or math.inf) and n_bytes <= (max_bytes or math.inf):
                 scores = path.validation_complexity[at], path.validation_relevance[at]
@@ -98,13 +101,46 @@ def compresses_whole(plane: Any, path: Any) -> bool:
 
 def _recommendation(plane: Any, code: _Candidate | None) -> Recommendation | None:
     """None also for a code that keeps nothing on the test rows: it was the luckiest of such codes."""
-    if code is None or (path := plane.schemes[code.scheme]).relevance_low[code.at] <= 0:
+    if code is None:
+        return None
+    path = plane.schemes[code.scheme]
+    # On few rows a small code can be clearly right where the reference is not. It must then pass the
+    # reference's own test.
+    least = 0 if plane.reference.informative else NOTICEABLE_SHARE * plane.label_entropy
+    if path.relevance_low[code.at] <= least:
         return None
     figures = {
         name: getattr(path, name) for name in ("complexity", "relevance", "accuracy", "r2", "stored_bits")
     }
     scores: Any = {name: None if one is None else float(one[code.at]) for name, one in figures.items()}
     return Recommendation(scheme=code.scheme, size=path.sizes[code.at], **scores)
+
+
+def _cheapest(
+    plane: Any, codes: list[_Candidate], cost: str, keep: float, full: float | None = None
+) -> _Candidate | None:
+    """Of the codes that keep this share of `full`, by default the best code's relevance, the least in `cost`.
+
+    Of equally cheap ones it is the most relevant.
+    """
+    if full is None:
+        full = max((code.relevance for code in codes), default=0)
+    if full <= NOTICEABLE_SHARE * plane.label_entropy:
+        return None
+    enough = [code for code in codes if code.relevance >= keep * full]
+    return min(enough, key=lambda code: (getattr(code, cost), -code.relevance, code[:2]), default=None)
+
+
+def _in_place_of_whole(plane: Any, candidates: list[_Candidate], keep: float) -> dict[str, Any]:
+    """The smallest code that can be stored instead of the vectors, or else the one that comes nearest."""
+    codes = [code for code in candidates if compresses_whole(plane, plane.schemes[code.scheme])]
+    whole = plane.whole
+    full = whole.relevance if whole.validation_relevance is None else whole.validation_relevance
+    if fewest := _cheapest(plane, codes, "n_bytes", keep, full):
+        return {FEWEST_BYTES: fewest}
+    if whole.relevance <= NOTICEABLE_SHARE * plane.label_entropy:
+        return {}
+    return {NEAREST: max(codes, key=lambda code: (code.relevance, -code.n_bytes), default=None)}
 
 
 def recommend(
@@ -117,22 +153,41 @@ def recommend(
             "run the analysis again with the held-out protocol"
         )
     candidates, chosen = _candidates(plane, max_bits, max_bytes), {}
-
-    def choose(need: str, codes: list[_Candidate], full: float, cost: Callable[[_Candidate], float]) -> None:
-        """The cheapest code that keeps the share of `full`, and of equally cheap ones the most relevant."""
-        enough = [code for code in codes if code.relevance >= keep * full]
-        best = min(enough, key=lambda code: (cost(code), -code.relevance, code[:2]), default=None)
-        if full > NOTICEABLE_SHARE * plane.label_entropy and (made := _recommendation(plane, best)):
-            chosen[need] = made
-
     for need, suits in _NEEDS.items():
         codes = [code for code in candidates if suits(plane.schemes[code.scheme])]
-        choose(need, codes, max((code.relevance for code in codes), default=0), lambda code: code.complexity)
-    if (whole := plane.whole) is not None:
-        codes = [code for code in candidates if compresses_whole(plane, plane.schemes[code.scheme])]
-        full = whole.relevance if whole.validation_relevance is None else whole.validation_relevance
-        choose(FEWEST_BYTES, codes, full, lambda code: code.n_bytes)
-    return chosen
+        chosen[need] = _cheapest(plane, codes, "complexity", keep)
+    if plane.columns:  # nobody stores a table's vectors, so every code competes
+        fewest = _cheapest(plane, candidates, "n_bytes", keep)
+        # A poorer code that another need picked may be smaller still, and the name would then be false.
+        others = (code.n_bytes for code in chosen.values() if code)
+        if fewest and fewest.n_bytes <= min(others, default=math.inf) and fewest.n_bytes < math.inf:
+            chosen[FEWEST_BYTES] = fewest
+    elif plane.whole is not None:
+        chosen |= _in_place_of_whole(plane, candidates, keep)
+    made = {need: _recommendation(plane, code) for need, code in chosen.items()}
+    return {need: one for need, one in made.items() if one}
+
+
+def headline(plane: Any) -> str | None:
+    """The need whose code is the answer: a table's rules, the stand-in for vectors, or the least complex."""
+    found = plane.recommendations
+    if not plane.columns:
+        order = [FEWEST_BYTES, NEAREST, "smallest", *found]
+    elif "readable" in found and _keeps_most(plane, found["readable"]):
+        order = ["readable"]
+    else:
+        order = ["smallest", *found]
+    return next((need for need in order if need in found), None)
+
+
+def _keeps_most(plane: Any, choice: Recommendation) -> bool:
+    """Whether a code is nearly as relevant as any that is recommended, on the validation rows."""
+
+    def validated(one: Recommendation) -> float:
+        path = plane.schemes[one.scheme]
+        return path.validation_relevance[path.sizes.index(one.size)]
+
+    return validated(choice) >= _READABLE_SHARE * max(map(validated, plane.recommendations.values()))
 
 
 def nearest_to_whole(plane: Any, max_bits: float | None, max_bytes: float | None) -> Recommendation | None:
