@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 from ibplane.reporting.tables._table import Table
 
 if TYPE_CHECKING:
-    from ibplane.reporting.figures._chart import Chart, Look
-    from ibplane.reporting.figures._styles import Style
+    from ibplane.reporting.figures._chart import Chart
 
 
 @dataclass(frozen=True)
@@ -44,8 +43,7 @@ class Plot:
     """A chart that is made only when it is drawn, so that printing a result needs no matplotlib."""
 
     name: str  # what `protocol` calls it, such as "held-out" or "recall"
-    series: Sequence[str]  # its schemes or layers, in the order in which they get their styles
-    chart: "Callable[[dict[str, Style], Look], Chart]"  # of the series that have a style
+    chart: "Callable[[str | None], Chart]"  # by an x axis, or for None by its default one
     axes: Sequence[str] = ("complexity",)  # the x axes that the report offers, the default first
     commands: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by series, one for each point
 

@@ -374,6 +374,8 @@ class Result(Saved):
         For each scheme that has no trajectory, why.
     atoms : dict
         For each readable scheme and class, what most sets the class apart.
+    compared : bool
+        It came from `compare`, so it opens with the code to use. One from `analyze` opens with its IPAR.
     command : str or None
         The command line that made it.
     data_arguments : list of str, or None
@@ -399,6 +401,7 @@ class Result(Saved):
     versions: dict[str, str]
     failures: dict[str, str] = field(default_factory=dict)
     atoms: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    compared: bool = False
     command: str | None = None
     data_arguments: list[str] | None = None
     documents: Documents | None = None
