@@ -4,6 +4,7 @@ from ibplane.datasets._catalog import DATASETS as DATASETS
 from ibplane.datasets._codes import load_codes as load_codes, load_probabilities as load_probabilities
 from ibplane.datasets._corpus import Corpus, LeftOut
 from ibplane.datasets._describe import describe
+from ibplane.datasets._formats._arrays import benchmark_queries as benchmark_queries
 from ibplane.datasets._generated import make_demo
 from ibplane.datasets._judgments import (
     beir_folder as beir_folder,

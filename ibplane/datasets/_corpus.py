@@ -79,6 +79,8 @@ class Corpus(HoldsSamples):
         numeric columns in their own units, with NaN for a missing value.
     groups : list of str or None
         The group of each row, such as its author.
+    times : float array or None
+        When each row arose, in any unit, with NaN where that is unknown.
     source_rows : int or None
         The number of data rows that `positions` counts in.
     other : samples or None
@@ -108,6 +110,7 @@ class Corpus(HoldsSamples):
     true_information: float | None = None
     vectors: Any = None
     groups: list[str] | None = None
+    times: Any = None
     source_rows: int | None = None
     other: "Samples | None" = None
     columns: list[str] | None = None

@@ -23,6 +23,7 @@ def as_corpus(
     name: str = "data",
     *,
     groups: Any = None,
+    times: Any = None,
     target: str | None = None,
     columns_as: str | None = None,
 ) -> Corpus:
@@ -43,6 +44,8 @@ def as_corpus(
     name : str
     groups : column, optional
         The group of each sample, such as its author.
+    times : column, optional
+        When each sample arose.
     target : {"classes", "number"}, optional
         What the labels are. By default, many different amounts are a number, and anything else is classes.
     columns_as : {"table", "vectors"}, optional
@@ -92,6 +95,7 @@ def as_corpus(
             for name in _unique_categories(samples)
             if rows > 10
         ],
+        times=None if times is None else np.asarray(times).astype(float),
         groups=None if members is None else _strings(members, "groups"),
     )
     return with_target(corpus, options)

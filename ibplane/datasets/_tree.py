@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from ibplane.datasets._clues import is_named, split_of
 
 _COMPRESSED = {".gz", ".bz2", ".xz", ".zst", ".tgz"}
-ARRAYS = {".npy", ".npz", ".mat"}
+ARRAYS = {".npy", ".npz", ".mat", ".h5", ".hdf5", ".fvecs", ".ivecs", ".bvecs"}
 TABLES = ARRAYS | {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".arrow", ".feather", ".xlsx"}
 TABLES |= {".arff", ".yml", ".yaml"}
 EXTENSIONS = (

@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -43,6 +43,17 @@ class Named:
     samples: Samples
     columns: list[str] | None
     first_index: int | None = None  # of an SVMlight file, whose columns have indices for names
+    groups: Any = None
+    times: Any = None
+
+    @classmethod
+    def of(cls, rows: Any, samples: Samples | None = None) -> Self:
+        """The samples of a corpus or a batch, or some of them, with what the reader decided."""
+        return cls(rows.samples() if samples is None else samples, rows.columns, rows.first_index)
+
+    def holding(self, samples: Samples) -> "Named":
+        """Other samples of the same columns."""
+        return Named(samples, self.columns, self.first_index)
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -87,6 +98,15 @@ def read_as(X: Any, columns_as: str | None, scheme: str) -> Any:
     if columns_as == "vectors":
         return Named(as_vectors(given), names, first_index)
     return Named(_as_table(given, names), names, first_index)
+
+
+def read_labelled(
+    X: Any, y: Any, columns_as: str | None, scheme: str, groups: Any = None, times: Any = None
+) -> Named:
+    """X as an analysis reads it, with its groups and times. Every row is kept."""
+    X = read_as(sized(X)[0], columns_as or analysed_as(X), scheme)
+    named = X if isinstance(X, Named) else Named(as_samples(X), _column_names(X))
+    return replace(named, groups=groups, times=times)
 
 
 def _as_table(given: Any, names: list[str] | None = None) -> DataTable:
