@@ -21,9 +21,11 @@ EXPECTED = json.loads((LATER / "expected.json").read_text("utf-8"))
 def assert_predicts(run, then):
     assert run.status == 0, run.err
     now = pd.read_csv(io.StringIO(run.out))
-    assert now["prediction"].tolist() == pytest.approx(then["prediction"], rel=1e-5)
     if "probability" in then:
+        assert now["prediction"].tolist() == then["prediction"]
         assert now["probability"].tolist() == pytest.approx(then["probability"], abs=2e-4)
+    else:
+        assert now["prediction"].tolist() == pytest.approx(then["prediction"], rel=1e-5)
 
 
 @pytest.mark.parametrize("scheme", CODES["encoders"])
