@@ -6,18 +6,17 @@ has been edited, and so belongs to the user.
 
 import hashlib
 import json
-import os
 import re
-import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 
 from ibplane._files._atomic import as_bytes, write_files
+from ibplane._files._cache import cache_folder
 
 RECORD = ".ibplane-files.json"
-_LOCK_SECONDS = 10  # a run locks the folder only to write its files, so a longer lock is another program's
+_LOCK_SECONDS = 10  # a run holds the lock only while it writes, so one that holds it longer has stalled
 
 Record = dict[str, list[str]]  # for each file's name, its command and its digest
 
@@ -32,21 +31,13 @@ def _digest(path: Path) -> str | None:
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """Take turns with other runs, so that the folder does not end with some files of each."""
-    with ExitStack() as held:
-        with suppress(ImportError, OSError):  # Windows and some file systems cannot lock a folder
-            import fcntl
+def _locked() -> Iterator[None]:
+    """Take turns with other runs, so that a folder does not end with some files of each."""
+    from filelock import FileLock
 
-            folder.mkdir(parents=True, exist_ok=True)
-            descriptor = os.open(folder, os.O_RDONLY)
-            held.callback(os.close, descriptor)
-            deadline = time.monotonic() + _LOCK_SECONDS
-            while time.monotonic() < deadline:
-                with suppress(BlockingIOError):
-                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    break
-                time.sleep(0.01)
+    with ExitStack() as held:
+        with suppress(OSError):  # a cache that cannot be written must not stop the run
+            held.enter_context(FileLock(cache_folder() / "output.lock", timeout=_LOCK_SECONDS))
         yield
 
 
@@ -104,7 +95,7 @@ class OutputFolder:
             name: hashlib.sha256(content).hexdigest() for name, content in contents.items()
         }
         digests |= {f"{name}/{RECORD}": _digest(self.path / name / RECORD) for name in subfolders}
-        with _locked(self.path):
+        with _locked():
             self.check(files)
             record = self._record() | {name: [self.command, digest] for name, digest in digests.items()}
             write_files(self.path, contents | {RECORD: as_bytes(json.dumps(record, sort_keys=True))})

@@ -11,8 +11,7 @@ from ibplane.cli._options import Embed, EmbedPrefix, Quiet, Repeats
 from ibplane.cli._reader import Reader, with_reader_options
 
 if TYPE_CHECKING:
-    from ibplane._samples import Samples
-    from ibplane.datasets import Batch, Corpus
+    from ibplane.datasets import Corpus
     from ibplane.schemes import Named
 
 _NAMES_SHOWN = 20
@@ -52,7 +51,7 @@ def fit(
 ) -> None:
     """Fit one scheme at one size, and save it with its decoder for `ibplane encode` and `ibplane predict`."""
     from ibplane.datasets import make_demo
-    from ibplane.schemes import Encoder, Predictor, built_in
+    from ibplane.schemes import Encoder, Named, Predictor, built_in
 
     check_file(out, data, reader.test, reader.labels)
     chosen, decoder = built_in(scheme), decoder and not normalize
@@ -72,7 +71,7 @@ def fit(
         model = Predictor(
             **shared, repeats=cast(Any, repeats), target=cast(Any, corpus.target), random_state=seed
         )
-        encoder = model.fit(_named(corpus), corpus.labels, corpus.groups, corpus.split).encoder_
+        encoder = model.fit(Named.of(corpus), corpus.labels, corpus.groups, corpus.split).encoder_
     else:
         model = encoder.fit(*_training_rows(corpus))
     model.save(out)
@@ -126,23 +125,21 @@ def _unusable(corpus: "Corpus") -> str | None:
     return None
 
 
-def _named(rows: "Corpus | Batch", samples: "Samples | None" = None) -> "Named":
+def _all_rows(data: str, reader: Reader, quiet: bool) -> "Named":
     from ibplane.schemes import Named
 
-    return Named(rows.samples() if samples is None else samples, rows.columns, rows.first_index)
-
-
-def _all_rows(data: str, reader: Reader, quiet: bool) -> "Named":
     batches = list(reader.batches(data, quiet))
     parts = [batch.samples() for batch in batches]
-    return _named(batches[0], parts[0].joined(parts))
+    return Named.of(batches[0], parts[0].joined(parts))
 
 
 def _training_rows(corpus: "Corpus") -> tuple["Named", list[str]]:
     """All but the rows of the data's own test split."""
     import numpy as np
 
+    from ibplane.schemes import Named
+
     rows = np.flatnonzero([part != "test" for part in corpus.split or ()])
     if len(rows) in (0, len(corpus.labels)):
-        return _named(corpus), corpus.labels
-    return _named(corpus, corpus.samples().take(rows)), [corpus.labels[row] for row in rows]
+        return Named.of(corpus), corpus.labels
+    return Named.of(corpus, corpus.samples().take(rows)), [corpus.labels[row] for row in rows]

@@ -15,6 +15,7 @@ from ibplane.schemes._registry import (
     BUILT_IN,
     as_scheme as as_scheme,
     built_in as built_in,
+    compared_schemes as compared_schemes,
     default_schemes as default_schemes,
     schemes_for as schemes_for,
 )

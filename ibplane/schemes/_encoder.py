@@ -27,7 +27,7 @@ from ibplane.schemes.vectors._quantisers import VectorScheme
 
 Output = Literal["dense", "sparse", "decoded"]
 
-FORMAT = 2
+FORMAT = 3
 
 
 def with_input_tags(tags: Tags, scheme: str, embed: str | None) -> Tags:

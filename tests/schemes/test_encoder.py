@@ -93,7 +93,7 @@ def test_a_file_with_a_wrong_array_is_refused_or_still_codes(saved, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 3}, "upgrade"),
+        ({"format": 4}, "upgrade"),
         ({"scheme": "new"}, "no scheme"),
         ({"size": 10**9}, "damaged"),
         ({"width": 3}, "damaged"),
