@@ -161,3 +161,78 @@ def test_bert_in_batches_of_any_padding_with_a_last_batch_of_one(pool):
 def test_a_very_wide_layer_points_to_pooling():
     with pytest.warns(UserWarning, match="5,000 units.*pool='mean'"):
         analyze_layers([(0, {"tokens": np.zeros((12, 50, 100))})], np.arange(12) % 2)
+
+
+@pytest.mark.parametrize("channels", [5, 8])
+def test_a_convolution_is_pooled_over_its_positions(channels):
+    model = nn.Sequential(
+        nn.ReLU(), nn.Conv1d(3, channels, 3, padding=1), nn.ReLU(), nn.MaxPool1d(2), nn.Tanh()
+    )
+    signals = torch.randn(17, 3, 8)
+    layers = ["0", "1", "3", "4"] if channels == 8 else list("01234")
+    found = record_layers(model, signals, layers, pool="mean")
+    for name in layers:
+        assert found[name] == pytest.approx(
+            model[: int(name) + 1](signals).mean(2).detach().numpy(), abs=1e-6
+        )
+    if channels == 8:
+        with pytest.raises(ValueError, match="8 channels and as many positions"):
+            record_layers(model, signals, ["2"], pool="mean")
+
+
+def test_an_image_is_pooled_over_both_axes():
+    model, images = nn.Sequential(nn.Conv2d(1, 4, 3), nn.ReLU()), torch.randn(9, 1, 7, 7)
+    found = record_layers(model, images, pool="mean")
+    assert found["1"] == pytest.approx(model(images).mean((2, 3)).detach().numpy(), abs=1e-6)
+
+
+class Translator(nn.Module):
+    def __init__(self, padded):
+        super().__init__()
+        self.source, self.target, self.head = nn.Embedding(20, 8), nn.Embedding(20, 8), nn.Linear(8, 3)
+        self.both, self.padded = nn.Transformer(8, 2, 1, 1, 16, batch_first=True), padded
+
+    def forward(self, source, target):
+        masks = {"src": source == 0, "memory": source == 0, "tgt": target == 0}
+        masks = {f"{name}_key_padding_mask": masks[name] for name in self.padded}
+        return self.head(self.both(self.source(source), self.target(target), **masks))
+
+
+@pytest.mark.parametrize("padded", [("src", "memory", "tgt"), ("src", "memory"), ("tgt",)], ids=str)
+@pytest.mark.parametrize("length", [8, 6])
+def test_an_encoder_and_a_decoder_each_get_their_own_mask(padded, length):
+    model, target = Translator(padded).eval(), IDS.flip(0)[:, :length]
+    sources = ["both.encoder.layers.0.linear2", "both.encoder"]
+    targets = ["both.decoder.layers.0.linear2", "both.decoder.layers.0", "both", "head"]
+    if length == 6:
+        sources, targets = ["source", *sources], ["target", *targets]
+    else:
+        with pytest.raises(ValueError, match="both fit it"):
+            record_layers(model, (IDS, target), ["target"], pool="mean")
+    whole = record_layers(model, (IDS, target), sources + targets)
+    for name, found in record_layers(model, (IDS, target), sources + targets, pool="mean").items():
+        ids, side = (IDS, "src") if name in sources else (target, "tgt")
+        tokens = (ids != 0).numpy() | (side not in padded)
+        expected = [row[own].mean(0) for row, own in zip(whole[name], tokens, strict=True)]
+        assert found == pytest.approx(np.array(expected), abs=1e-5), name
+
+
+def test_a_module_with_its_own_switch_of_mode_is_switched_and_restored():
+    class Adapted(nn.Linear):
+        noisy = True
+
+        def train(self, mode=True):
+            if self.noisy != mode:
+                self.weight.data += -0.1 if mode else 0.1
+            self.noisy = mode
+            return super().train(mode)
+
+        def forward(self, values):
+            return super().forward(values) + self.noisy * torch.randn(len(values), 2)
+
+    model, values = nn.Sequential(Adapted(3, 2)), torch.randn(9, 3)
+    weight, before = model[0].weight, model[0].weight.clone()
+    found = record_layers(model, values)["0"]
+    assert (model[0].noisy, model[0].training, model[0].weight is weight) == (True, True, True)
+    assert torch.equal(weight, before)
+    assert found == pytest.approx(model.eval()(values).detach().numpy(), abs=1e-6)

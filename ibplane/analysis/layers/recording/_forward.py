@@ -8,7 +8,8 @@ from itertools import chain
 from typing import Any
 
 from ibplane.analysis.layers.recording._batches import Batch
-from ibplane.analysis.layers.recording._tokens import Masks, is_packed, parameters, pooled, unpacked
+from ibplane.analysis.layers.recording._pooling import Layouts, pooled, puts_channels_first
+from ibplane.analysis.layers.recording._tokens import Masks, is_packed, parameters, unpacked
 
 
 class ForwardPass:
@@ -22,12 +23,13 @@ class ForwardPass:
         self.outputs: dict[str, Any] = {}
         self.packed: set[str] = set()  # the layers that were padded here, with zeros
         self._calls: Counter[str] = Counter()
-        self._unpooled: list[str] = []
+        self._layouts = Layouts()
+        self._unpooled: list[tuple[str, Any, str | None]] = []  # the layer, its module and its sequence
 
     def run(self, model: Any, chosen: Mapping[str, Any], batch: Batch) -> "ForwardPass":
         import torch
 
-        batch, self._masks = batch.placed(model), Masks(len(batch))
+        batch, self._masks = batch.placed(model), Masks(model, len(batch))
         with contextlib.ExitStack() as hooks:
             for name, module in chosen.items():
                 hooks.enter_context(module.register_forward_hook(partial(self._keep, name)))
@@ -38,18 +40,25 @@ class ForwardPass:
                 )
                 for module in model.modules():
                     if not isinstance(module, torch.jit.ScriptModule):
-                        hooks.enter_context(module.register_forward_pre_hook(self._read, with_kwargs=True))
+                        hooks.enter_context(module.register_forward_pre_hook(self._enter, with_kwargs=True))
+                        hooks.enter_context(module.register_forward_hook(self._leave))
             model(*batch.positional, **batch.keywords)
-        for name in self._unpooled:
-            self.outputs[name] = self._pooled(name, self.outputs[name])
+        for name, module, side in self._unpooled:
+            self.outputs[name] = self._pooled(name, module, side, self.outputs[name])
         return self
 
-    def _read(self, module: Any, positional: tuple[Any, ...], keywords: Mapping[str, Any]) -> None:
-        self._masks.read(_named(module, positional, keywords))
+    def _enter(self, module: Any, positional: tuple[Any, ...], keywords: Mapping[str, Any]) -> None:
+        self._masks.enter(module, _named(module, positional, keywords))
 
-    def _pooled(self, name: str, values: Any) -> Any:
+    def _leave(self, module: Any, arguments: Any, output: Any) -> None:
+        self._masks.leave(module)
+        if puts_channels_first(module):
+            self._layouts.note(*arguments, output)
+
+    def _pooled(self, name: str, module: Any, side: str | None, values: Any) -> Any:
         try:
-            return pooled(values, self._masks, str(self.pool))
+            channels_first = self._layouts.channels_first(module, values)
+            return pooled(values, str(self.pool), self._masks, side, channels_first)
         except ValueError as error:
             raise ValueError(f"layer {name!r} {error}") from None
 
@@ -72,10 +81,12 @@ class ForwardPass:
                 return
             output = output.movedim(self.axes[name], 0)
         if self.pool and output.ndim > 2:
-            if self._masks.stated(output.shape[1]) is not None:
-                output = self._pooled(name, output)  # at once, so that one layer's tokens are held at a time
+            side = self._masks.side()
+            # Pooling at once holds one layer's tokens at a time. Otherwise a later module may show the mask.
+            if side and self._masks.stated(side, output.shape[1]) is not None:
+                output = self._pooled(name, module, side, output)
             else:
-                self._unpooled.append(name)
+                self._unpooled.append((name, module, side))
         self.outputs[name] = output.clone()  # the next module may change it in place
 
 

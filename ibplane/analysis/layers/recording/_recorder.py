@@ -1,11 +1,7 @@
 """The activity of a PyTorch model's modules, read without a trace."""
 
-import contextlib
-import random
-import sys
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 import numpy as np
@@ -13,8 +9,9 @@ from numpy.typing import NDArray
 
 from ibplane._samples import as_array
 from ibplane.analysis.layers.recording._batches import Batch, batches
+from ibplane.analysis.layers.recording._evaluation import undisturbed
 from ibplane.analysis.layers.recording._forward import ForwardPass
-from ibplane.analysis.layers.recording._tokens import POOLS
+from ibplane.analysis.layers.recording._pooling import POOLS
 
 _ROUNDING = 0.02  # of a layer's largest value; a few times the step of the coarsest precision, bfloat16
 
@@ -52,38 +49,6 @@ def _chosen(model: Any, layers: Any) -> dict[str, Any]:
     return chosen
 
 
-@contextlib.contextmanager
-def _undisturbed(model: Any, inputs: Any) -> Iterator[None]:
-    """Evaluation mode without gradients, after which modes, buffers and random state are as they were."""
-    torch = _torch()
-    with contextlib.ExitStack() as stack:
-        for module in model.modules():
-            # Not `eval`, which a module may override to do more, such as merging its weights.
-            stack.callback(setattr, module, "training", module.training)
-            module.training = False
-            # The pass gets copies, since writing to a buffer would spoil a backward pass that waits on it.
-            for name, buffer in list(module.named_buffers(recurse=False)):
-                stack.callback(setattr, module, name, buffer)
-                setattr(module, name, buffer.clone())
-        devices = {
-            one.device for one in chain(model.parameters(), model.buffers()) if one.device.type != "cpu"
-        }
-        kind = next((device.type for device in devices), "cuda")
-        stack.enter_context(torch.random.fork_rng(list(devices), device_type=kind))
-        stack.callback(random.setstate, random.getstate())  # a loader's transforms may draw from any of these
-        stack.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
-        if (generator := getattr(inputs, "generator", None)) is not None:
-            stack.callback(generator.set_state, generator.get_state())
-        # Compiled code and the fused transformer layers do not call the hooks of the modules inside them.
-        if "torch._dynamo" in sys.modules and hasattr(torch.compiler, "set_stance"):
-            stack.enter_context(torch.compiler.set_stance("force_eager"))
-        if attention := getattr(torch.backends, "mha", None):
-            stack.callback(attention.set_fastpath_enabled, attention.get_fastpath_enabled())
-            attention.set_fastpath_enabled(False)
-        stack.enter_context(torch.no_grad())
-        yield
-
-
 def _sample_axes(model: Any, chosen: Mapping[str, Any], batch: Batch) -> dict[str, int | None]:
     """The axis of each layer that runs over the samples, if one does.
 
@@ -92,7 +57,7 @@ def _sample_axes(model: Any, chosen: Mapping[str, Any], batch: Batch) -> dict[st
     """
 
     def outputs(batch: Batch) -> dict[str, Any]:
-        with _undisturbed(model, None):  # each trial gets the same random numbers
+        with undisturbed(model, None):  # Each trial gets the same random numbers.
             return ForwardPass().run(model, chosen, batch).outputs
 
     try:
@@ -178,7 +143,7 @@ def record_layers(
     pool
         Reduce a sequence to the mean of its tokens, or to its first or last token. Padding is left out, as
         shown by an attention mask, a key padding mask or a `PackedSequence`. A layer whose first axis is the
-        sequence is recorded only with `pool`.
+        sequence is recorded only with `pool`. A convolution is pooled over its positions, not its channels.
     batch_size
         How many rows go through the model at a time, unless a loader decides.
 
@@ -204,7 +169,7 @@ def record_layers(
     model = getattr(model, "_orig_mod", model)
     chosen, axes = _chosen(model, layers), None
     parts: list[dict[str, NDArray[Any]]] = []
-    with _undisturbed(model, inputs):
+    with undisturbed(model, inputs):
         for batch in batches(model, inputs, batch_size):
             if axes is None:
                 axes = _recorded(_sample_axes(model, chosen, batch), () if layers is None else chosen, pool)

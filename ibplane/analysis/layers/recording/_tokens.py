@@ -1,10 +1,11 @@
-"""Which positions of a padded sequence are tokens, and pooling over those."""
+"""Which positions of a padded sequence are tokens, as the arguments of a forward pass show it."""
 
 import inspect
 from collections.abc import Mapping
 from typing import Any
 
-POOLS = ("mean", "first", "last")
+_TARGET_MASKS = ("tgt_key_padding_mask", "decoder_attention_mask")
+_ENCODED_SOURCE = ("memory", "encoder_hidden_states")  # A module that is given one of these is a decoder.
 
 
 def parameters(module: Any) -> list[inspect.Parameter]:
@@ -46,28 +47,56 @@ def _guessed_tokens(mask: Any) -> Any:
 
 
 class Masks:
-    """The padding masks that have been seen so far in one forward pass."""
+    """The padding masks seen so far in one forward pass, each True at tokens.
 
-    def __init__(self, rows: int) -> None:
+    A model with a decoder has two sequences, its source and its target. Any other has a source alone.
+    """
+
+    def __init__(self, model: Any, rows: int) -> None:
         self._rows = rows
-        self._stated: list[Any] = []  # True at tokens, by a convention that the argument's name fixes
-        self._guessed: list[Any] = []
-        self._lengths: Any = None
+        self.source: list[Any] = []
+        self.target: list[Any] = []
+        self.guessed: list[Any] = []
+        self.lengths: Any = None  # of the rows of a packed sequence
+        self._decoding = False
+        self._encoders = 0  # how many of PyTorch's own encoders are running
+        self._has_decoder = any(_takes(module, "memory") for module in model.modules())
 
-    def read(self, arguments: Mapping[str, Any]) -> None:
+    def enter(self, module: Any, arguments: Mapping[str, Any]) -> None:
         """Take note of what any module is called with, since a model may work out its mask itself."""
+        self._encoders += _is_encoder(module)
+        encoded = [
+            arguments[name] for name in _ENCODED_SOURCE if getattr(arguments.get(name), "ndim", 0) == 3
+        ]
+        starts_decoding = bool(encoded) and not self._decoding
+        self._decoding |= starts_decoding
+        attends_to_source = self._decoding and arguments.get("key") is not arguments.get("query")
         for name, value in arguments.items():
             if is_packed(value):
-                self._lengths = unpacked(value)[1]
-            elif getattr(value, "ndim", 0) == 2 and len(value) == self._rows:
-                if name == "attention_mask":
-                    self._stated.append(value != 0)
+                self.lengths = unpacked(value)[1]
+            elif getattr(value, "ndim", 0) == 2 and len(value) == self._rows and not attends_to_source:
+                masks = self.target if self._decoding or name in _TARGET_MASKS else self.source
+                if name in ("attention_mask", "decoder_attention_mask"):
+                    masks.append(value != 0)
                 elif name.endswith("key_padding_mask") and not name.startswith("memory"):
-                    self._stated.append(value == 0)
+                    masks.append(value == 0)
+        if starts_decoding:  # A sequence that has no mask by now has no padding.
+            first = next(value for value in arguments.values() if getattr(value, "ndim", 0) > 1)
+            self.target = self.target or [self._unpadded(first)]
+            self.source = self.source or [self._unpadded(encoded[0])]
+
+    def leave(self, module: Any) -> None:
+        self._encoders -= _is_encoder(module)
+
+    def _unpadded(self, sequence: Any) -> Any:
+        import torch
+
+        length = sequence.shape[1] if len(sequence) == self._rows else len(sequence)
+        return torch.ones((self._rows, length), dtype=torch.bool)
 
     def guess(self, arguments: Mapping[str, Any]) -> None:
         """Take note of the model's own arguments that seem to be masks, for use if no other is found."""
-        self._guessed += [
+        self.guessed += [
             _guessed_tokens(value)
             for name, value in arguments.items()
             if looks_like_mask(value)
@@ -76,44 +105,32 @@ class Masks:
             and "seg" not in name
         ]
 
-    def stated(self, length: int) -> Any:
-        """The latest mask of so many positions, or None."""
-        return next((mask for mask in reversed(self._stated) if mask.shape[1] == length), None)
+    def side(self) -> str | None:
+        """The sequence that the running module works on, or None if it could be either."""
+        if self._decoding:
+            return "target"
+        return "source" if self._encoders or not self._has_decoder else None
 
-    def tokens(self, values: Any) -> tuple[int, Any]:
-        """The axis of the tokens, which channels may come before, and which positions on it are tokens."""
-        import torch
-
-        for masks in (self._stated[::-1], self._guessed):
-            for axis in range(1, values.ndim):
-                for mask in masks:
-                    if mask.shape[1] == values.shape[axis]:
-                        return axis, mask
-            if self._lengths is not None and self._lengths.max() <= values.shape[1]:
-                return 1, torch.arange(values.shape[1]) < self._lengths[:, None]
-        if self._stated:
+    def stated(self, side: str | None, length: int) -> Any:
+        """The latest mask of so many positions for this side, or None."""
+        found = [
+            fitting[-1].cpu()
+            for name, masks in (("source", self.source), ("target", self.target))
+            if side in (name, None) and (fitting := [mask for mask in masks if mask.shape[1] == length])
+        ]
+        if len(found) == 2 and not found[0].equal(found[1]):
             raise ValueError(
-                f"has shape {tuple(values.shape)}, which fits no mask of {self._stated[-1].shape[1]} "
-                "tokens, so its padding cannot be left out; record it without pool="
+                "runs outside the encoder and the decoder, and the source's mask and the target's both fit "
+                "it; record layers inside those two, or pad source and target to different lengths"
             )
-        return 1, torch.ones(values.shape[:2], dtype=torch.bool)
+        return found[0] if found else None
 
 
-def pooled(values: Any, masks: Masks, pool: str) -> Any:
-    """One vector for each row, from its tokens alone."""
+def _takes(module: Any, argument: str) -> bool:
+    return any(one.name == argument for one in parameters(module))
+
+
+def _is_encoder(module: Any) -> bool:
     import torch
 
-    if values.ndim < 3:
-        return values
-    axis, tokens = masks.tokens(values)
-    values, tokens = values.movedim(axis, 1), tokens.to(values.device)
-    if not tokens.any(1).all():
-        raise ValueError("has a row whose mask leaves it no token; drop empty inputs, or check the mask")
-    if pool == "mean":
-        tokens = tokens.reshape(*tokens.shape, *[1] * (values.ndim - 2))
-        # Padding may hold NaN, so it is replaced and not multiplied by 0. Half precision would lose the sum.
-        precision = torch.promote_types(values.dtype, torch.float32)
-        return values.masked_fill(~tokens, 0).sum(1, dtype=precision) / tokens.sum(1)
-    counts = tokens.cumsum(1)
-    wanted = 1 if pool == "first" else counts[:, -1:]
-    return values[torch.arange(len(values)), (counts < wanted).sum(1)]
+    return isinstance(module, torch.nn.TransformerEncoder | torch.nn.TransformerEncoderLayer)
