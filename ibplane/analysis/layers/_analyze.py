@@ -79,7 +79,7 @@ def _trace(source: Snapshots, estimator: Estimator, n_jobs: int, progress: Any) 
     settings, printing = estimator.settings, progress and not callable(progress)
     with contextlib.ExitStack() as stack:
         snapshots: Iterable[Snapshot] = source
-        if settings.estimator != "kde" and settings.bin_range is None:
+        if settings.estimator == "binned" and settings.bin_range is None:
             survey, snapshots = stack.enter_context(source.twice())
             survey = _printed(survey, "Read", source.total) if printing else survey
             estimator.survey(survey)
@@ -138,8 +138,8 @@ def analyze_layers(
         How many equal bins each unit has, for "binned" and "held-out".
     bin_range : (low, high), or that for each layer by name
         What the bins cover at every step, such as (-1, 1) for tanh. Activity outside it goes to the end bins,
-        with a warning. By default each unit's bins run from its least activity at any step to its greatest,
-        and a generator's snapshots wait in a temporary file until those are known.
+        with a warning. By default "held-out" follows each unit's activity at each step, without its outliers.
+        "binned" covers its activity at all steps, so a generator's snapshots wait in a temporary file.
     noise_variance
         Of the noise that "kde" adds to each unit, in the activity's own units, squared.
     inputs : texts, an array of shape (n, ...), or a mapping of such arrays
@@ -150,7 +150,7 @@ def analyze_layers(
     groups : array of shape (n,)
         For "held-out": the rows of one group, such as the views of one image, stay in one fold.
     repeats
-        For "held-out". "shared": equal samples stay in one fold and share one unit of weight. Without
+        For "held-out". "shared": copies of a sample stay in one fold. Without
         `inputs` they are known by equal real activity in the first snapshot. "draws": each row is its own
         draw.
     boundary : Boundary, or a joint of shape (n_x, n_y)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ibplane._samples import Samples, Target
 from ibplane._types import Floats, Longs
-from ibplane.analysis.layers._held_out import HeldOut, counted_rows, fold_count
+from ibplane.analysis.layers._held_out import HeldOut, bins_without_outliers, counted_rows, fold_count
 from ibplane.analysis.layers._snapshots import Activity, Snapshot
 from ibplane.estimators import Bins, PatternCounter, entropy_of, extents, pairwise_information
 
@@ -112,7 +112,7 @@ class Estimator:
 
     def begin(self, first: Snapshot, widths: Mapping[str, int]) -> None:
         settings = self.settings
-        if settings.estimator != "kde" and not self.bins:
+        if settings.estimator != "kde" and settings.bin_range is not None:
             self.bins = _stated_bins(settings.bin_range, widths, settings.bins)
         if settings.estimator == "held-out" or self.inputs is not None:
             data = counted_rows(self.target, self.groups, self.inputs, first.layers, settings.repeats)
@@ -133,9 +133,10 @@ class Estimator:
         if self.settings.estimator == "kde":
             found = pairwise_information(values, self.target.labels, self.settings.noise_variance)
             return Point(found.upper, found.relevance, least=found.lower)
-        levels, outside = self.bins[layer].cut(values)
+        count, bins = self.settings.bins, self.bins[layer] if self.bins else None
+        levels, outside = (bins or bins_without_outliers(values, count)).cut(values)
         entropy, relevance = self._count(levels)
-        counted = Point(entropy, relevance, least=entropy, outside=outside / values.size)
+        counted = Point(entropy, relevance, least=entropy, outside=outside / values.size if bins else 0.0)
         if not self.held_out:
             return counted
-        return replace(counted, **self.held_out[layer](levels, self.settings.bins))
+        return replace(counted, **self.held_out[layer](values, count, bins))

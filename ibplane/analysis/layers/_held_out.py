@@ -12,7 +12,7 @@ from ibplane.analysis.held_out._measuring import FoldRows, measure
 from ibplane.analysis.held_out._scoring import Scorer
 from ibplane.analysis.layers._inputs import input_code
 from ibplane.analysis.layers._snapshots import Activity
-from ibplane.estimators import as_codes, held_out_lengths, whole_numbers
+from ibplane.estimators import Bins, as_codes, extents, held_out_lengths, whole_numbers
 
 _FOLDS, _FEWER_FOLDS = 5, 2
 # Learning a weight costs half a nat. With this many samples for each weight, a linear decoder loses only
@@ -21,6 +21,22 @@ _AMPLE_PER_WEIGHT, _AMPLE = 200, 4000
 # With ample samples a gain shows early. Waiting for 20 trees found only 0.003 bits more in tanh layers.
 _IDLE_TREES = 10
 _MOST_COPIES = 10  # of the average sample; past that, equal rows are a few states that recur
+# A unit's bulk lies between these quantiles. Its bins reach beyond the bulk by this share of its width,
+# which for a Gaussian is 4.1 standard deviations from the mean, so that only outliers fall outside.
+_BULK, _REACH = (0.05, 0.95), 0.75
+
+
+def bins_without_outliers(values: Activity, count: int) -> Bins:
+    """Equal bins over each unit's own activity. An outlier goes to an end bin, and widens none."""
+    low, high = np.quantile(values, _BULK, axis=0).astype(np.float64)
+    least, greatest = extents(values)
+    # A unit that mostly rests at one value, as a ReLU does at 0, is judged by its other values.
+    for unit in np.flatnonzero((low == high) & (least < greatest)):
+        column, rest = values[:, unit], low[unit]
+        ends = [rest, *np.quantile(column[column != rest], _BULK, method="nearest")]
+        low[unit], high[unit] = min(ends), max(ends)
+    reach = _REACH * (high - low)
+    return Bins(np.maximum(low - reach, least), np.minimum(high + reach, greatest), count)
 
 
 def _few_states(patterns: Longs) -> bool:
@@ -97,11 +113,15 @@ class HeldOut:
         ]
         return min(self._mean(lengths), np.inf if code.stored_bits is None else code.stored_bits)
 
-    def __call__(self, levels: Any, count: int) -> dict[str, Any]:
-        """The fields of a `Point`, of a layer's activity in `count` bins."""
-        codes = replace(as_codes(levels), stored_bits=levels.shape[1] * float(np.log2(count)), ordered=True)
-        scorer, idle = self.scorer, _IDLE_TREES if len(self.folds) == _FEWER_FOLDS else None
-        folds = [measure([codes.take(one.rows)], one, flexible=True, idle_trees=idle) for one in self.folds]
+    def __call__(self, values: Activity, count: int, stated: Bins | None) -> dict[str, Any]:
+        """The fields of a `Point`. Without `stated` bins, each fold finds them from its fitting rows."""
+        scorer, folds = self.scorer, []
+        idle = _IDLE_TREES if len(self.folds) == _FEWER_FOLDS else None
+        for fold in self.folds:
+            rows = values[fold.rows]
+            levels = (stated or bins_without_outliers(rows[: fold.n_fit], count)).cut(rows)[0]
+            code = replace(as_codes(levels), stored_bits=rows.shape[1] * float(np.log2(count)), ordered=True)
+            folds.append(measure([code], fold, flexible=True, idle_trees=idle))
         gains = scorer.gains(np.concatenate([fold.label_loss[:, 0] for fold in folds]))
         low, high = interval(scorer.replicates(gains, len(folds))).tolist()
         return {
@@ -109,5 +129,5 @@ class HeldOut:
             "relevance": float(scorer.mean(gains)),
             "relevance_low": low,
             "relevance_high": high,
-            **scorer.target.quality(self._mean([fold.correct[:, 0] for fold in folds]), scorer.weights),
+            **scorer.target.quality(self._mean([fold.correct[:, 0] for fold in folds])),
         }

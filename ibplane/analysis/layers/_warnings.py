@@ -4,8 +4,6 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import numpy as np
-
 from ibplane._types import Floats
 from ibplane.analysis.layers._estimators import Estimator
 
@@ -34,19 +32,8 @@ def width_warnings(estimator: str, widths: Mapping[str, int]) -> Iterator[str]:
 
 def estimator_warnings(estimator: Estimator, layers: list[str], complexity: Floats) -> Iterator[str]:
     n, paths = len(estimator.target), zip(layers, complexity, strict=True)
-    if estimator.held_out:
-        data = estimator.held_out[0].scorer.data
-        if copies := n - len(np.unique(data.copies)):
-            likeness = (
-                "have the same activity as another in every layer"
-                if estimator.inputs is None
-                else "are copies or near copies of another input"
-            )
-            yield (
-                f"{copies:,} of {n:,} samples {likeness}; they stay in one fold, and equal ones share one "
-                "unit of weight. If repeats are the distribution itself, set repeats to 'draws'"
-            )
-    elif stalled := [repr(name) for name, path in paths if path.max() > math.log2(n) - _STALLED]:
+    stalled = [repr(name) for name, path in paths if path.max() > math.log2(n) - _STALLED]
+    if stalled and not estimator.held_out:
         yield (
             f"complexity stalls at log2 N = {math.log2(n):.1f} bits in {', '.join(stalled)}: there this "
             "estimator tells most samples apart, and finds label information even in noise; compare with "
@@ -58,7 +45,7 @@ def estimator_warnings(estimator: Estimator, layers: list[str], complexity: Floa
             yield (
                 f"the activity of layer {layers[layer]!r} is narrower than a bin at {len(faint)} step(s) "
                 f"from {min(faint)} to {max(faint)}, since the bins span all steps and any outlier, so the "
-                "estimator sees little of it there; give bin_range or more bins, or analyse those steps apart"
+                "estimator sees little of it there; 'held-out' has bins that follow each step"
             )
 
 

@@ -125,7 +125,6 @@ def test_copies_and_groups_stay_in_one_fold():
     copies, y = rng.normal(size=(300, 6))[group], rng.integers(2, size=300)[group]
     found = analyze_layers([(0, {"h": copies})], y)
     assert found.relevance.item() < 0.02
-    assert "600 of 900 samples" in found.warnings[0]
     assert place(copies, y, "held-out", repeats="draws")[1] > 0.2
     views = copies + 1e-6 * rng.normal(size=copies.shape)
     assert place(views, y, "held-out", groups=[f"image {at}" for at in group])[1] < 0.02
@@ -198,3 +197,19 @@ def test_on_xor_relevance_does_not_rise_with_depth(n):
         [(0, layers)], y, bin_range={"input": (-1, 1), "hidden": (0, 2), "output": (-1, 1)}
     ).relevance.ravel()
     assert first > max(0.95, max(later) - 0.03)
+
+
+def test_neither_scale_nor_outliers_move_the_held_out_estimate():
+    y = np.arange(2000) % 2
+    activity = np.random.default_rng(0).normal(size=(2000, 2)) + np.outer(3.2 * y, [1, 0])
+    one_wild, many_wild = activity.copy(), activity.copy()
+    one_wild[7], many_wild[::97] = 1e6, -1e4
+    steps = [activity, 10 * activity, 100 * activity + 5, one_wild, many_wild]
+    found = analyze_layers(((step, {"h": one}) for step, one in enumerate(steps)), y)
+    # By Bayes' rule, the log-odds of class 1 are 3.2 x - 3.2² / 2.
+    odds = (3.2 * activity[:, 0] - 3.2**2 / 2) * (2 * y - 1)
+    losses = np.tile(np.log2(1 + np.exp(-odds)), (5, 1))
+    losses[3, 7] = losses[4, ::97] = 1  # A wild row tells nothing.
+    assert found.relevance[0] == pytest.approx(1 - losses.mean(axis=1), abs=0.04)
+    assert found.complexity[0, :3] == pytest.approx(found.complexity[0, 0], abs=1e-6)
+    assert not [text for text in found.warnings if "bin" in text]

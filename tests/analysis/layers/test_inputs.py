@@ -66,7 +66,6 @@ def test_near_copies_of_an_input_stay_in_one_fold():
     snapshots, y = [(0, {"h": np.tanh(inputs)})], rng.integers(2, size=150)[sample]
     found = analyze_layers(snapshots, y, inputs=inputs)
     assert found.relevance.item() < 0.05 < 0.5 < analyze_layers(snapshots, y).relevance.item()
-    assert "600 of 750 samples are copies or near copies" in found.warnings[0]
 
 
 def test_an_input_of_few_states_is_no_flood_of_copies():
