@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import signal
 import sys
 import traceback
 import warnings
@@ -53,6 +54,11 @@ def main(arguments: list[str] | None = None) -> None:
     if arguments is None:
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
+        # By default these signals end the process at once, which would leave unfinished files behind.
+        for name in ("SIGTERM", "SIGHUP"):
+            number = getattr(signal, name, None)  # Windows has no SIGHUP.
+            if number and signal.getsignal(number) is signal.SIG_DFL:  # What nohup chose stays.
+                signal.signal(number, lambda number, _: sys.exit(128 + number))
     warn_once = cache(warn)
     try:
         with warnings.catch_warnings():
