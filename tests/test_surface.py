@@ -1,4 +1,4 @@
-"""What a released manual showed keeps working, what is public is documented, and packages are entered by their doors."""
+"""What a manual showed keeps working, public names are documented, and packages keep their private parts."""
 
 import ast
 import importlib
