@@ -1,7 +1,7 @@
 """A few columns, each cut into a few levels."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from ibplane._types import Floats, Ints, Longs, Singles
 from ibplane.estimators import Code
 from ibplane.schemes._protocol import BuiltIn
 from ibplane.schemes.tables._conditions import Condition, spelt_levels
-from ibplane.schemes.tables._cuts import Cut, CutFinder
+from ibplane.schemes.tables._cuts import CutFinder, Cuts
 from ibplane.schemes.tables._outcomes import Outcomes
 
 _MOST_ROWS = 30_000
@@ -34,9 +34,24 @@ class _Step:
     """Cutting each level of one column that is worth it, which takes at most one more bit."""
 
     gain: float
-    column: int
-    levels: list[Longs]  # the bins of each
+    cuts: Cuts
+    made: Longs  # the levels that are cut
     context: Ints  # the cells within which the gain was found
+
+    @property
+    def column(self) -> int:
+        return self.cuts.column
+
+    @property
+    def n_levels(self) -> int:
+        return len(self.cuts.gains) + len(self.made)
+
+    def places(self) -> Longs:
+        """The new level of each bin. The second side of a cut comes right after the first."""
+        places = self.cuts.places + np.searchsorted(self.made, self.cuts.places)
+        for level in self.made:
+            places[self.cuts.sides(level)[1]] += 1
+        return places
 
 
 class _Greedy:
@@ -44,23 +59,19 @@ class _Greedy:
 
     def __init__(self, finder: CutFinder) -> None:
         self.finder = finder
-        self.levels: dict[int, list[Longs]] = {}  # by column, in the order of choice
+        self.places: dict[int, Longs] = {}  # by column, in the order of choice: the level of each bin
         self.codes: dict[int, Ints] = {}
         self.logits = np.tile(np.log(finder.shares.mean(axis=0)), (len(finder.rows), 1))
 
     def _step(self, column: int, context: Ints, channels: Singles) -> _Step | None:
         finder = self.finder
-        levels = self.levels.get(column, [np.arange(finder.columns[column].size)])
-        sums = finder.sums(column, context, finder.rows, channels)
-        cuts = {at: cut for at, bins in enumerate(levels) if (cut := finder.best(column, sums, bins))}
-        if not cuts or 2 * len(levels) > _MOST_LEVELS:
+        places = self.places.get(column, finder.uncut(column))
+        cuts = finder.cuts(column, places, context, finder.rows, channels)
+        best = cuts.gains.argmax()
+        if cuts.gains[best] == -np.inf or 2 * len(cuts.gains) > _MOST_LEVELS:
             return None
-        best = max(cuts.values(), key=lambda cut: cut.gain)
-        made: dict[int, Cut] = {at: cut for at, cut in cuts.items() if cut.gain > 0 or cut is best}
-        finer = [
-            side for at, bins in enumerate(levels) for side in (made[at].sides if at in made else [bins])
-        ]
-        return _Step(sum(cut.gain for cut in made.values()), column, finer, context)
+        made = np.flatnonzero(cuts.gains > 0) if cuts.gains[best] > 0 else np.array([best])
+        return _Step(cuts.gains[made].sum(), cuts, made, context)
 
     def _contexts(self, column: int) -> Iterator[Ints]:
         """The levels of each of the first other chosen columns, and the cells that they make together."""
@@ -79,14 +90,14 @@ class _Greedy:
         found = (self._step(column, finder.no_context, channels) for column in range(len(finder.columns)))
         steps = sorted(filter(None, found), key=lambda step: -step.gain)
         paired = [column for pair in finder.pairs for column in pair.columns]
-        tried = [step.column for step in steps if step.column in (*self.levels, *paired)][: 2 * _PROMISING]
+        tried = [step.column for step in steps if step.column in (*self.places, *paired)][: 2 * _PROMISING]
         for column in dict.fromkeys([*tried, *(step.column for step in steps[:_PROMISING])]):
             steps += filter(None, (self._step(column, own, channels) for own in self._contexts(column)))
         for pair, sides in zip(finder.pairs, finder.partners(), strict=True):
-            if not any(column in self.levels for column in pair.columns):
+            if not any(column in self.places for column in pair.columns):
                 # The gain comes only with a second bit, which goes to the other column.
                 found = (self._step(column, context, channels) for column, context in sides)
-                steps += [_Step(s.gain / 2, s.column, s.levels, finder.no_context) for s in found if s]
+                steps += [replace(one, gain=one.gain / 2, context=finder.no_context) for one in found if one]
         return max(steps, key=lambda step: step.gain, default=None)
 
     def _refit(self, cells: Ints) -> None:
@@ -97,22 +108,22 @@ class _Greedy:
         self.logits += change.clip(-2, 2)[cells]
 
     def take(self, step: _Step) -> None:
-        places = np.zeros(self.finder.columns[step.column].size, np.int32)
-        for place, bins in enumerate(step.levels):
-            places[bins] = place
-        self.levels[step.column], self.codes[step.column] = step.levels, places[self.finder.bins[step.column]]
-        cells = step.context * len(step.levels) + self.codes[step.column]
+        self.places[step.column] = places = step.places()
+        self.codes[step.column] = places[self.finder.bins[step.column]].astype(np.int32)
+        cells = step.context * step.n_levels + self.codes[step.column]
         for own in (cells, cells, *list(self.codes.values())[:_PROMISING], cells):
             self._refit(own)
 
     def bits_after(self, step: _Step) -> int:
-        return sum(_bits(len(levels)) for levels in (self.levels | {step.column: step.levels}).values())
+        n_levels = {column: int(places.max()) + 1 for column, places in self.places.items()}
+        return sum(map(_bits, (n_levels | {step.column: step.n_levels}).values()))
 
     def fields(self) -> Fields:
-        return [self._conditions(column, levels) for column, levels in self.levels.items()]
+        return [self._conditions(column, places) for column, places in self.places.items()]
 
-    def _conditions(self, column: int, levels: list[Longs]) -> list[Condition]:
+    def _conditions(self, column: int, places: Longs) -> list[Condition]:
         """Numbers rise with the level. Missing values that are alone, and other categories, come last."""
+        levels = [np.flatnonzero(places == level) for level in range(places.max() + 1)]
         rising = sorted(levels, key=lambda bins: bins[0])
         return sorted((self.finder.condition(column, bins) for bins in rising), key=lambda one: one.others)
 

@@ -18,6 +18,7 @@ _MOST_CELLS, _LEAST_ROWS = 2**22, 5000  # rows times columns or classes, and the
 _DIRECTIONS = 8  # of the label, by which cuts are chosen
 _RIDGE = 2.0  # rows, so that a side of a few rows cannot seem to tell much
 _SORTED_SHARE = 2 / np.pi  # of the variance of noise, which the best cut of sorted categories explains
+_ROUNDS = 6  # of power iteration; an axis that needs more is hardly better than the next
 
 
 @kernel
@@ -29,47 +30,86 @@ def _summed(bins: Ints, contexts: Ints, rows: Ints, channels: Singles, sums: Flo
 
 
 @kernel(error_model="numpy")
-def _best_end(sums: Floats, order: Longs) -> tuple[float, int]:
-    """The greatest gain, and how many bins of `order` then go left. A side is worth slope² / curvature."""
-    left, total = np.zeros_like(sums[0]), np.zeros_like(sums[0])
-    for own in order:
-        for context in range(len(total)):
-            for channel in range(total.shape[1]):
-                total[context, channel] += sums[own, context, channel]
-    best, end = -np.inf, 0
-    for at in range(len(order) - 1):
-        gain = 0.0
-        for context in range(len(total)):
-            for channel in range(total.shape[1]):
-                left[context, channel] += sums[order[at], context, channel]
-            weight, whole = left[context, 0], total[context, 0]
-            if 0 < weight < whole:
-                gain -= 2
-                for channel in range(1, total.shape[1]):
-                    part, all_of = left[context, channel], total[context, channel]
-                    gain += part**2 / (weight + _RIDGE) + (all_of - part) ** 2 / (whole - weight + _RIDGE)
-                    gain -= all_of**2 / (whole + _RIDGE)
-        if gain > best:
-            best, end = gain, at + 1
-    return best, end
+def _best_ends(sums: Floats, order: Longs, starts: Longs, gains: Floats, ends: Longs) -> None:
+    """For each span of `order`, the greatest gain of a cut, and the place in `order` after its left side.
+
+    A side is worth slope² / curvature. A cut changes the gain only in the contexts where its bin has rows.
+    """
+    n_contexts, n_channels = sums.shape[1:]
+    left, total = np.zeros((n_contexts, n_channels)), np.zeros((n_contexts, n_channels))
+    gained = np.zeros(n_contexts)
+    for span in range(len(gains)):
+        left[:], total[:], gained[:] = 0.0, 0.0, 0.0
+        for at in range(starts[span], starts[span + 1]):
+            for context in range(n_contexts):
+                for channel in range(n_channels):
+                    total[context, channel] += sums[order[at], context, channel]
+        gains[span] = -np.inf
+        for at in range(starts[span], starts[span + 1] - 1):
+            gain = 0.0
+            for context in range(n_contexts):
+                if sums[order[at], context, 0] > 0:
+                    for channel in range(n_channels):
+                        left[context, channel] += sums[order[at], context, channel]
+                    weight, whole = left[context, 0], total[context, 0]
+                    on_left = on_right = unsplit = 0.0
+                    for channel in range(1, n_channels):
+                        part, all_of = left[context, channel], total[context, channel]
+                        on_left, on_right = on_left + part**2, on_right + (all_of - part) ** 2
+                        unsplit += all_of**2
+                    split = on_left / (weight + _RIDGE) + on_right / (whole - weight + _RIDGE)
+                    gained[context] = split - unsplit / (whole + _RIDGE) - 2 if weight < whole else 0.0
+                gain += gained[context]
+            if gain > gains[span]:
+                gains[span], ends[span] = gain, at + 1
 
 
 @dataclass(frozen=True, eq=False)
-class Cut:
-    gain: float
+class Cuts:
+    """The best cut of each level of one column."""
+
     column: int
-    sides: tuple[Longs, Longs]  # the bins of each
+    ordered: bool
+    places: Longs  # the level of each bin
+    weights: Floats  # of each bin
+    order: Longs  # the bins that have rows, level by level
+    starts: Longs  # where each level starts in `order`
+    ends: Longs  # where the first side of its cut ends
+    gains: Floats  # summed over the contexts; minus infinity where only one bin has rows
+
+    def sides(self, level: int) -> tuple[Longs, Longs]:
+        """The bins of each. Those without rows join the larger side, but a threshold lies midway."""
+        first = self.order[self.starts[level] : self.ends[level]]
+        second = self.order[self.ends[level] : self.starts[level + 1]]
+        size, missing = len(self.places), len(self.places) - 1
+        left = np.full(size, self.weights[first].sum() >= self.weights[second].sum())
+        left[first], left[second] = True, False
+        if self.ordered and first[-1] == missing:
+            left = np.arange(size) < missing
+        elif self.ordered:
+            last = missing if second[0] == missing else (first[-1] + second[0] - 1) // 2
+            left[:missing] = np.arange(missing) <= last
+        own = self.places == level
+        return np.flatnonzero(own & left), np.flatnonzero(own & ~left)
 
 
-def _by_label(sums: Floats) -> Longs:
-    """The order of categories along the direction in which their slopes differ most."""
-    weights, slopes = sums[:, :, :1], sums[:, :, 1:]
-    slopes = slopes - weights * slopes.sum(axis=0) / (weights.sum(axis=0) + _RIDGE)
-    sizes = weights.sum(axis=1) + _RIDGE
-    scaled = slopes.reshape(len(sums), -1) / np.sqrt(sizes)
-    if scaled.shape[1] > 1:
-        scaled = scaled @ np.linalg.eigh(scaled.T @ scaled)[1][:, -1:]
-    return np.argsort((scaled / np.sqrt(sizes))[:, 0], kind="stable")
+def _by_label(sums: Floats, levels: Longs, firsts: Longs) -> Floats:
+    """Each category's place along the direction in which the slopes of its level's categories differ most.
+
+    The categories come level by level, and `firsts` says where each level starts.
+    """
+    weights, totals = sums[:, :, :1], np.add.reduceat(sums, firsts)
+    slopes = sums[:, :, 1:] - weights * (totals[:, :, 1:] / (totals[:, :, :1] + _RIDGE))[levels]
+    roots = np.sqrt(weights.sum(axis=(1, 2)) + _RIDGE)
+    scaled = slopes.reshape(len(sums), -1) / roots[:, None]
+    if scaled.shape[1] == 1:
+        return scaled[:, 0] / roots
+    # Power iteration finds the first principal axes of all levels at once, from their longest rows.
+    axes = scaled[np.lexsort((-np.einsum("nd,nd->n", scaled, scaled), levels))[firsts]]
+    for _ in range(_ROUNDS):
+        along = np.einsum("nd,nd->n", scaled, axes[levels])
+        axes = np.add.reduceat(scaled * along[:, None], firsts)
+    return along / roots
 
 
 class CutFinder:
@@ -107,35 +147,33 @@ class CutFinder:
         slopes /= np.sqrt(np.square(slopes).sum() / len(rows) + 1e-12)
         return np.column_stack([curvatures / curvatures.mean(), slopes]).astype(np.float32)
 
-    def sums(self, column: int, contexts: Ints, rows: Ints, channels: Singles) -> Floats:
-        """The channels of these rows, by bin and context."""
-        n_contexts = 1 if contexts is self.no_context else contexts.max() + 1
-        sums = np.zeros((self.columns[column].size, n_contexts, channels.shape[1]))
+    def cuts(self, column: int, places: Longs, contexts: Ints, rows: Ints, channels: Singles) -> Cuts:
+        """Of the levels that `places` gives the bins, by the channels of these rows within each context."""
+        binning, n_contexts = self.columns[column], 1 if contexts is self.no_context else contexts.max() + 1
+        sums = np.zeros((binning.size, n_contexts, channels.shape[1]))
         _summed(self.bins[column], contexts, rows, channels, sums)
-        return sums
+        weights = sums[:, :, 0].sum(axis=1)
+        filled = weights.nonzero()[0]
+        order = filled[places[filled].argsort(kind="stable")]
+        starts = places[order].searchsorted(np.arange(places.max() + 2))
+        choices = np.maximum(starts[1:] - starts[:-1] - 1, 1)
+        if not binning.ordered and choices.max() > 1:
+            order = order[np.lexsort((_by_label(sums[order], places[order], starts[:-1]), places[order]))]
+        gains, ends = np.empty(len(starts) - 1), np.zeros(len(starts) - 1, np.int64)
+        _best_ends(sums, order, starts, gains, ends)
+        if binning.ordered and weights[-1]:  # missing values are tried at both ends of their level
+            level, turned, gain, end = places[-1], order.copy(), np.empty(1), np.zeros(1, np.int64)
+            span = np.s_[starts[level] : starts[level + 1]]
+            turned[span] = np.roll(order[span], 1)
+            _best_ends(sums, turned, starts[level : level + 2], gain, end)
+            if gain[0] > gains[level]:
+                order, gains[level], ends[level] = turned, gain[0], end[0]
+        freedom = np.log(choices) / 2 if binning.ordered else _SORTED_SHARE * (choices - 1)
+        return Cuts(column, binning.ordered, places, weights, order, starts, ends, gains - 2 * freedom)
 
-    def best(self, column: int, sums: Floats, bins: Longs) -> Cut | None:
-        """Of these rising bins, with the gain summed over the contexts. None if only one bin has rows."""
-        weights, binning = sums[:, :, 0].sum(axis=1), self.columns[column]
-        if len(filled := bins[weights[bins] > 0]) < 2:
-            return None
-        if binning.ordered:  # missing values are tried at both ends
-            orders = [filled, np.roll(filled, 1)] if filled[-1] == binning.size - 1 else [filled]
-            freedom = np.log(len(filled) - 1) / 2
-        else:
-            orders, freedom = [filled[_by_label(sums[filled])]], _SORTED_SHARE * (len(filled) - 2)
-        gain, end, order = max(((*_best_end(sums, own), own) for own in orders), key=lambda found: found[0])
-
-        # Bins without rows join the larger side, but a threshold lies midway between those with rows.
-        first, second, missing = order[:end], order[end:], binning.size - 1
-        left = np.full(binning.size, weights[first].sum() >= weights[second].sum())
-        left[first], left[second] = True, False
-        if binning.ordered and first[-1] == missing:
-            left = np.arange(binning.size) < missing
-        elif binning.ordered:
-            last = missing if second[0] == missing else (first[-1] + second[0] - 1) // 2
-            left[:missing] = np.arange(missing) <= last
-        return Cut(gain - 2 * freedom, column, (bins[left[bins]], bins[~left[bins]]))
+    def uncut(self, column: int) -> Longs:
+        """The `places` of a column that has one level."""
+        return np.zeros(self.columns[column].size, np.int64)
 
     def condition(self, column: int, bins: Longs) -> Condition:
         """What the values in these rising bins meet."""

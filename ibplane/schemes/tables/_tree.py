@@ -14,10 +14,11 @@ from ibplane._types import Floats, Ints, Longs
 from ibplane.estimators import Code
 from ibplane.schemes._protocol import BuiltIn
 from ibplane.schemes.tables._conditions import Condition
-from ibplane.schemes.tables._cuts import Cut, CutFinder
+from ibplane.schemes.tables._cuts import CutFinder, Cuts
 from ibplane.schemes.tables._outcomes import Outcomes
 
 _MOST_ROWS = 100_000
+_PAIRED_SHARE = 1 / 32  # of the rows; a smaller leaf has been cut enough to need no help from pairs
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class _Split:
 @dataclass(frozen=True, eq=False)
 class _Leaf:
     rows: Ints
-    cut: Cut | None  # its best
+    cut: Cuts | None  # its best
     priority: float
 
 
@@ -43,11 +44,12 @@ def _leaf(finder: CutFinder, rows: Ints, partners: list[tuple[int, Ints]]) -> _L
     belief = shares.mean(axis=0)
     channels, found = finder.channels(rows, np.broadcast_to(belief, shares.shape)), []
     plain = [(column, finder.no_context) for column in range(len(finder.columns))]
-    for column, context in (*plain, *partners):
-        sums = finder.sums(column, context, rows, channels)
-        if cut := finder.best(column, sums, np.arange(len(sums))):
+    paired = partners if len(rows) >= _PAIRED_SHARE * len(finder.rows) else []
+    for column, context in (*plain, *paired):
+        cut = finder.cuts(column, finder.uncut(column), context, rows, channels)
+        if (gain := cut.gains[0]) > -np.inf:
             # Within a partner's levels, the gain comes only once both new leaves are cut too.
-            found.append((cut.gain if context is finder.no_context else min(cut.gain, cut.gain / 3), cut))
+            found.append((gain if context is finder.no_context else min(gain, gain / 3), cut))
     if not found:
         return _Leaf(rows, None, -np.inf)
     gain, cut = max(found, key=lambda pair: pair[0])
@@ -65,8 +67,9 @@ def _splits(finder: CutFinder) -> Iterator[_Split]:
         rows, cut = leaves[number].rows, leaves[number].cut
         if cut is None:
             return
-        yield _Split(number, *(finder.condition(cut.column, side) for side in cut.sides))
-        stays = np.isin(finder.bins[cut.column, rows], cut.sides[0])
+        sides = cut.sides(0)
+        yield _Split(number, *(finder.condition(cut.column, side) for side in sides))
+        stays = np.isin(finder.bins[cut.column, rows], sides[0])
         leaves[number] = _leaf(finder, rows[stays], partners)
         leaves.append(_leaf(finder, rows[~stays], partners))
 

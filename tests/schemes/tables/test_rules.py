@@ -10,7 +10,7 @@ from hypothesis import given, settings, strategies as st
 from sklearn.metrics import mutual_info_score, r2_score
 
 from ibplane.schemes import Encoder, Predictor
-from ibplane.schemes.tables._cuts import _RIDGE, _best_end, _summed
+from ibplane.schemes.tables._cuts import _RIDGE, _best_ends, _summed
 
 SCHEMES = ["columns", "tree"]
 
@@ -180,5 +180,7 @@ def test_the_kernels_match_plain_sums():
         total = plain[own].sum(axis=0)
         return (total[:, 1:] ** 2 / (total[:, :1] + _RIDGE)).sum()
 
-    gains = [worth(order[:end]) + worth(order[end:]) - worth(order) - 2 * 3 for end in range(1, 6)]
-    assert _best_end(sums, order) == pytest.approx((max(gains), np.argmax(gains) + 1))
+    found, ends = np.empty(2), np.zeros(2, np.int64)
+    _best_ends(sums, order, np.array([0, 1, 6]), found, ends)
+    gains = [worth(order[1:end]) + worth(order[end:]) - worth(order[1:]) - 2 * 3 for end in range(2, 6)]
+    assert (*found, ends[1]) == pytest.approx((-np.inf, max(gains), np.argmax(gains) + 2))
