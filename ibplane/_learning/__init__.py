@@ -14,6 +14,7 @@ from ibplane._learning._landmarks import LandmarkFeatures
 from ibplane._learning._logistic import Logistic, tallies
 from ibplane._learning._probe import Probe, fit_probe
 from ibplane._learning._ranks import RankScores, without_wild_cells
+from ibplane._learning._shape import Shape, fit_shape
 from ibplane._learning._spread import Spread
 from ibplane._learning._storing import as_archive, from_archive
 from ibplane._learning._table_bins import (
@@ -39,6 +40,7 @@ __all__ = [
     "Pooled",
     "Probe",
     "RankScores",
+    "Shape",
     "Spread",
     "TableFeatures",
     "Trees",
@@ -50,6 +52,7 @@ __all__ = [
     "calibrate",
     "discriminants",
     "fit_probe",
+    "fit_shape",
     "from_archive",
     "label_shares",
     "main_directions",

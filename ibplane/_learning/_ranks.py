@@ -39,7 +39,7 @@ def _heavy_tailed(values: Any) -> Longs:
 
 @dataclass(frozen=True, eq=False)
 class RankScores:
-    """Replaces each heavy-tailed column by its ranks' normal scores, which no rising function changes."""
+    """Replaces some columns by their ranks' normal scores, which no rising function changes."""
 
     columns: Longs
     quantiles: Floats  # a row for each of those columns, in which equal values have one score
@@ -47,9 +47,17 @@ class RankScores:
 
     @classmethod
     def of(cls, values: Any) -> Self | None:
-        """None if no column has heavy tails."""
+        """Of the heavy-tailed columns; None if there are none."""
         if not values.shape[1] or not len(columns := _heavy_tailed(values)):
             return None
+        return cls.of_columns(values, columns)
+
+    @classmethod
+    def of_all(cls, values: Any) -> Self:
+        return cls.of_columns(values, np.arange(values.shape[1]))
+
+    @classmethod
+    def of_columns(cls, values: Any, columns: Longs) -> Self:
         ordered = np.sort(values[:: len(values) // _ROWS + 1, columns].T.astype(np.float64), axis=1)
         n = ordered.shape[1]
         quantiles = ordered[:, (n * _KNOTS).astype(np.int64)]

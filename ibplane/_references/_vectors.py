@@ -12,6 +12,7 @@ from ibplane._learning import (
     boost,
     discriminants,
     fit_probe,
+    fit_shape,
     principal_axes,
     smoothed_prior,
     tallies,
@@ -50,6 +51,23 @@ def _trees(values: Any, target: Target) -> Learner:
         trees = boost(values, target, rows, rate=_RATE, count=count)
         count = len(trees.links)
         return lambda other: trees.logits(other["vectors"])
+
+    return learn
+
+
+def _shape(values: Any, target: Target) -> Learner:
+    model: Model | None = None
+
+    def learn(rows: int) -> Model:
+        nonlocal model
+        if model is None:  # it needs validation rows, so the first fit serves for all rows too
+            shape, prior = fit_shape(values, target, rows), smoothed_prior(target.labels, target.n_classes)
+
+            def model(other: Views) -> Floats:
+                vectors = other["vectors"]
+                return shape.logits(vectors) if shape else np.log([prior] * len(vectors))
+
+        return model
 
     return learn
 
@@ -130,6 +148,8 @@ class VectorModels:
             flexible or (values.shape[1] <= _TREE_COLUMNS and target.coarse(2).n_classes <= _TREE_CLASSES)
         ):
             learners.append(_trees(values, target))
+        if dense and target.ordered:
+            learners.append(_shape(values, target))
         return learners
 
     def space(self, vectors: Vectors, rng: np.random.Generator) -> Floats:

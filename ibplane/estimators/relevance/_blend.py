@@ -9,13 +9,20 @@ from ibplane._files import Archive
 from ibplane._learning import Calibration, Pooled, Spread, as_archive, from_archive
 from ibplane._types import Floats, Longs
 from ibplane.estimators.codes._codes import as_codes
-from ibplane.estimators.relevance._flexible import GaussianDecoder, RankProbe, TreeDecoder
+from ibplane.estimators.relevance._flexible import GaussianDecoder, RankProbe, ShapeDecoder, TreeDecoder
 from ibplane.estimators.relevance._protocol import Decoder, Training
 from ibplane.estimators.relevance._regression import CodeRegression, VectorProbe
 from ibplane.estimators.relevance._table import LabelTable
 
 # The first that suits a code counts as the best, unless another clearly beats it.
-DECODERS: list[type[Decoder]] = [VectorProbe, CodeRegression, RankProbe, GaussianDecoder, TreeDecoder]
+DECODERS: list[type[Decoder]] = [
+    VectorProbe,
+    CodeRegression,
+    RankProbe,
+    GaussianDecoder,
+    TreeDecoder,
+    ShapeDecoder,
+]
 
 
 @dataclass(frozen=True, eq=False)

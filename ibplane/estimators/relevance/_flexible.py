@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ibplane._learning import Discriminant, Probe, RankScores, Trees, boost, discriminants
+from ibplane._learning import Discriminant, Probe, RankScores, Shape, Trees, boost, discriminants, fit_shape
 from ibplane._types import Floats
 from ibplane.estimators.codes._codes import Codes
 from ibplane.estimators.codes._readings import FittedReading, dense
@@ -105,3 +105,21 @@ class TreeDecoder:
 
     def logits(self, codes: Codes) -> Floats:
         return self.trees.logits(_numbers(codes, self.reading))
+
+
+@dataclass(frozen=True, eq=False)
+class ShapeDecoder:
+    """A Gaussian mixture, for a number that changes in spread, has branches, or is often one value."""
+
+    name: ClassVar[str] = "shape"
+    reading: FittedReading | None
+    shape: Shape
+
+    @classmethod
+    def fit(cls, training: Training, earlier: Sequence[Decoder]) -> Iterator[Self]:
+        for reading, numbers in _read(training) if training.target.ordered else ():
+            if shape := fit_shape(numbers, training.target, training.n_fit):
+                yield cls(reading, shape)
+
+    def logits(self, codes: Codes) -> Floats:
+        return self.shape.logits(_numbers(codes, self.reading))

@@ -71,5 +71,5 @@ class Decoder(Protocol):
     def logits(self, codes: Codes) -> Floats:
         """ln p(y|t), up to a constant in each row, of any codes of the same scheme and size.
 
-        Where the target has `scores`, one column instead: the predicted score.
+        Where the target has `scores`, it may give one column instead: the predicted score.
         """
