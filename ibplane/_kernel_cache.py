@@ -17,6 +17,7 @@ from typing import Any
 
 import numpy as np
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 _LIBRARIES = ("numba", "numpy", "math")  # a kernel's calls into these are numba's own code
@@ -100,6 +101,16 @@ class KernelCache(FunctionCache):
         super().__init__(function)
         stamp = _file_digest(function.__code__.co_filename)  # now, since an upgrade may replace the file
         self._cache_file = _CheckedEntries(self.cache_path, self._impl.filename_base, stamp, kernel)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """numba would first load its whole compiler, which takes a third of a second in each process.
+
+        Compiled code needs only the runtime, and the symbols that the module of hashes adds.
+        """
+        import numba.cpython.hashing  # noqa: F401
+
+        rtsys.initialize(target_context)
+        return self._load_overload(sig, target_context)
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with contextlib.suppress(OSError, ValueError):  # a full disk, or a damaged name in the index

@@ -42,9 +42,6 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
 @contextlib.contextmanager
 def on_first_compile(tell: Callable[[], None]) -> Iterator[None]:
     """Within the block, call `tell` once if a kernel has to be compiled."""
-
-    # numba makes its settings and a dispatcher's cache at run time.
-    # mypy: disable-error-code="attr-defined"
     token, source = os.pipe()  # its one byte goes to one reader, among threads and forked workers alike
     os.write(source, b".")
     os.close(source)

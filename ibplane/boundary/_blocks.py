@@ -6,7 +6,7 @@ from itertools import pairwise
 from math import log, sqrt
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from ibplane._lanes import REAL_LANES, aligned
 from ibplane._types import Floats, Ints, Singles
@@ -43,7 +43,7 @@ class BlockSteps(RowSteps):
         super().__init__(source)
         self._many = source.n_classes >= _MANY_CLASSES
         if cells is None:
-            order = KDTree(np.sqrt(source.posterior), leafsize=REAL_LANES).indices
+            order = scipy.spatial.KDTree(np.sqrt(source.posterior), leafsize=REAL_LANES).indices
         else:
             order = np.argsort(cells, kind="stable")
         filling = 0, -len(order) % REAL_LANES
