@@ -1,6 +1,6 @@
 """Files that are written whole or not at all, and the store from which an interrupted run resumes."""
 
-from ibplane._files._archive import Archive, reading_archive, require, write_archive
+from ibplane._files._archive import Archive, archive_bytes, checking, is_archive_of, read_archive, require
 from ibplane._files._atomic import write_file, write_files, writing
 from ibplane._files._cache import cache_folder
 from ibplane._files._folder import OutputFolder

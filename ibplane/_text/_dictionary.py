@@ -138,12 +138,18 @@ def most_powerful(
     weights: Floats | None = None,
     *,
     across: bool = True,
+    keep_unique: bool = True,
 ) -> Dictionary:
-    """The `size` LZW atoms of most discriminative power (Algorithm 1), with the `weights` of `Scan.power`."""
+    """The `size` LZW atoms of most discriminative power (Algorithm 1), with the `weights` of `Scan.power`.
+
+    As published, it keeps the atoms that only one sample has.
+    """
     atoms, kinds, powers = [], [], []
     for view in views:
-        power = (scan := lzw_scan(texts, view, across=across)).power(texts, labels, weights)
-        best = best_first(power, size)
+        scan = lzw_scan(texts, view, across=across)
+        power = scan.power(texts, labels, weights)
+        allowed = np.arange(len(scan)) if keep_unique else scan.recurring(texts)
+        best = allowed[best_first(power[allowed], size)]
         atoms += scan.spell(best)
         kinds += [view] * len(best)
         powers.append(power[best])
@@ -151,7 +157,9 @@ def most_powerful(
     return Dictionary([atoms[i] for i in order], [kinds[i] for i in order])
 
 
-def dpm_dictionary(texts: Texts, labels: NDArray[np.integer], view: View, size: int) -> Dictionary:
+def dpm_dictionary(
+    texts: Texts, labels: NDArray[np.integer], view: View, size: int, *, keep_unique: bool = True
+) -> Dictionary:
     """The paper's dictionary, which the texts remember."""
-    key = "dpm", view, size, labels.tobytes()
-    return texts.shared(key, lambda: most_powerful(texts, labels, [view], size))
+    key = "dpm", view, size, keep_unique, labels.tobytes()
+    return texts.shared(key, lambda: most_powerful(texts, labels, [view], size, keep_unique=keep_unique))

@@ -11,6 +11,7 @@ from ibplane._samples import Texts
 from ibplane._text._association import best_first
 from ibplane._text._dictionary import Dictionary
 from ibplane._text._lzw import lzw_scan
+from ibplane._text._recurring import recurring
 from ibplane._text._symbols import View, by_word
 from ibplane._types import Floats, Longs
 
@@ -121,11 +122,13 @@ def _candidates(
     atoms: list[str] = []
     kinds: list[View] = []
     for view in views:
-        scores = (scan := lzw_scan(texts, view)).association(texts, labels)
+        scan = lzw_scan(texts, view)
+        scores = scan.association(texts, labels)
         useful = (scores.documents >= min(2, len(texts) // 8 + 1)) & (scores.documents < len(texts))
-        if wanted := min(per_view, int(useful.sum())):
-            atoms += scan.spell(best_first(np.where(useful, scores.information, -1), wanted))
-            kinds += [view] * wanted
+        best = np.flatnonzero(useful)
+        best = best[best_first(scores.information[best], per_view)]
+        atoms += scan.spell(best)
+        kinds += [view] * len(best)
     return Dictionary(atoms, kinds)
 
 
@@ -150,9 +153,13 @@ class GreedySearch:
         *,
         per_view: int = _CANDIDATES_PER_VIEW,
         per_bit: bool = False,
+        keep_unique: bool = False,
     ) -> None:
         self.pool = _candidates(texts, labels, views, per_view)
         presence = self.pool.presence(texts).tocsc()
+        if not keep_unique:
+            allowed = recurring(presence, texts)
+            self.pool, presence = self.pool.take(allowed), presence[:, allowed]
         self.starts, self.rows = presence.indptr.astype(np.int64), presence.indices.astype(np.int32)
         self.labels = np.unique(labels, return_inverse=True)[1].astype(np.int64)
         prior = np.bincount(self.labels) / len(labels)
@@ -199,7 +206,8 @@ class GreedySearch:
 
 
 def greedy_dictionary(
-    texts: Texts, labels: NDArray[np.integer], views: Sequence[View], size: int
+    texts: Texts, labels: NDArray[np.integer], views: Sequence[View], size: int, *, keep_unique: bool = False
 ) -> Dictionary:
     """Choose up to `size` LZW atoms of the given views, each for what it adds to those before it."""
-    return GreedySearch(texts, labels, views, per_view=max(size, _CANDIDATES_PER_VIEW)).first(size)
+    per_view = max(size, _CANDIDATES_PER_VIEW)
+    return GreedySearch(texts, labels, views, per_view=per_view, keep_unique=keep_unique).first(size)

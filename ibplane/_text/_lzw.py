@@ -11,6 +11,7 @@ from ibplane._samples import Texts
 from ibplane._text._association import Association, Tally, association, class_rows
 from ibplane._text._bits import Bits
 from ibplane._text._phrases import Phrases
+from ibplane._text._recurring import first_of_each_sample
 from ibplane._text._symbols import Symbols, View, blocks_of, by_word, symbols_of
 from ibplane._text._trie import Trie
 from ibplane._types import Floats, Ints, Longs
@@ -51,6 +52,14 @@ class Scan:
         found = trie.tallies(blocks_of(texts, self.view, rows) for rows in classes)
         for rows, (nodes, counts) in zip(classes, found, strict=True):
             yield Tally(len(rows), nodes.view(np.int32), counts.view(np.int32))
+
+    def recurring(self, texts: Texts) -> Longs:
+        """The atoms that occur in two samples or more."""
+        trie, rows = Trie(self.phrases), np.flatnonzero(first_of_each_sample(texts))
+        [(nodes, counts)] = trie.tallies([blocks_of(texts, self.view, rows)])
+        recurs = np.zeros(len(trie), bool)
+        recurs[nodes[counts > 1]] = True
+        return np.flatnonzero(recurs[trie.nodes[1:]])
 
     def association(self, texts: Texts, labels: NDArray[np.integer]) -> Association:
         trie = Trie(self.phrases)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
+from dataclasses import fields
 from typing import Any, Self
 
 import numpy as np
@@ -58,7 +59,7 @@ class DictionaryClassifier(TextClassifier):
     ----------
     n_atoms : int or sequence of int
         The most atoms to keep, or several sizes to choose from.
-    level, selection, coding
+    level, selection, coding, keep_unique
         As in `DictionaryVectorizer`.
     class_weight : "auto", "balanced", None or dict
         A dict from labels to weights multiplies each class's probability by its weight; "balanced" makes all
@@ -116,6 +117,7 @@ class DictionaryClassifier(TextClassifier):
         class_weight: ClassWeight = "auto",
         decoder: Decoder | Sequence[Decoder] = "weighted-svm",
         C: float = 1.0,
+        keep_unique: bool = False,
         random_state: int | np.random.RandomState | np.random.Generator | None = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -126,6 +128,7 @@ class DictionaryClassifier(TextClassifier):
         self.class_weight = class_weight
         self.decoder = decoder
         self.C = C
+        self.keep_unique = keep_unique
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -134,7 +137,8 @@ class DictionaryClassifier(TextClassifier):
         """The paper's pipeline: LZW by character, DPM, MDLM, then the better of an SVM and a network.
 
         The size is chosen among the powers of two from 8 to 4,096 unless given. Any other parameter can
-        be changed too, as in `DictionaryClassifier.paper(level="word")`.
+        be changed too, as in `DictionaryClassifier.paper(level="word")`. The published dictionary also
+        has the atoms of single samples, which `keep_unique=True` adds.
         """
         model = cls(n_atoms, level="char", selection="dpm", coding="mdlm", decoder=("svm", "network"))
         return model.set_params(**changes)
@@ -148,7 +152,7 @@ class DictionaryClassifier(TextClassifier):
         check_positive("C", self.C)
         if not isinstance(self.random_state, np.random.RandomState | np.random.Generator | None):
             check_count("random_state", self.random_state, least=0)
-        selector = Selector(self.level, self.selection, self.coding, self.class_weight)
+        selector = Selector(self.level, self.selection, self.coding, self.class_weight, self.keep_unique)
         return selector, sorted(set(sizes)), list(dict.fromkeys(decoders))
 
     def fit(self, X: Iterable[str], y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -218,7 +222,7 @@ class DictionaryClassifier(TextClassifier):
         decoder: Linear | Network,
         temperature: float,
     ) -> Self:
-        shared = {key: getattr(self, key) for key in ("level", "selection", "coding", "class_weight")}
+        shared = {field.name: getattr(self, field.name) for field in fields(Selector)}
         self.vectorizer_ = DictionaryVectorizer(len(dictionary), **shared)._adopt(dictionary)
         self._fitted_with = deepcopy(self.get_params())
         self.atom_classes_, self._homes, self._leads = classes[homes], homes, leads
@@ -256,7 +260,8 @@ class DictionaryClassifier(TextClassifier):
         check_count("n", n)
         atoms, bits = np.array(self.vectorizer_.atoms_, object), np.empty(self.n_atoms_)
         for part in (slice(start, start + _BATCH) for start in range(0, self.n_atoms_, _BATCH)):
-            # Only at home: MDLM also takes an atom in place of other text, which gives it weight elsewhere.
+            # An atom counts only for the class that has it most. MDLM also takes an atom in place of other
+            # text, which gives it a misleading weight in other classes.
             effects = self._decoder.effects(part)
             own = effects[np.arange(len(effects)), self._homes[part]]
             bits[part] = own - (effects.sum(axis=1) - own) / (len(self.classes_) - 1)
@@ -291,13 +296,13 @@ class DictionaryClassifier(TextClassifier):
 
 
 def cross_fit(
-    texts: Texts, labels: Longs, folds: int = 3, seed: int = 0
+    texts: Texts, labels: Longs, folds: int = 3, seed: int = 0, *, keep_unique: bool = False
 ) -> tuple[DictionaryClassifier, Floats]:
     """The default classifier, and each row's calibrated probabilities by a model that did not see its label.
 
     The columns are the model's `classes_`, the labels that occur. One LZW scan serves every fit.
     """
-    model = DictionaryClassifier(random_state=seed)
+    model = DictionaryClassifier(keep_unique=keep_unique, random_state=seed)
     training = model._training(texts, *numbered_classes(labels, len(texts)), np.ones(len(texts)), seed)
     parts = deal(texts.near_copies(), training.labels, folds, np.random.default_rng(seed))
     splits = [(np.flatnonzero(parts != part), np.flatnonzero(parts == part)) for part in np.unique(parts)]

@@ -51,7 +51,8 @@ class Explanation:
     Examples
     --------
     >>> from ibplane.classifiers import DictionaryClassifier
-    >>> why = DictionaryClassifier().fit(["win cash", "see you"], ["spam", "ham"]).explain("win")
+    >>> texts, labels = ["win cash", "win a car", "see you", "see me"], ["spam", "spam", "ham", "ham"]
+    >>> why = DictionaryClassifier().fit(texts, labels).explain("win")
     >>> why.label, why.rival, why.evidence[0].atom
     ('spam', 'ham', 'win')
     """

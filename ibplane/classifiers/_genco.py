@@ -1,7 +1,7 @@
 """GenCo: a table of class counts for each segment of a binary bag of words."""
 
 import numbers
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import Any, Self
@@ -13,6 +13,7 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ibplane._samples import Texts, as_texts
+from ibplane._text import NOTHING_RECURS, first_of_each_sample
 from ibplane._types import Floats
 from ibplane.classifiers._checks import (
     TextClassifier,
@@ -60,6 +61,8 @@ class GenCoClassifier(TransformerMixin, TextClassifier):
         Drop English stop words and stem the rest, as the paper does.
     vocabulary : sequence of str, optional
         The words to use, in order and as they are after preprocessing. It overrides `n_words` and the bounds.
+    keep_unique : bool
+        Also choose among words that only one sample has, which a saved model would then spell out.
 
     Attributes
     ----------
@@ -90,6 +93,7 @@ class GenCoClassifier(TransformerMixin, TextClassifier):
         max_df: float = 1.0,
         english: bool = True,
         vocabulary: Sequence[str] | None = None,
+        keep_unique: bool = False,
     ) -> None:
         self.n_words = n_words
         self.n_segments = n_segments
@@ -99,6 +103,7 @@ class GenCoClassifier(TransformerMixin, TextClassifier):
         self.max_df = max_df
         self.english = english
         self.vocabulary = vocabulary
+        self.keep_unique = keep_unique
 
     def fit(self, X: Iterable[str], y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Choose the vocabulary and count. A text of weight w counts as w documents."""
@@ -148,9 +153,18 @@ class GenCoClassifier(TransformerMixin, TextClassifier):
         low = _documents("min_df", self.min_df, weights.sum())
         high = _documents("max_df", self.max_df, weights.sum())
         frequency: dict[str, float] = defaultdict(float)
-        for document, weight in zip(self._words(texts, self.english), weights.tolist(), strict=True):
+        samples: Counter[str] = Counter()
+        documents = self._words(texts, self.english)
+        for document, weight, first in zip(
+            documents, weights.tolist(), first_of_each_sample(texts).tolist(), strict=True
+        ):
             for word in set(document) if weight else ():
                 frequency[word] += weight
+                samples[word] += first
+        if frequency and not self.keep_unique:
+            frequency = {word: count for word, count in frequency.items() if samples[word] > 1}
+            if not frequency:
+                raise ValueError(f"there is no word to keep: {NOTHING_RECURS}")
         # A word of any document passes a lower bound of one, however light the document is.
         low, high = low * (low != 1), high * (1 + 1e-9)
         ranked = sorted((-count, word) for word, count in frequency.items() if low <= count <= high)

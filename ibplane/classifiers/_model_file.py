@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from ibplane._files import Archive, reading_archive, require, write_archive
+from ibplane._files import Archive, archive_bytes, checking, read_archive, require, write_file
 from ibplane._samples import as_texts
 from ibplane._text import Dictionary, View
 from ibplane.classifiers._checks import as_labels, check_choice, check_positive, classes_of
@@ -21,7 +21,7 @@ from ibplane.classifiers._network import Network
 
 Model = DictionaryClassifier | GenCoClassifier
 
-FORMAT = 2
+FORMAT = 3
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
@@ -36,14 +36,14 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     Examples
     --------
     >>> import tempfile
-    >>> model = DictionaryClassifier().fit(["win cash", "see you"], ["spam", "ham"])
+    >>> model = DictionaryClassifier().fit(["win cash", "win a car", "see you", "see me"], [1, 1, 0, 0])
     >>> with tempfile.TemporaryDirectory() as folder:
-    ...     save_model(model, f"{folder}/spam.ibp")
+    ...     save_model(model, f"{folder}/model.ibp")
     """
     if not isinstance(model, Model):
         raise TypeError(f"expected a DictionaryClassifier or a GenCoClassifier, not {type(model).__name__}")
     check_is_fitted(model)
-    write_archive(path, "model", FORMAT, model_state(model))
+    write_file(path, archive_bytes("model", FORMAT, model_state(model)))
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
@@ -66,13 +66,14 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     Examples
     --------
     >>> import tempfile
-    >>> model = DictionaryClassifier().fit(["win cash", "see you"], ["spam", "ham"])
+    >>> model = DictionaryClassifier().fit(["win cash", "win a car", "see you", "see me"], [1, 1, 0, 0])
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     save_model(model, f"{folder}/m.ibp")
     ...     load_model(f"{folder}/m.ibp").predict(["win"]).tolist()
-    ['spam']
+    [1]
     """
-    with reading_archive(path, "model", FORMAT) as archive:
+    archive = read_archive(path, "model", FORMAT)
+    with checking(path, "model"):
         return restore_model(archive)
 
 

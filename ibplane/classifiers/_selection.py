@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 from ibplane._samples import Texts
 from ibplane._text import (
     MIXED_VIEWS,
+    NOTHING_RECURS,
     Bits,
     Dictionary,
     View,
     best_first,
     by_word,
+    first_of_each_sample,
     greedy_dictionary,
     lzw_scan,
     most_powerful,
@@ -63,11 +65,13 @@ class _Pool:
         self.lengths = np.concatenate([scan.lengths for scan in self.scans])
         self.words = self.lengths * np.repeat([by_word(view) for view in views], np.diff(self.firsts))
 
-    def rank(self, rows: Longs, labels: Longs, size: int) -> Longs:
+    def rank(self, texts: Texts, rows: Longs, labels: Longs, size: int, keep_unique: bool) -> Longs:
         """The atoms of highest I(the atom occurs; Y)."""
         scores = score_presence(self.bits, labels, rows)
-        # A phrase met once is not likely to be met again, but a word or a character may be.
-        useful = np.flatnonzero(scores.documents >= np.where(self.lengths == 1, 1, 2))
+        if keep_unique:  # a phrase met once is not likely to be met again, but a word or a character may be
+            useful = np.flatnonzero(scores.documents >= np.where(self.lengths == 1, 1, 2))
+        else:
+            useful = np.flatnonzero(self.bits.counts(rows[first_of_each_sample(texts)[rows]]) > 1)
         merit = scores.information[useful] * np.where(self.words[useful] > 0, _WORD_PREFERENCE, 1.0)
         return useful[best_first(merit, size)]
 
@@ -87,6 +91,7 @@ class Selector:
     selection: Selection
     coding: Coding
     class_weight: ClassWeight
+    keep_unique: bool
 
     def __post_init__(self) -> None:
         check_choice("level", self.level, ("mixed", "char", "word"))
@@ -108,7 +113,7 @@ class Selector:
         views, size = self._views(), max(sizes)
         if self.selection == "information":
             pool = texts.shared(("pool", views), lambda: _Pool(texts, views))
-            atoms = pool.rank(rows, labels, size)
+            atoms = pool.rank(texts, rows, labels, size, self.keep_unique)
             if self.coding == "presence":
                 return Choice(
                     pool.words[atoms], lambda: pool.dictionary(atoms), lambda k: pool.bits.select(atoms[:k])
@@ -117,11 +122,11 @@ class Selector:
         else:
             part = texts if len(rows) == len(texts) else Texts(texts[row] for row in rows.tolist())
             if self.selection == "greedy":
-                chosen = greedy_dictionary(part, labels[rows], views, size)
+                chosen = greedy_dictionary(part, labels[rows], views, size, keep_unique=self.keep_unique)
             else:
                 present, members = np.unique(labels[rows], return_counts=True)
                 weights = class_factors(self.class_weight, classes[present], members)
-                chosen = most_powerful(part, labels[rows], views, size, weights)
+                chosen = most_powerful(part, labels[rows], views, size, weights, keep_unique=self.keep_unique)
         pairs = zip(chosen.atoms, chosen.views, strict=True)
         words = np.array([by_word(view) * (atom.count(" ") + 1) for atom, view in pairs], np.int32)
         return Choice(words, lambda: chosen, lambda k: encode(chosen, texts, self.coding, k, sizes))
@@ -129,5 +134,5 @@ class Selector:
     def choose_from_all(self, texts: Texts, classes: NDArray[Any], labels: Longs, size: int) -> Choice:
         choice = self.choose(texts, classes, labels, np.arange(len(texts)), [size])
         if not len(choice.words):
-            raise ValueError("the texts hold no atom, as they are blank or all alike; check the text column")
+            raise ValueError(f"there is no atom to keep: {NOTHING_RECURS}")
         return choice

@@ -9,27 +9,14 @@ from ibplane._types import Floats, Longs
 _FOLDS = 5
 _ENOUGH_ROWS, _MOST_ROWS = 800, 10_000
 _MANY_NEAR_COPIES = 0.4  # of the distinct texts; one near copy of every text makes a half
-_SCREENED_ROWS = 1000
 _USUAL_SHARPNESS = 3.0  # of an SVM's margins, as log odds
 _HOTTEST = 1000.0
 
 
-def _near_copy_share(texts: Texts) -> float:
-    """The share of the distinct texts that are near copies of an earlier one."""
-    return float(1 - (texts.near_copies().max() + 1) / len(set(texts)))
-
-
 def _copies(texts: Texts) -> Longs:
-    """Equal for equal texts, and for near copies where so many would decide the validation.
-
-    Most data have few, which a sample shows quickly: a share s of the rows has at least s times the share.
-    """
-    count = max(_SCREENED_ROWS, len(texts) // 20)
-    if count < len(texts):
-        some = texts.take(np.random.default_rng(0).permutation(len(texts))[:count])
-        if _near_copy_share(some) < _MANY_NEAR_COPIES * count / len(texts) / 2:  # half, for the noise
-            return numbered(texts)
-    return texts.near_copies() if _near_copy_share(texts) > _MANY_NEAR_COPIES else numbered(texts)
+    """Equal for equal texts, and for near copies where so many would decide the validation."""
+    families, equal = texts.near_copies(), numbered(texts)
+    return families if 1 - (families.max() + 1) / (equal.max() + 1) > _MANY_NEAR_COPIES else equal
 
 
 def validation_splits(texts: Texts, labels: Longs, rng: np.random.Generator) -> list[tuple[Longs, Longs]]:

@@ -39,6 +39,9 @@ class DictionaryVectorizer(TransformerMixin, TextEstimator):
         What "dpm" multiplies each class's counts by; the other selections take no weights. "auto" and
         "balanced" divide by the size of the class. None is eq. 5 as printed, which favours whatever is
         frequent when one class is much the largest.
+    keep_unique : bool
+        Also keep atoms that only one sample has, as the paper does. A saved model then spells out such
+        things as a phone number from a single message. Copies of a text count as one sample.
 
     Attributes
     ----------
@@ -61,12 +64,14 @@ class DictionaryVectorizer(TransformerMixin, TextEstimator):
         selection: Selection = "information",
         coding: Coding = "presence",
         class_weight: ClassWeight = "auto",
+        keep_unique: bool = False,
     ) -> None:
         self.n_atoms = n_atoms
         self.level = level
         self.selection = selection
         self.coding = coding
         self.class_weight = class_weight
+        self.keep_unique = keep_unique
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -75,7 +80,7 @@ class DictionaryVectorizer(TransformerMixin, TextEstimator):
 
     def fit(self, X: Iterable[str], y: ArrayLike | None = None) -> Self:
         """Choose the atoms. It needs the labels."""
-        selector = Selector(self.level, self.selection, self.coding, self.class_weight)
+        selector = Selector(self.level, self.selection, self.coding, self.class_weight, self.keep_unique)
         check_count("n_atoms", self.n_atoms)
         texts = as_texts(X)
         if self.selection != "dpm" and self.class_weight not in ("auto", None):

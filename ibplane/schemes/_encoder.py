@@ -13,8 +13,9 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ibplane._files import Archive, reading_archive, require, write_archive
+from ibplane._files import Archive, archive_bytes, checking, read_archive, require, write_file
 from ibplane._samples import Samples, Target
+from ibplane._text import NOTHING_RECURS
 from ibplane._types import Floats
 from ibplane.estimators import Code
 from ibplane.schemes._inputs import ColumnsAs, Embedder, Inputs, as_label_array, as_target, read_as, sized
@@ -175,9 +176,7 @@ class Encoder(TransformerMixin, BaseEstimator):
         target = None if target is None else target_for(self._scheme, target)
         self._scheme.fit(form, np.zeros(len(form), np.int64) if target is None else target.labels)
         if not self._scheme.columns(self._size):
-            raise ValueError(
-                f"{self.scheme} finds nothing in the texts, as they are blank or all alike; check them"
-            )
+            raise ValueError(f"{self.scheme} finds nothing to keep: {NOTHING_RECURS}")
         if target is not None and self._scheme.uses_labels:
             self.classes_ = target.classes[np.unique(target.labels)]
         self._adopt(self._scheme.state(self._size))
@@ -357,16 +356,17 @@ class Encoder(TransformerMixin, BaseEstimator):
 
 
 def write_encoder(path: str | PathLike[str], archive: Archive) -> None:
-    write_archive(path, "encoder", FORMAT, archive)
+    write_file(path, archive_bytes("encoder", FORMAT, archive))
 
 
 @contextmanager
 def reading_encoder(path: str | PathLike[str], kind: type = Encoder) -> Iterator[tuple[Any, Archive]]:
     """A file's encoder, and all that the file holds. Any error inside the block calls the file damaged."""
-    with reading_archive(path, "encoder", FORMAT) as archive:
+    archive = read_archive(path, "encoder", FORMAT)
+    with checking(path, "encoder"):
         name = archive.header["scheme"]
     built_in(name)  # a missing extra is no damage
-    with reading_archive(path, "encoder", FORMAT) as archive:
+    with checking(path, "encoder"):
         header = archive.header
         encoder = kind(name, header["size"], output=header["output"], normalize=bool(header.get("normalize")))
         encoder._start()

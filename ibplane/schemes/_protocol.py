@@ -97,6 +97,9 @@ class BuiltIn:
     label_ranges = COARSE_CLASSES  # where the label is a number, `fit` is given so many ranges of it
     ordered_labels = False  # and then this is set
     readable = False  # a person can read what each part of the code stands for
+    # Whether it may store a piece of text that only one sample has. The paper protocol sets this, and saves
+    # no encoder.
+    keep_unique = False
     size_unit = "atoms"
     default_sizes: tuple[int, ...] = SIZES
     spare_sizes: tuple[int, ...] = ()  # traced only while the budget is not yet reached

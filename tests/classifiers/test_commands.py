@@ -91,7 +91,7 @@ def test_one_prediction_for_each_row(cli, saved, tmp_path):
 @pytest.mark.parametrize("separator", [",", ";", "\t"])
 def test_no_cell_can_run_as_a_formula(cli, tmp_path, separator):
     texts = ["=1+1", " +A1", "-A1", "@A1", "\t=A1", "a;=A1", 'a;"=A1', "a\t=A1", "a\r=A1"]
-    save_model(DictionaryClassifier().fit(texts, ["=B1", "-1", "@B1"] * 3), tmp_path / "m")
+    save_model(DictionaryClassifier(keep_unique=True).fit(texts, ["=B1", "-1", "@B1"] * 3), tmp_path / "m")
     data = write(tmp_path / "new.csv", id=range(9), text=texts)
     out = cli("predict", tmp_path / "m", data, "--explain", "--separator", ",").out
     cells = [cell for row in csv.reader(out.splitlines(), delimiter=separator) for cell in row]

@@ -208,7 +208,7 @@ def test_many_classes_without_spaces_and_one_with_a_single_text():
 @pytest.mark.parametrize("labels", [[True, False], [7, -1], [2.0, 1.0], ["01", "1"]])
 @pytest.mark.parametrize("kind", [DictionaryClassifier, GenCoClassifier])
 def test_labels_come_back_as_given(kind, labels):
-    predicted = kind().fit(["soup", "goal"], labels).predict(["soup", "goal"]).tolist()
+    predicted = kind().fit(["soup", "goal"] * 2, labels * 2).predict(["soup", "goal"]).tolist()
     assert (predicted, type(predicted[0])) == (labels, type(labels[0]))
 
 

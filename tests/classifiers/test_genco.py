@@ -120,10 +120,12 @@ def test_fit_forgets_earlier_counts():
 def test_preprocessing_and_frequency_bounds():
     assert Preprocessor()("The World's LEADERS are running!") == ["world", "leader", "run"]
     texts, labels = ["cats cat dogs the", "cat dog eel", "cat fox"], [0, 1, 1]
-    assert GenCoClassifier(3).fit(texts, labels).vocabulary_ == ["cat", "dog", "eel"]
+    assert GenCoClassifier(3).fit(texts, labels).vocabulary_ == ["cat", "dog"]
     assert GenCoClassifier(min_df=2, max_df=0.9).fit(texts, labels).vocabulary_ == ["dog"]
-    assert {"the", "cats"} < set(GenCoClassifier(english=False).fit(texts, labels).vocabulary_)
-    assert GenCoClassifier(3).fit_transform(texts, labels).toarray().tolist() == [
+    assert {"the", "cats"} < set(
+        GenCoClassifier(english=False, keep_unique=True).fit(texts, labels).vocabulary_
+    )
+    assert GenCoClassifier(3, keep_unique=True).fit_transform(texts, labels).toarray().tolist() == [
         [1, 1, 0],
         [1, 1, 1],
         [1, 0, 0],

@@ -73,8 +73,8 @@ def rewritten(path, name, changes, version=1):
 
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
-    with pytest.raises(ValueError, match=r"format 3.*upgrade"):
-        load_model(rewritten(tmp_path / "model", "svm", {"format": lambda _: 3}))
+    with pytest.raises(ValueError, match=r"format 4.*upgrade"):
+        load_model(rewritten(tmp_path / "model", "svm", {"format": lambda _: 4}))
 
 
 @pytest.mark.parametrize(

@@ -198,7 +198,7 @@ def test_long_texts_cross_blocks_and_outgrow_the_buffers():
 def test_pool_holds_the_presence_of_its_atoms_and_ranks_by_information(rows):
     texts, labels = as_texts(text for text, _ in rows), np.array([label for _, label in rows])
     pool = _Pool(texts, ("char", "folded-word"))
-    best = pool.rank(np.arange(len(texts)), labels, 6)
+    best = pool.rank(texts, np.arange(len(texts)), labels, 6, False)
     dictionary = pool.dictionary(best)
     pairs = list(zip(dictionary.atoms, dictionary.views, strict=True))
     bits = [

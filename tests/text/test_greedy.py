@@ -70,4 +70,6 @@ def test_a_smaller_dictionary_is_a_prefix_of_a_larger():
 
 @pytest.mark.parametrize(("texts", "atoms"), [(["", ""], set()), (["ax", "bx"], {"a", "b", "ax", "bx"})])
 def test_stops_when_the_atoms_run_out(texts, atoms):
-    assert set(greedy_dictionary(Texts(texts), np.array([0, 1]), ["char"], 50).atoms) == atoms
+    assert (
+        set(greedy_dictionary(Texts(texts), np.array([0, 1]), ["char"], 50, keep_unique=True).atoms) == atoms
+    )

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from ibplane._files import Archive, require
 from ibplane._samples import Texts, as_texts
-from ibplane._text import Dictionary, View, class_rows
+from ibplane._text import Dictionary, View, class_rows, recurring
 from ibplane._types import Floats, Longs
 from ibplane.estimators import Code
 from ibplane.schemes._protocol import BuiltIn
@@ -77,14 +77,19 @@ class AtomScheme(BuiltIn):
         """For each class, the atoms that most set it apart, leaving out parts of those already listed."""
         first = self.dictionary.take(np.arange(min(_SHOWN_FROM, len(self.dictionary.atoms))))
         rows = np.sort(np.concatenate([own[:: len(own) // _SHOWN_ROWS + 1] for own in class_rows(labels)]))
-        texts = as_texts(texts).take(rows) if len(rows) < len(labels) else as_texts(texts)
-        counts, totals = class_counts(first.presence(texts), labels := labels[rows]), np.bincount(labels)
+        texts, labels = (
+            as_texts(texts).take(rows) if len(rows) < len(labels) else as_texts(texts),
+            labels[rows],
+        )
+        presence = first.presence(texts)
+        shown = recurring(presence, texts)  # a result is passed on, whatever the scheme may keep
+        counts, totals = class_counts(presence[:, shown], labels), np.bincount(labels)
         inside = (counts + 0.5) / (totals + 1)
         outside = (counts.sum(axis=1, keepdims=True) - counts + 0.5) / (len(labels) - totals + 1)
         listed: list[list[str]] = [[] for _ in totals]
         for atoms, merit in zip(listed, (counts * np.log(inside / outside)).T, strict=True):
             for rank in np.argsort(-merit, kind="stable")[: np.count_nonzero(merit > 0)]:
-                atom = first.atoms[rank]
+                atom = first.atoms[shown[rank]]
                 if len(atoms) < count and not any(atom in other or other in atom for other in atoms):
                     atoms.append(atom)
         return listed

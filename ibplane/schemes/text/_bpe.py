@@ -12,7 +12,7 @@ from scipy import sparse
 
 from ibplane._files import Archive, require
 from ibplane._samples import Texts
-from ibplane._text import Symbols, word_symbols
+from ibplane._text import Dictionary, Symbols, recurring, word_symbols
 from ibplane._types import Longs
 from ibplane.schemes.text._atoms import AtomScheme, distinct_strings
 from ibplane.schemes.text._words import bag, by_chi_squared
@@ -45,6 +45,13 @@ def _tokenizer(pieces: Sequence[str]) -> Any:
         score, kind = b"\x15" + struct.pack("<f", -rank), b"\x18\x01" if rank else b"\x18\x02"
         model.append(field(1, field(1, _utf8(piece)) + score + kind))
     return sentencepiece.SentencePieceProcessor(model_proto=b"".join(model))
+
+
+def _recurring_pieces(pieces: list[str], tokenizer: Any, texts: Texts) -> list[str]:
+    """Those that two samples hold, wherever they are cut. So the parts that merge into one are kept too."""
+    folded = Texts(tokenizer.normalize(_utf8(text)).decode() for text in texts)
+    presence = Dictionary(pieces, ["char"] * len(pieces)).presence(folded)
+    return [pieces[index] for index in recurring(presence, texts)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +108,8 @@ class BytePairs(AtomScheme):
         pieces = trained.id_to_piece(
             [index for index in range(len(trained)) if not trained.is_control(index)]
         )
+        if not self.keep_unique:
+            pieces = [pieces[0], *_recurring_pieces(pieces[1:], trained, texts)]
         every = _Subwords(pieces, _tokenizer(pieces), np.arange(len(pieces)))
         return every.take(by_chi_squared(every.presence(texts), labels, self.largest_size))
 

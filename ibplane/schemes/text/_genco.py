@@ -10,6 +10,7 @@ from scipy import sparse
 
 from ibplane._files import Archive
 from ibplane._samples import Texts, as_texts
+from ibplane._text import recurring
 from ibplane._types import Longs
 from ibplane.schemes.text._atoms import AtomScheme, distinct_strings
 from ibplane.schemes.text._words import bag
@@ -53,13 +54,16 @@ class GenCoSegments(AtomScheme):
     spare_sizes = (256, 512)
 
     def fit(self, texts: Sequence[str], labels: Longs) -> None:
-        frequency = Counter(chain.from_iterable(_stems(as_texts(texts))))
+        texts = as_texts(texts)
+        frequency = Counter(chain.from_iterable(_stems(texts)))
         if not frequency:
             raise ValueError(
                 "no word is left after preprocessing; it drops symbols, single letters and stop words"
             )
         ranked = sorted(frequency, key=lambda stem: (-frequency[stem], stem))
         self.dictionary = _Stems(ranked[: min(_SEGMENT * self.largest_size, _MOST_WORDS)])
+        if not self.keep_unique:
+            self.dictionary = self.dictionary.take(recurring(self.dictionary.presence(texts), texts))
         self.stop_at(-(-len(self.dictionary.atoms) // _SEGMENT))
 
     def bits(self, texts: Texts, size: int) -> sparse.spmatrix:

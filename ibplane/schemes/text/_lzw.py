@@ -18,7 +18,7 @@ class LzwPresence(AtomScheme):
     view: View = "char"
 
     def choose(self, texts: Texts, labels: Longs) -> Dictionary:
-        return dpm_dictionary(texts, labels, self.view, self.largest_size)
+        return dpm_dictionary(texts, labels, self.view, self.largest_size, keep_unique=self.keep_unique)
 
 
 class LzwDpm(LzwPresence):
@@ -45,7 +45,9 @@ class LzwGreedy(AtomScheme):
     family = "lzw"
 
     def fit(self, texts: Sequence[str], labels: Longs) -> None:
-        self.search = GreedySearch(as_texts(texts), labels, MIXED_VIEWS, per_bit=True)
+        self.search = GreedySearch(
+            as_texts(texts), labels, MIXED_VIEWS, per_bit=True, keep_unique=self.keep_unique
+        )
         self.stop_at(len(self.search.pool))
         self.dictionary = self.search.first(max(self.sizes))
 

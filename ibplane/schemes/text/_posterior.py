@@ -7,6 +7,7 @@ import numpy as np
 
 from ibplane._files import Archive, require
 from ibplane._samples import Texts
+from ibplane._text import recurring
 from ibplane._types import Floats, Longs
 from ibplane.schemes._posterior import FOLDS, Posterior
 
@@ -22,7 +23,7 @@ class LzwPosterior(Posterior):
         from ibplane.classifiers import cross_fit, model_state
 
         self.model: Any
-        self.model, probabilities = cross_fit(samples, labels, FOLDS)
+        self.model, probabilities = cross_fit(samples, labels, FOLDS, keep_unique=self.keep_unique)
         self.model_state = model_state(self.model)
         return probabilities
 
@@ -31,9 +32,12 @@ class LzwPosterior(Posterior):
 
     def top_atoms(self, samples: Texts, labels: Longs, count: int = 10) -> list[list[str]]:
         """For each class, the atoms that weigh most in the classifier."""
+        dictionary = self.model.vectorizer_._dictionary
+        # A result is passed on, whatever the scheme may keep.
+        shown = {dictionary.atoms[rank] for rank in recurring(dictionary.presence(samples), samples)}
         listed: list[list[str]] = [[] for _ in range(labels.max() + 1)]
         for label, atoms in zip(np.unique(labels), self.model.top_atoms(count).values(), strict=True):
-            listed[label] = [atom for atom, _ in atoms]
+            listed[label] = [atom for atom, _ in atoms if atom in shown]
         return listed
 
     def state(self, size: int) -> Archive:

@@ -90,7 +90,7 @@ class WordClusters(AtomScheme):
     spare_sizes = ()
 
     def fit(self, texts: Sequence[str], labels: Longs) -> None:
-        words, presence = word_bag(as_texts(texts))
+        words, presence = word_bag(as_texts(texts), self.keep_unique)
         counts = class_counts(presence, labels)
         expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / max(counts.sum(), 1)
         kept = best_first(special.rel_entr(counts, expected).sum(axis=1), _WORDS)

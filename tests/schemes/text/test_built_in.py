@@ -12,7 +12,7 @@ from sklearn.feature_selection import chi2
 from benchmarks.corpora import generate
 from ibplane import analyze
 from ibplane._text._phrases import Phrases
-from ibplane.schemes import BUILT_IN, Scheme, as_scheme
+from ibplane.schemes import BUILT_IN, BuiltIn, Scheme, as_scheme
 from ibplane.schemes.text._word_clusters import merge_order
 from ibplane.schemes.vectors._projection import dense
 
@@ -71,6 +71,7 @@ def test_subwords_are_cut_as_by_the_model_that_sentencepiece_trains(corpus, monk
     monkeypatch.setattr(
         sentencepiece.SentencePieceTrainer, "train", lambda **o: options.update(o) or train(**o)
     )
+    monkeypatch.setattr(BuiltIn, "keep_unique", True)
     subwords = fitted("bpe", corpus, [8]).dictionary
     theirs = sentencepiece.SentencePieceProcessor(model_proto=options["model_writer"].getvalue())
     texts = ["  Ｂａ  KE\tﬁ 新", *corpus.texts[:50]]
