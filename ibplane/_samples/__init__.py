@@ -11,6 +11,7 @@ from ibplane._samples._folds import (
     training_fold,
 )
 from ibplane._samples._frames import Column, categories, compact, is_embedding, is_table, loosely
+from ibplane._samples._groups import find_groups
 from ibplane._samples._kinds import KINDS, as_samples, kind_named, kind_of
 from ibplane._samples._labelled import Labelled
 from ibplane._samples._protocol import Kind, Memory, Samples, numbered
@@ -46,6 +47,7 @@ __all__ = [
     "categories",
     "compact",
     "deal",
+    "find_groups",
     "hold_out",
     "is_embedding",
     "is_missing",

@@ -132,7 +132,7 @@ class Corpus(HoldsSamples):
 
         if not any(map(str.strip, self.texts)) and self.vectors is None and self.other is None:
             raise ValueError("every text is empty; check the text column")
-        return Labelled.of(self.samples(), self.labels, self.groups, self.split, self.target)
+        return Labelled.of(self.samples(), self.labels, self.groups, self.split, self.target, self.times)
 
     def __repr__(self) -> str:
         kind = "documents" if self.texts or not self.labels else f"{self.samples().noun}s"
