@@ -1,37 +1,43 @@
 """Reading the files that `ibplane encode --packed` writes, some rows at a time."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ibplane.cli._code_files import NPY_MAGIC, marked_encoder
 from ibplane.cli._console import note, warn
-from ibplane.cli._encode import byte_names
 
 if TYPE_CHECKING:
     from ibplane.schemes import Encoder
 
-_NPY_MAGIC = b"\x93NUMPY"
+_LONGEST_HEADER = 1 << 20  # bytes
 
 
-def _start(path: Path, length: int) -> bytes:
+def _is_npy(path: Path) -> bool:
     with path.open("rb") as file:
-        return file.read(length)
+        return file.read(len(NPY_MAGIC)) == NPY_MAGIC
 
 
-def _header(encoder: "Encoder") -> bytes:
-    return ",".join(f'"{name}"' for name in byte_names(encoder)).encode()
+def _is_header(line: bytes, n_bytes: int) -> bool:
+    """Whether this line of a CSV file names a column for each byte."""
+    names = re.sub(rb'"| \(.*\)', b"", line).rstrip().split(b",")
+    return names == [b"byte%d" % at for at in range(n_bytes)]
 
 
 def is_packed(data: str, encoder: "Encoder", quiet: bool) -> bool:
     """Whether DATA can only be this encoder's packed codes. Where it could be either, it is samples."""
     import numpy as np
 
-    path, n_bytes = Path(data), len(byte_names(encoder))
+    path, n_bytes = Path(data), encoder._n_bytes
     if not path.is_file():
         return False
-    found = path.suffix.lower() == ".bin" or _start(path, len(_header(encoder))) == _header(encoder)
-    if _start(path, len(_NPY_MAGIC)) == _NPY_MAGIC:
+    with path.open("rb") as file:
+        found = path.suffix.lower() == ".bin" or _is_header(file.readline(_LONGEST_HEADER), n_bytes)
+    if found or marked_encoder(path):
+        found = True
+    elif _is_npy(path):
         try:
             array = np.load(path, mmap_mode="r")
         except ValueError:  # the reader names the fault
@@ -48,7 +54,12 @@ def is_packed(data: str, encoder: "Encoder", quiet: bool) -> bool:
 def packed_blocks(data: str, encoder: "Encoder", most: int) -> Iterator[Any]:
     import numpy as np
 
-    path, n_bytes = Path(data), len(byte_names(encoder))
+    path, n_bytes = Path(data), encoder._n_bytes
+    if path.is_file() and marked_encoder(path) not in (None, encoder._id):
+        raise ValueError(
+            f"{data} was packed by another encoder, so this model would misread it; give the model that "
+            "packed it, or pack the samples again with this one"
+        )
     if path.suffix.lower() == ".bin":
         with path.open("rb") as file:
             if path.stat().st_size % n_bytes:
@@ -57,12 +68,12 @@ def packed_blocks(data: str, encoder: "Encoder", most: int) -> Iterator[Any]:
                 )
             while block := file.read(most * n_bytes):
                 yield np.frombuffer(block, np.uint8).reshape(-1, n_bytes)
-    elif _start(path, len(_NPY_MAGIC)) == _NPY_MAGIC:
+    elif _is_npy(path):
         array = np.atleast_1d(np.load(path, mmap_mode="r"))
         yield from (array[first : first + most] for first in range(0, len(array), most))
     else:
         with path.open("rb") as file:
-            if file.readline().rstrip().replace(b'"', b"") != _header(encoder).replace(b'"', b""):
+            if not _is_header(file.readline(), n_bytes):
                 raise ValueError(
                     f"{data} is not this encoder's packed codes; give the .npy, .bin or .csv file that "
                     "`ibplane encode --packed` wrote, or leave out --packed"

@@ -1,6 +1,9 @@
 """A built-in scheme at one size, to use and to keep."""
 
+import hashlib
+import json
 import numbers
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
@@ -93,6 +96,7 @@ class Encoder(TransformerMixin, BaseEstimator):
     _scheme: BuiltIn
     _size: int
     _inputs: Inputs
+    _id: str | None = None  # as its file has it, if it was loaded
 
     def __init__(
         self,
@@ -125,7 +129,7 @@ class Encoder(TransformerMixin, BaseEstimator):
         """Check the parameters, and forget any earlier fit."""
         if not isinstance(self.size, numbers.Integral) or not 1 <= self.size <= MAX_SIZE:
             raise ValueError(f"the size must be a whole number from 1 to {MAX_SIZE:,}, not {self.size!r}")
-        for name in ("stored_bits_", "classes_", "n_features_in_", "feature_names_in_"):
+        for name in ("stored_bits_", "classes_", "n_features_in_", "feature_names_in_", "_id"):
             vars(self).pop(name, None)
         self._size, self._scheme = int(self.size), built_in(self.scheme, [int(self.size)])
         self._check_output()
@@ -332,11 +336,13 @@ class Encoder(TransformerMixin, BaseEstimator):
         header = {
             "scheme": self._scheme.name,
             "size": self._size,
-            "output": self.output,
             "classes": getattr(self, "classes_", None),
             **inputs.header,
         }
-        return Archive(header | {"state": state.header}, {**inputs.arrays, **state.arrays})
+        archive = Archive(header | {"state": state.header}, {**inputs.arrays, **state.arrays})
+        return Archive(
+            {"id": self._id or _id_of(archive), "output": self.output, **archive.header}, archive.arrays
+        )
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
@@ -355,6 +361,14 @@ class Encoder(TransformerMixin, BaseEstimator):
             return encoder
 
 
+def _id_of(archive: Archive) -> str:
+    """What packed codes name their encoder by. It is stored, so that it outlives a change of format."""
+    digest = hashlib.sha256(json.dumps(archive.header, default=np.ndarray.tolist).encode())
+    for name in sorted(archive.arrays):
+        digest.update(np.ascontiguousarray(archive.arrays[name]).tobytes())
+    return digest.hexdigest()[:16]
+
+
 def write_encoder(path: str | PathLike[str], archive: Archive) -> None:
     write_file(path, archive_bytes("encoder", FORMAT, archive))
 
@@ -370,6 +384,8 @@ def reading_encoder(path: str | PathLike[str], kind: type = Encoder) -> Iterator
         header = archive.header
         encoder = kind(name, header["size"], output=header["output"], normalize=bool(header.get("normalize")))
         encoder._start()
+        encoder._id = header.get("id") or _id_of(archive)
+        require(re.fullmatch("[0-9a-f]{16}", encoder._id), "the id")
         encoder._inputs = inputs = Inputs.restore(encoder._scheme, archive)
         if inputs.scores and encoder._scheme.takes == "vectors":
             encoder.columns_as = "table"
