@@ -1,9 +1,11 @@
 """Dividing the rows into fitting, validation and test rows.
 
-A *unit* is a set of rows that must stay in one part: the copies of a sample, or a group.
+A *unit* is a set of rows that must stay in one part: the copies of a sample, or a group. Dated rows that
+resemble their neighbours are divided by blocks of time instead.
 """
 
 import numbers
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +17,10 @@ CROSS_FIT_SAMPLES = 20_000  # more distinct ones than this are split once
 _VALIDATION_PARTS = 7  # one part in this many of the training units validates
 _USEFUL_DEV_ROWS = 100  # fewer dev rows are too few to choose by, so they join the training rows
 _DISAGREEING_COPIES = 3  # the most copies of a sample that are fitted on, where their labels differ
+# Of a given split's training rows, so many must remain once those of the tested groups are left out.
+_FEWEST_TRAINING_ROWS, _LEAST_TRAINING_SHARE = 30, 0.1
+# Periods are too long if those that hold nearly all of their class's rows make this share of the data.
+_CONFINED, _CONFINED_SHARE = 0.9, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,25 +49,48 @@ def deal(units: Longs, labels: Longs, parts: int, rng: np.random.Generator) -> L
     return part[unit]
 
 
-def hold_out(data: Labelled, rng: np.random.Generator, share: float = 0.2) -> tuple[Longs, Longs, str | None]:
-    """Training rows, scored rows, and the name of the data's own split that is scored, if one is.
+def _periods(blocks: Longs, labels: Longs, count: int, rng: np.random.Generator) -> Longs:
+    """The part of each row: a stretch of consecutive blocks, of which part 0 is the latest.
 
-    With a split, near copies of the scored rows are left out of training. Without one, `share` of the units
-    is scored, rounded to tenths. Two kinds of unit always go to training: a sample whose copies fill over 1%
-    of the rows, since it would decide the score, and the only unit of a class.
+    Where each class has a time of its own, as when activities were recorded in turn, no model could learn a
+    class from the other stretches. Then the blocks are dealt as units are.
     """
-    rows = np.arange(len(data))
-    if scored := _scored_split(data):
-        train, test = rows[data.split != scored], rows[data.split == scored]
-        equal = np.isin(data.identities[train], data.identities[test])
-        return np.union1d(_without_copies_of(data, train, test), train[equal]), test, scored
-    tenths = np.linspace(0, 10, round(10 * share), endpoint=False, dtype=int)
-    held = np.isin(deal(data.units, data.labels, 10, rng), tenths + 1)
-    dominant = np.bincount(data.identities)[data.identities] > max(3, len(data) / 100)
-    class_unseen = ~np.isin(data.labels, data.labels[~held])
-    held &= ~np.isin(data.units, data.units[class_unseen | (dominant & (data.groups is None))])
-    held &= ~np.isin(data.copies, data.copies[~held])
-    return rows[~held], rows[held], None
+    part = (blocks.max() - blocks) * count // (blocks.max() + 1)
+    in_own_part = np.bincount(labels * count + part)[labels * count + part]
+    confined = in_own_part > _CONFINED * np.bincount(labels)[labels]
+    return deal(blocks, labels, count, rng) if confined.mean() > _CONFINED_SHARE else part
+
+
+def _parts(data: Labelled, rows: Longs, count: int, rng: np.random.Generator) -> Longs:
+    blocks = data.blocks(rows)
+    if blocks is None:
+        return deal(data.units[rows], data.labels[rows], count, rng)
+    return _periods(blocks, data.labels[rows], count, rng)
+
+
+def _cut(data: Labelled, rows: Longs, part: Longs, chosen: Longs | int) -> tuple[Longs, Longs]:
+    """The rows of the other parts that may be trained on, and the rows of the chosen parts to score.
+
+    A group can last for several periods of time. It is scored only in one of them, since otherwise the
+    groups of each period might leave no row to train on.
+    """
+    inside = np.isin(part, chosen)
+    scored = inside
+    if data.groups is not None:
+        order = np.random.default_rng(0).permutation(len(rows))
+        at_home = np.zeros(data.groups.max() + 1, bool)
+        at_home[data.groups[rows[order]]] = inside[order]  # one row of each group decides for it
+        scored = inside & at_home[data.groups[rows]]
+        scored = scored if scored.any() else inside
+    return _apart_from(data, rows[~inside], rows[scored]), rows[scored]
+
+
+def _apart_from(data: Labelled, rows: Longs, later: Longs) -> Longs:
+    """The rows that share neither a sample nor a group with a later one."""
+    shared = np.isin(data.copies[rows], data.copies[later])
+    if data.groups is not None:
+        shared |= np.isin(data.groups[rows], data.groups[later])
+    return rows[~shared]
 
 
 def _scored_split(data: Labelled) -> str | None:
@@ -70,9 +99,39 @@ def _scored_split(data: Labelled) -> str | None:
     return present[-1] if len(present) > 1 else None
 
 
-def _without_copies_of(data: Labelled, rows: Longs, later: Longs) -> Longs:
-    """The rows that are no copy or near copy of a later one."""
-    return rows[~np.isin(data.copies[rows], data.copies[later])]
+def _enough_remain(data: Labelled, before: Longs, after: Longs) -> bool:
+    fewest = min(len(before), max(_FEWEST_TRAINING_ROWS, _LEAST_TRAINING_SHARE * len(before)))
+    return len(after) >= fewest and len(np.unique(data.labels[after])) > 1
+
+
+def _given_cut(data: Labelled, scored: str) -> tuple[Longs, Longs]:
+    """The rows of the earlier splits that may be trained on, and those of the scored one."""
+    earlier, test = np.flatnonzero(data.split != scored), np.flatnonzero(data.split == scored)
+    train = _apart_from(data, earlier, test)
+    if data.groups is not None and len(train) < len(earlier) and not _enough_remain(data, earlier, train):
+        raise ValueError(
+            f"the given split cuts through the groups, and only {len(train):,} of {len(earlier):,} training "
+            f"rows are of groups without {scored} rows; to score new groups, ignore the split "
+            "(--split-column none), or if the same groups will come again, ignore them (--group-column none)"
+        )
+    return train, test
+
+
+def hold_out(data: Labelled, rng: np.random.Generator, share: float = 0.2) -> tuple[Longs, Longs, str | None]:
+    """Training rows, scored rows, and the name of the data's own split that is scored, if one is.
+
+    Without a split, `share` of the units or of the time is scored, rounded to tenths. The only unit of a
+    class always goes to training.
+    """
+    if scored := _scored_split(data):
+        return *_given_cut(data, scored), scored
+    rows, tenths = np.arange(len(data)), round(10 * share)
+    part = _parts(data, rows, 10, rng)
+    spread = np.linspace(0, 10, tenths, endpoint=False, dtype=int) + 1
+    chosen = spread if data.blocks(rows) is None else np.arange(tenths)
+    class_unseen = ~np.isin(data.labels, data.labels[~np.isin(part, chosen)])
+    part[np.isin(data.units, data.units[class_unseen])] = -1
+    return *_cut(data, rows, part, chosen), None
 
 
 def _distinct(data: Labelled, rows: Longs, rng: np.random.Generator) -> Longs:
@@ -97,16 +156,17 @@ def _fold(data: Labelled, train: Longs, validation: Longs, test: Longs, rng: np.
     """
     picking = rng.spawn(1)[0]
     train, validation = _distinct(data, train, picking), _distinct(data, validation, picking)
-    class_seen = np.isin(data.labels[validation], data.labels[_without_copies_of(data, train, validation)])
+    class_seen = np.isin(data.labels[validation], data.labels[_apart_from(data, train, validation)])
     validation = validation[class_seen] if class_seen.any() else validation
-    return Fold(_without_copies_of(data, train, validation), validation, test)
+    return Fold(_apart_from(data, train, validation), validation, test)
 
 
 def _with_validation(data: Labelled, train: Longs, test: Longs, rng: np.random.Generator) -> Fold:
-    train = _without_copies_of(data, train, test)
     _require_units(data, train, 2, "each fold's training rows need")
-    part = deal(data.units[train], data.labels[train], _VALIDATION_PARTS, rng)
-    return _fold(data, train, train[part == part.max()], test, rng)
+    blocks = data.blocks(train)
+    part = deal(data.units[train] if blocks is None else blocks, data.labels[train], _VALIDATION_PARTS, rng)
+    validation = _cut(data, train, part, part.max())[1]
+    return _fold(data, np.union1d(train[part != part.max()], validation), validation, test, rng)
 
 
 def training_fold(data: Labelled, rng: np.random.Generator) -> Fold:
@@ -123,43 +183,50 @@ def _require_units(data: Labelled, rows: Longs, needed: int, who: str) -> None:
             f"there are {found} group(s), and {who} {needed}; lower the number of folds, or give no groups"
         )
     raise ValueError(
-        f"there are {found} distinct sample(s), and {who} {needed}; if new data will repeat these same "
-        "samples, as with a few categorical columns, count every row with --repeats draws (repeats='draws')"
+        f"there are {found} distinct sample(s), and {who} {needed}; add samples, or if new data will "
+        "repeat these same ones, count every row with --repeats draws (repeats='draws')"
     )
 
 
-def _given_fold(data: Labelled, scored: str, rng: np.random.Generator) -> tuple[Fold, dict[str, object]]:
-    test = np.flatnonzero(data.split == scored)
+def _given_fold(data: Labelled, scored: str, rng: np.random.Generator) -> Fold:
+    train, test = _given_cut(data, scored)
     if len(np.unique(data.labels[test])) < 2:
         raise ValueError(
             f"the {scored} rows have one class, so nothing can be measured on them; correct the split, or "
             "ignore it with --split-column none (in Python, pass no split)"
         )
-    train = _without_copies_of(data, np.arange(len(data)), test)
     dev, training = (np.intersect1d(train, np.flatnonzero(data.split == name)) for name in ("dev", "train"))
-    copies = len(data) - len(train) - len(test)
-    if len(dev) >= _USEFUL_DEV_ROWS and len(kept := _without_copies_of(data, training, dev)):
-        fold, copies = _fold(data, train, dev, test, rng), copies + len(training) - len(kept)
-        unseen = np.concatenate([dev, test])
-    else:
-        fold, training, unseen = _with_validation(data, train, test, rng), train, test
-    method: dict[str, object] = {"split": "given", "copies_left_out": copies}
-    if data.groups is not None:
-        method["groups_shared"] = len(np.intersect1d(data.groups[training], data.groups[unseen]))
-    return fold, method
+    if len(dev) >= _USEFUL_DEV_ROWS and _enough_remain(data, training, _apart_from(data, training, dev)):
+        return _fold(data, train, dev, test, rng)
+    return _with_validation(data, train, test, rng)
 
 
 def make_folds(data: Labelled, count: int, rng: np.random.Generator) -> tuple[list[Fold], dict[str, object]]:
     """The folds of the held-out protocol, and how they were made. Copies count once in training."""
     if (scored := _scored_split(data)) and data.split is not None and "train" in data.split:
-        fold, method = _given_fold(data, scored, rng)
-        return [fold], method
-    _require_units(data, rows := np.arange(len(data)), max(count, 4), f"{count} folds need")
-    part, once = deal(data.units, data.labels, count, rng), data.identities.max() >= CROSS_FIT_SAMPLES
-    folds = [
-        _with_validation(data, rows[part != k], rows[part == k], rng) for k in range(1 if once else count)
-    ]
+        return [_given_fold(data, scored, rng)], {"split": "given"}
+    rows, once = np.arange(len(data)), data.identities.max() >= CROSS_FIT_SAMPLES
+    _require_units(data, rows, max(count, 4), f"{count} folds need")
+    part = _parts(data, rows, count, rng)
+    scored_parts = np.unique(part)[: 1 if once else count]
+    folds = [_with_validation(data, *_cut(data, rows, part, k), rng) for k in scored_parts]
     return folds, {"split": "once" if once else "cross-fit"}
+
+
+def dealing_notes(data: Labelled) -> Iterator[str]:
+    """What is done to keep the test rows apart, and needs no action. `data` are as `counting` gives them."""
+    rows, copies = np.arange(len(data)), len(data) - len(np.unique(data.copies))
+    if copies >= len(data) / 100 or data.families is not None:
+        what = "copies" if data.families is None else "copies or near copies"
+        yield f"{copies:,} rows are {what} of an earlier row, and are never fitted on where it is scored."
+    if data.recurring:
+        yield f"{data.recurring:,} rows repeat samples that will come again, so each counts separately."
+    if scored := _scored_split(data):
+        if left_out := len(data) - sum(map(len, _given_cut(data, scored))):
+            shared = "a sample" if data.groups is None else "a group or a sample"
+            yield f"{left_out:,} training rows share {shared} with a {scored} row, and are left out."
+    elif data.blocks(rows) is not None:
+        yield "Rows that are near in time have like labels, so whole periods of time are held out."
 
 
 def seed_of(rng: int | np.random.Generator | None) -> int:

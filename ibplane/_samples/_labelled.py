@@ -12,16 +12,16 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from ibplane._samples._protocol import Samples, numbered
+from ibplane._samples._recurring import will_recur
 from ibplane._samples._shifts import matched_rows, shifted_shares
 from ibplane._samples._target import COARSE_CLASSES, Target, sorted_ids
 from ibplane._samples._texts import Texts
+from ibplane._samples._time import time_blocks
 from ibplane._types import Floats, Longs
 
 # Groups that share a sample are joined. Joined groups with more than this share of the rows would make the
 # folds too uneven.
 _LARGEST_CHAIN = 0.1
-# A set of near copies that is larger than both of these could decide a fold's score alone.
-_DOMINANT_SHARE, _DOMINANT_SAMPLES = 0.01, 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +33,7 @@ class Labelled:
     split: NDArray[np.str_] | None = None  # "train", "dev" or "test"
     families: Longs | None = None  # equal for near copies too, where some were found
     times: Floats | None = None  # in any unit; NaN where a row has none
+    recurring: int = 0  # rows that repeat a sample, and yet count separately since it will come again
 
     @classmethod
     def of(
@@ -69,21 +70,25 @@ class Labelled:
     def counting(self, repeats: str) -> Self:
         """These data as a held-out measure counts them.
 
-        With "draws" each row counts separately. With "shared" near copies stay together as equal samples do,
-        and a very large set of them counts as one sample.
+        With "draws" each row is its own draw. With "shared" copies and near copies stay together, except
+        those of a sample that will come again.
         """
+        rows = np.arange(len(self))
         if repeats == "draws":
-            return replace(self, identities=np.arange(len(self)), families=None)
+            return replace(self, identities=rows, families=None)
         if repeats != "shared":
             raise ValueError(f"repeats must be 'shared' or 'draws', not {repeats!r}")
-        families = self.samples.near_copies()
-        firsts = np.unique(self.identities, return_index=True)[1]
-        sizes = np.bincount(families[firsts])
-        if len(sizes) == len(firsts):
-            return self
-        dominant = (sizes > max(_DOMINANT_SHARE * len(firsts), _DOMINANT_SAMPLES))[families]
-        identities = numbered(np.where(dominant, -1 - families, self.identities).tolist())
-        return replace(self, identities=identities, families=families)
+        near = self.samples.near_copies()
+        recurs = will_recur(self.samples, near)
+        identities, families = (
+            numbered(np.where(recurs, -1 - rows, own).tolist()) for own in (self.identities, near)
+        )
+        return replace(
+            self,
+            identities=identities,
+            families=families if families.max() < identities.max() else None,
+            recurring=int(np.sum(recurs & (np.bincount(near)[near] > 1))),
+        )
 
     @property
     def copies(self) -> Longs:
@@ -105,18 +110,26 @@ class Labelled:
         longest = max(_LARGEST_CHAIN * n, np.bincount(self.groups).max())
         return chains if np.bincount(chains).max() <= longest else self.groups
 
+    def blocks(self, rows: Longs) -> Longs | None:
+        """The block of time of each of these rows, if they are dated and resemble their neighbours."""
+        if self.times is None:
+            return None
+        labels = self.target.coarse(COARSE_CLASSES).labels
+        return time_blocks(self.times[rows], labels[rows], self.units[rows])
+
+    def independent(self, rows: Longs) -> Longs:
+        """Equal for those of these rows whose errors are alike, so that an interval counts them as one."""
+        blocks = self.blocks(rows)
+        return self.units[rows] if blocks is None else blocks
+
     def weights(self, rows: Longs) -> Floats:
-        """A weight for each of these rows, such that the copies of one sample add up to 1."""
-        return 1 / np.bincount(self.identities[rows])[self.identities[rows]]
+        return np.ones(len(rows))
 
     def shifts(self, earlier: Longs, later: Longs) -> list[str]:
         """How the scored rows of a given split differ from its training rows, as clauses."""
-        target, parts = self.target.coarse(COARSE_CLASSES), (earlier, later)
-        counts = [
-            np.bincount(target.labels[rows], self.weights(rows), target.n_classes).astype(float)
-            for rows in parts
-        ]
-        distinct = [rows[np.unique(self.units[rows], return_index=True)[1]] for rows in parts]
+        target = self.target.coarse(COARSE_CLASSES)
+        distinct = [rows[np.unique(self.units[rows], return_index=True)[1]] for rows in (earlier, later)]
+        counts = [np.bincount(target.labels[rows], minlength=target.n_classes) * 1.0 for rows in distinct]
         found = (
             shifted_shares(target.classes.tolist(), *counts),
             self.samples.shift(*matched_rows(target.labels, *distinct)),
@@ -125,10 +138,11 @@ class Labelled:
 
     @cached_property
     def digest(self) -> str:
-        """SHA-256 of the samples, labels, split and groups."""
+        """SHA-256 of the samples, labels, split, groups and times."""
         digest, names = hashlib.sha256(), map(str, self.target.given.tolist())
         for column in (self.samples, Texts(names), Texts(() if self.split is None else self.split.tolist())):
             for part in column.content():
                 digest.update(part)
-        digest.update(b"" if self.groups is None else self.groups.tobytes())
+        for numbers in (self.groups, self.times):
+            digest.update(b"" if numbers is None else numbers.tobytes())
         return digest.hexdigest()

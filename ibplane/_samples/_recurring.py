@@ -33,28 +33,28 @@ def _columns(samples: Samples) -> list[Longs]:
     return [np.unique(column, return_inverse=True)[1] for column in cells.T]
 
 
-def _agree_by_chance(samples: Samples, identities: Longs) -> bool:
+def _agree_by_chance(samples: Samples, copies: Longs) -> bool:
     """Whether whole rows are equal about as often as their columns' values would make them.
 
     Two rows agree in every column with the product of the columns' chances, times a factor for each pair of
     dependent columns. The pairs are those of the strongest tree, as in Chow and Liu's model.
     """
-    observed = _equal_pairs(identities) if len(identities) > 1 else 0
+    observed = _equal_pairs(copies) if len(copies) > 1 else 0
     columns = _columns(samples) if observed else []
-    if not columns:
-        return False
     alone = [_equal_pairs(column) for column in columns]
+    if not alone or not all(alone):
+        return False
     factors = np.ones((len(columns), len(columns)))
     for a, b in combinations(range(len(columns)), 2):
-        together = _equal_pairs(columns[a] * len(identities) + columns[b])
+        together = _equal_pairs(columns[a] * len(copies) + columns[b])
         if together >= _EXCESS * observed:  # or else the copies themselves would pass for dependence
             factors[a, b] = max(together / (alone[a] * alone[b]), 1)
     log_expected = np.log(alone).sum() - minimum_spanning_tree(-np.log(factors)).sum()
     return bool(np.log(observed / _EXCESS) <= log_expected)
 
 
-def will_recur(samples: Samples, identities: Longs, copies: Longs) -> NDArray[np.bool_]:
-    """For each row, whether its sample will come again. `copies` joins near copies as well as equal rows."""
+def will_recur(samples: Samples, copies: Longs) -> NDArray[np.bool_]:
+    """For each row, whether its sample will come again. `copies` is equal for copies and near copies."""
     common = np.bincount(copies)[copies] > max(_COMMON_SHARE * len(copies), _COMMON_ROWS)
     others = np.random.default_rng(0).permutation(np.flatnonzero(~common))[:_MOST_ROWS]
-    return common | _agree_by_chance(samples.take(others), identities[others])
+    return common | _agree_by_chance(samples.take(others), copies[others])
