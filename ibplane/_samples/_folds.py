@@ -221,7 +221,10 @@ def dealing_notes(data: Labelled) -> Iterator[str]:
         yield f"{copies:,} rows are {what} of an earlier row, and are never fitted on where it is scored."
     if data.recurring:
         yield f"{data.recurring:,} rows repeat samples that will come again, so each counts separately."
-    if scored := _scored_split(data):
+    scored = _scored_split(data)
+    if scored and data.split is not None and "train" not in data.split:
+        yield "The split has no training rows, so the rows are divided anew."
+    elif scored:
         if left_out := len(data) - sum(map(len, _given_cut(data, scored))):
             shared = "a sample" if data.groups is None else "a group or a sample"
             yield f"{left_out:,} training rows share {shared} with a {scored} row, and are left out."

@@ -122,9 +122,6 @@ class Labelled:
         blocks = self.blocks(rows)
         return self.units[rows] if blocks is None else blocks
 
-    def weights(self, rows: Longs) -> Floats:
-        return np.ones(len(rows))
-
     def shifts(self, earlier: Longs, later: Longs) -> list[str]:
         """How the scored rows of a given split differ from its training rows, as clauses."""
         target = self.target.coarse(COARSE_CLASSES)

@@ -21,9 +21,11 @@ from ibplane.analysis.results._layer_result import LayerResult
 from ibplane.analysis.results._loading import load_result
 from ibplane.analysis.results._recommend import (
     FEWEST_BYTES as FEWEST_BYTES,
+    NEAREST as NEAREST,
     NOTICEABLE_SHARE as NOTICEABLE_SHARE,
     Recommendation,
     compresses_whole as compresses_whole,
+    headline as headline,
     nearest_to_whole as nearest_to_whole,
     packed_bytes as packed_bytes,
 )

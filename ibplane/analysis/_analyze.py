@@ -29,6 +29,7 @@ def analyze(
     *,
     split: Iterable[str] | None = None,
     groups: Iterable[Any] | None = None,
+    times: Iterable[Any] | None = None,
     target: Literal["classes", "number"] | None = None,
     sizes: Sequence[int] | None = None,
     budget: float | None = None,
@@ -52,14 +53,12 @@ def analyze(
     Parameters
     ----------
     X, y
-        The samples and their labels, or a `Corpus` alone.
-        X is a list or column of texts, or numbers of shape (n, d): a dense or
-        sparse array, a data frame, a tensor or a column of lists.
+        The samples and their labels, or a `Corpus` alone. X is a list or column of texts, a data frame, or
+        numbers of shape (n, d): a dense or sparse array, a tensor or a column of lists.
     schemes
-        Names of built-in schemes, `Scheme` objects or scikit-learn transformers; "all" is every built-in one
-        that suits the samples. By default "lzw-dpm" for texts, "rq" for vectors, and "columns" and "tree" for
-        a table; naming either of those two reads an array as a table. One that fails is listed in
-        `failures`, and the others' results are kept.
+        Names of built-in schemes, `Scheme` objects or scikit-learn transformers; "all" is what `compare`
+        tries. By default "lzw-dpm" for texts, "rq" for vectors, and all for a table. Naming "columns" or
+        "tree" reads an array as a table. One that fails is listed in `failures`, and the others are kept.
     protocol
         "held-out" measures on samples that nothing was fitted on, and is the one to decide by.
         "paper" fits and measures on the same samples, as the LZW paper does.
@@ -70,6 +69,10 @@ def analyze(
         only one is scored past 20,000 distinct samples.
     groups
         The group of each row, such as its author. A group stays in one fold, and the bootstrap draws groups.
+        By default a frame's column of recurring people or ids, unless this is "none".
+    times
+        The date or time of each row. Where neighbours in time have like labels, the folds are periods of
+        time. By default a frame's column of dates, unless this is "none".
     target
         What the labels are; by default found from them. A number is cut into ordered bins of equal count, and
         R² takes the place of accuracy. Up to 20 distinct values, such as ratings, are classes unless you say.
@@ -88,9 +91,8 @@ def analyze(
     correction
         Of the bias of the paper protocol's count of I(Y;T), as in `estimators.counted_information`.
     repeats
-        "shared": equal samples and near copies stay in one fold, and equal ones share one unit of weight, so
-        the held-out plane describes new samples. "draws": each row is its own draw, for data such as a few
-        categorical features.
+        "shared": copies and near copies stay in one fold, except those of a sample that will come again, such
+        as the empty text or an answer to a short survey. "draws": every row is its own draw.
     max_bits, max_bytes, keep
         The greatest complexity of a recommended code, the most bytes that it is stored in, and the share of
         the relevance that it keeps. See `Result.recommend`.
@@ -134,8 +136,8 @@ def analyze(
         embed_prefix=embed_prefix,
     )
     if isinstance(X, Corpus):
-        if any(given is not None for given in (y, split, groups)):
-            raise ValueError("a Corpus brings its own labels, split and groups; give none of them")
+        if any(given is not None for given in (y, split, groups, times)):
+            raise ValueError("a Corpus brings its own labels, split, groups and times; give none of them")
         if target not in (None, X.target):
             raise ValueError(f"this Corpus has the target {X.target!r}; give target= to load_corpus instead")
         corpus = X
@@ -144,7 +146,7 @@ def analyze(
     else:
         named = schemes if isinstance(schemes, list | tuple) else [schemes]
         columns_as = "table" if any(one in schemes_for(["tables"]) for one in named) else None
-        corpus = as_corpus(X, y, split, groups=groups, target=target, columns_as=columns_as)
+        corpus = as_corpus(X, y, split, groups=groups, times=times, target=target, columns_as=columns_as)
     return analyze_corpus(
         corpus,
         options,
@@ -190,7 +192,7 @@ def compare(
     >>> result.recommend()["smallest"].scheme
     'words-chi2'
     """
-    return analyze(X, y, schemes, protocol, rng, **options)
+    return replace(analyze(X, y, schemes, protocol, rng, **options), compared=True)
 
 
 def analyze_corpus(

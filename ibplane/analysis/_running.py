@@ -10,7 +10,7 @@ import numpy as np
 from ibplane._files import library_versions
 from ibplane._samples import CROSS_FIT_SAMPLES, Target
 from ibplane._version import __version__
-from ibplane.analysis._warnings import data_warnings, scheme_warnings
+from ibplane.analysis._warnings import scheme_warnings
 from ibplane.analysis.held_out._ranking import budget_of
 from ibplane.analysis.held_out._run import HeldOutRun
 from ibplane.analysis.paper._run import PaperRun
@@ -72,11 +72,12 @@ def run_study(study: Study, corpus: Corpus, runner: Runner) -> Result:
         planes={protocol: one.plane for protocol, one in zip(runs, finished, strict=True)},
         warnings=[
             *corpus.warnings,
-            *data_warnings(summary, study),
+            *study.data.samples.warnings(),
             *(f"{name} failed and is left out: {why}" for name, why in failures.items()),
             *(text for name, trace in first.items() for text in scheme_warnings(name, trace)),
             *(text for one in finished for text in one.warnings),
         ],
+        notes=[*filter(None, [corpus.subset]), *(text for one in finished for text in one.notes)],
         settings=settings,
         versions=versions(),
         failures=failures,

@@ -1,14 +1,14 @@
 """One fold, fitted in the same way for an analysis and for a `Predictor`."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
 from ibplane._options import Options
 from ibplane._samples import Fold, Labelled, Samples, Target
 from ibplane._types import Longs
-from ibplane.estimators import DECODER_ROWS
+from ibplane.estimators import DECODER_ROWS, fit_whole
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,3 +30,27 @@ class FoldRows:
             len(few.fit),
             len(few.validation),
         )
+
+
+@dataclass(frozen=True, eq=False)
+class FoldData:
+    """All that a scheme and its decoder learn from in one fold, and the test rows that they then code."""
+
+    fitting: Samples
+    fitting_target: Target
+    coded: Samples
+    rows: FoldRows
+
+    @classmethod
+    def of(cls, data: Labelled, fold: Fold, options: Options) -> Self:
+        rows, samples = (
+            FoldRows.of(fold, data, options.generator("decoder")),
+            data.samples.fitted_on(fold.fit),
+        )
+        return cls(samples.take(fold.fit), data.target.take(fold.fit), samples.take(rows.rows), rows)
+
+    def whole(self) -> Any:
+        """The decoder of the unquantised vectors, which also shows whether codes need flexible decoders."""
+        known = np.arange(self.rows.n_fit + self.rows.n_validation)
+        vectors = self.coded.take(known).views()["vectors"].plain()
+        return fit_whole(vectors, self.rows.target.take(known), self.rows.n_fit)

@@ -1,23 +1,26 @@
 """An encoder with the decoder that the held-out protocol measures, to use and to keep."""
 
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import RegressorTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ibplane._files import Archive, require
+from ibplane._options import Options
 from ibplane._samples import (
-    DataTable,
     Fold,
     Labelled,
     NumberTarget,
     Target,
-    as_samples,
+    beats_majority,
+    class_recalls,
+    dealing_notes,
     make_folds,
     numbered,
     seed_of,
@@ -25,30 +28,24 @@ from ibplane._samples import (
 )
 from ibplane._threads import one_blas_thread
 from ibplane._types import Floats, Longs
-from ibplane.estimators import DECODER_ROWS, Code, fit_decoder, fit_whole, restore_decoder
+from ibplane.estimators import Code, fit_decoder, restore_decoder
 from ibplane.schemes._encoder import Encoder, reading_encoder, with_input_tags, write_encoder
-from ibplane.schemes._inputs import (
-    ColumnsAs,
-    Named,
-    analysed_as,
-    as_label_array,
-    as_target,
-    bare,
-    read_as,
-    sized,
-)
+from ibplane.schemes._fold import FoldData
+from ibplane.schemes._inputs import ColumnsAs, Named, as_label_array, as_target, read_labelled
 
 _FEW_SAMPLES = 30  # a seventh of fewer would be too few to choose a decoder by
 _BLOCK_ROWS = 8192  # decoded at once, since a code may decode to far more numbers than it holds
 _PARTS = ("train", "dev", "test")
+_OF_ENCODER = "scheme", "size", "embed", "embed_prefix", "columns_as"  # the parameters that the two share
 
 
-def _fold(data: Labelled, rng: np.random.Generator) -> Fold:
+def _shipped_fold(data: Labelled, options: Options) -> Fold:
     """The rows that fit and those that validate. With a given split, they are those of the analysis."""
     rows = np.arange(len(data)) if data.split is None else np.flatnonzero(data.split != "test")
     if len(np.unique(data.copies[rows])) < _FEW_SAMPLES:
         return Fold(rows, rows, rows[:0])
-    return training_fold(data, rng) if data.split is None else make_folds(data, 1, rng)[0][0]
+    rng = options.generator("folds")
+    return training_fold(data, rng) if data.split is None else make_folds(data, options.folds, rng)[0][0]
 
 
 def _usable(split: Sequence[str] | None, target: Target) -> tuple[Longs, NDArray[np.str_] | None]:
@@ -68,15 +65,15 @@ class Predictor(ClassifierMixin, BaseEstimator):
     """A built-in scheme at one size, with the decoder behind the accuracy that an analysis reports.
 
     It is fitted as one fold of the held-out protocol is. The scheme and the decoder learn from six sevenths
-    of the rows, and the others choose and calibrate the decoder. Copies, near copies and groups stay on one
-    side. Of fewer than 30 distinct samples, all do both jobs, so the probabilities are then too sure.
+    of the rows, and the others choose and calibrate the decoder. Copies, groups and blocks of time stay on
+    one side. Of fewer than 30 distinct samples, all do both jobs, so the probabilities are then too sure.
 
     Parameters
     ----------
     scheme, size, embed, embed_prefix
         As for `Encoder`.
     repeats : {"shared", "draws"}
-        As in the analysis: equal samples count as one, or each row is its own draw.
+        As in the analysis: copies stay together, or each row is its own draw.
     target : {"classes", "number"}, optional
         What the labels are; by default found from them. Of a number, `predict` gives the expected value and
         `score` gives R². `classes_` then names its bins, and `predict_proba` gives their probabilities.
@@ -140,6 +137,7 @@ class Predictor(ClassifierMixin, BaseEstimator):
         y: ArrayLike,
         groups: Sequence[Hashable] | None = None,
         split: Sequence[str] | None = None,
+        times: ArrayLike | None = None,
     ) -> Self:
         """Fit the scheme and its decoder.
 
@@ -148,52 +146,55 @@ class Predictor(ClassifierMixin, BaseEstimator):
         X : sequence of n str, data frame, or dense or sparse array of shape (n, d)
         y : array of shape (n,)
         groups : sequence of length n, optional
-            The group of each row, such as its author.
+            The group of each row, such as its author. By default as in the analysis.
         split : sequence of n str, optional
             "train", "dev" or "test" for each row. Test rows are left out, and dev rows validate. With the
             seed of an analysis, the model is then the very one that it scored.
+        times : array of shape (n,), optional
+            The date or time of each row. By default as in the analysis.
 
         Returns
         -------
         Predictor
         """
-        columns_as = self.columns_as or analysed_as(X)
-        encoder = Encoder(
-            self.scheme, self.size, embed=self.embed, embed_prefix=self.embed_prefix, columns_as=columns_as
-        )
-        X, n_rows = sized(X)
-        X = read_as(X, columns_as, self.scheme)
-        form, target = encoder._learn(X), as_target(y, n_rows, "a Predictor", self.target)
-        for name, column in (("groups", groups), ("split", split)):
-            if column is not None and len(column) != n_rows:
-                raise ValueError(f"{name} has {len(column)} entries for {n_rows} samples; give one for each")
+        named, data, options = self._prepared(X, y, groups, split, times)
+        return self._fit_fold(named, data, _shipped_fold(data, options), options)
 
+    def _prepared(
+        self, X: Any, y: Any, groups: Any, split: Any, times: Any
+    ) -> tuple[Named, Labelled, Options]:
+        """The rows as an analysis counts them, and the options of an analysis of this seed."""
+        named = read_labelled(X, y, self.columns_as, self.scheme, groups, times)
+        target = as_target(y, len(named), "a Predictor", self.target)
+        for name, column in (("groups", named.groups), ("split", split), ("times", named.times)):
+            if column is not None and len(column) != len(named):
+                raise ValueError(
+                    f"{name} has {len(column)} entries for {len(named)} samples; give one for each"
+                )
         rows, parts = _usable(split, target)
-        given = as_samples(bare(X))
-        samples = given if len(rows) == n_rows else given.take(rows)
-        members = None if groups is None else numbered(numbered(groups)[rows].tolist())
-        data = Labelled(samples, target.take(rows), numbered(samples.keys()), members, parts).counting(
-            self.repeats
+        samples = named.samples if len(rows) == len(named) else named.samples.take(rows)
+        data = Labelled(
+            samples,
+            target.take(rows),
+            numbered(samples.keys()),
+            groups=None if named.groups is None else numbered(numbered(named.groups)[rows].tolist()),
+            split=parts,
+            times=None if named.times is None else np.asarray(named.times, float)[rows],
         )
-        # The streams that an analysis of this seed draws from.
-        seed = seed_of(self.random_state)
-        fold = _fold(data, np.random.default_rng([seed, *b"folds"]))
-        few = fold.thinned(*DECODER_ROWS, np.random.default_rng([seed, *b"decoder"]))
-        decoded = rows[np.concatenate([few.fit, few.validation])]
-        if isinstance(given, DataTable):  # its scores are learnt from the fitting rows alone
-            inputs = encoder._inputs
-            form = encoder._learn(Named(given.fitted_on(rows[fold.fit]), inputs.names, inputs.first_index))
+        return named, data.counting(self.repeats), Options(seed=seed_of(self.random_state))
 
+    def _fit_fold(self, named: Named, data: Labelled, fold: Fold, options: Options) -> Self:
+        shared = {name: getattr(self, name) for name in _OF_ENCODER}
+        encoder, untested = Encoder(**shared), replace(fold, test=fold.test[:0])
+        form = encoder._learn(named.holding(data.samples.fitted_on(fold.fit)))
+        own = FoldData.of(replace(data, samples=form), untested, options)
         with one_blas_thread():
-            encoder._fit_scheme(form.take(rows[fold.fit]), target.take(rows[fold.fit]))
-            known, labels, n_fit = form.take(decoded), target.take(decoded), len(few.fit)
-            flexible = form.numeric and fit_whole(known.views()["vectors"].plain(), labels, n_fit).flexible
-            decoder = fit_decoder(encoder._encode(known), labels, n_fit, flexible=flexible)
-        self._adopt(
-            encoder,
-            decoder.state(),
-            target.fitted_on(rows[np.append(fold.fit, fold.validation)]).take(np.s_[:0]),
-        )
+            encoder._fit_scheme(own.fitting, own.fitting_target)
+            flexible = form.numeric and own.whole().flexible
+            decoder = fit_decoder(
+                encoder._encode(own.coded), own.rows.target, own.rows.n_fit, flexible=flexible
+            )
+        self._adopt(encoder, decoder.state(), own.rows.target.take(np.s_[:0]))
         return self
 
     def _adopt(self, encoder: Encoder, decoder: Archive, target: Target) -> None:
@@ -296,8 +297,7 @@ class Predictor(ClassifierMixin, BaseEstimator):
         """
         with reading_encoder(path) as (encoder, archive):
             if own := archive.header.get("predictor"):
-                shared = "scheme", "size", "embed", "embed_prefix", "columns_as"
-                given = {name: getattr(encoder, name) for name in shared}
+                given = {name: getattr(encoder, name) for name in _OF_ENCODER}
                 model = cls(**given, repeats=own["repeats"], random_state=own["seed"])
                 target = Target(as_label_array(own["classes"], len(own["classes"])), np.zeros(0, np.int64))
                 if "means" in own:
@@ -312,3 +312,61 @@ class Predictor(ClassifierMixin, BaseEstimator):
             f"{path} holds an encoder and no decoder, so it gives codes but no predictions; make it again "
             "from data with labels, by `ibplane fit` or Predictor"
         )
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeldOutScore:
+    """What a scheme and its decoder score on rows that they were not fitted on."""
+
+    accuracy: float | None
+    r2: float | None  # takes the place of the accuracy where the label is a number
+    majority: float
+    beats_majority: bool
+    recall: dict[str, float]  # empty unless the classes are uneven
+    rows: int
+    notes: list[str]
+
+
+def fit_and_score(
+    model: Predictor,
+    X: Any,
+    y: ArrayLike,
+    groups: Any = None,
+    split: Any = None,
+    times: Any = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> HeldOutScore | None:
+    """Fit the model as its `fit` does, and score it on the folds of an analysis with the same seed.
+
+    The score is None where the samples or the groups are too few to hold any out.
+    """
+    named, data, options = model._prepared(X, y, groups, split, times)
+    shipped = _shipped_fold(data, options)
+    if len(shipped.test):
+        folds = [shipped]
+    elif shipped.fit is shipped.validation or data.units.max() + 1 < options.folds:
+        folds = []
+    else:
+        folds = make_folds(data, options.folds, options.generator("folds"))[0]
+    fits, credit = folds if shipped in folds else [*folds, shipped], []
+    for done, fold in enumerate(fits):
+        if progress:
+            progress(done, len(fits))
+        fitted = (model if fold is shipped else clone(model))._fit_fold(named, data, fold, options)
+        if len(fold.test):
+            posteriors = fitted.predict_proba(named.holding(data.samples.take(fold.test)))
+            credit.append(fitted._target.like(data.target.given[fold.test]).credit(posteriors))
+    if progress:
+        progress(len(fits), len(fits))
+    if not folds:
+        return None
+    rows, correct = np.concatenate([fold.test for fold in folds]), np.concatenate(credit)
+    target = data.target.take(rows)
+    return HeldOutScore(
+        **target.quality(float(correct.mean())),
+        majority=target.baseline(np.ones(len(rows))),
+        beats_majority=target.ordered or beats_majority(correct, target.labels, data.independent(rows)),
+        recall=class_recalls(correct, target) or {},
+        rows=len(rows),
+        notes=list(dealing_notes(data)),
+    )

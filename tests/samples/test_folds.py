@@ -50,11 +50,13 @@ def test_large_data_are_split_once(monkeypatch):
 
 
 @pytest.mark.parametrize("share", [0.2, 0.3])
-def test_floods_and_lone_rows_train_and_a_share_of_the_rest_is_held_out(share):
-    texts, labels = [*range(600), *[""] * 400, *["ok"] * 300, "lone"], [*np.arange(1300) % 2, 2]
-    train, held, split = hold_out(labelled(texts, labels), np.random.default_rng(0), share)
-    assert (len(train) + len(held), held.max() < 600, split) == (1301, True, None)
-    assert len(held) == pytest.approx(600 * share, abs=2)
+def test_a_flood_is_held_out_like_other_rows_and_a_lone_class_trains(share):
+    texts, labels = [*range(600), *[""] * 400, "lone"], [*np.arange(1000) % 2, 2]
+    data = labelled(texts, labels).counting("shared")
+    train, held, split = hold_out(data, np.random.default_rng(0), share)
+    assert (len(train) + len(held), 1000 in train, split) == (1001, True, None)
+    assert len(held) == pytest.approx(1000 * share, abs=2)
+    assert np.mean(held >= 600) == pytest.approx(0.4, abs=0.08)
 
 
 @pytest.mark.parametrize(

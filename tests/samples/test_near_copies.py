@@ -183,10 +183,3 @@ def test_no_near_copy_is_on_both_sides_of_a_cut(seed, given_split):
 
 def test_draws_keep_every_row_apart():
     assert copied(0)[0].counting("draws").units.tolist() == list(range(240))
-
-
-def test_a_flood_of_near_copies_has_the_weight_of_one_sample():
-    texts = generate(500).texts
-    texts += [f"{texts[0]} http://t.co/{row}" for row in range(200)]
-    data = Labelled.of(Texts(texts), ["a", "b"] * 350).counting("shared")
-    assert data.weights(np.arange(700)).sum() == pytest.approx(500)

@@ -8,7 +8,6 @@ import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
 from ibplane import analyze
-from ibplane._samples import as_samples
 from ibplane.schemes import BUILT_IN, Encoder, Predictor, built_in
 from tests.schemes.test_encoder import LABELS, NAMES, TEXTS, VECTORS, rewritten
 
@@ -24,12 +23,9 @@ def test_it_is_the_model_that_the_analysis_scored_also_from_a_file_and_from_byte
     result = analyze(X, LABELS, [name], "held-out", sizes=[6], split=SPLIT, rng=2, repeats="shared")
     plane, chances = result.planes["held-out"], model.predict_proba(X[test])
     loss = -np.log2(chances[LABELS[test, None] == model.classes_])
-    _, identities, copies = np.unique(as_samples(X[test]).keys(), return_inverse=True, return_counts=True)
-    weights, path = 1 / copies[identities], plane.schemes[name]
-    assert model.score(X[test], LABELS[test], weights) == pytest.approx(path.accuracy[0])
-    assert plane.label_entropy - np.average(loss, weights=weights) == pytest.approx(
-        path.relevance[0], abs=1e-5
-    )
+    path = plane.schemes[name]
+    assert model.score(X[test], LABELS[test]) == pytest.approx(path.accuracy[0])
+    assert plane.label_entropy - loss.mean() == pytest.approx(path.relevance[0], abs=1e-5)
     packed = Encoder.load(tmp_path / "model").pack(X[test])
     assert model.predict_proba_packed(packed) == pytest.approx(chances, abs=1e-6)
     assert np.array_equal(model.predict_packed(packed[:1]), model.predict(X[test][:1]))

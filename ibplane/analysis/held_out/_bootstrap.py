@@ -1,13 +1,14 @@
 """Resampling held-out rows, with the same draws for every scheme so that differences are paired."""
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
 from ibplane._types import Floats, Longs
 from ibplane.analysis.results._result import Curve
 
 REPLICATES = 1000
 _MAX_BLOCKS = 2000
+_FEW_UNITS = 100  # with more, the correction for few units would be under 2%
 _LEAST_BITS = 1e-9  # a complexity that keeps the slope from the origin finite
 
 
@@ -15,17 +16,21 @@ class Bootstrap:
     """Rows of one unit are drawn together. Many units are first dealt into random blocks, which are as
     independent as the units, so that the cost does not grow with them."""
 
-    def __init__(self, units: Longs, weights: Floats, rng: np.random.Generator) -> None:
+    def __init__(self, units: Longs, rng: np.random.Generator) -> None:
         distinct, unit = np.unique(units, return_inverse=True)
         self.units, blocks = len(distinct), min(len(distinct), _MAX_BLOCKS)
         block = (rng.permutation(len(distinct)) % blocks)[unit]
-        self.members = sparse.csr_matrix((weights, (block, np.arange(len(block)))))
+        self.members = sparse.csr_matrix((np.ones(len(block)), (block, np.arange(len(block)))))
         picks = rng.integers(blocks, size=(REPLICATES, blocks), dtype=np.int32)
         self.draws = np.array([np.bincount(own, minlength=blocks) for own in picks], np.float64)
-        self.draws /= (self.draws @ np.bincount(block, weights))[:, None]
+        self.draws /= (self.draws @ np.bincount(block))[:, None]
+        if 1 < blocks < _FEW_UNITS:
+            # The draws of few units vary too little, by the ratio of Student's interval to the normal one.
+            wider = special.stdtrit(blocks - 1, 0.975) / special.ndtri(0.975) * np.sqrt(blocks / (blocks - 1))
+            self.draws = 1 / len(block) + wider * (self.draws - 1 / len(block))
 
     def means(self, values: Floats) -> Floats:
-        """The weighted mean over rows (the first axis) in each replicate."""
+        """The mean over rows (the first axis) in each replicate."""
         return self.draws @ (self.members @ values)
 
 

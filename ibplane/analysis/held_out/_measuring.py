@@ -2,34 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from ibplane._samples import Fold, Labelled, Target
-from ibplane._types import Floats, Longs
-from ibplane.estimators import DECODER_ROWS, estimate_held_out
-
-
-@dataclass(frozen=True, eq=False)
-class FoldRows:
-    """The rows of a fold that are coded: fitting, validation and test rows, in that order."""
-
-    rows: Longs
-    target: Target
-    n_fit: int
-    n_validation: int
-
-    @classmethod
-    def of(cls, fold: Fold, data: Labelled, rng: np.random.Generator) -> Self:
-        few = fold.thinned(*DECODER_ROWS, rng)
-        rows = np.concatenate([few.fit, few.validation, few.test])
-        return cls(
-            rows,
-            data.target.fitted_on(np.concatenate([fold.fit, fold.validation])).take(rows),
-            len(few.fit),
-            len(few.validation),
-        )
+from ibplane._types import Floats
+from ibplane.estimators import estimate_held_out
+from ibplane.schemes._fold import FoldRows as FoldRows
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

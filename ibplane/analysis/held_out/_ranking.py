@@ -1,5 +1,7 @@
 """The range that schemes are scored over, and their order."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from ibplane._types import Floats
@@ -26,7 +28,7 @@ def ranking(paths: dict[str, Trajectory], shares: dict[str, Floats], budget: flo
     order = sorted(paths, key=lambda name: (-(paths[name].attained or 0), name))
     columns = sorted({*ranked_bits(USUAL_BUDGET), *ranked_bits(budget)}, key=float)
     ranks = []
-    for name, following in zip(order, [*order[1:], None], strict=True):
+    for name, following in pairwise([*order, None]):
         path, lead = paths[name], None
         if following is not None and path.ipar is not None:
             lead = tuple(interval(shares[name] - shares[following]).tolist())

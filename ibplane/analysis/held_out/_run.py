@@ -16,35 +16,24 @@ from ibplane._references import (
     reference_rows,
     whole_vectors,
 )
-from ibplane._samples import Fold, Samples, Target, make_folds
+from ibplane._samples import Fold, dealing_notes, make_folds
 from ibplane._types import Floats
-from ibplane.analysis._warnings import held_out_warnings
 from ibplane.analysis.held_out._bootstrap import REPLICATES
 from ibplane.analysis.held_out._columns import column_steps, column_warnings, scored_columns
-from ibplane.analysis.held_out._measuring import FoldRows, measure
+from ibplane.analysis.held_out._measuring import measure
 from ibplane.analysis.held_out._ranking import budget_of, leaders, ranking
 from ibplane.analysis.held_out._scoring import Measured, SchemeLosses, Scorer, Yardstick
-from ibplane.analysis.held_out._warnings import short_curve_warnings
+from ibplane.analysis.held_out._warnings import held_out_warnings
 from ibplane.analysis.results._recommend import recommend
 from ibplane.analysis.results._result import Curve, Plane, Whole
 from ibplane.analysis.running._scheme_steps import Finished, Fit, Outcomes, scheme_tasks
 from ibplane.analysis.running._study import Study
 from ibplane.analysis.running._tasks import Rows, Step, Task
-from ibplane.estimators import DECODER_ROWS, entropy_of, fit_whole
+from ibplane.estimators import DECODER_ROWS, entropy_of
 from ibplane.schemes import BuiltIn, Scheme
+from ibplane.schemes._fold import FoldData
 
 _FEW_CLASSES = 8  # with no more, the reference of a fold and the boundary are quick
-
-
-@dataclass(frozen=True, eq=False)
-class _FoldData:
-    """What a scheme is fitted on, and what it codes."""
-
-    fitting: Samples
-    fitting_target: Target
-    coded: Samples
-    rows: FoldRows
-    flexible: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,21 +49,19 @@ def _flexible(whole: Sequence[WholeOutcome]) -> bool:
     return any(one.flexible for one in whole)
 
 
-def _fold_data(fold: Fold, study: Study, *whole: WholeOutcome) -> _FoldData:
-    data, rows = study.data, FoldRows.of(fold, study.data, study.settings.generator("decoder"))
-    samples = data.samples.fitted_on(fold.fit)
-    fitting, coded = samples.take(fold.fit), samples.take(rows.rows)
-    return _FoldData(fitting, data.target.take(fold.fit), coded, rows, _flexible(whole))
+def _fold_data(fold: Fold, study: Study, *whole: WholeOutcome) -> tuple[FoldData, bool]:
+    return FoldData.of(study.data, fold, study.settings), _flexible(whole)
 
 
-def _trace(describe: bool, study: Study, scheme: Scheme, data: _FoldData) -> SchemeLosses:
+def _trace(describe: bool, study: Study, scheme: Scheme, prepared: tuple[FoldData, bool]) -> SchemeLosses:
+    data, flexible = prepared
     fit = Fit(scheme, data.fitting, data.fitting_target, describe=describe)
     spare = scheme.spare_sizes if isinstance(scheme, BuiltIn) else ()
     reach = 1.1 * budget_of(study)  # with a margin, as folds differ
     losses = measure(
         (fit.encode(data.coded, size) for size in (*fit.sizes, *spare)),
         data.rows,
-        flexible=data.flexible and fit.form(data.coded).numeric,
+        flexible=flexible and fit.form(data.coded).numeric,
         enough=lambda found: len(fit.stored_bits) >= len(fit.sizes) and found.complexity > reach,
     )
     return SchemeLosses(**fit.facts(), **vars(losses))
@@ -87,16 +74,13 @@ def _reference(fold: Fold, study: Study, whole: list[WholeOutcome]) -> Rows:
 
 
 def _whole(fold: Fold, study: Study, _: object) -> WholeOutcome:
-    own = FoldRows.of(fold, study.data, study.settings.generator("decoder"))
-    samples, known = study.data.samples.fitted_on(fold.fit), own.n_fit + own.n_validation
-    decoder = fit_whole(
-        whole_vectors(samples.take(own.rows[:known])), own.target.take(np.s_[:known]), own.n_fit
-    )
-    validation = own.target.take(np.s_[own.n_fit : known])
+    own = FoldData.of(study.data, fold, study.settings)
+    decoder, n_fit = own.whole(), own.rows.n_fit
+    known = n_fit + own.rows.n_validation
+    validation, test = own.rows.target.take(np.s_[n_fit:known]), np.arange(known, len(own.coded))
     relevance = entropy_of(np.bincount(validation.labels)) - validation.loss(decoder.on_validation).mean()
-    return WholeOutcome(
-        decoder.probabilities(whole_vectors(samples.take(fold.test))), float(relevance), decoder.flexible
-    )
+    posteriors = decoder.probabilities(whole_vectors(own.coded.take(test)))
+    return WholeOutcome(posteriors, float(relevance), decoder.flexible)
 
 
 def _scored_whole(scorer: Scorer, folds: list[WholeOutcome]) -> Whole:
@@ -206,6 +190,7 @@ def _finish(
     paths, shares = {}, {}
     for name, one in measured.items():
         paths[name], shares[name] = one.scored(budget)
+    ranked = {name: path for name, path in paths.items() if not path.undecoded}
     plane = Plane(
         documents=len(scorer.rows),
         label_entropy=scorer.label_entropy,
@@ -214,21 +199,15 @@ def _finish(
         budget=budget,
         method=method,
         reference=yardstick.reference,
-        ranking=ranking(paths, shares, budget),
-        majority=scorer.target.baseline(scorer.weights),
+        ranking=ranking(ranked, shares, budget),
+        majority=scorer.target.baseline(np.ones(len(scorer.rows))),
         whole=_scored_whole(scorer, found.whole) if found.whole else None,
         columns=scored_columns(found.columns, folds, study),
-        leaders=leaders(paths, budget) if yardstick.reference.informative else [],
+        leaders=leaders(ranked, budget) if ranked and yardstick.reference.informative else [],
     )
     plane = replace(
         plane, recommendations=recommend(plane, settings.max_bits, settings.max_bytes, settings.keep)
     )
-    return Finished(
-        plane,
-        [
-            *column_warnings(plane, study),
-            *held_out_warnings(plane, study, folds),
-            *short_curve_warnings(plane, study),
-        ],
-        scorer.documents(posteriors),
-    )
+    above = [name for name, one in measured.items() if one.clearly_above()]
+    warnings = [*column_warnings(plane, study), *held_out_warnings(plane, study, folds, above)]
+    return Finished(plane, warnings, scorer.documents(posteriors), [*dealing_notes(study.drawn)])

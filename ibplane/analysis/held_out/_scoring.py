@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from ibplane._references import matched_to
-from ibplane._samples import Fold, Labelled, Target
+from ibplane._samples import Fold, Labelled, Target, beats_majority, class_recalls
 from ibplane._types import Floats
 from ibplane.analysis.held_out._bootstrap import Bootstrap, attained_shares, interval
 from ibplane.analysis.held_out._measuring import Losses
@@ -23,6 +24,8 @@ from ibplane.schemes import Scheme
 # cannot see that; on generated corpora, errors were this many times what it gave. `benchmarks.coverage`
 # checks the factor on other data: texts and vectors, in 2, 5 and 10 folds.
 _CROSS_FIT_SPREAD = 1.12
+# Of the reference's relevance. The boundary rests on calibrated probabilities, and is no surer than this.
+_BOUNDARY_ERROR = 0.03
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -31,12 +34,12 @@ class SchemeLosses(Trace, Losses):
 
 
 class Scorer:
-    """Means over the test rows of all folds, in which equal samples share one unit of weight."""
+    """Means over the test rows of all folds, each of which weighs the same."""
 
     def __init__(self, data: Labelled, folds: Sequence[Fold], rng: np.random.Generator) -> None:
         self.data, self.rows = data, np.concatenate([fold.test for fold in folds])
-        self.target, self.weights = data.target.take(self.rows), data.weights(self.rows)
-        self.shares = np.bincount(self.target.labels, self.weights) / self.weights.sum()
+        self.target, self.units = data.target.take(self.rows), data.independent(self.rows)
+        self.shares = np.bincount(self.target.labels) / len(self.rows)
         self.label_entropy = entropy_of(self.shares)
         self.surprise = -np.log2(self.shares[self.target.labels])  # its mean is H(Y)
         self._rng, self._ends = rng, np.cumsum([len(fold.test) for fold in folds])[:-1]
@@ -53,10 +56,10 @@ class Scorer:
 
     @cached_property
     def bootstrap(self) -> Bootstrap:
-        return Bootstrap(self.data.units[self.rows], self.weights, self._rng)
+        return Bootstrap(self.units, self._rng)
 
     def mean(self, values: Floats) -> Floats:
-        return np.average(values, axis=0, weights=self.weights)
+        return np.mean(values, axis=0, dtype=np.float64)
 
     def replicates(self, values: Floats, n_folds: int) -> Floats:
         """A scheme's means in each draw of the bootstrap."""
@@ -73,14 +76,23 @@ class Scorer:
     def whole(self, posteriors: Floats) -> Whole:
         credit = np.concatenate([target.credit(own) for target, own in self._folds_of(posteriors)])
         relevance = float(self.mean(self.gains(self.target.loss(posteriors))))
-        return Whole(relevance=relevance, **self.target.quality(float(self.mean(credit)), self.weights))
+        return Whole(relevance=relevance, **self.target.quality(float(self.mean(credit))))
+
+    def by_class(self, correct: Floats) -> dict[str, Any]:
+        """The fields of a `Trajectory` that show what accuracy hides, from a column for each size."""
+        if self.target.ordered:
+            return {}
+        recalls = [class_recalls(column, self.target) for column in correct.T]
+        return {
+            "recalls": recalls if recalls[0] else None,
+            "beats_majority": beats_majority(correct, self.target.labels, self.units),
+        }
 
     def boundary(self, posteriors: Floats) -> Curve:
-        """The curve of the distinct samples' posteriors, which ends at their held-out relevance."""
+        """The curve of the posteriors, which ends at their held-out relevance."""
         if not (relevance := self.whole(posteriors).relevance) > 1e-6:
             return Curve(complexity=np.zeros(1), relevance=np.zeros(1), solver="native")
-        distinct = np.sort(np.unique(self.data.identities[self.rows], return_index=True)[1])
-        return curve_of(ib_boundary(matched_to(posteriors[distinct], relevance)))
+        return curve_of(ib_boundary(matched_to(posteriors, relevance)))
 
     def documents(self, posteriors: Floats) -> Documents:
         order = np.argsort(self.rows)
@@ -122,7 +134,11 @@ class Measured:
         def stacked(name: str) -> Floats:
             return np.vstack([getattr(fold, name)[..., np.isin(fold.sizes, sizes)] for fold in folds])
 
-        length, gain = stacked("code_length"), scorer.gains(stacked("label_loss"))
+        length, gain, correct = (
+            stacked("code_length"),
+            scorer.gains(stacked("label_loss")),
+            stacked("correct"),
+        )
         self.lengths, self.gains = (scorer.replicates(values, len(folds)) for values in (length, gain))
         facts = described(scheme, folds)
         stored = facts["stored_bits"] or np.inf  # weights and draws could lift a mean past it
@@ -135,7 +151,8 @@ class Measured:
             **facts,
             complexity=complexity,
             relevance=relevance,
-            **scorer.target.quality(scorer.mean(stacked("correct")), scorer.weights),
+            **scorer.target.quality(scorer.mean(correct)),
+            **scorer.by_class(correct),
             complexity_low=interval(self.lengths)[0],
             complexity_high=interval(self.lengths)[1],
             relevance_low=interval(self.gains)[0],
@@ -148,13 +165,20 @@ class Measured:
             attained=None,
         )
 
+    def clearly_above(self) -> bool:
+        """Whether a point lies above the boundary by more than the noise of the two."""
+        boundary, reference = self.yardstick.boundary, self.yardstick.reference
+        below = np.interp(self.points.complexity, boundary.complexity, boundary.relevance)
+        excess = self.gains - np.outer(self.yardstick.heights, below)
+        return bool(interval(excess)[0].max() > _BOUNDARY_ERROR * reference.relevance)
+
     def scored(self, budget: float) -> tuple[Trajectory, Floats]:
         """The trajectory with its IPAR, and the share attained in each replicate."""
         path, boundary = self.points, self.yardstick.boundary
         draws = self.lengths[:, self.chosen], self.gains[:, self.chosen]
         shares = attained_shares(boundary, self.yardstick.heights, *draws, budget)
         ratio = ipar(boundary, path, "exact", budget=budget)
-        if not self.yardstick.reference.informative or defined(ratio) is None:
+        if not self.yardstick.reference.informative or path.undecoded or defined(ratio) is None:
             return path, shares
         low, high = (
             1 / share - 1 if share > ROUND_OFF else None for share in interval(shares)[::-1].tolist()

@@ -7,12 +7,13 @@ import traceback
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import compress
 from typing import Any, Protocol
 
 import numpy as np
+from scipy import sparse
 
 from ibplane._samples import Samples, Target
 from ibplane._types import Floats, Longs
@@ -23,6 +24,9 @@ from ibplane.estimators import Code, Codes, as_codes, fits_stored_bits, stored_b
 from ibplane.schemes import BuiltIn, Scheme, target_for
 
 _RECODED_ROWS = 200  # coded twice, to see whether the encoder is random
+_OPAQUE_BYTES = 16  # the decoders can read shorter strings place by place
+_CONTROL_BYTES = [*range(1, 9), *range(14, 32)]  # a tenth of random bytes, and none of a text
+_FILE_STARTS = b"\xff\xd8\xff", b"\x89PNG", b"\x1f\x8b\x08", b"/9j/", b"iVBOR", b"H4sI"  # also in base 64
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ class Trace:
     sizes: Longs
     size_unit: str
     random: bool
+    undecoded: bool
     warnings: str  # the scheme's own, one to a line
     atoms: str | None = None  # as JSON, the top ones of each class
     rules: str | None = None  # as JSON, those of each size
@@ -51,6 +56,7 @@ class Finished:
     plane: Plane
     warnings: list[str]
     documents: Documents | None = None
+    notes: list[str] = field(default_factory=list)
 
 
 Outcomes = Mapping[Step, Any]
@@ -112,18 +118,44 @@ def scheme_tasks(
     return [Task(members, prepare) for members in families.values()], steps
 
 
+def _are_opaque(codes: Codes) -> bool:
+    """Whether the codes are compressed files, in which a byte's meaning depends on all before it.
+
+    They start as JPEG, PNG or gzip does, or are random-looking bytes of many lengths. Few of them repeat.
+    """
+    if codes.vectors is not None or sparse.issparse(codes.values) or codes.values.shape[1] < _OPAQUE_BYTES:
+        return False
+    if codes.ids.max() < len(codes) / 2:
+        return False
+    cells = codes.values[:_RECODED_ROWS].astype(np.uint8)
+    if all(row.tobytes().startswith(_FILE_STARTS) for row in cells):
+        return True
+    if codes.strings is None:
+        return False
+    lengths = np.bincount([len(string) for string in codes.strings])
+    content = np.frombuffer(b"".join(codes.strings[:_RECODED_ROWS]), np.uint8)
+    looks_random = np.isin(content, _CONTROL_BYTES).mean() > 0.05 and np.mean(content == 0) < 0.25
+    return bool(looks_random and lengths.max() < lengths.sum() / 2)
+
+
+def _in_several(atom: str, texts: Sequence[str]) -> bool:
+    """Whether two different texts hold the atom, so that it gives no single one away."""
+    holders = (text for text in texts if atom.strip().casefold() in text.casefold())
+    first = next(holders, None)
+    return any(text != first for text in holders)
+
+
 class Fit:
     """A scheme fitted on some samples, which notes what it learns of the scheme as it codes others."""
 
     def __init__(self, scheme: Scheme, samples: Samples, target: Target, *, describe: bool) -> None:
-        labels = (coarse := target_for(scheme, target)).labels
-        self.classes = coarse.classes.tolist()
-        self.scheme, self.samples, self.labels, self.describe = scheme, samples, labels, describe
+        self.scheme, self.samples, self.target, self.describe = scheme, samples, target, describe
+        self.coarse = target_for(scheme, target)
         with _blaming(scheme):
-            scheme.fit(self._input(samples), labels.copy())
+            scheme.fit(self._input(samples), self.coarse.labels.copy())
             self.sizes = checked_sizes(scheme.sizes)
         self.stored_bits: dict[int, float | None] = {}
-        self.size_warning = ""
+        self.size_warning, self.undecoded = "", False
 
     def form(self, samples: Samples) -> Samples:
         """The view of the samples that the scheme takes."""
@@ -142,6 +174,7 @@ class Fit:
         if not isinstance(self.scheme, BuiltIn) and not fits_stored_bits(codes):
             self.size_warning = f"The codes of {self.scheme.name} at size {size} {stored_bits_warning(codes)}"
             codes = replace(codes, stored_bits=None)
+        self.undecoded |= _are_opaque(codes)
         self.stored_bits[size] = codes.stored_bits
         return codes
 
@@ -167,22 +200,24 @@ class Fit:
                 "warnings": "\n".join(filter(None, [*getattr(scheme, "warnings", ()), self.size_warning])),
                 "stored_bits": None if None in bits else np.array(bits, np.float64),
                 "random": self.describe and not isinstance(scheme, BuiltIn) and self._is_random(),
+                "undecoded": self.undecoded,
             }
             if self.describe and hasattr(scheme, "encoder_bytes"):
                 facts["encoder_bytes"] = np.array([scheme.encoder_bytes(size) for size in sizes], np.int64)
-            if self.describe and isinstance(scheme, BuiltIn) and hasattr(scheme, "rules"):
-                facts["rules"] = json.dumps([scheme.rules(size) for size in sizes])
-            if self.describe and isinstance(scheme, BuiltIn) and hasattr(scheme, "top_atoms"):
-                facts["atoms"] = json.dumps(
-                    dict(
-                        zip(
-                            self.classes,
-                            scheme.top_atoms(self._input(self.samples), self.labels),
-                            strict=False,
-                        )
-                    )
-                )
+            if self.describe and isinstance(scheme, BuiltIn):
+                facts |= self._in_words(scheme, sizes)
         return facts
+
+    def _in_words(self, scheme: BuiltIn, sizes: list[int]) -> dict[str, str]:
+        """The rules or the top atoms of a scheme that has them."""
+        samples = self._input(self.samples)
+        if scheme.readable and hasattr(scheme, "rule_lines"):
+            return {"rules": json.dumps([scheme.rule_lines(size, samples, self.target) for size in sizes])}
+        if hasattr(scheme, "top_atoms"):
+            top = scheme.top_atoms(samples, self.coarse.labels)
+            shown = [[atom for atom in atoms if _in_several(atom, samples)] for atoms in top]
+            return {"atoms": json.dumps(dict(zip(self.coarse.classes.tolist(), shown, strict=False)))}
+        return {}
 
 
 def shared_sizes(traces: Sequence[Trace]) -> list[int]:
@@ -201,6 +236,7 @@ def described(scheme: Scheme, traces: Sequence[Trace]) -> dict[str, Any]:
         "sizes": sizes,
         "size_unit": first.size_unit,
         "random": first.random,
+        "undecoded": any(trace.undecoded for trace in traces),
         "takes": getattr(scheme, "takes", None),
         "built_in": isinstance(scheme, BuiltIn),
         "stored_bits": np.max(bits, axis=0).tolist() if len(bits) == len(traces) else None,

@@ -13,7 +13,15 @@ from ibplane._samples import Kind, Labelled, Samples
 from ibplane._types import Floats
 from ibplane.analysis.results._recommend import check_limits
 from ibplane.estimators import CORRECTIONS
-from ibplane.schemes import MAX_SIZE, BuiltIn, Scheme, as_scheme, default_schemes, schemes_for
+from ibplane.schemes import (
+    MAX_SIZE,
+    BuiltIn,
+    Scheme,
+    as_scheme,
+    compared_schemes,
+    default_schemes,
+    schemes_for,
+)
 
 PROTOCOLS = {"paper": ("paper",), "held-out": ("held-out",), "both": ("paper", "held-out")}
 MIN_ROWS = 10
@@ -115,7 +123,7 @@ def chosen_schemes(given: Any, kinds: Collection[Kind], sizes: Sequence[int] | N
     chosen = [
         as_scheme(one, sizes)
         for entry in listed
-        for one in (schemes_for(kinds) if isinstance(entry, str) and entry == "all" else [entry])
+        for one in (compared_schemes(kinds) if isinstance(entry, str) and entry == "all" else [entry])
     ]
     names = [scheme.name for scheme in chosen]
     if not names or len(set(names)) < len(names) or not all(isinstance(name, str) for name in names):
