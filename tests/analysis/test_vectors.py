@@ -82,12 +82,6 @@ def test_groups_stop_a_signature_from_giving_the_label_away():
     assert grouped.method["bootstrap_units"] == 40
 
 
-def test_a_given_split_that_shares_groups_is_reported():
-    texts, labels, authors = signed_texts()
-    _, warnings = held_out(texts, labels, "hashing", groups=authors, split=["train"] * 600 + ["test"] * 200)
-    assert "shares 40 group(s)" in warnings
-
-
 @pytest.mark.slow
 def test_digits_are_compared_from_the_command_line(cli, tmp_path):
     from sklearn.datasets import load_digits

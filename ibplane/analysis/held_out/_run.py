@@ -30,8 +30,7 @@ from ibplane.analysis.running._scheme_steps import Finished, Fit, Outcomes, sche
 from ibplane.analysis.running._study import Study
 from ibplane.analysis.running._tasks import Rows, Step, Task
 from ibplane.estimators import DECODER_ROWS, entropy_of
-from ibplane.schemes import BuiltIn, Scheme
-from ibplane.schemes._fold import FoldData
+from ibplane.schemes import BuiltIn, FoldData, Scheme
 
 _FEW_CLASSES = 8  # with no more, the reference of a fold and the boundary are quick
 

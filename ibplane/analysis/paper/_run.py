@@ -79,6 +79,8 @@ def _ids(fit: Fit, samples: Samples, n_jobs: int) -> Ints:
 
 def _trace(real: bool, n_jobs: int, study: Study, scheme: Scheme, samples: Samples) -> _Counted:
     labels = study.data.labels if real else shuffled_labels(study)
+    if isinstance(scheme, BuiltIn):
+        scheme.keep_unique = True  # as published; this protocol saves no encoder
     fit = Fit(scheme, samples, replace(study.data.target, labels=labels), describe=real)
     ids = _ids(fit, samples, n_jobs)
     relevance = [information_of(one, labels, study.settings.correction) for one in ids]

@@ -138,13 +138,6 @@ def _are_opaque(codes: Codes) -> bool:
     return bool(looks_random and lengths.max() < lengths.sum() / 2)
 
 
-def _in_several(atom: str, texts: Sequence[str]) -> bool:
-    """Whether two different texts hold the atom, so that it gives no single one away."""
-    holders = (text for text in texts if atom.strip().casefold() in text.casefold())
-    first = next(holders, None)
-    return any(text != first for text in holders)
-
-
 class Fit:
     """A scheme fitted on some samples, which notes what it learns of the scheme as it codes others."""
 
@@ -215,8 +208,7 @@ class Fit:
             return {"rules": json.dumps([scheme.rule_lines(size, samples, self.target) for size in sizes])}
         if hasattr(scheme, "top_atoms"):
             top = scheme.top_atoms(samples, self.coarse.labels)
-            shown = [[atom for atom in atoms if _in_several(atom, samples)] for atoms in top]
-            return {"atoms": json.dumps(dict(zip(self.coarse.classes.tolist(), shown, strict=False)))}
+            return {"atoms": json.dumps(dict(zip(self.coarse.classes.tolist(), top, strict=False)))}
         return {}
 
 

@@ -14,7 +14,7 @@ SIZES = [4, 16, 64]
 
 def held_out(texts, labels=None, schemes="words-chi2", **options):
     result = analyze(texts, labels, schemes, "held-out", **{"sizes": SIZES, **options})
-    return result.planes["held-out"], " ".join(result.warnings)
+    return result.planes["held-out"], " ".join(result.warnings + result.notes)
 
 
 class Memoriser:
@@ -65,7 +65,7 @@ def test_shuffled_labels_hold_nothing(copies):
         assert path.relevance.max() < 0.02
         assert path.ipar is path.ipar_interval is path.sufficient_size is None
     assert "No label information was found" in warnings
-    assert ("duplicates" in warnings) == (copies > 1)
+    assert ("are copies of" in warnings) == (copies > 1)
 
 
 def test_memorising_gains_nothing_on_real_labels():
@@ -110,7 +110,7 @@ def test_a_given_split_is_used_and_its_overlap_reported():
     )
     assert (plane.documents, plane.method["split"], len(seen)) == (55, "given", 1)
     assert seen[0] <= set(corpus.texts[5:150])
-    assert "splits overlap: 5 row(s)" in warnings
+    assert "5 training rows share a sample with a test row" in warnings
 
 
 def test_a_split_without_training_rows_is_not_ignored_in_silence():
@@ -162,9 +162,9 @@ def test_a_scheme_above_a_weak_reference_is_reported():
     noisy = truth ^ (np.random.default_rng(0).random(600) < 0.3)
     plane, warnings = held_out(corpus, reference=np.where(noisy, 0.7, 0.3))
     assert plane.schemes["words-chi2"].above_boundary > 0.3
-    assert "words-chi2 rises up to" in warnings
+    assert "too weak for words-chi2" in warnings
     both = f"{plane.reference.relevance:.3f} bits against {held_out(corpus)[0].reference.relevance:.3f}"
-    assert f"weaker than the built-in one: it keeps {both}" in warnings
+    assert f"weaker than the built-in one, at {both}" in warnings
 
 
 @pytest.mark.parametrize(
@@ -183,7 +183,5 @@ def test_a_bad_reference_is_named(reference, message):
 @pytest.mark.parametrize("texts", [500, 9000])
 def test_the_bootstrap_draws_equal_texts_together(texts):
     values = np.random.default_rng(0).normal(size=texts)
-    means = Bootstrap(np.arange(4 * texts) % texts, np.ones(4 * texts), np.random.default_rng(1)).means(
-        np.tile(values, 4)
-    )
+    means = Bootstrap(np.arange(4 * texts) % texts, np.random.default_rng(1)).means(np.tile(values, 4))
     assert means.std() == pytest.approx(values.std() / np.sqrt(texts), rel=0.1)

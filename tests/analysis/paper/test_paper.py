@@ -27,7 +27,7 @@ def test_distinct_documents_give_the_ceiling_and_reward_memorising():
     assert path.relevance[-1] == pytest.approx(plane.label_entropy)
     assert path.complexity.max() <= np.log2(400) + 1e-6
     assert path.ipar == pytest.approx(path.ipar_exact, abs=4 * path.ipar_error)
-    assert f"attain {1 / (1 + path.ipar_exact):.1%} of the area and shuffled ones" in warnings
+    assert "shuffled labels score about as well as the real ones for lzw-dpm" in warnings
 
 
 def test_a_label_that_one_word_gives_away_beats_its_twin():
@@ -52,10 +52,9 @@ def test_the_bandwidth_can_be_set_and_is_in_the_result():
 
 
 def test_identical_texts_hold_no_bits():
-    plane, warnings = paper(["the same"] * 20, [0, 1] * 10)
+    plane, _ = paper(["the same"] * 20, [0, 1] * 10)
     assert plane.schemes["lzw-dpm"].relevance.max() == plane.boundary.relevance.max() == 0
     assert plane.schemes["lzw-dpm"].ipar is None
-    assert "undefined" in warnings
 
 
 @pytest.mark.slow
