@@ -5,6 +5,7 @@ from ibplane._samples._folds import (
     CROSS_FIT_SAMPLES,
     Fold,
     deal,
+    dealing_notes,
     hold_out,
     make_folds,
     seed_of,
@@ -14,6 +15,7 @@ from ibplane._samples._frames import Column, categories, compact, is_embedding, 
 from ibplane._samples._groups import find_groups
 from ibplane._samples._kinds import KINDS, as_samples, kind_named, kind_of
 from ibplane._samples._labelled import Labelled
+from ibplane._samples._majority import beats_majority, class_recalls
 from ibplane._samples._protocol import Kind, Memory, Samples, numbered
 from ibplane._samples._rare import rare_class_warnings
 from ibplane._samples._table_scores import TableScores
@@ -44,9 +46,12 @@ __all__ = [
     "as_samples",
     "as_texts",
     "as_vectors",
+    "beats_majority",
     "categories",
+    "class_recalls",
     "compact",
     "deal",
+    "dealing_notes",
     "find_groups",
     "hold_out",
     "is_embedding",

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from ibplane.estimators import Code
 from ibplane.schemes._adapters import PrecomputedScheme, TransformerScheme
+from ibplane.schemes._fold import FoldData as FoldData, FoldRows as FoldRows
 from ibplane.schemes._protocol import (
     MAX_SIZE as MAX_SIZE,
     BuiltIn as BuiltIn,
@@ -25,10 +26,16 @@ from ibplane.schemes.vectors._trellis_rates import IdealCode as IdealCode
 if TYPE_CHECKING:
     from ibplane.schemes._encoder import Encoder
     from ibplane.schemes._inputs import Named as Named, as_target as as_target
-    from ibplane.schemes._predictor import Predictor
+    from ibplane.schemes._predictor import Predictor, fit_and_score as fit_and_score
 
 # Imported on first use, as they load scikit-learn.
-_LATE = {"Encoder": "_encoder", "Predictor": "_predictor", "Named": "_inputs", "as_target": "_inputs"}
+_LATE = {
+    "Encoder": "_encoder",
+    "Predictor": "_predictor",
+    "Named": "_inputs",
+    "as_target": "_inputs",
+    "fit_and_score": "_predictor",
+}
 
 __all__ = ["BUILT_IN", "Code", "Encoder", "PrecomputedScheme", "Predictor", "Scheme", "TransformerScheme"]
 

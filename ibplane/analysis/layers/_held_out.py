@@ -8,11 +8,12 @@ import numpy as np
 from ibplane._samples import CROSS_FIT_SAMPLES, Labelled, Samples, Target, Vectors, make_folds, numbered
 from ibplane._types import Floats, Longs
 from ibplane.analysis.held_out._bootstrap import interval
-from ibplane.analysis.held_out._measuring import FoldRows, measure
+from ibplane.analysis.held_out._measuring import measure
 from ibplane.analysis.held_out._scoring import Scorer
 from ibplane.analysis.layers._inputs import input_code
 from ibplane.analysis.layers._snapshots import Activity
 from ibplane.estimators import Bins, as_codes, extents, held_out_lengths, whole_numbers
+from ibplane.schemes import FoldRows
 
 _FOLDS, _FEWER_FOLDS = 5, 2
 # Learning a weight costs half a nat. With this many samples for each weight, a linear decoder loses only
