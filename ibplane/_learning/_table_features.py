@@ -1,7 +1,7 @@
-"""A table's columns as features for trees and for a linear model, each of which knows its columns."""
+"""A table's columns as features for trees and for a linear model."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -15,34 +15,19 @@ from ibplane._learning._table_bins import (
     main_directions,
     sums_by_bin,
 )
-from ibplane._learning._table_pairs import telling_pairs
+from ibplane._learning._table_pairs import Pair, telling_pairs
 from ibplane._samples import DataTable, Target
-from ibplane._types import Floats, Ints, Singles
+from ibplane._types import Floats, Ints, Longs, Singles
 
 _PARTS = 5  # a fitting row's category is scored by the rows of the other parts
 _DIRECTIONS = 4  # of the label, in which a category is scored
-_COMMON, _COMMON_ROWS = (
-    32,
-    20,
-)  # the most categories that are told apart by name, and the rows that each needs
+# The most categories that are told apart by name, and the rows that each needs.
+_COMMON, _COMMON_ROWS = 32, 20
 _WILD_SHARE = 0.001  # of a column's numbers at either end, which the linear model takes as equal
-_PRIOR_ROWS = 1.0, 1000.0  # the least and the most by which a category's labels are drawn to all rows'
+# A category's labels are mixed with those of all rows, which count as this many rows at least and at most.
+_PRIOR_ROWS = 1.0, 1000.0
 
-
-@dataclass(frozen=True, eq=False)
-class Features:
-    values: Singles  # a row for each sample
-    sources: list[tuple[int, ...]]  # for each feature, the table's columns that it is made of
-
-    @classmethod
-    def of(cls, parts: list[tuple[tuple[int, ...], Floats]], n_rows: int) -> Self:
-        blocks = [values.reshape(n_rows, -1).astype(np.float32) for _, values in parts]
-        sources = [own for (own, _), block in zip(parts, blocks, strict=True) for _ in range(block.shape[1])]
-        return cls(np.hstack(blocks), sources)
-
-    def of_columns(self, columns: Collection[int]) -> Singles:
-        """The features that these columns alone make."""
-        return np.ascontiguousarray(self.values[:, [set(own) <= set(columns) for own in self.sources]])
+Parts = tuple[list[Any], list[Any]]  # one column's features for the linear model, and for the trees
 
 
 def _evidence(sums: Floats, prior: Floats, strength: float) -> Floats:
@@ -60,93 +45,133 @@ def _strength(sums: Floats, shares: Singles) -> float:
     return float(np.clip(within / max(excess, 1e-12), *_PRIOR_ROWS))
 
 
+@dataclass(frozen=True, eq=False)
 class _Categories:
     """Common categories are told apart by name. All are scored by their labels, which suits any number."""
 
-    def __init__(self, binning: Binning, bins: Ints, shares: Singles) -> None:
-        self.prior, sums = shares.mean(axis=0, dtype=np.float64), sums_by_bin(bins, shares, binning.size)
-        self.strength, counts = _strength(sums, shares), np.bincount(bins, minlength=binning.size)
-        evidence = _evidence(sums, self.prior, self.strength)
-        weighted = (evidence - evidence.mean(axis=1, keepdims=True)) * np.sqrt(counts)[:, None]
-        self.directions = main_directions(weighted, _DIRECTIONS)
-        self.scores = evidence @ self.directions
-        common = np.argsort(-counts, kind="stable")[:_COMMON]
-        self.common = common[counts[common] >= _COMMON_ROWS]
-        self.has_rare = counts[self.common].sum() < len(bins) - _COMMON_ROWS
-        # Trees cut the common ones in the order of their scores, with all others first.
-        self.places = np.zeros(binning.size)
-        self.places[self.common[np.argsort(self.scores[self.common, 0], kind="stable")]] = (
-            np.arange(len(self.common)) + 1
-        )
+    binning: Binning
+    common: Longs
+    has_rare: bool
+    strength: float
+    directions: Singles  # from a category's evidence to its scores
+    scores: Floats  # a row for each bin
 
-    def held_out_scores(self, bins: Ints, shares: Singles) -> Floats:
+    @classmethod
+    def fit(cls, binning: Binning, bins: Ints, shares: Singles) -> Self:
+        sums, counts = sums_by_bin(bins, shares, binning.size), np.bincount(bins, minlength=binning.size)
+        strength = _strength(sums, shares)
+        evidence = _evidence(sums, shares.mean(axis=0, dtype=np.float64), strength)
+        weighted = (evidence - evidence.mean(axis=1, keepdims=True)) * np.sqrt(counts)[:, None]
+        directions = main_directions(weighted, _DIRECTIONS)
+        common = np.argsort(-counts, kind="stable")[:_COMMON]
+        common = common[counts[common] >= _COMMON_ROWS]
+        has_rare = bool(counts[common].sum() < len(bins) - _COMMON_ROWS)
+        return cls(binning, common, has_rare, strength, directions, evidence @ directions)
+
+    def _held_out_scores(self, bins: Ints, shares: Singles) -> Floats:
         """Of the fitting rows, whose own labels would otherwise be in their scores."""
         parts, size = np.random.default_rng(0).integers(_PARTS, size=len(bins)), len(self.scores)
         sums = sums_by_bin(parts * size + bins, shares, _PARTS * size).reshape(_PARTS, size, -1)
         others = (sums.sum(axis=0) - sums).reshape(_PARTS * size, -1).clip(min=0)
-        return (_evidence(others, self.prior, self.strength) @ self.directions)[parts * size + bins]
+        evidence = _evidence(others, shares.mean(axis=0, dtype=np.float64), self.strength)
+        return (evidence @ self.directions)[parts * size + bins]
+
+    def parts(self, column: Floats, bins: Ints, fitted: Singles | None) -> Parts:
+        # Trees cut the common ones in the order of their scores, with all others first.
+        places, rising = np.zeros(len(self.scores)), np.argsort(self.scores[self.common, 0], kind="stable")
+        places[self.common[rising]] = np.arange(len(self.common)) + 1
+        named, scores = bins[:, None] == self.common, self.scores[bins]
+        if not self.has_rare:
+            return [named], [places[bins], scores[:, 1:]]
+        if fitted is not None:
+            scores[: len(fitted)] = self._held_out_scores(bins[: len(fitted)], fitted)
+        return [named, scores], [places[bins], scores]
 
 
+@dataclass(frozen=True, eq=False)
 class _Numbers:
-    """For the linear model: the normal score of a number's bin, and the number itself, standardised."""
+    """Trees get a number's bin. The linear model gets its normal score, and the number standardised."""
 
-    def __init__(self, binning: Binning, bins: Ints, column: Floats) -> None:
+    binning: Binning
+    normal_scores: Floats  # of each bin
+    ends: Floats
+    unit: float  # keeps squares from overflowing
+    mean: float
+    precision: float  # 1 / the standard deviation, or 0 for a constant
+
+    @classmethod
+    def fit(cls, binning: Binning, bins: Ints, column: Floats) -> Self:
         counts, present = np.bincount(bins, minlength=binning.size)[:-1], column[~np.isnan(column)]
-        self.scores = np.append(special.ndtri((np.cumsum(counts) - counts / 2 + 0.5) / (len(present) + 1)), 0)
+        scores = special.ndtri((np.cumsum(counts) - counts / 2 + 0.5) / (len(present) + 1))
         present = present if len(present) else np.zeros(1)
-        self.ends = np.quantile(present, [_WILD_SHARE, 1 - _WILD_SHARE], method="nearest")
-        self.unit = np.abs(self.ends).max() or 1.0  # keeps squares from overflowing
-        scaled = present.clip(*self.ends) / self.unit
-        self.mean, self.spread = scaled.mean(), scaled.std()
+        ends = np.quantile(present, [_WILD_SHARE, 1 - _WILD_SHARE], method="nearest")
+        unit = float(np.abs(ends).max()) or 1.0
+        scaled = present.clip(*ends) / unit
+        precision = float(1 / scaled.std()) if ends[1] > ends[0] else 0.0
+        return cls(binning, np.append(scores, 0), ends, unit, float(scaled.mean()), precision)
 
-    def standardised(self, column: Floats) -> Floats:
-        spread = self.spread if self.ends[1] > self.ends[0] else np.inf
-        return np.nan_to_num((column.clip(*self.ends) / self.unit - self.mean) / spread)
+    def parts(self, column: Floats, bins: Ints, fitted: Singles | None) -> Parts:
+        standardised = np.nan_to_num((column.clip(*self.ends) / self.unit - self.mean) * self.precision)
+        linear, missing = [self.normal_scores[bins], standardised], bins == self.binning.size - 1
+        if self.binning.has_gaps:  # on both sides, so that one cut can send them either way
+            return [*linear, missing], [bins, np.where(missing, -1, bins)]
+        return linear, [np.where(missing, self.binning.size // 2, bins)]
 
 
+@dataclass(frozen=True, eq=False)
+class Features:
+    """Each matrix has a row for each sample."""
+
+    bins: dict[int, Ints]  # of each column that is used
+    linear: Singles
+    for_trees: Singles
+    sources: list[list[int]]  # for each feature of the trees, the table's columns that it is made of
+
+    def take(self, rows: slice) -> "Features":
+        bins = {index: own[rows] for index, own in self.bins.items()}
+        return Features(bins, self.linear[rows], self.for_trees[rows], self.sources)
+
+
+@dataclass(frozen=True, eq=False)
 class TableFeatures:
-    """Fitted on a table with labels. Later tables must have its categories."""
+    """Fitted on a table with labels. Later tables must have its columns and categories."""
 
-    def __init__(self, table: DataTable, target: Target) -> None:
-        self.columns, self._shares = binnings(table), label_shares(target.labels, target.ordered)
-        bins = binned(table, self.columns)
-        self.pairs = telling_pairs(self.columns, bins, self._shares)
-        self._makers = [
-            _Numbers(own, bins[index], table.column(index))
+    columns: list[_Numbers | _Categories]
+    pairs: list[Pair]
+    used: list[int]  # the columns that give features
+
+    @classmethod
+    def fit(cls, table: DataTable, target: Target) -> Self:
+        columns, shares = binnings(table), label_shares(target.labels, target.ordered)
+        bins = binned(table, columns)
+        makers = [
+            _Numbers.fit(own, bins[index], table.column(index))
             if own.ordered
-            else _Categories(own, bins[index], self._shares)
-            for index, own in enumerate(self.columns)
+            else _Categories.fit(own, bins[index], shares)
+            for index, own in enumerate(columns)
         ]
+        return cls(makers, telling_pairs(columns, bins, shares), list(range(len(columns))))
 
-    def _of_column(
-        self, index: int, table: DataTable, bins: Ints, n_fitted: int
-    ) -> Iterator[tuple[str, Any]]:
-        maker, binning = self._makers[index], self.columns[index]
-        if isinstance(maker, _Numbers):
-            missing = bins == binning.size - 1
-            yield "linear", np.column_stack([maker.scores[bins], maker.standardised(table.column(index))])
-            if binning.has_gaps:  # on both sides, so that one cut can send them either way
-                yield from (("trees", bins), ("trees", np.where(missing, -1, bins)), ("linear", missing))
-            else:
-                yield "trees", np.where(missing, binning.size // 2, bins)
-            return
-        yield from (("trees", maker.places[bins]), ("linear", bins[:, None] == maker.common))
-        if maker.has_rare:
-            scores = maker.scores[bins]
-            if n_fitted:
-                scores[:n_fitted] = maker.held_out_scores(bins[:n_fitted], self._shares)
-            yield from (("trees", scores), ("linear", scores))
-        else:
-            yield "trees", maker.scores[bins, 1:]
+    def of_columns(self, columns: Collection[int]) -> Self:
+        """The features that these columns alone make."""
+        pairs = [pair for pair in self.pairs if set(pair.columns) <= set(columns)]
+        return replace(self, pairs=pairs, used=sorted(columns))
 
-    def __call__(self, table: DataTable, *, fitted_first: bool = False) -> tuple[Features, Features]:
-        """Those for a linear model, and those for trees. `fitted_first`: it starts with the fitting rows."""
-        bins, n_fitted = binned(table, self.columns), len(self._shares) * fitted_first
-        parts: dict[str, list[tuple[tuple[int, ...], Floats]]] = {"linear": [], "trees": []}
-        for index, own in enumerate(bins):
-            for model, values in self._of_column(index, table, own, n_fitted):
-                parts[model].append(((index,), values))
+    def __call__(self, table: DataTable, fitted: Target | None = None) -> Features:
+        """If the table starts with the rows that were fitted on, `fitted` has their labels."""
+        shares = None if fitted is None else label_shares(fitted.labels, fitted.ordered)
+        bins, parts = {}, []
+        for index in self.used:
+            maker, column = self.columns[index], table.column(index)
+            bins[index] = maker.binning(column)
+            parts.append(([index], *map(_joined, maker.parts(column, bins[index], shares))))
         for pair in self.pairs:
-            for own_parts in parts.values():
-                own_parts.append((pair.columns, pair.product(bins)))
-        return Features.of(parts["linear"], len(table)), Features.of(parts["trees"], len(table))
+            product = _joined([pair.product(bins)])
+            parts.append((pair.columns, product, product))
+        columns, linear, for_trees = zip(*parts, strict=True)
+        sources = [own for own, block in zip(columns, for_trees, strict=True) for _ in block.T]
+        return Features(bins, np.hstack(linear), np.hstack(for_trees), sources)
+
+
+def _joined(parts: list[Any]) -> Singles:
+    return np.column_stack(parts).astype(np.float32)

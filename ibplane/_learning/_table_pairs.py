@@ -3,6 +3,7 @@
 Neither column of an exclusive or tells anything alone, so a greedy search would find it only by luck.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,11 +24,11 @@ _DIRECTIONS = 2  # of the label that are tried
 
 @dataclass(frozen=True, eq=False)
 class Pair:
-    columns: tuple[int, int]
-    levels: tuple[Longs, Longs]  # for each bin of either column, its coarse level
-    factors: tuple[Floats, Floats]  # for each bin; the product of the two follows the label
+    columns: list[int]
+    levels: list[Longs]  # for each bin of either column, its coarse level
+    factors: list[Floats]  # for each bin; the product of the two follows the label
 
-    def product(self, bins: Ints) -> Floats:
+    def product(self, bins: Mapping[int, Ints]) -> Floats:
         return self.factors[0][bins[self.columns[0]]] * self.factors[1][bins[self.columns[1]]]
 
 
@@ -86,6 +87,6 @@ def telling_pairs(columns: list[Binning], bins: Ints, shares: Singles) -> list[P
         direction = int(np.argmax([own[one, other] for own in scores]))
         first, second = _factors(sums[direction][block], counts[block])
         pairs.append(
-            Pair((one, other), (levels[one], levels[other]), (first[levels[one]], second[levels[other]]))
+            Pair([one, other], [levels[one], levels[other]], [first[levels[one]], second[levels[other]]])
         )
     return pairs

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ibplane._samples._vectors import Vectors
-from ibplane._types import Floats
+from ibplane._types import Floats, Longs, Singles
 
 if TYPE_CHECKING:
     from ibplane._samples._tables import DataTable
@@ -19,6 +19,17 @@ _KNOTS = 257  # evenly spaced in score, so 0.03 of a standard deviation apart fo
 _INDICATORS = 128  # shared by the columns of categories: 0.5 GB for a million rows
 _FEWEST_INDICATORS = 8  # for one column, however many columns there are
 _MOST_COPIES = 4  # so few equal rows may be one record that was entered again; more are different samples
+
+
+class TableVectors(Vectors):
+    """A table's vectors, with the table, for a scheme that can read it better than its vectors."""
+
+    def __init__(self, values: Singles, table: "DataTable") -> None:
+        super().__init__(values)
+        self.table = table
+
+    def take(self, rows: Longs) -> "TableVectors":
+        return TableVectors(self.values[rows], self.table.take(rows))
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +87,7 @@ class TableScores:
         """The fitted columns, found by name. A new category is one past the last fitted one."""
         return table.aligned(self.names, self.levels)
 
-    def __call__(self, table: "DataTable") -> Vectors:
+    def __call__(self, table: "DataTable") -> "TableVectors":
         table = self.aligned(table)
         vectors = np.zeros((len(table), len(self.coordinates)), np.float32)
         places = iter(vectors.T)
@@ -89,7 +100,7 @@ class TableScores:
                     next(places)[values == code] = 1
             if self.gaps[index]:
                 next(places)[missing] = 1
-        return Vectors(vectors)
+        return TableVectors(vectors, table)
 
     def state(self) -> dict[str, NDArray[Any]]:
         """Plain arrays. `columns` is the bytes of a JSON list of [name, categories or null]."""

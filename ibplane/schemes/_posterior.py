@@ -57,7 +57,8 @@ class Posterior(BuiltIn):
         self.seen, firsts = np.unique(self._fingerprints(samples), return_index=True)
         labels = np.unique(labels, return_inverse=True)[1]
         roots = np.sqrt(self.cross_fit(samples, labels)[firsts]).astype(np.float32)
-        self.end_at(32 if roots.shape[1] == 2 else 1024, len(roots))
+        # The probabilities of two classes lie on a line, and those of a number's bins near one.
+        self.end_at(32 if roots.shape[1] == 2 else 256 if self.ordered_labels else 1024, len(roots))
         self.centres: dict[int, Singles] = {}
         self.seen_cells: dict[int, NDArray[np.uint16]] = {}
         for size in self.sizes:
@@ -83,7 +84,11 @@ class Posterior(BuiltIn):
     def code_of(self, numbers: Any, size: int) -> Code:
         if (cells := numbers.ravel()).max(initial=0) >= len(self.centres[size]):
             raise ValueError(f"there is no cell {cells.max()}, so these codes are not from this encoder")
-        return Code(cells, np.log(self.beliefs(size) + _FLOOR)[cells], self.field_bits(size)[0])
+        return Code(cells, self.cell_vectors(size)[cells], self.field_bits(size)[0])
+
+    def cell_vectors(self, size: int) -> Singles:
+        """What each cell decodes to, from which a decoder can learn the label of cells that have few rows."""
+        return np.log(self.beliefs(size) + _FLOOR)
 
     def field_bits(self, size: int) -> list[int]:
         """At least a bit, and whole bits, are what a store would set aside."""

@@ -5,9 +5,11 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from scipy import special
 
 from ibplane._references import ColumnLosses, column_losses
 from ibplane._samples import DataTable, Fold
+from ibplane._types import Floats
 from ibplane.analysis.held_out._bootstrap import interval
 from ibplane.analysis.held_out._scoring import Scorer
 from ibplane.analysis.results._columns import ColumnInformation
@@ -20,6 +22,7 @@ _MOST_ROWS, _LEAST_ROWS, _MOST_CELLS = 36_000, 4_000, 2**22  # to fit on, in all
 _GIVEN_AWAY = 0.8  # of H(Y), which a copy of two even classes keeps if it is wrong in 3% of the rows
 _NUMBER_GIVEN_AWAY = 2.5  # bits, which for Gaussians is an R² of 0.97
 _NAMED = 5
+_REPEATS = 5  # further fits of all columns, in all folds together, which show the noise of fitting
 
 
 def _used(folds: Sequence[Fold], study: Study) -> list[Fold]:
@@ -32,16 +35,25 @@ def _used(folds: Sequence[Fold], study: Study) -> list[Fold]:
     ]
 
 
-def _losses(fold: Fold, study: Study, _: object) -> ColumnLosses:
-    return column_losses(DataTable.of(study.data.samples), study.data.target, fold)
+def _losses(fold: Fold, repeats: int, study: Study, _: object) -> ColumnLosses:
+    table, rng = DataTable.of(study.data.samples), study.settings.generator("refits")
+    return column_losses(table, study.data.target, fold, repeats, rng)
 
 
 def column_steps(folds: Sequence[Fold], study: Study) -> list[Step]:
     """None for any other kind of sample."""
     used = _used(folds, study) if isinstance(study.data.samples, DataTable) else []
     return [
-        Step(partial(_losses, fold), study.key("columns", at), ColumnLosses) for at, fold in enumerate(used)
+        Step(partial(_losses, fold, -(-_REPEATS // len(used))), study.key("columns", at), ColumnLosses)
+        for at, fold in enumerate(used)
     ]
+
+
+def _with_fitting_noise(bounds: Floats, means: Floats, found: Sequence[ColumnLosses]) -> Floats:
+    """Intervals of the test rows' noise, widened by that of the two fits whose losses are compared."""
+    variance = 2 * np.mean([fold.fit_variance for fold in found]) / len(found)
+    margins = np.hypot(bounds - means, special.stdtrit(_REPEATS, 0.975) * np.sqrt(variance))
+    return np.array([means - margins[0], means + margins[1]])
 
 
 def scored_columns(
@@ -51,22 +63,36 @@ def scored_columns(
     if not found:
         return []
     scorer = Scorer(study.drawn, _used(folds, study), study.settings.generator("bootstrap"))
-    alone = scorer.gains(np.vstack([fold.alone for fold in found]))
-    lost = np.vstack([fold.lost for fold in found]) * scorer.taught[:, None]
-    together = np.concatenate([fold.lost_together for fold in found]) * scorer.taught
+
+    def stacked(name: str) -> Floats:
+        return np.concatenate([getattr(fold, name) for fold in found])
+
+    def score(credit: Floats) -> Floats:
+        return next(one for one in scorer.target.quality(credit).values() if one is not None)
+
+    alone, lost = scorer.gains(stacked("alone")), stacked("lost") * scorer.taught[:, None]
     of_alone, of_lost, of_together = (
-        interval(scorer.replicates(own, len(found))) for own in (alone, lost, together)
+        interval(scorer.replicates(own, len(found)))
+        for own in (alone, lost, stacked("lost_together") * scorer.taught)
     )
-    refitted = np.all([fold.refitted for fold in found], axis=0)
+    alone, lost = alone.mean(axis=0), lost.mean(axis=0)
+    of_lost, refitted = (
+        _with_fitting_noise(of_lost, lost, found),
+        np.all([own.refitted for own in found], axis=0),
+    )
     widest = [of_lost[0].clip(max=0), of_lost[1].clip(min=max(of_together[1], 0))]
     of_lost = np.where(refitted, of_lost, widest)
+    scores_alone = score(stacked("credit_alone").mean(axis=0))
+    scores_lost = score(stacked("credit_lost").mean(axis=0)) - score(np.zeros(1))
     columns = [
         ColumnInformation(
             column=name,
-            alone=float(scorer.mean(alone[:, at])),
+            alone=float(alone[at]),
             alone_interval=tuple(of_alone[:, at].tolist()),
-            lost_without=float(scorer.mean(lost[:, at])),
+            lost_without=float(lost[at]),
             lost_without_interval=tuple(of_lost[:, at].tolist()),
+            score_alone=float(scores_alone[at]),
+            score_lost=float(scores_lost[at]),
             refitted=bool(refitted[at]),
         )
         for at, name in enumerate(DataTable.of(study.data.samples).names)

@@ -1,27 +1,80 @@
-"""A linear probe's quantised probabilities."""
+"""The quantised probabilities of a linear probe of vectors, or of a table's own model."""
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
-from ibplane._files import Archive
-from ibplane._learning import Probe, calibrate, fit_probe, smoothed_prior, softmax, without_wild_cells
-from ibplane._samples import Target, Vectors, deal
-from ibplane._types import Floats, Longs
+from ibplane._files import Archive, require
+from ibplane._learning import (
+    Probe,
+    as_archive,
+    calibrate,
+    fit_probe,
+    from_archive,
+    smoothed_prior,
+    softmax,
+    without_wild_cells,
+)
+from ibplane._samples import DataTable, NumberTarget, Target, Vectors, deal
+from ibplane._samples._table_scores import TableVectors
+from ibplane._types import Floats, Longs, Singles
 from ibplane.schemes._posterior import FOLDS, Posterior
+from ibplane.schemes.tables._classifier import TableClassifier
+
+_LEAST_VARIANCE = 1e-3  # of a label's normal score; rounding to its bins alone leaves more
+
+
+def _target(labels: Longs, ordered: bool) -> Target:
+    counts = np.bincount(labels)
+    classes = np.arange(len(counts))
+    if not ordered:
+        return Target(classes, labels)
+    return NumberTarget(classes.astype(str), labels, labels * 1.0, classes * 1.0, counts / len(labels), 1.0)
+
+
+def _calibrated(outputs: Floats, target: Target) -> Probe:
+    """The linear map from a probe's outputs, on rows that it was not fitted on, to logits of the classes."""
+    prior, scores = smoothed_prior(target.labels, target.n_classes), target.scores
+    if scores is None:
+        (trust,) = calibrate([outputs], target.labels, prior, hedge=0.0).weights
+        return Probe(trust * np.eye(len(prior)), (1 - trust) * np.log(prior), 0.0)
+    # With Gaussian errors around the predicted score m, a bin of score s has p(s) exp(s²/2 - (s - m)²/2v).
+    variance = max(float(np.square(scores[target.labels] - outputs[:, 0]).mean()), _LEAST_VARIANCE)
+    return Probe(scores[None] / variance, np.log(prior) + scores**2 * (1 - 1 / variance) / 2, 0.0)
+
+
+def _cross_fitted_probe(vectors: Vectors, target: Target) -> tuple[Probe, Floats]:
+    values, ridge = without_wild_cells(vectors.values), None
+    parts = deal(vectors.near_copies(), target.labels, FOLDS, np.random.default_rng(0))
+    outputs = np.zeros((len(target), 1 if target.ordered else target.n_classes))
+    for part in np.unique(parts) if parts.any() else ():  # the first one also chooses the ridge
+        order, n_fit = np.argsort(parts == part, kind="stable"), int((parts != part).sum())
+        probe = fit_probe(values[order], target.take(order), n_fit, ridge)
+        outputs[order[n_fit:]], ridge = probe.logits(values[order[n_fit:]]), probe.ridge
+    probe, calibrated = fit_probe(values, target, len(target), ridge), _calibrated(outputs, target)
+    whole = Probe(probe.weights @ calibrated.weights, calibrated.logits(probe.intercepts[None])[0], 0.0)
+    return whole, softmax(calibrated.logits(outputs))
 
 
 class ProbePosterior(Posterior):
+    """Encoders of formats 1 and 2 have a probe even for a table, and treat a number's ranges as classes."""
+
     name = family = "posterior"
     takes = "vectors"
+    label_ranges = 32
     most_rows = 50_000
+    classifier: Probe | TableClassifier
 
-    def spellings(self, samples: Vectors) -> Iterator[bytes]:
-        """The columns that are not 0, then their values."""
-        values = samples.values
+    def fit(self, samples: Any, labels: Longs) -> None:
+        self.reads_table = isinstance(samples, TableVectors)
+        super().fit(samples, labels)
+
+    def spellings(self, samples: Any) -> Iterator[bytes]:
+        """The columns that are not 0, then their values. A table's missing value is infinite."""
+        values = np.nan_to_num(np.asarray(samples.table), nan=np.inf) if self.reads_table else samples.values
         entries: Iterable[tuple[Any, Any]]
         if sparse.issparse(values):
             entries = ((values.indices[a:b], values.data[a:b]) for a, b in pairwise(values.indptr))
@@ -29,32 +82,49 @@ class ProbePosterior(Posterior):
             entries = ((np.flatnonzero(row), row[row != 0]) for row in values)
         return (at.astype("<i4").tobytes() + numbers.astype("<f8").tobytes() for at, numbers in entries)
 
-    def cross_fit(self, samples: Vectors, labels: Longs) -> Floats:
-        values, n_classes, ridge = without_wild_cells(samples.values), int(labels.max()) + 1, None
-        parts = deal(samples.near_copies(), labels, FOLDS, np.random.default_rng(0))
-        target, logits = Target(np.arange(n_classes), labels), np.zeros((len(labels), n_classes))
-        for part in np.unique(parts) if parts.any() else ():  # the first one also chooses the ridge
-            order, n_fit = np.argsort(parts == part, kind="stable"), int((parts != part).sum())
-            probe = fit_probe(values[order], target.take(order), n_fit, ridge)
-            logits[order[n_fit:]], ridge = probe.logits(values[order[n_fit:]]), probe.ridge
-        prior = smoothed_prior(labels, n_classes)
-        (trust,) = calibrate([logits], labels, prior, hedge=0.0).weights
-        probe, rest = fit_probe(values, target, len(labels), ridge), (1 - trust) * np.log(prior)
-        self.probe = Probe(np.array(trust * probe.weights, np.float64), trust * probe.intercepts + rest, 0.0)
-        return softmax(trust * logits + rest)
+    def cross_fit(self, samples: Any, labels: Longs) -> Floats:
+        target = _target(labels, self.ordered_labels)
+        if self.reads_table:
+            self.classifier, probabilities = TableClassifier.cross_fit(samples.table, target, FOLDS)
+        else:
+            self.classifier, probabilities = _cross_fitted_probe(samples, target)
+        return probabilities
 
-    def probabilities(self, samples: Vectors) -> Floats:
-        return softmax(self.probe.logits(samples.values))
+    def probabilities(self, samples: Any) -> Floats:
+        if isinstance(self.classifier, Probe):
+            return softmax(self.classifier.logits(samples.values))
+        return self.classifier.probabilities(samples.table)
+
+    def cell_vectors(self, size: int) -> Singles:
+        """For a number, the mean and the log variance of the label's normal score in each cell."""
+        if not self.ordered_labels:
+            return super().cell_vectors(size)
+        beliefs = self.beliefs(size)
+        scores = special.ndtri((np.arange(beliefs.shape[1]) + 0.5) / beliefs.shape[1])
+        means = beliefs @ scores
+        variances = beliefs @ scores**2 - means**2
+        return np.column_stack([means, np.log(variances + _LEAST_VARIANCE)]).astype(np.float32)
 
     def suits(self, size: int, width: Any) -> bool:
-        return len(self.probe.weights) == width
+        return not isinstance(self.classifier, Probe) or len(self.classifier.weights) == width
 
     def state(self, size: int) -> Archive:
-        probe = {"weights": self.probe.weights, "intercepts": self.probe.intercepts}
-        return Archive({}, {**super().state(size).arrays, **probe})
+        header, cells = {"ordered": self.ordered_labels}, super().state(size).arrays
+        if isinstance(self.classifier, Probe):
+            probe = {"weights": self.classifier.weights, "intercepts": self.classifier.intercepts}
+            return Archive(header, {**cells, **probe})
+        stored = as_archive(self.classifier, "classifier")
+        return Archive(header | {"classifier": stored.header}, {**cells, **stored.arrays})
 
     def restore(self, state: Archive, size: int) -> None:
         super().restore(state, size)
-        n_classes = self.centres[size].shape[1]
-        weights = state.array("weights", np.float64, None, n_classes)
-        self.probe = Probe(weights, state.array("intercepts", np.float64, n_classes), 0.0)
+        self.ordered_labels, n_classes = bool(state.header.get("ordered")), self.centres[size].shape[1]
+        self.reads_table = "classifier" in state.header
+        if self.reads_table:
+            self.classifier = from_archive(Archive(state.header["classifier"], state.arrays), TableClassifier)
+            width = len(self.classifier.models[0].features.columns)
+            trial = self.classifier.probabilities(DataTable.of(np.full((1, width), np.nan)))
+            require(trial.shape == (1, n_classes), "the classifier")
+        else:
+            weights = state.array("weights", np.float64, None, n_classes)
+            self.classifier = Probe(weights, state.array("intercepts", np.float64, n_classes), 0.0)

@@ -51,7 +51,7 @@ def test_the_outputs_hold_the_columns_and_the_rules_as_text(found, tmp_path):
         (tmp_path / "report.html").read_text("utf-8"),
     )
     assert columns(loaded) == columns(found)
-    assert "a, d, e, g | any other" in summary(loaded) or "b, c, f, h | any other" in summary(loaded)
+    assert "a, d, e, g (" in page or "b, c, f, h (" in page
     assert "No column tells anything alone" in " ".join(summary(loaded).split())
     assert "&lt;size&gt;" in page
     assert "<size>" not in page
