@@ -2,20 +2,26 @@
 
 import shlex
 from dataclasses import replace
-from itertools import product
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ibplane._files import Store
-from ibplane.cli._console import say, warn
+from ibplane._files import OutputFolder, Store
+from ibplane.cli._console import one_screen
 from ibplane.cli._destination import check_folder
 from ibplane.cli._options import with_options
 from ibplane.cli._reader import Reader, with_reader_options
-from ibplane.cli._studies import Request, as_path, note_written
+from ibplane.cli._studies import Request, as_path, show
 
-# A user's data might have one of these names, and must not be overwritten.
-_TABLES = ("result.json", "ranking.csv", "overview.csv", "documents.csv")
+if TYPE_CHECKING:
+    from ibplane.analysis import Result
+    from ibplane.datasets import Corpus
+
+_FORMATS = ("png", "pdf", "svg")
+_EVERY_RUN = ["report.html", *(f"plane.{kind}" for kind in _FORMATS)]
+_OVERVIEW = ["overview.csv", "overview.tex", "overview.md"]
+_HELD_OUT = ["ranking.csv", "ranking.tex", "documents.csv"]
 _HELD_OUT_ONLY = {"protocol": "held-out", "bandwidth": None, "correction": None}
 
 
@@ -32,7 +38,8 @@ def analyze(
 ) -> None:
     """Study one scheme: draw and score its information plane, by both protocols.
 
-    By default it runs lzw-dpm on texts, rq on vectors, and columns and tree on a table.
+    By default it runs lzw-dpm on texts, rq on vectors, and columns and tree on a table. To choose a scheme,
+    use compare.
     """
     if data is None and reader.arguments():
         raise ValueError(f"{reader.arguments()[0]} needs DATA; give the file to read")
@@ -72,42 +79,78 @@ def compare(
     _run("compare", [*data], request, reader, seeds)
 
 
-def _run(command: str, data: list[str | None], request: Request, reader: Reader, seeds: int = 1) -> None:
-    """Analyse each dataset, where None is the demo. Everything is written before anything is printed."""
-    import ibplane
+def _file_names(corpus: "Corpus", request: Request) -> list[str]:
+    """What a run on these data will write, so that it can refuse before it starts."""
+    names, kind = ["result.json", *_EVERY_RUN], corpus.samples().kind
+    if request.protocol == "paper":
+        return names
+    if kind == "tables":
+        names.append("columns.csv")
+    elif kind == "vectors" or request.embed:
+        names += [f"plane-stored.{kind}" for kind in _FORMATS]
+    return names + _HELD_OUT
 
-    out, quiet, several = request.out, request.quiet, len(data) * seeds > 1
-    check_folder(out, _TABLES, [*data, reader.test, reader.labels, request.reference, *(request.codes or [])])
-    corpora = [
-        ibplane.datasets.make_demo(rng=request.seed) if source is None else reader.corpus(source, quiet)
-        for source in data
-    ]
-    if several:
-        names = ibplane.reporting.wording.file_stems([corpus.name for corpus in corpora])
-        corpora = [replace(corpus, name=name) for corpus, name in zip(corpora, names, strict=True)]
-    results, written = [], []
-    with Store(out / ".checkpoints") as store:
-        for (source, corpus), turn in product(zip(data, corpora, strict=True), range(seeds)):
-            path = [] if source is None else [as_path(source)]
-            reading, own = [*path, *reader.arguments()], replace(request, seed=request.seed + turn)
-            if turn and reader.sample:  # the seed draws the rows too, as it does in the result's own command
-                corpus = replace(replace(reader, seed=own.seed).corpus(str(source), True), name=corpus.name)
-            flags = own.flags(without=_HELD_OUT_ONLY if command == "compare" else ())
-            line = shlex.join(["ibplane", command, *reading, *flags])
-            results.append(result := replace(own.run(corpus, store), command=line, data_arguments=reading))
-            folder = out / ibplane.reporting.folder_name(result, seeded=seeds > 1) if several else out
-            written.append(ibplane.reporting.write_outputs(result, folder, n_jobs=request.jobs))
-        together = ibplane.reporting.write_overview(results, out) if several else []
-    for first in range(0, len(results), seeds):
-        if seeds > 1:
-            say(f"Seed {request.seed}, the first of {seeds}; the table at the end has them all.")
-        say(ibplane.reporting.summary(results[first]))
-        for text in dict.fromkeys(text for one in results[first : first + seeds] for text in one.warnings):
-            warn(text)
-        for paths in written[first : first + seeds]:
-            note_written(paths, quiet)
+
+def _command_line(command: str, data: list[str | None], request: Request, reader: Reader) -> str:
+    flags = request.flags(without=_HELD_OUT_ONLY if command == "compare" else ())
+    return shlex.join(["ibplane", command, *map(as_path, filter(None, data)), *reader.arguments(), *flags])
+
+
+def _measure(
+    command: str, source: str | None, corpus: "Corpus", request: Request, reader: Reader, store: Store
+) -> "Result":
+    if request.seed != reader.seed and reader.sample:  # the seed draws the rows too
+        corpus = replace(replace(reader, seed=request.seed).corpus(str(source), True), name=corpus.name)
+    return replace(
+        request.run(corpus, store),
+        compared=command == "compare",
+        command=_command_line(command, [source], request, reader),
+        data_arguments=[as_path(source), *reader.arguments()] if source else [],
+    )
+
+
+def _run(command: str, data: list[str | None], request: Request, reader: Reader, seeds: int = 1) -> None:
+    """Analyse each dataset, where None is the demo. Everything is written before the answer is printed."""
+    from ibplane import datasets, reporting
+
+    out, several = request.out, len(data) * seeds > 1
+    inputs = [*data, reader.test, reader.labels, request.reference, *(request.codes or [])]
+    check_folder(out, ["result.json", "columns.csv", *_EVERY_RUN, *_HELD_OUT, *_OVERVIEW], inputs)
+    with one_screen(details=request.details) as screen:
+        corpora = [
+            datasets.make_demo(rng=request.seed) if source is None else reader.corpus(source, request.quiet)
+            for source in data
+        ]
         if several:
-            say()
-    if several:
-        say(ibplane.reporting.overview(results))
-        note_written(together, quiet)
+            OutputFolder(out, command).check(_EVERY_RUN + _OVERVIEW)
+            names = reporting.wording.file_stems([corpus.name for corpus in corpora])
+            corpora = [replace(corpus, name=name) for corpus, name in zip(corpora, names, strict=True)]
+        runs = []
+        for source, corpus in zip(data, corpora, strict=True):
+            for seed in range(request.seed, request.seed + seeds):
+                folder = (
+                    out / reporting.folder_name(corpus.name, seed if seeds > 1 else None) if several else out
+                )
+                OutputFolder(folder, command).check(_file_names(corpus, request))
+                runs.append((source, corpus, seed, folder))
+        results: list[Result] = []
+        removed: list[Path] = []
+        with Store(out / ".checkpoints") as store:
+            for source, corpus, seed, folder in runs:
+                results.append(_measure(command, source, corpus, replace(request, seed=seed), reader, store))
+                reporting.write_outputs(
+                    results[-1],
+                    folder,
+                    quote_rows=request.quote_rows,
+                    n_jobs=request.jobs,
+                    on_removed=removed.extend,
+                )
+            if several:
+                line = f"{_command_line(command, data, request, reader)} --seeds {seeds}"
+                reporting.write_overview(
+                    results, out, command=line, n_jobs=request.jobs, on_removed=removed.extend
+                )
+                page = reporting.overview_page(results, command=line)
+            else:
+                page = reporting.present(results[0])
+        show(page, screen, out, removed, quiet=request.quiet)

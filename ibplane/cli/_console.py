@@ -5,9 +5,13 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from ibplane._columns import wrapped
 
 # Control characters in labels, atoms or file names could otherwise drive the terminal.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_NOTE_LINES = 5  # on the first screen
 _COMPILING = "Compiling the fast loops. This takes some seconds, and later runs reuse them."
 
 
@@ -43,13 +47,60 @@ def say(text: str = "") -> None:
     write_out(line.replace("\n", os.linesep).encode(sys.stdout.encoding, "backslashreplace"))
 
 
+@dataclass
+class Screen:
+    """What a command has said on stderr so far, so that its answer can take just the rest of one screen."""
+
+    details: bool  # nothing is held back
+    lines: int = 0
+    warnings: list[str] = field(default_factory=list)  # they are printed after the answer
+
+    def note(self, text: str) -> None:
+        lines = wrapped(text, hanging=2)
+        if not self.details and self.lines + len(lines) > _NOTE_LINES:
+            lines = [] if self.lines > _NOTE_LINES else ["(--details prints more notes.)"]
+            self.lines = _NOTE_LINES + 1
+        else:
+            self.lines += len(lines)
+        tell(*lines)
+
+
+_screens: list[Screen] = []  # the one in use, if any; threads share it
+
+
+@contextmanager
+def one_screen(*, details: bool) -> Iterator[Screen]:
+    """Within it, notes are wrapped and counted. Warnings wait, and those still waiting come at its end."""
+    screen = Screen(details)
+    _screens.append(screen)
+    try:
+        yield screen
+    finally:
+        _screens.pop()
+        for text in screen.warnings:
+            warn(text)
+
+
+def tell(*lines: str) -> None:
+    """Lines for stderr, as they are."""
+    for line in lines:
+        print(printable(line), file=sys.stderr)
+
+
 def note(text: str, *, quiet: bool = False) -> None:
-    if not quiet:
-        print(printable(text), file=sys.stderr)
+    if quiet:
+        return
+    if _screens:
+        _screens[-1].note(text)
+    else:
+        tell(text)
 
 
 def warn(text: str) -> None:
-    note(f"warning: {text}")
+    if _screens:
+        _screens[-1].warnings.append(text)
+    else:
+        tell(f"warning: {text}")
 
 
 @contextmanager

@@ -9,26 +9,37 @@ import re
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
+import typer
+
+from ibplane._columns import SCREEN_LINES, wrapped
 from ibplane._files import Store
 from ibplane._options import Options, option
-from ibplane.cli._console import note, progress_bar
+from ibplane.cli._console import Screen, note, progress_bar, say, tell
 from ibplane.cli._options import Jobs, Quiet, Scheduler
 
 if TYPE_CHECKING:
     from ibplane.analysis import Result
     from ibplane.datasets import Corpus
+    from ibplane.reporting import Page
 
 _FORKED_BYTES = 5_000_000  # the most text for which processes are used in place of threads
 _LAST_STEPS = 3
-_DRAWING = "ibplane.reporting", "matplotlib.backends.backend_pdf"
-_WITHOUT_EFFECT = ("out", "jobs", "scheduler", "quiet")  # on the numbers
+_LISTED_FILES = 8
+_DRAWING = "ibplane.reporting.figures._plots", "matplotlib.backends.backend_pdf", "jinja2"
+_WITHOUT_EFFECT = ("out", "jobs", "scheduler", "quiet", "details", "quote_rows")  # on the numbers
 _OWN_SCHEME = re.compile(r"(?!faiss:).*:")
+
+Details = Annotated[bool, typer.Option("--details", help="Print all that the first screen leaves out.")]
+QuoteRows = Annotated[
+    bool,
+    typer.Option("--quote-rows", help="Let the report and documents.csv quote rows, not only number them."),
+]
 
 
 def _imported(reference: str) -> Any:
@@ -80,6 +91,35 @@ def note_written(paths: list[Path], quiet: bool) -> None:
     note(f"Wrote {', '.join(path.name for path in paths)} in {paths[0].parent}", quiet=quiet)
 
 
+def _where_the_rest_is(out: Path, removed: list[Path], *, details: bool, quiet: bool) -> list[str]:
+    """Even --quiet does not hide what was removed. A subfolder stands for its files."""
+    lines = []
+    if names := list(dict.fromkeys(path.relative_to(out).parts[0] for path in removed)):
+        shown = names if details else names[:_LISTED_FILES]
+        more = f" and {len(names) - len(shown)} more" if len(shown) < len(names) else ""
+        lines += wrapped(f"Removed what an earlier run had left: {', '.join(shown)}{more}.", hanging=2)
+    if not quiet:
+        hint = "" if details else " --details prints the rest."
+        lines += wrapped(
+            f"Wrote {out / 'report.html'}, with the chart and the numbers beside it.{hint}", hanging=2
+        )
+    return lines
+
+
+def show(page: "Page", screen: Screen, out: Path, removed: list[Path], *, quiet: bool) -> None:
+    """Print the answer, the warnings and where the rest is, in what is left of the screen."""
+    from ibplane.reporting import first_screen, whole_page
+
+    own = [text for text in screen.warnings if not any(other.endswith(text) for other in page.warnings)]
+    page = replace(page, warnings=list(dict.fromkeys([*own, *page.warnings])))
+    screen.warnings.clear()
+    end = _where_the_rest_is(out, removed, details=screen.details, quiet=quiet)
+    room = SCREEN_LINES - screen.lines - len(end)
+    text, warnings = whole_page(page) if screen.details else first_screen(page, room)
+    say(text)
+    tell(*warnings.splitlines(), *end)
+
+
 def parse_sizes(text: str) -> list[int]:
     if not re.fullmatch(r"\s*[1-9]\d*([,\s]+[1-9]\d*)*[,\s]*", text):
         raise ValueError(f"--sizes must be positive whole numbers such as 2,8,32, not {text!r}")
@@ -121,6 +161,8 @@ class Request(Options):
     jobs: Jobs = -1
     scheduler: Scheduler = None
     quiet: Quiet = False
+    details: Details = False
+    quote_rows: QuoteRows = False
 
     def flags(self, without: Collection[str] = ()) -> list[str]:
         """The words of a command line that give the same numbers."""
@@ -128,7 +170,7 @@ class Request(Options):
         return as_flags({name: given for name, given in vars(self).items() if name not in left_out})
 
     def run(self, corpus: "Corpus", store: Store) -> "Result":
-        from ibplane import analyze
+        from ibplane.analysis import analyze_corpus
         from ibplane.datasets import load_codes, load_probabilities
         from ibplane.schemes import PrecomputedScheme
 
@@ -138,20 +180,18 @@ class Request(Options):
             PrecomputedScheme(corpus.samples(), load_codes(path, corpus), name=path.stem, read_as=read_as)
             for path in self.codes or ()
         ]
-        options = {field.name: getattr(self, field.name) for field in fields(Options)}
-        options["rng"] = options.pop("seed")
-        options["sizes"] = None if self.sizes is None else parse_sizes(self.sizes)
+        sizes: Any = None if self.sizes is None else parse_sizes(self.sizes)
         forked = not self.scheduler and self._suits_forks(corpus)
         with measuring(self.embed, self.quiet) as progress, ThreadPoolExecutor(1) as loader:
-            return analyze(
+            return analyze_corpus(
                 corpus,
-                schemes=schemes or None,
+                replace(self, sizes=sizes),
+                schemes or None,
                 reference=None if self.reference is None else load_probabilities(self.reference, corpus),
                 n_jobs=self.jobs,
                 scheduler="processes" if forked else self.scheduler,
                 checkpoints=store,
                 progress=partial(_meanwhile, progress, loader) if forked else progress,
-                **options,
             )
 
     def _suits_forks(self, corpus: "Corpus") -> bool:

@@ -1,75 +1,77 @@
-"""The files that `analyze` and `compare` leave in their folder."""
+"""The files that a result leaves in its folder."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
-from ibplane.analysis import Result, SearchResult, both_at_once, result_json
-from ibplane.reporting._columns import columns_data
-from ibplane.reporting._folder import DOCUMENTS, REPORT, RESULT, OutputFolder, digest
-from ibplane.reporting._seeds import by_dataset, folder_name, has_seeds
-from ibplane.reporting.figures._chart import Look
-from ibplane.reporting.figures._choices import AnyResult, check_results
-from ibplane.reporting.figures._layout import Sheet, grid_sheet, planes_sheet
-from ibplane.reporting.figures._printing import render
-from ibplane.reporting.figures._scheme_chart import has_stored_bits
-from ibplane.reporting.figures._styles import house_style
-from ibplane.reporting.page._report import overview_report, report
-from ibplane.reporting.search._tables import search_data
-from ibplane.reporting.tables._documents import documents_csv
-from ibplane.reporting.tables._overview import overview_data, overview_tables
-from ibplane.reporting.tables._scores import (
-    ranking_data,
-    ranking_table,
-    shared_protocol,
-)
+from ibplane._files import OutputFolder
+from ibplane.analysis import Result, result_json
+from ibplane.reporting._page import Link, Page, present
+from ibplane.reporting._seeds import by_dataset, seed_of
+from ibplane.reporting._wording import file_stems
+from ibplane.reporting.page._report import report
+from ibplane.reporting.planes._overview import overview_page
 
-_FORMATS = ("png", "pdf", "svg")
+REPORT, RESULT, DOCUMENTS = "report.html", "result.json", "documents.csv"
 
-Files = dict[str, bytes | str]
+OnRemoved = Callable[[list[Path]], None] | None
 
 
-def _pictures(stem: str, draw: Callable[[], Sheet], n_jobs: int = 1) -> dict[str, bytes]:
-    with house_style():
-        render(figure := draw().figure, [])  # lays it out, once for all formats
-        # The PDF embeds its fonts, and so takes as long as the other two together.
-        pdf, others = both_at_once(
-            lambda: render(figure, ["pdf"]), lambda: render(figure, ["png", "svg"]), n_jobs
-        )
-    return {f"{stem}.{kind}": (pdf | others)[kind] for kind in _FORMATS}
+def _pictures(drawn: Any, x: str | None, n_jobs: int) -> dict[str, bytes]:
+    from ibplane.reporting.figures._plots import pictures
+
+    return pictures(drawn, x, n_jobs)
 
 
-def _held_out_files(result: Result, folder: OutputFolder, n_jobs: int) -> Files:
-    files: Files = {}
-    if (plane := result.planes.get("held-out")) is not None:
-        if plane.whole is not None and has_stored_bits(plane):
-            files |= _pictures(
-                "plane-stored", lambda: planes_sheet(result, look=Look(x="stored-bytes")), n_jobs
-            )
-        files |= {"ranking.csv": ranking_data(plane).csv(), "ranking.tex": ranking_table(plane).latex()}
-        if plane.columns:
-            files["columns.csv"] = columns_data(plane).csv()
-    if result.documents is not None:
-        files[folder.documents_name()] = documents_csv(result.documents)
-    return files
+def _files(page: Page, drawn: Any, n_jobs: int) -> Mapping[str, bytes | str]:
+    images = {
+        f"{stem}.{kind}": content
+        for stem, x in page.pictures.items()
+        for kind, content in _pictures(drawn, x, n_jobs).items()
+    }
+    tables = {name: make() for name, make in page.files.items()}
+    return {**images, REPORT: report(page, images.get("plane.svg")), **tables}
 
 
-def write_outputs(result: AnyResult, folder: str | PathLike[str], *, n_jobs: int = 1) -> list[Path]:
-    """Write what `ibplane analyze` writes: result.json, plane.png, .pdf and .svg, and report.html.
+def _folder(path: str | PathLike[str], result: Any) -> OutputFolder:
+    """The files of a result that a command made count as that command's, whoever writes them."""
+    command = getattr(result, "command", None) or "ibplane write_outputs"
+    return OutputFolder(path, command.removeprefix("ibplane ").partition(" ")[0])
 
-    A held-out plane adds ranking.csv and .tex and documents.csv, and vectors add plane-stored.png, .pdf and
-    .svg. A table adds columns.csv, and a search search.csv. Once all are written, what is left of an earlier
-    run of another kind is removed. Files that ibplane did not write, or that have been edited since, are
-    never removed.
+
+def _tidy(folder: OutputFolder, keep: list[str], on_removed: OnRemoved) -> None:
+    removed = folder.remove_others(keep)
+    if on_removed:
+        on_removed(removed)
+
+
+def write_outputs(
+    result: Any,
+    folder: str | PathLike[str],
+    *,
+    quote_rows: bool = False,
+    n_jobs: int = 1,
+    on_removed: OnRemoved = None,
+) -> list[Path]:
+    """Write what the commands write: result.json, plane.png, .pdf and .svg, report.html and the tables.
+
+    Only files that the same command wrote are replaced, and what else it left there is removed. If another
+    file is in the way, or one has been edited, nothing is written.
 
     Parameters
     ----------
     result
-        From `analyze`, `analyze_layers`, `analyze_search` or `load_result`.
+        From `compare`, `analyze`, `analyze_layers`, `analyze_search` or `load_result`.
     folder
         It is made if need be.
+    quote_rows
+        For a result of `compare` or `analyze`: let the report and documents.csv quote the data's rows. By
+        default they give only row numbers.
     n_jobs
         With more than one job, or -1, a second process draws some of the figure's formats, on Linux.
+    on_removed
+        Called with the paths that were removed.
 
     Returns
     -------
@@ -85,34 +87,42 @@ def write_outputs(result: AnyResult, folder: str | PathLike[str], *, n_jobs: int
     ...     write_outputs(result, folder)[0].name
     'result.json'
     """
-    images = _pictures("plane", lambda: planes_sheet(result), n_jobs)
-    place = OutputFolder(Path(folder))
-    files: Files = {RESULT: result_json(result), **images, REPORT: ""}
-    if isinstance(result, Result):
-        files |= _held_out_files(result, place, n_jobs)
-    if isinstance(result, SearchResult):
-        files["search.csv"] = search_data(result).csv()
-    listing = {name: digest(content) for name, content in files.items() if name != REPORT}
-    if place.listed.get(RESULT) == listing[RESULT] and DOCUMENTS in place.listed:
-        listing.setdefault(DOCUMENTS, place.listed[DOCUMENTS])  # the same result, loaded without its rows
-    files[REPORT] = report(result, images["plane.svg"], listing)
-    return place.replace(files, keep=listing)
+    page = present(result, quote_rows=True) if quote_rows else present(result)
+    files, place = {RESULT: result_json(result), **_files(page, result, n_jobs)}, _folder(folder, result)
+    # A loaded result lacks its rows, so those that were written with the same result stay.
+    earlier = place.path / RESULT
+    same = earlier.is_file() and earlier.read_bytes() == files[RESULT]
+    written = place.write(files)
+    _tidy(place, [*files, DOCUMENTS] if same else [*files], on_removed)
+    return written
 
 
-def write_overview(results: Iterable[Result], folder: str | PathLike[str]) -> list[Path]:
+def folder_name(name: str, seed: object = None) -> str:
+    """Where `compare` keeps one dataset's result among several, or one seed's."""
+    return file_stems([name])[0] + ("" if seed is None else f"-seed-{seed}")
+
+
+def write_overview(
+    results: Iterable[Result],
+    folder: str | PathLike[str],
+    *,
+    command: str | None = None,
+    n_jobs: int = 1,
+    on_removed: OnRemoved = None,
+) -> list[Path]:
     """Write several datasets' table as overview.csv, .tex and .md, their grid of planes, and report.html.
 
-    Results of one dataset that differ in their seed share a row, of means and standard deviations, and a
-    plane. The table then has each scheme's mean rank, and says which leads hold across the datasets.
-
-    Stale files go as in `write_outputs`. A folder named after one of these datasets stays.
+    Results that differ only in their seed share a row and a plane. The report says whether the winner holds
+    across them. It links to each one's own report, if that is in a subfolder named DATASET or DATASET-seed-N.
 
     Parameters
     ----------
     results
         One for each dataset, or for each dataset and seed.
-    folder
-        It is made if need be.
+    folder, n_jobs, on_removed
+        As in `write_outputs`.
+    command
+        The command line that made the results, for the report to quote in place of a call in Python.
 
     Returns
     -------
@@ -125,23 +135,15 @@ def write_overview(results: Iterable[Result], folder: str | PathLike[str]) -> li
     >>> corpus = ibplane.datasets.make_demo(200)
     >>> result = ibplane.analyze(corpus, schemes="words-chi2", protocol="held-out", sizes=[4], folds=2)
     >>> with tempfile.TemporaryDirectory() as folder:
-    ...     write_overview([result], folder)[0].name
+    ...     write_overview([result], folder)[-3].name
     'overview.csv'
     """
-    check_results(results := list(results))
-    datasets, seeded = by_dataset(results), has_seeds(results)
-    firsts, folders = [runs[0] for runs in datasets], [folder_name(one, seeded=seeded) for one in results]
-    images = _pictures("plane", lambda: grid_sheet(firsts, shared_protocol(results), seeds=datasets))
-    shares, ratios = overview_tables(results)
-    files: Files = {
-        "overview.csv": overview_data(results).csv(),
-        "overview.tex": shares.latex(),
-        "overview.md": f"{shares.markdown()}\n{ratios.markdown()}",
-        **images,
-    }
-    listing = {name: digest(content) for name, content in files.items()}
-    listing |= {
-        f"{name}/{RESULT}": digest(result_json(one)) for name, one in zip(folders, results, strict=True)
-    }
-    files[REPORT] = overview_report(results, images["plane.svg"], listing)
-    return OutputFolder(Path(folder)).replace(files, keep=folders)
+    results = list(results)
+    seeded = len(by_dataset(results)) < len(results)
+    names = [folder_name(one.dataset["name"], seed_of(one) if seeded else None) for one in results]
+    names = [name for name in names if Path(folder, name, REPORT).is_file()]
+    page = overview_page(results, [Link(name, f"{name}/{REPORT}") for name in names], command)
+    files, place = _files(page, results, n_jobs), _folder(folder, results[0])
+    written = place.write(files, subfolders=names)
+    _tidy(place, [*files, *names], on_removed)
+    return written

@@ -50,12 +50,13 @@ class Plot:
 
 @dataclass(frozen=True, kw_only=True)
 class Page:
-    """The first screen is `title`, `read`, `answer` and `evidence`. A terminal shortens long tables in it."""
+    """The first screen runs from `title` to `evidence`, and has the warnings."""
 
     title: str  # the dataset's name
     read: str  # what was read, such as "5,574 rows, 2 classes"
+    notes: Sequence[str] = ()  # what was done that needs no action
     answer: Sequence[Block]  # the verdict first; the report sets these beside the first plot
-    evidence: Sequence[Block] = ()  # such as the ranking
+    evidence: Sequence[Block] = ()  # the ranking first; a terminal leaves out what does not fit
     plots: Sequence[Plot] = ()  # the one that shows the answer first
     details: Sequence[Section] = ()
     terms: Mapping[str, str] = field(default_factory=dict)  # definitions

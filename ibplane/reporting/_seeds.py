@@ -1,74 +1,59 @@
-"""Results that differ in their seed alone, and which schemes lead across datasets."""
+"""Several results together: which of them differ in their seed alone, and what they have in common."""
 
-from collections.abc import Mapping, Sequence
-from itertools import combinations
-
-import numpy as np
+from collections.abc import Sequence
+from typing import Any
 
 from ibplane.analysis import Result
-from ibplane.reporting._wording import UNNAMED, file_stems
-
-LEVEL = 0.05
-FEWEST_DATASETS = 6  # a scheme that wins on all of n datasets has p = 2 / 2^n, which is over 5% for five
-
-Runs = list[Result]  # of one dataset
+from ibplane.reporting._wording import UNNAMED
 
 
-def seed_of(result: Result) -> object:
+def seed_of(result: Any) -> object:
     return result.settings.get("seed")
 
 
-def _is_another_seed(result: Result, runs: Runs) -> bool:
-    """Generated or sampled data change with the seed, so named datasets are known by their names."""
-    first, name = runs[0], result.dataset["name"]
-    same_data = name != UNNAMED or result.dataset.get("sha256") == first.dataset.get("sha256")
-    settings = [{**one.settings, "seed": None, "budget": None} for one in (result, first)]
-    alike = name == first.dataset["name"] and same_data and settings[0] == settings[1]
-    return alike and seed_of(result) not in map(seed_of, runs)
+def _checksum(result: Any) -> str | None:
+    return getattr(result, "dataset", {}).get("sha256")
 
 
-def by_dataset(results: Sequence[Result]) -> list[Runs]:
-    datasets: list[Runs] = []
+def _study(result: Any) -> object:
+    """What seeds share. Sampled data change with the seed, so a dataset that has a name is known by it."""
+    name = getattr(result, "dataset", {}).get("name")
+    data = _checksum(result) if name == UNNAMED else name
+    layout = [getattr(result, part, None) for part in ("kind", "estimator", "layers", "steps")]
+    return data, layout, {**result.settings, "seed": None, "budget": None}
+
+
+def by_dataset(results: Sequence[Any]) -> list[list[Any]]:
+    """The results of any kind, with those that differ only by seed together."""
+    datasets: list[list[Any]] = []
     for result in results:
-        # Of two datasets with one name, the one with the same content.
-        fitting = [runs for runs in datasets if _is_another_seed(result, runs)]
-        fitting.sort(key=lambda runs: runs[0].dataset.get("sha256") != result.dataset.get("sha256"))
-        if fitting:
-            fitting[0].append(result)
+        fitting = [
+            runs
+            for runs in datasets
+            if _study(runs[0]) == _study(result) and seed_of(result) not in map(seed_of, runs)
+        ]
+        if fitting:  # of two datasets with one name, the one with the same content
+            max(fitting, key=lambda runs: _checksum(runs[0]) == _checksum(result)).append(result)
         else:
             datasets.append([result])
     return datasets
 
 
-def has_seeds(results: Sequence[Result]) -> bool:
-    return len(by_dataset(results)) < len(results)
+def shared_protocol(results: Sequence[Result]) -> str:
+    """The protocol by which to compare datasets: held-out, if all have it."""
+    if not results:
+        raise ValueError("give at least one result")
+    if not all(isinstance(result, Result) for result in results):
+        raise TypeError("only the results of analyze and compare have scores to set side by side")
+    for protocol in ("held-out", "paper"):
+        if all(protocol in result.planes for result in results):
+            return protocol
+    raise ValueError("the results share no protocol; analyse every dataset by the same one")
 
 
-def folder_name(result: Result, *, seeded: bool) -> str:
-    """Where `compare` keeps a result among several."""
-    name = result.dataset["name"]
-    return f"{file_stems([name])[0]}-seed-{seed_of(result)}" if seeded else name
-
-
-def leads(scores: Mapping[str, Sequence[float]]) -> dict[str, list[str]]:
-    """For each scheme, those that it beats across datasets. `scores` has one number for each dataset.
-
-    Each pair gets Wilcoxon's signed-rank test. With many pairs some would pass by chance, so Benjamini and
-    Hochberg's rule keeps the expected share of false leads at the level.
-    """
-    from scipy import stats  # slow to import, and only several seeds need it
-
-    pairs, chances = [], []
-    for one, other in combinations(scores, 2):
-        differences = np.subtract(scores[one], scores[other]).round(9)
-        differences = differences[differences != 0]
-        signed_ranks = np.sign(differences) @ stats.rankdata(np.abs(differences))
-        pairs.append((one, other) if signed_ranks > 0 else (other, one))
-        chances.append(stats.wilcoxon(differences).pvalue if len(differences) >= FEWEST_DATASETS else 1.0)
-    found: dict[str, list[str]] = {}
-    for (winner, loser), chance in zip(
-        pairs, stats.false_discovery_control(chances) if pairs else (), strict=True
-    ):
-        if chance <= LEVEL:
-            found.setdefault(winner, []).append(loser)
-    return found
+def scheme_names(results: Sequence[Result]) -> list[str]:
+    """Every scheme of the results, failed ones too, in the order in which they were asked for."""
+    asked = (name for result in results for name in result.settings.get("schemes", ()))
+    traced = [name for result in results for plane in result.planes.values() for name in plane.schemes]
+    known = [*traced, *(name for result in results for name in result.failures)]
+    return [name for name in dict.fromkeys([*asked, *known]) if name in known]

@@ -1,23 +1,19 @@
 """Numbers and names as every output spells them."""
 
+import math
 import re
 from dataclasses import dataclass
+from itertools import chain, count
 from typing import Any
 
-from ibplane.analysis import (
-    Interval,
-    LayerResult,
-    Plane,
-    Reference,
-    Result,
-    SearchResult,
-    Trajectory,
-    Whole,
-    packed_bytes,
-)
+from ibplane.analysis import Curve, Interval, LayerResult, Plane, Reference, Trajectory, Whole, packed_bytes
 
-TITLES = {"paper": "Paper protocol", "held-out": "Held-out protocol"}
 UNNAMED = "data"  # what a result calls samples that came as arrays
+PLANE_TERMS = {
+    "complexity": "I(X;T): how much a code, or a layer, keeps of the sample, in bits.",
+    "relevance": "I(Y;T): how much it tells about the label, in bits. In a plane, up and to the left is better.",
+}
+_NOISY_IPAR = 20  # above this, under 5% of the area is attained, and the ratio is mostly noise
 
 # Controls, line separators, overrides of the writing direction, lone surrogates and non-characters
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -61,9 +57,7 @@ class Measure:
 
     name: str
     field: str  # its attribute in a trajectory, a rank, a recommendation, a reference or the whole vector
-    meaning: str
     baseline: str  # the prediction that ignores the sample
-    baseline_rule: str
     form: str  # the format of its number
 
     def value(self, scored: Any, at: int | None = None) -> float | None:
@@ -83,22 +77,8 @@ class Measure:
 
 
 _MEASURES = [
-    Measure(
-        name="accuracy",
-        field="accuracy",
-        meaning="Accuracy is the share of test rows whose label is predicted correctly from the code alone.",
-        baseline="largest class",
-        baseline_rule="Always predicting the largest class",
-        form=".1%",
-    ),
-    Measure(
-        name="R²",
-        field="r2",
-        meaning="R² is the share of the label's variance on the test rows that the code alone explains.",
-        baseline="the mean",
-        baseline_rule="Always predicting the mean",
-        form="z.3f",
-    ),
+    Measure(name="accuracy", field="accuracy", baseline="Always predicting the largest class", form=".1%"),
+    Measure(name="R²", field="r2", baseline="Always predicting the mean", form="z.3f"),
 ]
 
 
@@ -111,7 +91,7 @@ def measure_of(scored: Any) -> Measure:
 def ratio(value: float | None) -> str:
     if value is None:
         return "undefined"
-    return f"{value:.3f}" if value < 100 else f"{value:.0f}"
+    return f"{value:.3f}" if value < _NOISY_IPAR else f"{value:.0f}"
 
 
 def ratio_range(ends: Interval | None) -> str:
@@ -121,8 +101,9 @@ def ratio_range(ends: Interval | None) -> str:
 def ratio_with_error(path: Trajectory) -> str:
     """IPAR with its Monte Carlo error or its interval, whichever the protocol gives."""
     if path.ipar is not None and path.ipar_error is not None:
-        error = ratio(path.ipar_error) if path.ipar_error >= 0.0005 else f"{path.ipar_error:.1g}"
-        return f"{ratio(path.ipar)} ± {error}"
+        error = path.ipar_error
+        fixed = 0.0005 <= error and path.ipar < _NOISY_IPAR
+        return f"{ratio(path.ipar)} ± {ratio(error) if fixed else f'{error:.2g}'}"
     if path.ipar is not None and path.ipar_interval is not None:
         return f"{ratio(path.ipar)} ({ratio_range(path.ipar_interval)})"
     return ratio(path.ipar)
@@ -155,12 +136,12 @@ def stored_bytes(stored_bits: float) -> str:
     return sized(packed_bytes(stored_bits), "bytes")
 
 
-def byte_size(count: int) -> str:
+def byte_size(n_bytes: int) -> str:
     """
     >>> byte_size(999), byte_size(12_345), byte_size(999_999)
     ('999 B', '12.3 kB', '1 MB')
     """
-    rounded = float(f"{count:.3g}")
+    rounded = float(f"{n_bytes:.3g}")
     power = min((len(str(int(rounded))) - 1) // 3, 3)
     return f"{rounded / 1000**power:g} {('B', 'kB', 'MB', 'GB')[power]}"
 
@@ -180,6 +161,13 @@ def relevance_interval(result: LayerResult, layer: int, step: int) -> list[str]:
     return [] if low is None or high is None else [f"{bits(low[layer][step])} to {bits(high[layer][step])}"]
 
 
+def solver_error(boundary: Curve) -> str | None:
+    if boundary.bound is None:
+        return None
+    gap = f"{math.ceil(1000 * boundary.bound) / 1000:.3f} bits"
+    return f"at most {gap} (proven)" if boundary.rigorous else f"about {gap} (an estimate, not proven)"
+
+
 def reference_name(reference: Reference) -> str:
     return "your own" if reference.source == "user" else one_line(reference.name)
 
@@ -188,25 +176,22 @@ def kept(model: Reference | Whole) -> str:
     return f"{bits(model.relevance)} bits, {measure_of(model).named(model)}"
 
 
-def dataset_name(result: Result | LayerResult | SearchResult) -> str:
-    if isinstance(result, LayerResult):
-        return "a network's layers"
+def dataset_name(result: Any) -> str:
     return one_line(result.dataset["name"]) + (" (subset)" if result.dataset.get("subset") else "")
 
 
 def best_first(plane: Plane) -> list[str]:
-    if plane.ranking:
-        return [rank.scheme for rank in plane.ranking]
-    return sorted(plane.schemes, key=lambda name: -(plane.schemes[name].attained or 0))
+    ranked = [rank.scheme for rank in plane.ranking]
+    others = (name for name in plane.schemes if name not in ranked)
+    return ranked + sorted(others, key=lambda name: -(plane.schemes[name].attained or 0))
 
 
 def file_stems(names: list[str]) -> list[str]:
     """Names that are safe for files and folders, and distinct even where letter case is ignored."""
     taken: dict[str, str] = {}
     for name in names:
-        free = stem = re.sub(r"[^\w-]+", "-", name).strip("-") or UNNAMED
-        copies = 1
-        while free.casefold() in taken:
-            free = f"{stem}-{(copies := copies + 1)}"
+        stem = re.sub(r"[^\w-]+", "-", name).strip("-") or UNNAMED
+        candidates = chain([stem], (f"{stem}-{copy}" for copy in count(2)))
+        free = next(one for one in candidates if one.casefold() not in taken)
         taken[free.casefold()] = free
     return list(taken.values())

@@ -6,14 +6,15 @@ Each rule is a sentence, with whether it holds. A rule may rely on those before 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, NotRequired, TypedDict
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
 from ibplane._options import LARGEST, SMALLEST, Options
 from ibplane._samples import KINDS
 from ibplane.analysis.results._file import structured
-from ibplane.analysis.results._layer_result import LayerResult
 from ibplane.analysis.results._recommend import check_limits
-from ibplane.analysis.results._result import Plane, Result, Trajectory
+
+if TYPE_CHECKING:
+    from ibplane.analysis.results._result import Plane, Result, Trajectory
 
 Rules = Iterator[tuple[str, object]]
 
@@ -28,7 +29,7 @@ class _Dataset(TypedDict):
     label_bins: NotRequired[int]
     label_range: NotRequired[tuple[float, float, float] | None]
     true_information: NotRequired[float | None]
-    kind: NotRequired[str]
+    kind: str
     subset: NotRequired[str | None]
     dimensions: NotRequired[int | None]
     duplicates: NotRequired[int | None]
@@ -59,20 +60,23 @@ def check_numbers(content: Any, place: str = "$") -> None:
             raise ValueError(f"the number @ {place} is out of range")
 
 
-def _trajectory(path: Trajectory, *, validated: bool) -> Rules:
+def _trajectory(path: "Trajectory", *, validated: bool) -> Rules:
     places = range(len(path.sizes))
     yield "sizes are positive", min(path.sizes) > 0
+    for name in "rules", "recalls", "beats_majority":
+        entries = getattr(path, name)
+        yield f"{name} has an entry for each size", entries is None or len(entries) == len(places)
     for name in "stored_bits", "encoder_bytes":
         costs = getattr(path, name)
         yield (
             f"{name} has a cost for each size",
             costs is None or (len(costs) == len(places) and min(costs) >= 0),
         )
-    yield "it has rules for each size, or none", path.rules is None or len(path.rules) == len(places)
     yield "the envelope is made of its points", set(path.envelope or ()) <= set(places)
     yield "the sufficient size is one of its sizes", path.sufficient_size in (None, *path.sizes)
     yield "IPAR and the share attained are defined together", (path.ipar is None) == (path.attained is None)
-    yield "no IPAR is negative", min(path.ipar or 0, path.ipar_exact or 0) >= 0
+    ratios = [path.ipar, path.ipar_exact, *(path.ipar_interval or ())]
+    yield "no IPAR is negative", min(one or 0 for one in ratios) >= -SMALLEST
     needed = path.validation_complexity, path.validation_relevance, path.relevance_low
     yield (
         "it has both validation scores and intervals",
@@ -82,7 +86,7 @@ def _trajectory(path: Trajectory, *, validated: bool) -> Rules:
         yield from _trajectory(path.shuffled, validated=False)
 
 
-def _plane(plane: Plane, protocol: str) -> Rules:
+def _plane(plane: "Plane", protocol: str) -> Rules:
     yield "the protocol is paper or held-out", protocol in ("paper", "held-out")
     held_out = protocol == "held-out"
     yield (
@@ -102,7 +106,8 @@ def _plane(plane: Plane, protocol: str) -> Rules:
         all((one.accuracy is None) != (one.r2 is None) for one in scored if one),
     )
     ranked = [rank.scheme for rank in plane.ranking]
-    yield "a ranking has each scheme once", not ranked or sorted(ranked) == sorted(plane.schemes)
+    decoded = [name for name, path in plane.schemes.items() if not path.undecoded]
+    yield "a ranking has each decoded scheme once", sorted(ranked) == (sorted(decoded) if held_out else [])
     yield "each rank has the same complexities", len({tuple(rank.relevance_at) for rank in plane.ranking}) < 2
     yield "each leader is one of its schemes", {one.scheme for one in plane.leaders} <= plane.schemes.keys()
     points = {(name, size) for name, path in plane.schemes.items() for size in path.sizes}
@@ -115,19 +120,12 @@ def _plane(plane: Plane, protocol: str) -> Rules:
         yield from ((f"of {name}, {rule}", holds) for rule, holds in _trajectory(path, validated=validated))
 
 
-def _result(result: Result) -> Rules:
+def _result(result: "Result") -> Rules:
     yield "it has a plane", result.planes
     yield "it has rows", result.dataset["rows"] > 0
-    yield "its kind of sample is known", result.dataset.get("kind", "texts") in [kind.kind for kind in KINDS]
+    yield "its kind of sample is known", result.dataset["kind"] in [kind.kind for kind in KINDS]
     for protocol, plane in result.planes.items():
         yield from ((f"in the {protocol} plane, {rule}", holds) for rule, holds in _plane(plane, protocol))
-
-
-def _layers(result: LayerResult) -> Rules:
-    yield "each layer has a name of its own", len(set(result.layers)) == len(result.layers)
-    cap = float("inf") if result.input_bits is None else result.input_bits
-    yield "no complexity passes the input's bits", result.complexity.max() <= cap
-    yield "H(Y) is not negative", result.label_entropy >= 0
 
 
 def enforce(rules: Rules) -> None:
@@ -136,15 +134,9 @@ def enforce(rules: Rules) -> None:
             raise ValueError(f"it breaks the rule that {rule}")
 
 
-def check_result(result: Result) -> Result:
+def check_planes(result: "Result") -> None:
     settings: Any = structured({"dataset": result.dataset, "settings": result.settings}, _Summaries)[
         "settings"
     ]
     check_limits(settings.max_bits, settings.max_bytes, settings.keep)
     enforce(_result(result))
-    return result
-
-
-def check_layers(result: LayerResult) -> LayerResult:
-    enforce(_layers(result))
-    return result

@@ -30,8 +30,8 @@ class Saved:
     def __init_subclass__(cls) -> None:
         RESULT_KINDS.setdefault(cls.kind, cls)
 
-    @classmethod
-    def upgrade(cls, content: dict[str, Any]) -> None:
+    @staticmethod
+    def upgrade(content: dict[str, Any]) -> None:
         """Change the content of a file of an earlier format, in place, to what is written today."""
 
     def check(self) -> None:
@@ -43,7 +43,7 @@ class Saved:
 
     # `reporting` is a layer above this one, so it is loaded only when a result is shown.
     def __repr__(self) -> str:
-        return import_module("ibplane.reporting").summary(self)
+        return import_module("ibplane.reporting").prompt_text(self)
 
     def _repr_html_(self) -> str:
         return import_module("ibplane.reporting").notebook_html(self)
@@ -76,7 +76,7 @@ for _kind in str, bool, int, float:
 def result_json(result: Any) -> bytes:
     content = {
         "format": FORMAT,
-        "kind": getattr(result, "kind", "search"),
+        "kind": result.kind,
         "unit": "bits",
         **_converter.unstructure(result),
     }

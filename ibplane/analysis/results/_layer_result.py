@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ibplane.analysis.results._checks import Rules, enforce
 from ibplane.analysis.results._file import Matrix, Saved
 from ibplane.analysis.results._result import Curve
 
@@ -44,9 +45,8 @@ class LayerResult(Saved):
     Examples
     --------
     >>> from ibplane import analyze_layers
-    >>> analyze_layers([(0, {"out": [0.1, 0.1, 0.9, 0.9]})], ["a", "a", "b", "b"], "binned")
-    Layers by the binned estimator, in bits: 4 samples, H(Y) = 1.000, step 0
-    out: I(X;T) 1.00, I(Y;T) 1.000
+    >>> analyze_layers([(0, {"out": [0.1, 0.1, 0.9, 0.9]})], ["a", "a", "b", "b"], "binned").relevance
+    array([[1.]])
     """
 
     kind = "layers"
@@ -93,18 +93,12 @@ class LayerResult(Saved):
         """Whether the complexity is an upper bound that may be many times too high."""
         return self.estimator == "held-out" and self.input_bits is None
 
-    def __repr__(self) -> str:
-        at_most, at_least = "at most " * self.uncapped, "at least " * (self.estimator == "held-out")
-        timed, first, last = len(self.steps) > 1, self.steps[0], self.steps[-1]
-        lines = [
-            f"Layers by the {self.estimator} estimator, in bits: {self.samples:,} samples, "
-            f"H(Y) = {self.label_entropy:.3f}, "
-            + (f"{len(self.steps)} steps from {first} to {last}" if timed else f"step {first}")
-        ]
-        for name, x, y in zip(self.layers, self.complexity, self.relevance, strict=True):
-            complexity = f"{x[0]:.2f}" + f" to {x[-1]:.2f} (peak {x.max():.2f})" * timed
-            relevance = f"{y[0]:.3f}" + f" to {y[-1]:.3f}" * timed
-            lines.append(f"{name}: I(X;T) {at_most}{complexity}, I(Y;T) {at_least}{relevance}")
-        if self.input_bits is not None:
-            lines.append(f"I(X;T) is capped at the input's {self.input_bits:.2f} bits")
-        return "\n".join([*lines, *(f"warning: {text}" for text in self.warnings)])
+    def check(self) -> None:
+        enforce(_rules(self))
+
+
+def _rules(result: LayerResult) -> Rules:
+    yield "each layer has a name of its own", len(set(result.layers)) == len(result.layers)
+    cap = math.inf if result.input_bits is None else result.input_bits
+    yield "no complexity passes the input's bits", result.complexity.max() <= cap
+    yield "H(Y) is not negative", result.label_entropy >= 0

@@ -1,15 +1,11 @@
 """Opening a result file of any kind."""
 
-import contextlib
 from os import PathLike
 from typing import Any
 
-from ibplane.analysis.results._checks import check_layers, check_numbers, check_result
+from ibplane.analysis.results._checks import check_numbers
 from ibplane.analysis.results._file import FORMAT, RESULT_KINDS, read_content, structured
-from ibplane.analysis.results._layer_result import LayerResult
-from ibplane.analysis.results._result import Result
-from ibplane.analysis.search._checks import check_search
-from ibplane.analysis.search._result import SearchResult
+from ibplane.analysis.results._upgrade import kind_of_old_file
 
 
 def load_result(path: str | PathLike[str]) -> Any:
@@ -34,21 +30,17 @@ def load_result(path: str | PathLike[str]) -> Any:
     60
     """
     content = read_content(path)
+    old = content["format"] < FORMAT
+    name = kind_of_old_file(content) if old else str(content.get("kind"))
+    if name not in RESULT_KINDS:
+        raise ValueError(f"{path} holds a result of the unknown kind {name!r:.40}; upgrade ibplane")
     try:
         check_numbers(content)
-        if content["format"] < 3:  # these did not say their kind
-            content["kind"] = "layers" if "layers" in content else "search" if "limit" in content else "plane"
-        if content.get("kind") == "search" and "search" not in RESULT_KINDS:
-            return check_search(structured(content, SearchResult))
-        if (kind := RESULT_KINDS.get(str(content.get("kind")))) is None:
-            raise ValueError(f"its kind is none of {', '.join(RESULT_KINDS)}")
-        with contextlib.suppress(KeyError, TypeError):  # format 1 did not name the reference
-            if (reference := content["planes"]["held-out"]["reference"])["source"] == "user":
-                reference.setdefault("name", "your own")
-        if content["format"] < FORMAT:
-            kind.upgrade(content)
-        result = structured(content, kind)
-        {Result: check_result, LayerResult: check_layers}.get(kind, kind.check)(result)
-    except (ValueError, RecursionError) as error:
+        if old:
+            structured(content, RESULT_KINDS[name])  # so that the upgrade can rely on the fields' types
+            RESULT_KINDS[name].upgrade(content)
+        result = structured(content, RESULT_KINDS[name])
+        result.check()
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise ValueError(f"{path} is damaged: {error}; run the analysis again") from None
     return result

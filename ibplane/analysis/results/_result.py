@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from ibplane._options import SUFFICIENT_SHARE
+from ibplane.analysis.results._checks import check_planes
 from ibplane.analysis.results._columns import ColumnInformation
-from ibplane.analysis.results._display import as_html, as_text
 from ibplane.analysis.results._file import Saved
 from ibplane.analysis.results._recommend import Recommendation, recommend
+from ibplane.analysis.results._upgrade import upgrade_planes
 
 Interval = tuple[float | None, float | None]  # an end is None where it is unbounded
 
@@ -428,8 +429,9 @@ class Result(Saved):
         dict of Recommendation
             "smallest" (any scheme), "readable" (a person can read its code) and "label-free" (it reads no
             labels) are each the least complex code that keeps that share of the best of its kind within the
-            limits. Where there are vectors, "fewest-bytes" is the code of fewest stored bytes that reads no
-            labels and keeps that share of what the whole vector tells. A need that no code meets is absent.
+            limits. Of a table, "fewest-bytes" is the smallest on disk of all such codes. Of vectors, it is
+            the smallest that reads no labels and keeps that share of what the whole vector tells; if there
+            is none, "nearest" is the one that keeps most. A need that no code meets is absent.
 
         Examples
         --------
@@ -444,8 +446,5 @@ class Result(Saved):
             limits |= {name: source[name] for name in given if source.get(name) is not None}
         return recommend(self.planes.get("held-out"), **limits)
 
-    def __repr__(self) -> str:
-        return as_text(self)
-
-    def _repr_html_(self) -> str:
-        return as_html(self)
+    upgrade = staticmethod(upgrade_planes)
+    check = check_planes

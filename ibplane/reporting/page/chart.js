@@ -167,7 +167,7 @@ function drawChart(chart, view, width, height) {
     const banded = isLit(series) && (byDepth || view.lit.length <= BANDS_UP_TO);
     const options = { step: view.step, alone, banded };
     const { lines, marks } = (chart.steps.length ? drawLayer : drawScheme)(frame, series, options);
-    const attributes = { class: "series", "data-name": series.name, opacity: isLit(series) ? 1 : FADED };
+    const attributes = { class: isLit(series) ? "series" : "series faded", "data-name": series.name, opacity: isLit(series) ? 1 : FADED };
     return svg("g", attributes, clipped(lines), marks);
   });
   const atStep = (axis) => view.shown.map((series) => series[axis].at(view.step));

@@ -16,11 +16,13 @@ function toggle(names, name) {
 
 class Explorer {
   constructor(figure) {
-    this.charts = JSON.parse(figure.querySelector("script").textContent); // one for each x axis
+    // There is a chart for each x axis, and by series a command for each point, if points have any.
+    Object.assign(this, JSON.parse(figure.querySelector("script").textContent));
     [this.chart] = this.charts;
     const { steps, log } = this.chart;
     Object.assign(this, { log, step: steps.length - 1, hidden: new Set(), onPaper: false });
     this.file = figure.dataset.file;
+    this.commands = Object.assign(Object.create(null), this.commands); // a scheme may be named "constructor"
     this.pinned = new Set(); // until the reader pins one, the leading schemes stand out
     this.levelled = false; // whether the reader has asked for all in full colour
     this.plot = html("div", { class: "plot" });
@@ -28,6 +30,7 @@ class Explorer {
     this.rows = html("ul");
     this.key = html("ul");
     this.caption = html("span");
+    this.command = html("pre", { class: "point-command", hidden: "", "aria-live": "polite" });
     figure.replaceChildren(
       this.controls(),
       html(
@@ -36,12 +39,13 @@ class Explorer {
         this.plot,
         html("div", { class: "legend" }, this.header, this.rows, this.key),
       ),
+      this.command,
       html("figcaption", { class: "note" }, this.caption, html("span", { class: "usage" }, this.usage())),
     );
     makeReadable(
       this.plot,
-      () => this.view.shown.map((one) => one.name),
-      (name) => this.pin(name),
+      () => this.view.lit.map((one) => one.name),
+      (...point) => this.choose(...point),
     );
     this.listSeries();
     this.update();
@@ -62,10 +66,8 @@ class Explorer {
   }
 
   usage() {
-    const { series } = this.chart;
-    const leading = series.some((one) => one.faded) ? " The leading and recommended schemes start in full colour." : "";
-    const pinning = series.length > 1 ? ` A click or Enter pins it, and the others fade.${leading}` : "";
-    return ` Point at a marker for its numbers, or reach it with Tab and the arrow keys.${pinning}`;
+    const click = Object.keys(this.commands).length ? " Click it for its command." : " Click it to pin its scheme.";
+    return ` Point at a marker for its numbers, or use Tab and the arrow keys.${this.chart.series.length > 1 ? click : ""}`;
   }
 
   /** A listener that makes a change and shows it. */
@@ -74,6 +76,13 @@ class Explorer {
       change(given);
       this.update();
     };
+  }
+
+  /** A click on a point shows its command if it has one, and otherwise pins its scheme. */
+  choose(name, index, tapped) {
+    const command = this.commands[name]?.[index];
+    if (command) Object.assign(this.command, { textContent: command, hidden: false });
+    else if (!tapped) this.pin(name); // a tap only reads
   }
 
   pin(name) {
@@ -89,6 +98,10 @@ class Explorer {
       this.listSeries();
     };
     const axes = this.charts.map((chart) => chart.x_label);
+    this.clearPins = button(
+      "Clear pins",
+      this.doing(() => this.pinned.clear()),
+    );
     const save = () =>
       download(`${this.file}-by-${this.chart.x}.svg`, "image/svg+xml", chartFile(this.chart, this.view));
     return html(
@@ -107,6 +120,7 @@ class Explorer {
           "Show all",
           this.doing(() => this.hidden.clear()),
         ),
+        this.clearPins,
         button(
           "Fade none",
           this.doing(() => Object.assign(this, { levelled: true }).pinned.clear()),
@@ -175,6 +189,7 @@ class Explorer {
         row.querySelector(".score").textContent =
           `${series.x[step].toFixed(2)}, ${series.y[step].toFixed(3)}`;
     });
+    this.clearPins.disabled = this.pinned.size === 0;
     if (this.range) {
       this.stepName.textContent = `Step ${spelled(chart.steps[step])}`;
       this.range.setAttribute("aria-valuetext", this.stepName.textContent);
@@ -199,7 +214,7 @@ class Explorer {
     const width = (this.drawnWidth = this.width());
     read([]);
     this.plot.replaceChildren(
-      drawChart(this.chart, view, width, this.onPaper ? 400 : Math.min(Math.max(0.72 * width, 360), 520)),
+      drawChart(this.chart, view, width, this.onPaper ? 400 : Math.min(Math.max(0.9 * width, 360), 480)),
     );
     pointsOf(this.plot, view.lit[0]?.name)[0]?.setAttribute("tabindex", 0);
   }

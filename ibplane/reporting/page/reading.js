@@ -29,9 +29,9 @@ function read(points) {
   tip.style.top = `${scrollY + (fitsBelow ? y + 14 : Math.max(4, y - 14 - tip.offsetHeight))}px`;
 }
 
-/** The marker nearest to the pointer, and those that it hides; among equals, the one drawn on top first. */
+/** The marker nearest to the pointer, and those that it hides. A faded one answers only if no other is near. */
 function pointedAt(plot, event) {
-  const near = [...plot.querySelectorAll(".point")]
+  const inReach = [...plot.querySelectorAll(".point")]
     .reverse()
     .map((point) => {
       const [x, y] = centre(point);
@@ -39,11 +39,13 @@ function pointedAt(plot, event) {
     })
     .filter(({ distance }) => distance < REACH)
     .sort((a, b) => a.distance - b.distance);
+  const lit = inReach.filter(({ point }) => !seriesOf(point).classList.contains("faded"));
+  const near = lit.length ? lit : inReach;
   const together = near.filter(({ x, y }) => Math.hypot(x - near[0].x, y - near[0].y) < SAME_PLACE);
   return together.slice(0, 5).map(({ point }) => point);
 }
 
-/** Left and right go along a series; up and down go to the nearest point of the next in the legend. */
+/** Left and right go along a series; up and down go to the nearest point of the next that is not faded. */
 function neighbour(plot, point, key, order) {
   const own = [...seriesOf(point).querySelectorAll(".point")];
   const along = {
@@ -70,8 +72,8 @@ function focusPoint(plot, point) {
   point.focus();
 }
 
-/** `order` gives the names of the series shown, and `pin` is called with one of them. */
-function makeReadable(plot, order, pin) {
+/** `order` gives the names of the series in full colour, and `choose` is called with a name and an index. */
+function makeReadable(plot, order, choose) {
   plot.addEventListener("pointermove", (event) => read(pointedAt(plot, event)));
   plot.addEventListener("pointerleave", (event) => event.pointerType === "touch" || read([]));
   plot.addEventListener("mousedown", (event) => event.preventDefault()); // the marker under it may be a neighbour
@@ -81,7 +83,7 @@ function makeReadable(plot, order, pin) {
   plot.addEventListener("click", (click) => {
     const event = pressed ?? click;
     const [point] = pointedAt(plot, event);
-    if (point && event.pointerType !== "touch") pin(seriesOf(point).dataset.name);
+    if (point) choose(seriesOf(point).dataset.name, point.dataset.index, event.pointerType === "touch");
     read(pointedAt(plot, event));
     pressed = null;
   });
@@ -93,7 +95,7 @@ function makeReadable(plot, order, pin) {
     let next = neighbour(plot, target, key, order());
     if (key === "Enter" || key === " ") {
       const { name } = seriesOf(target).dataset;
-      pin(name);
+      choose(name, target.dataset.index);
       next = pointsOf(plot, name).find((point) => point.dataset.index === target.dataset.index);
     }
     if (!next) return;

@@ -1,7 +1,7 @@
 // Tables that sort, save themselves as CSV and LaTeX, and fit on paper.
 
 const BYTES = { kB: 1e3, MB: 1e6, GB: 1e9 };
-const NO_VALUE = ["", "undefined", "failed"];
+const NO_VALUE = ["", "undefined", "undecoded", "failed"];
 const byText = new Intl.Collator("en", { numeric: true }).compare;
 
 /** The number that a cell starts with, such as "1,024 atoms", "95.8%" or "1.2 kB to 3 MB". */
@@ -25,11 +25,11 @@ function sortBy(table, heading) {
   heading.setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
 }
 
-/** Each row has its own line in each part of each format, so a file has the order that the page shows. */
+/** Each row has its own line in each format, so a file has the order that the page shows. */
 function saveTable(block, format, type) {
   const order = [...block.querySelectorAll("tbody tr")].map((row) => row.dataset.row);
-  const parts = JSON.parse(block.querySelector("script").textContent)[format];
-  const lines = parts.flatMap(({ head, rows, foot }) => [head, ...order.map((row) => rows[row]), foot]);
+  const { head, rows, foot } = JSON.parse(block.querySelector("script").textContent)[format];
+  const lines = [head, ...order.map((row) => rows[row]), foot];
   download(`${block.dataset.file}.${format}`, type, lines.join(""));
 }
 
@@ -51,9 +51,8 @@ for (const block of document.querySelectorAll(".table")) {
 onPrinting(() => {
   for (const table of document.querySelectorAll("table")) {
     table.style.removeProperty("--fit");
-    const room = PAPER_WIDTH - (table.closest(".decision") ? 40 : 0);
     table.style.width = "min-content";
-    table.style.setProperty("--fit", Math.min(1, room / table.offsetWidth));
+    table.style.setProperty("--fit", Math.min(1, PAPER_WIDTH / table.offsetWidth));
     table.style.width = "";
   }
 });

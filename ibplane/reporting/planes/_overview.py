@@ -1,0 +1,216 @@
+"""The page of several datasets or seeds: their scores side by side, and which findings hold across them."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from ibplane.analysis import Plane, Result, headline
+from ibplane.reporting._page import Block, Command, Link, Page, Section
+from ibplane.reporting._seeds import by_dataset, scheme_names, seed_of, shared_protocol
+from ibplane.reporting._wording import best_first, bits, dataset_name, measure_of, reference_name, sized
+from ibplane.reporting.planes._decision import code_name, decision, verdict
+from ibplane.reporting.planes._presenter import TERMS, python_call, score_sentence
+from ibplane.reporting.planes._scores import reference_record
+from ibplane.reporting.tables._score_table import score_table
+from ibplane.reporting.tables._table import Table
+
+_LEVEL = 0.05
+_FEWEST_DATASETS = 6  # a scheme that wins on all of n datasets has p = 2 / 2^n, which is over 5% for five
+_TERMS = {
+    "mean rank": "A scheme's place by its mean score, averaged over the datasets. 1 is best.",
+    "a lead that holds": "Each pair of schemes gets Wilcoxon's signed-rank test, on one mean for each "
+    f"dataset. Benjamini and Hochberg's correction holds false leads to {_LEVEL:.0%}.",
+}
+
+Runs = list[Result]  # of one dataset
+
+
+def _values(runs: Runs, protocol: str, scheme: str, score: str = "attained") -> list[float]:
+    """Of the seeds in which the scheme has a score."""
+    found = (getattr(run.planes[protocol].schemes.get(scheme), score, None) for run in runs)
+    return [value for value in found if value is not None]
+
+
+def _means(runs: Runs, protocol: str) -> dict[str, float]:
+    """The mean share attained by each scheme that was tried. A seed that gave it no score counts as 0."""
+    return {name: sum(_values(runs, protocol, name)) / len(runs) for name in scheme_names(runs)}
+
+
+def _rank(own: float, scores: Iterable[float]) -> float:
+    """From 1 for the highest. Equal scores share the mean of their ranks."""
+    return sum((other > own) + (other == own) / 2 for other in scores) + 0.5
+
+
+def _comparable(datasets: list[Runs], protocol: str) -> dict[str, list[float]]:
+    """For each scheme that every dataset tried, its mean on each dataset that has scores and is no repeat."""
+    distinct = {runs[0].dataset.get("sha256", at): _means(runs, protocol) for at, runs in enumerate(datasets)}
+    rows = [means for means in distinct.values() if any(means.values())]
+    shared = (name for row in rows[:1] for name in row if all(name in other for other in rows))
+    return {name: [row[name] for row in rows] for name in shared}
+
+
+def leads(scores: Mapping[str, Sequence[float]]) -> dict[str, list[str]]:
+    """For each of two or more schemes, those that it beats. `scores` has one number for each dataset."""
+    from scipy import stats  # slow to import, and only six or more datasets need it
+
+    pairs, chances = [], []
+    for one, other in combinations(scores, 2):
+        differences = np.subtract(scores[one], scores[other]).round(9)
+        differences = differences[differences != 0]
+        signed_ranks = np.sign(differences) @ stats.rankdata(np.abs(differences))
+        pairs.append((one, other) if signed_ranks > 0 else (other, one))
+        chances.append(stats.wilcoxon(differences).pvalue if len(differences) >= _FEWEST_DATASETS else 1.0)
+    found: dict[str, list[str]] = {}
+    for (winner, loser), chance in zip(pairs, stats.false_discovery_control(chances), strict=True):
+        if chance <= _LEVEL:
+            found.setdefault(winner, []).append(loser)
+    return found
+
+
+def _across_datasets(scores: dict[str, list[float]]) -> list[str]:
+    """The schemes' mean ranks, and which leads hold."""
+    rows = list(zip(*scores.values(), strict=True))
+    if len(scores) < 2 or len(rows) < 2:
+        return []
+    ranks = {name: float(np.mean(list(map(_rank, own, rows)))) for name, own in scores.items()}
+    order = sorted(ranks, key=ranks.__getitem__)
+    ranked = f"Mean ranks: {', '.join(f'{name} {ranks[name]:.2f}' for name in order)}."
+    if len(rows) < _FEWEST_DATASETS:
+        return [ranked, f"To tell whether a lead holds across datasets takes {_FEWEST_DATASETS} of them."]
+    found = leads({name: scores[name] for name in order})
+    held = "; ".join(f"{name} leads {', '.join(found[name])}" for name in found)
+    return [ranked, f"Leads that hold across the {len(rows)} datasets: {held or 'none'}."]
+
+
+def _winner(plane: Plane) -> str:
+    name = best_first(plane)[0]
+    return "none" if plane.schemes[name].ipar is None else name
+
+
+def _code(plane: Plane) -> str:
+    need = headline(plane)
+    return code_name(plane.recommendations[need]) if need else "none"
+
+
+def _agreement(subject: str, found: list[str]) -> str:
+    (commonest, count), *others = Counter(found).most_common()
+    if not others:
+        return f"{subject} holds in all {count} seeds: {commonest}."
+    rest = ", ".join(f"{name} in {times}" for name, times in others)
+    return f"{subject} changes with the seed: {commonest} in {count} of {len(found)}, {rest}."
+
+
+def _finding(runs: Runs, protocol: str) -> str:
+    planes, chosen = [run.planes[protocol] for run in runs], runs[0].compared and protocol == "held-out"
+    if len(runs) == 1:
+        return verdict(runs[0]) if chosen else score_sentence(planes[0], protocol)
+    winner = _agreement("The winner by IPAR", list(map(_winner, planes)))
+    return f"{winner} {_agreement('The code to use', list(map(_code, planes)))}" if chosen else winner
+
+
+def _references(datasets: list[Runs], protocol: str) -> Table:
+    """Each measure has a column of its own, since some datasets may have classes and others numbers."""
+    records = []
+    for first, *_ in datasets:
+        plane = first.planes[protocol]
+        record = {"dataset": dataset_name(first), "rows": f"{first.dataset['rows']:,}"}
+        if reference := plane.reference:
+            record |= {
+                "reference model": reference_name(reference),
+                "its relevance": bits(reference.relevance),
+            }
+            record[f"its {measure_of(plane).name}"] = measure_of(plane).number(reference)
+        records.append(record)
+    return Table.of(records, name="references")
+
+
+def overview_data(results: Sequence[Result]) -> Table:
+    """A row for each dataset, of means over its seeds. The cells of an undefined or failed scheme are empty."""
+    protocol, names, records = shared_protocol(results), scheme_names(results), []
+    for runs in by_dataset(results):
+        data, means = runs[0].dataset, _means(runs, protocol)
+        record = {"dataset": data["name"], "rows": data["rows"], "subset": bool(data.get("subset"))}
+        record |= {"protocol": protocol, "seeds": len(runs)}
+        references = [reference_record(run.planes[protocol]) for run in runs]
+        for key, first in references[0].items():
+            record[key] = np.mean([one[key] for one in references]) if isinstance(first, float) else first
+        for name in names:
+            for score in "attained", "ipar":
+                values = _values(runs, protocol, name, score)
+                record[f"{score}_{name}"] = np.mean(values) if values else None
+                record[f"{score}_sd_{name}"] = np.std(values, ddof=1) if values[1:] else None
+            record[f"rank_{name}"] = _rank(means[name], means.values()) if name in means else None
+        records.append(record)
+    return Table.of(records)
+
+
+def overview(results: Iterable[Result]) -> str:
+    """The share of the area that each scheme attains on each dataset, as text for the terminal.
+
+    Parameters
+    ----------
+    results
+        One for each dataset, or for each dataset and seed, with a protocol in common.
+
+    Returns
+    -------
+    str
+        A row for each dataset. With several, the schemes' mean ranks follow, and which leads hold.
+
+    Examples
+    --------
+    >>> import ibplane
+    >>> corpus = ibplane.datasets.make_demo(200)
+    >>> result = ibplane.analyze(corpus, schemes="words-chi2", protocol="held-out", sizes=[4], folds=2)
+    >>> overview([result]).split()[1:3]
+    ['words-chi2', 'demo']
+    """
+    return str(_shares(list(results)))
+
+
+def _shares(results: Sequence[Result]) -> Table:
+    scores, table = (
+        _comparable(by_dataset(results), shared_protocol(results)),
+        score_table(results, score="attained"),
+    )
+    return replace(table, notes=[*table.notes, *_across_datasets(scores)])
+
+
+def overview_page(results: Sequence[Result], links: Sequence[Link] = (), command: str | None = None) -> Page:
+    """`links` lead to the results' own reports, and `command` is the line that made them all."""
+    protocol, datasets, shares = shared_protocol(results), by_dataset(results), _shares(results)
+    first, seeds = results[0], list(dict.fromkeys(map(seed_of, results)))
+    answer: list[Block] = [f"{dataset_name(runs[0])}: {_finding(runs, protocol)}" for runs in datasets]
+    if len(datasets) == 1 < len(results) and first.compared and protocol == "held-out":
+        codes = [_code(run.planes[protocol]) for run in results]
+        typical = results[codes.index(max(codes, key=codes.count))]
+        chosen, *rest = decision(typical)
+        answer += [f"With seed {seed_of(typical)}: {chosen}", *rest]
+    calls = "\n".join(f"[{python_call(runs[0], 'rng=seed')} for seed in {seeds}]" for runs in datasets)
+    return Page(
+        title=dataset_name(first) if len(datasets) == 1 else sized(len(datasets), "datasets"),
+        read=sized(len(seeds), "seeds"),
+        notes=list(dict.fromkeys(f"{dataset_name(one)}: {text}" for one in results for text in one.notes)),
+        answer=[*answer, *links],
+        evidence=[
+            replace(score_table(results, transpose=True), name="ipar"),
+            *_across_datasets(_comparable(datasets, protocol)),
+            replace(score_table(results, score="attained", transpose=True), name="attained"),
+        ],
+        details=[
+            Section("The datasets", [_references(datasets, protocol)]),
+            Section("To run it again", [Command("", command or calls)]),
+        ],
+        terms=TERMS | _TERMS,
+        warnings=list(
+            dict.fromkeys(f"{dataset_name(one)}: {text}" for one in results for text in one.warnings)
+        ),
+        files={
+            "overview.csv": overview_data(results).to_csv,
+            "overview.tex": shares.to_latex,
+            "overview.md": lambda: f"{shares.to_markdown()}\n{score_table(results).to_markdown()}",
+        },
+    )
