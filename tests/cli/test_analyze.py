@@ -4,6 +4,7 @@ import re
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -80,6 +81,44 @@ def test_the_demo_prints_the_truth_beside_its_estimates(cli, tmp_path):
     assert not (tmp_path / ".checkpoints").exists()
 
 
+@pytest.mark.parametrize("words", [["analyze", "data.csv"], ["compare", *["data.csv"] * 4, "--scheme", "hashing"]])
+def test_the_answer_with_its_notes_and_warnings_fits_one_screen(cli, corpus, monkeypatch, words):
+    monkeypatch.setattr("ibplane.reporting._outputs._pictures", lambda *_: {})
+    rows = [(text, label, "x") for text, label in zip(corpus.texts, corpus.labels, strict=True)]
+    write_rows(Path("data.csv"), [("text", "label", "constant " * 20), *rows[:80], *rows[:9], ("one", "rare", "x")])
+    run = cli(*words, *QUICK, "--jobs", 1)
+    lines = (run.out + run.err).splitlines()
+    assert (run.status, len(lines) <= 40, max(map(len, lines)) <= 100) == (0, True, True)
+    assert all(part in run.out + run.err for part in ["IPAR", "warning: ", "report.html", "--details"])
+
+
+def test_details_print_the_rest_and_rows_are_quoted_only_on_request(cli, corpus, tmp_path):
+    command = "compare", "data.csv", "--scheme", "hashing", *QUICK, "--jobs", 1
+
+    def quoted():
+        page = (tmp_path / "results" / "report.html").read_text("utf-8")
+        return any(text[:40] in page for text in corpus.texts)
+
+    assert ("Terms" in cli(*command).out, quoted()) == (False, False)
+    assert ("Terms" in cli(*command, "--details", "--quote-rows").out, quoted()) == (True, True)
+
+
+@pytest.mark.parametrize("name", ["report.html", "result.json", "documents.csv", "plane.pdf"])
+def test_a_file_of_the_users_stops_the_run_before_any_work(cli, corpus, tmp_path, monkeypatch, name):
+    monkeypatch.setattr("ibplane.analysis.analyze_corpus", pytest.fail)
+    (tmp_path / name).write_text("mine")
+    run = cli("compare", "data.csv", "--out", ".")
+    assert (run.status, name in run.err, (tmp_path / name).read_text()) == (2, True, "mine")
+
+
+def test_a_run_says_what_it_removes_and_leaves_another_commands_files(cli, corpus, monkeypatch):
+    monkeypatch.setattr("ibplane.reporting._outputs._pictures", lambda *_: {})
+    command = "analyze", "data.csv", "--scheme", "hashing", *QUICK, "--jobs", 1, "--quiet"
+    cli(*command, "--protocol", "held-out")
+    assert "left: documents.csv, ranking.csv, ranking.tex." in cli(*command, "--protocol", "paper").err
+    assert "was written by `analyze`" in cli("compare", "data.csv").err
+
+
 def test_the_stored_command_gives_the_same_file(cli, corpus, tmp_path):
     cli("analyze", "data.csv", "--seed", 3, "--protocol", "paper", "--text-column", "text", *QUICK)
     first = result_in(tmp_path / "results")
@@ -113,13 +152,13 @@ def test_the_stored_command_gives_the_same_file(cli, corpus, tmp_path):
     ids=["missing", "empty", "column", "one class", "few rows", "sizes", "scheme"],
 )
 def test_bad_input_is_one_line_and_leaves_earlier_output_whole(cli, tmp_path, content, options, message):
-    (tmp_path / "result.json").write_text("earlier")
+    (tmp_path / "overview.csv").write_text("earlier")
     if content is not None:
         (tmp_path / "bad.csv").write_text(content)
     run = cli("analyze", tmp_path / "bad.csv", "--out", tmp_path, "--quiet", *options)
     assert (run.status, run.out, run.err.count("\n")) == (2, "", 1)
     assert message in run.err
-    assert (tmp_path / "result.json").read_text() == "earlier"
+    assert (tmp_path / "overview.csv").read_text() == "earlier"
 
 
 @pytest.mark.parametrize("command", ["analyze", "compare"])
@@ -165,14 +204,18 @@ def test_several_datasets_get_a_folder_each_and_one_table(cli, corpus, tmp_path)
     assert "words-chi2" in (tmp_path / "results" / "overview.csv").read_text()
 
 
-def test_a_failed_write_names_its_file_and_the_rerun_resumes(cli, corpus, tmp_path, monkeypatch):
+def no_room(*_):
+    raise OSError("no room")
+
+
+def test_after_a_failed_write_the_rerun_resumes(cli, corpus, tmp_path, monkeypatch):
     from ibplane.analysis.held_out import _run as _held_out
 
     command = ("compare", "data.csv", "--scheme", "hashing", *QUICK)
-    (tmp_path / "results" / "report.html").mkdir(parents=True)
-    failed = cli(*command)
-    assert (failed.status, "report.html" in failed.err) == (2, True)
-    (tmp_path / "results" / "report.html").rmdir()
+    with monkeypatch.context() as patch:
+        patch.setattr("ibplane.reporting._outputs.report", no_room)
+        failed = cli(*command)
+    assert (failed.status, "no room" in failed.err) == (2, True)
     monkeypatch.setattr(_held_out, "_trace", pytest.fail)
     assert cli(*command).status == 0
     assert not (tmp_path / "results" / ".checkpoints").exists()
@@ -239,4 +282,4 @@ def test_an_extreme_number_is_refused_in_one_line(cli, corpus, words):
 def test_the_most_extreme_numbers_allowed_give_a_result_that_opens(tmp_path, budget, others):
     options = {"budget": budget, "bandwidth": others, "max_bits": others, "folds": 2, "sizes": [4]}
     analyze(make_demo(60), schemes="words-chi2", **options).save(tmp_path / "result.json")
-    assert f"budget, {budget:,g} bits" in " ".join(summary(load_result(tmp_path / "result.json")).split())
+    assert f"budget {budget:,g} bits" in " ".join(summary(load_result(tmp_path / "result.json")).split())

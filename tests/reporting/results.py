@@ -107,7 +107,7 @@ def result_of(planes, name="toy", labels=("ham", "spam"), dataset=(), **fields):
     schemes = list(next(iter(planes.values())).schemes)
     classes = dict.fromkeys(labels, 1024 // len(labels))
     return Result(
-        dataset={"name": name, "rows": 1024, "classes": classes, "label_entropy": 1.0, **dict(dataset)},
+        dataset={"name": name, "rows": 1024, "classes": classes, "label_entropy": 1.0, "kind": "texts", **dict(dataset)},
         planes=planes,
         settings={"schemes": schemes, "protocol": "both", "seed": 7, "sizes": None},
         versions={"ibplane": "0.1.0"},
@@ -136,7 +136,7 @@ def undefined_result():
 
 
 def decided_result(schemes=("bpe", "words-chi2", "lzw-greedy"), vectors=False, **options):
-    """With all of format 2. The last scheme is recommended at 4 atoms, and the first reads no labels."""
+    """A comparison. The last scheme is recommended at 4 atoms, and the first reads no labels."""
     texts = ["" if vectors else text for text in ["fine", "=1+1", 'a,"b"\nc', AWKWARD[0]]]
     documents = Documents(
         row=np.array([1, 2, 5, 9]),
@@ -145,7 +145,7 @@ def decided_result(schemes=("bpe", "words-chi2", "lzw-greedy"), vectors=False, *
         information=np.array([0.5, -1.0, -4.25, -2.0]),
         text=texts,
     )
-    result = make_result(schemes, options.pop("protocols", ["held-out"]), documents=documents, **options)
+    result = make_result(schemes, options.pop("protocols", ["held-out"]), documents=documents, compared=True, **options)
     plane = result.planes["held-out"]
     paths = {
         name: replace(
@@ -154,13 +154,15 @@ def decided_result(schemes=("bpe", "words-chi2", "lzw-greedy"), vectors=False, *
             encoder_bytes=[900 * 10**place, 2000 * 10**place, 4000 * 10**place],
             uses_labels=place > 0,
             readable=not vectors,
+            takes="vectors" if vectors else "texts",
+            built_in=True,
         )
         for place, (name, one) in enumerate(plane.schemes.items())
     }
 
     def choice(name, at):
         scores = {
-            score: float(getattr(paths[name], score)[at]) for score in ("complexity", "relevance", "accuracy")
+            score: float(getattr(paths[name], score)[at]) for score in ("complexity", "relevance", "accuracy", "stored_bits")
         }
         return Recommendation(scheme=name, size=paths[name].sizes[at], **scores)
 
@@ -177,6 +179,11 @@ def decided_result(schemes=("bpe", "words-chi2", "lzw-greedy"), vectors=False, *
 
 def with_plane(result, protocol="held-out", **changes):
     return replace(result, planes={**result.planes, protocol: replace(result.planes[protocol], **changes)})
+
+
+def with_path(result, name, **changes):
+    paths = result.planes["held-out"].schemes
+    return with_plane(result, schemes={**paths, name: replace(paths[name], **changes)})
 
 
 def layer_result(estimator="binned", **fields):

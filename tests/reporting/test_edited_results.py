@@ -8,14 +8,14 @@ from pathlib import Path
 import pytest
 
 from ibplane import Result, load_result
-from ibplane.reporting import overview, summary
-from ibplane.reporting.figures._layout import planes_sheet
+from ibplane.reporting import overview, plot_plane, present, summary
 from ibplane.reporting.page._report import report
 
 TESTS = Path(__file__).parents[1]
 FILES = [
     "analysis/results/result-format-1.json",
     "analysis/results/result-format-2.json",
+    "analysis/results/result-format-3.json",
     "released/ac55056/result-of-vectors.json",
     "analysis/layers/layers-format-2.json",
     "analysis/search/search-format-2.json",
@@ -86,7 +86,7 @@ def opens_and_works(content, file, draw):
     except ValueError as error:
         assert str(file) in str(error)  # noqa: PT017  either outcome is right
         return False
-    assert all([repr(result), summary(result), report(result, b"", {})])
+    assert all([repr(result), summary(result), result._repr_html_(), report(present(result), None)])
     result.save(file)
     if isinstance(result, Result):
         assert overview([result])
@@ -94,7 +94,7 @@ def opens_and_works(content, file, draw):
         if any(path.validation_relevance is not None for path in paths):
             result.recommend()
     if draw:
-        planes_sheet(result).figure.draw_without_rendering()
+        plot_plane(result).draw_without_rendering()
     return True
 
 

@@ -2,11 +2,10 @@
 
 import os
 from dataclasses import replace
-from types import SimpleNamespace
 
 import pytest
 
-from ibplane.reporting import _folder, _outputs, write_outputs, write_overview
+from ibplane.reporting import write_outputs, write_overview
 from tests.reporting.results import decided_result, make_result
 
 PLANES = {"plane.png", "plane.pdf", "plane.svg", "report.html"}
@@ -15,15 +14,11 @@ HELD_OUT = {*PAPER, "ranking.csv", "ranking.tex", "documents.csv"}
 OVERVIEW = {*PLANES, "overview.csv", "overview.tex", "overview.md"}
 
 
-@pytest.fixture(autouse=True)
-def _no_drawing(monkeypatch):
-    for name in "planes_sheet", "grid_sheet":
-        monkeypatch.setattr(_outputs, name, lambda *_, **__: SimpleNamespace(figure=None))
-    monkeypatch.setattr(_outputs, "render", lambda _, formats: dict.fromkeys(formats, b"a figure"))
+pytestmark = pytest.mark.usefixtures("no_pictures")
 
 
 def tree(folder):
-    return {path.relative_to(folder).as_posix() for path in folder.rglob("*")}
+    return {path.relative_to(folder).as_posix() for path in folder.rglob("[!.]*")}
 
 
 def inside(name, files=HELD_OUT):
@@ -54,15 +49,22 @@ def test_each_kind_of_run_leaves_only_its_own_files(tmp_path):
 
 
 def test_the_users_files_stay_whatever_their_names(tmp_path):
-    theirs = {"ranking.csv", "overview.md", "overview.csv", "documents.csv", "plane-stored.png", "notes.txt"}
+    theirs = {"ranking.csv", "overview.md", "documents.csv", "plane-stored.png", "notes.txt"}
     for name in theirs:
         (tmp_path / name).write_text("mine")
     paper_run(tmp_path)
     paper_run(tmp_path)
     assert tree(tmp_path) == PAPER | theirs
-    (tmp_path / "result.json").write_text('{"format": 1}')
-    compare(tmp_path, "a")
-    assert (tmp_path / "result.json").read_text() == '{"format": 1}'
+    with pytest.raises(FileExistsError, match=r"ranking\.csv"):
+        write_outputs(decided_result(), tmp_path)
+    assert {(tmp_path / name).read_text() for name in theirs} == {"mine"}
+
+
+def test_what_is_removed_is_told(tmp_path):
+    write_outputs(decided_result(), tmp_path)
+    removed = []
+    write_outputs(make_result(protocols=["paper"]), tmp_path, on_removed=removed.extend)
+    assert {path.name for path in removed} == HELD_OUT - PAPER
 
 
 def test_what_the_user_edited_added_or_ran_apart_stays(tmp_path):
@@ -78,40 +80,10 @@ def test_what_the_user_edited_added_or_ran_apart_stays(tmp_path):
     assert tree(tmp_path) == PAPER | {"overview.tex"} | kept
 
 
-def test_the_users_own_documents_csv_is_not_overwritten(tmp_path):
-    (tmp_path / "documents.csv").write_text("text,label\n")
-    with pytest.warns(UserWarning, match="the new rows are in ibplane-documents.csv"):
-        write_outputs(decided_result(), tmp_path)
-    assert (tmp_path / "documents.csv").read_text() == "text,label\n"
-    assert tree(tmp_path) == HELD_OUT | {"ibplane-documents.csv"}
-
-
 def test_a_loaded_result_written_again_keeps_the_rows_that_its_file_does_not_hold(tmp_path):
     write_outputs(decided_result(), tmp_path)
     write_outputs(replace(decided_result(), documents=None), tmp_path)
     assert tree(tmp_path) == HELD_OUT
-
-
-def test_files_of_the_first_release_are_known_without_a_listing(tmp_path):
-    rules = r"\providecommand{\toprule}{\hline}"
-    page = "<!DOCTYPE html>\n<title>a: ibplane report</title>\n</head>"
-    files = {
-        "report.html": page,
-        "overview.csv": "dataset,rows,subset,protocol,bpe\na,9,false,held-out,1\n..,9,false,held-out,1\n",
-        "overview.tex": f"% IPAR by the held-out protocol; lower is better.\n% Tied\n{rules}",
-        "overview.md": "| dataset | bpe |\n\nIPAR by the held-out protocol; lower is better.\n",
-        "a/report.html": page,
-        "a/result.json": '{\n "format": 1,\n "unit": "bits",\n',
-        "a/plane.svg": "<svg><dc:title>Matplotlib v3.9",
-        "a/ranking.csv": "rank,scheme,ipar,ipar_low,ipar_high,attained,accuracy\n",
-        "a/ranking.tex": f"% A column headed by a number of bits gives\n{rules}",
-    }
-    (tmp_path / "out" / "a").mkdir(parents=True)
-    for name, content in files.items():
-        (tmp_path / "out" / name).write_text(content)
-    (tmp_path / "result.json").write_text(files["a/result.json"])
-    paper_run(tmp_path / "out")
-    assert tree(tmp_path) == inside("out", PAPER) | {"result.json"}
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs pipes and links")
@@ -123,12 +95,3 @@ def test_pipes_and_links_are_neither_read_nor_removed(tmp_path):
     paper_run(tmp_path / "out")
     assert {path.name for path in (tmp_path / "out").iterdir()} == PAPER | {"a", "ranking.csv"}
     assert tree(tmp_path / "moved") == HELD_OUT
-
-
-def test_nothing_is_removed_if_the_new_files_cannot_be_written(tmp_path, monkeypatch):
-    compare(tmp_path, "a")
-    before = tree(tmp_path)
-    monkeypatch.setattr(_folder, "write_files", lambda *_: 1 / 0)
-    with pytest.raises(ZeroDivisionError):
-        paper_run(tmp_path)
-    assert tree(tmp_path) == before

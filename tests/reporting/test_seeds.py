@@ -1,10 +1,8 @@
-"""Several seeds and datasets: the overview's table, its test of leads, its figure and its LaTeX."""
+"""Several seeds and datasets: the overview's table, and which findings hold."""
 
 import csv
 import re
-import shutil
 import statistics
-import subprocess
 from dataclasses import replace
 
 import numpy as np
@@ -12,11 +10,10 @@ import pytest
 
 from ibplane import load_result
 from ibplane.datasets import make_demo
-from ibplane.reporting import overview, write_overview
-from ibplane.reporting._seeds import by_dataset, leads
-from ibplane.reporting.figures._layout import grid_sheet
-from ibplane.reporting.tables._overview import overview_tables
-from tests.reporting.results import held_out_path, held_out_plane, result_of
+from ibplane.reporting import overview, write_outputs, write_overview
+from ibplane.reporting._seeds import by_dataset
+from ibplane.reporting.planes._overview import leads
+from tests.reporting.results import decided_result, held_out_path, held_out_plane, result_of, with_plane
 
 FULL = 100 * 16.3 / 24.8  # the percentage that a path of scale 1 attains
 
@@ -42,16 +39,16 @@ def study(datasets, seeds):
     ]
 
 
-def test_a_dataset_has_one_row_of_means_and_deviations_with_the_best_in_bold(tmp_path):
+def test_a_dataset_has_one_row_of_means_and_deviations_with_the_best_in_bold(tmp_path, no_pictures):
     scales = {"one": [(0.5, 0.8), (0.6, 0.9), (0.7, 0.7)], "two": [(0.9, 0.2), (0.9, 0.3), (0.9, 0.4)]}
     results = [run(name, seed, a=a, b=b) for name in scales for seed, (a, b) in enumerate(scales[name])]
     write_overview(results[::2] + results[1::2], tmp_path)
     spread = f"{0.1 * FULL:.1f}"
-    assert (tmp_path / "overview.md").read_text("utf-8").splitlines()[2:5] == [
+    assert (tmp_path / "overview.md").read_text("utf-8").splitlines()[2:4] == [
         f"| one | {0.6 * FULL:.1f} ± {spread} | **{0.8 * FULL:.1f} ± {spread}** |",
         f"| two | **{0.9 * FULL:.1f} ± 0.0** | {0.3 * FULL:.1f} ± {spread} |",
-        "| mean rank | **1.50** | **1.50** |",
     ]
+    assert "Mean ranks: a 1.50, b 1.50." in " ".join(overview(results).split())
     with (tmp_path / "overview.csv").open() as file:
         first, _ = csv.DictReader(file)
     assert (first["seeds"], float(first["rank_b"])) == ("3", 1)
@@ -66,14 +63,14 @@ def test_only_the_seed_may_differ_within_a_row():
 
 def test_many_seeds_do_not_make_up_for_few_datasets():
     text = " ".join(overview(study(5, 20)).split())
-    assert "With 5 datasets there are too few to tell" in text
+    assert "holds across datasets takes 6 of them" in text
     assert "Leads that hold" not in text
 
 
 def test_a_lead_on_every_dataset_holds_and_one_on_half_of_them_does_not():
     text = " ".join(overview(study(7, 2)).split())
     assert re.search(
-        r"Leads that hold across the 7 datasets: a leads [bc], [bc]\. The test is Wilcoxon", text
+        r"Leads that hold across the 7 datasets: a leads [bc], [bc]\.$", text
     )
 
 
@@ -85,12 +82,23 @@ def test_a_lead_must_survive_the_number_of_pairs():
     assert leads({"behind": behind, "ahead": ahead, "erratic": erratic}) == {}
 
 
-def test_the_figure_has_the_mean_curve_and_a_band_of_one_deviation():
-    runs = [run("one", seed, a=scale, b=0.1) for seed, scale in enumerate([0.5, 0.7, 0.9])]
-    ax = grid_sheet(runs[:1], "held-out", seeds=[runs]).figure.axes[0]
-    assert any(line.get_ydata()[-1] == pytest.approx(0.7 * 0.6) for line in ax.lines if len(line.get_ydata()))
-    heights = np.concatenate([path.vertices[:, 1] for area in ax.collections for path in area.get_paths()])
-    assert all(np.isclose(heights, 0.6 * scale).any() for scale in (0.5, 0.9))
+def test_the_report_says_whether_the_winner_and_the_size_hold_and_links_to_each_seed(tmp_path, no_pictures):
+    first = decided_result(data_arguments=["my.csv"])
+    runs = [replace(first, settings={**first.settings, "seed": seed}) for seed in range(3)]
+    larger = replace(first.planes["held-out"].recommendations["smallest"], size=8)
+    runs[0] = with_plane(runs[0], recommendations={"smallest": larger})
+    for seed, result in enumerate(runs):
+        write_outputs(result, tmp_path / f"toy-seed-{seed}")
+    write_overview(runs, tmp_path, command="ibplane compare my.csv --seeds 3")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    for expected in [
+        "The winner by IPAR holds in all 3 seeds: lzw-greedy.",
+        "changes with the seed: lzw-greedy at size 4 in 2 of 3, lzw-greedy at size 8 in 1.",
+        "ibplane fit my.csv --scheme lzw-greedy --size 4 --seed 1 ",
+        "<pre>ibplane compare my.csv --seeds 3</pre>",
+    ]:
+        assert expected in page
+    assert [(tmp_path / link).is_file() for link in re.findall('href="([^#].*?)"', page)] == [True] * 3
 
 
 @pytest.mark.slow
@@ -108,25 +116,3 @@ def test_compare_repeats_what_each_seed_gives_alone(cli, tmp_path):
     )
     assert shares[0] != shares[1] == alone
     assert f"{statistics.mean(shares):.1f} ± {statistics.stdev(shares):.1f}" in done.out
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_the_latex_fits_one_column_of_a_two_column_page(tmp_path):
-    def table(count):
-        names = ["words-frequent", "a_b%", *(f"scheme-{at}" for at in range(count))][:count]
-        scales = dict(zip(names, np.linspace(1, 0.5, count).tolist(), strict=True))
-        results = [
-            run(name, seed, **{one: scale * (1 - seed / 3) for one, scale in scales.items()})
-            for name in ("conference-papers", "a rather long name for a dataset & more")
-            for seed in range(2)
-        ]
-        return overview_tables(results)[0].latex()
-
-    body = "\n\n".join(map(table, (1, 2, 3, 4, 18)))
-    page = rf"\documentclass[twocolumn]{{article}}\begin{{document}}{body}\end{{document}}"
-    (tmp_path / "t.tex").write_text(page, "utf-8")
-    command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "-interaction=nonstopmode", "t.tex"]
-    log = subprocess.run(command, cwd=tmp_path, check=True, capture_output=True).stdout
-    assert b"Overfull \\hbox" not in log
-    assert r"\textbf{" in body

@@ -11,22 +11,22 @@ import pytest
 
 import ibplane
 from ibplane.datasets import load_corpus, make_demo
-from ibplane.reporting import _outputs, summary
+from ibplane.reporting import summary
 from ibplane.schemes import Predictor
-from tests.reporting.results import decided_result
+from tests.reporting.results import decided_result, with_path
 
-QUICK = ("--sizes", "2,8", "--folds", "2", "--jobs", "1")
+QUICK = ("--details", "--sizes", "2,8", "--folds", "2", "--jobs", "1")
 
 
 @pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    """An empty working folder, in which no figure is rendered."""
+def folder(tmp_path, monkeypatch, no_pictures):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(_outputs, "_pictures", lambda stem, *_: {f"{stem}.svg": b""})
 
 
 def take_aways(text):
-    return re.findall(r"^    (ibplane[ .].*)", text, re.MULTILINE)
+    """As a shell or Python joins their lines."""
+    joined = re.sub(r"( \\)?\n    +", " ", text)
+    return re.findall(r"^  (ibplane(?: fit|\.schemes).*)", joined, re.MULTILINE)
 
 
 def fitted(cli, text):
@@ -56,7 +56,7 @@ def test_each_take_away_reads_the_rows_that_were_analysed(cli):
     with Path("my data.csv").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file, delimiter=";").writerows(zip(demo.texts, demo.labels, strict=True))
     reading = ["my data.csv", "--no-header", "--separator", ";", "--sample", 400, "--seed", 5]
-    schemes = ["--scheme", "words-chi2", "--scheme", "words-frequent", "--sizes", "8,64", "--folds", 2]
+    schemes = ["--scheme", "words-chi2", "--scheme", "words-frequent", "--sizes", "8,64", "--folds", 2, "--details"]
     models = fitted(cli, cli("compare", *reading, *schemes).out)
     drawn = load_corpus("my data.csv", header=False, separator=";", sample=400, rng=5)
     assert len(models) > 1
@@ -73,7 +73,7 @@ def vectors():
 
 def test_the_headline_for_vectors_packs_into_the_bytes_that_it_promises(cli, vectors):
     run = cli("compare", "data.npz", "--scheme", "pca", "--keep", 0.5, "--max-bytes", 1, *QUICK)
-    assert "takes 1 byte, and keeps" in " ".join(run.out.split())
+    assert "takes 1 byte. It keeps" in " ".join(run.out.split())
     assert "fewest-bytes" in ibplane.load_result("results/result.json").planes["held-out"].recommendations
     assert {one.encoder_.pack(vectors[0]).shape for one in fitted(cli, run.out).values()} == {(300, 1)}
 
@@ -97,10 +97,10 @@ def test_the_take_away_from_python_runs_with_the_callers_variables(vectors):
 
 
 @pytest.mark.parametrize(
-    ("scheme", "embedding"), [("bpe", ""), ("pq", "--embed m --embed-prefix 'query: ' ")]
+    ("scheme", "takes", "embedding"), [("bpe", "texts", ""), ("pq", "vectors", "--embed m --embed-prefix 'query: ' ")]
 )
-def test_only_a_scheme_of_vectors_needs_the_model_that_embeds(scheme, embedding):
-    result = decided_result([scheme], data_arguments=["sst2"])
+def test_only_a_scheme_of_vectors_needs_the_model_that_embeds(scheme, takes, embedding):
+    result = with_path(decided_result([scheme], data_arguments=["sst2"]), scheme, takes=takes)
     result = replace(result, settings={"embed": "m", "embed_prefix": "query: "})
-    expected = f"ibplane fit sst2 --scheme {scheme} --size 4 {embedding}--seed 0 --out model.ibp"
+    expected = f"ibplane fit sst2 --scheme {scheme} --size 4 {embedding}--out model.ibp"
     assert take_aways(summary(result))[0] == expected

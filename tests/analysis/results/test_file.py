@@ -15,7 +15,7 @@ def test_is_strict_json_with_the_promised_fields_and_reads_back_whole(tmp_path):
     result = analyze(corpus.texts, [label + "\ud800<b>" for label in corpus.labels], sizes=[2, 16])
     result.save(tmp_path / "new" / "result.json")
     content = json.loads((tmp_path / "new" / "result.json").read_text("utf-8"), parse_constant=pytest.fail)
-    assert (content["format"], content["unit"], content["dataset"]["rows"]) == (3, "bits", 90)
+    assert (content["format"], content["kind"], content["dataset"]["rows"]) == (3, "plane", 90)
     assert sum(content["dataset"]["classes"].values()) == 90
     assert len(content["dataset"]["sha256"]) == 64
     assert content["settings"]["seed"] == 0
@@ -28,14 +28,14 @@ def test_is_strict_json_with_the_promised_fields_and_reads_back_whole(tmp_path):
     assert (tmp_path / "again.json").read_bytes() == (tmp_path / "new" / "result.json").read_bytes()
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_each_format_opens_whole(tmp_path, version):
     stored = STORED.with_name(f"result-format-{version}.json")
     load_result(stored).save(tmp_path / "result.json")
     assert within(json.loads(stored.read_bytes()), json.loads((tmp_path / "result.json").read_bytes()))
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_stored_plane_is_scored_as_it_was(version):
     plane = load_result(STORED.with_name(f"result-format-{version}.json")).planes["held-out"]
     for path in plane.schemes.values():
@@ -68,6 +68,7 @@ def test_shows_itself_in_a_notebook_with_text_as_text():
         (lambda text: text[:200], "not valid JSON"),
         (lambda text: "[]", "no format number"),
         (lambda text: text.replace('"format": 1', '"format": 4'), "upgrade ibplane"),
+        (lambda text: text.replace('"format": 1', '"format": 3, "kind": "new"'), "unknown kind 'new'"),
         (lambda text: text.replace('"boundary"', '"edge"'), "damaged"),
         (lambda text: text.replace('"relevance": [', '"relevance": [0,'), "damaged"),
         (lambda text: text.replace('"scheme": "lzw-dpm"', '"scheme": "mine"'), "damaged"),
