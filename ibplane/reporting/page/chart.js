@@ -5,6 +5,7 @@ const HALO = { stroke: "white", "stroke-width": 3, "paint-order": "stroke" };
 const RING = { r: 8, fill: "none", stroke: "black", "stroke-width": 1.2 };
 const LOWER_BOUND = { fill: "none", stroke: "#666", "stroke-dasharray": "4 2" };
 const SAME_STEP = { fill: "none", stroke: "#1c1c1c", "stroke-width": 0.8 };
+const SCORED = { fill: "none", stroke: "#666", "stroke-width": 1.4, "stroke-dasharray": "1.4 2.6" };
 const FADED = 0.22;
 const BANDS_UP_TO = 4; // schemes; the intervals of more would hide each other
 const MARKED_STEPS = 40;
@@ -77,8 +78,9 @@ function drawPoint(frame, series, index, paint = {}, size = 1) {
 
 /** A series as what is cut at the frame, and its markers, which are not. */
 function drawScheme(frame, series, { banded, alone }) {
-  const bend = frame.chart.scored;
+  const bend = frame.chart.scored && !series.envelope; // only a line that is scored is straight in bits
   const lines = [frame.line(...series.line, { ...series.pen, class: "curve" }, bend)];
+  if (series.envelope) lines.push(frame.line(...series.envelope, { ...SCORED, stroke: series.pen.stroke }));
   const marks = series.x.map((_, index) => drawPoint(frame, series, index));
   if (banded && series.interval) {
     const order = [...series.x.keys()].sort((a, b) => series.x[a] - series.x[b]);

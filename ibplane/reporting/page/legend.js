@@ -16,7 +16,8 @@ function keyOf(chart, view) {
     ...chart.uprights.map(({ meaning, pen }) => meaning && [meaning, line(pen)]),
     ...(alone ? alone.regions.map(({ name, meaning, colour }) => [`${name}: ${meaning}`, patch({ fill: colour })]) : []),
     twin && [alone ? `${twin.label}: ${twin.score}` : twin.label, line(twin.pen)],
-    view.lit.length <= BANDS_UP_TO && view.lit[0]?.interval && ["95% interval", patch({ fill: "#d4d4d4" })],
+    view.lit[0]?.envelope && ["scored curve", line(SCORED)],
+    view.lit.length <= BANDS_UP_TO && view.lit[0]?.interval && [chart.interval_name, patch({ fill: "#d4d4d4" })],
     view.shown.some((one) => one.recommended.length) && [
       "recommended",
       svg("circle", { cx: 15, cy: 8, ...RING, r: 7 }),
@@ -33,7 +34,7 @@ function seriesName(series, chart) {
 
 function captionOf(chart, view) {
   if (chart.steps.length) return "Each layer's path runs in order of time.";
-  if (!chart.scored) return `A line joins a scheme's sizes. ${chart.note}`;
+  if (!chart.scored) return `${chart.caption} ${chart.note}`;
   const scale = view.log ? " The axis is logarithmic above 1 bit, but areas are scored on a linear one." : "";
-  return `A line is the curve that is scored, and a marker is one size.${scale}`;
+  return `A marker is one size of a scheme.${scale}`;
 }

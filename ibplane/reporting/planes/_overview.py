@@ -182,6 +182,7 @@ def _shares(results: Sequence[Result]) -> Table:
 def overview_page(results: Sequence[Result], links: Sequence[Link] = (), command: str | None = None) -> Page:
     """`links` lead to the results' own reports, and `command` is the line that made them all."""
     protocol, datasets, shares = shared_protocol(results), by_dataset(results), _shares(results)
+    shares_by_scheme = score_table(results, score="attained", transpose=True)
     first, seeds = results[0], list(dict.fromkeys(map(seed_of, results)))
     answer: list[Block] = [f"{dataset_name(runs[0])}: {_finding(runs, protocol)}" for runs in datasets]
     if len(datasets) == 1 < len(results) and first.compared and protocol == "held-out":
@@ -196,9 +197,9 @@ def overview_page(results: Sequence[Result], links: Sequence[Link] = (), command
         notes=list(dict.fromkeys(f"{dataset_name(one)}: {text}" for one in results for text in one.notes)),
         answer=[*answer, *links],
         evidence=[
-            replace(score_table(results, transpose=True), name="ipar"),
+            score_table(results, transpose=True),
             *_across_datasets(_comparable(datasets, protocol)),
-            replace(score_table(results, score="attained", transpose=True), name="attained"),
+            shares_by_scheme,
         ],
         details=[
             Section("The datasets", [_references(datasets, protocol)]),
@@ -210,7 +211,8 @@ def overview_page(results: Sequence[Result], links: Sequence[Link] = (), command
         ),
         files={
             "overview.csv": overview_data(results).to_csv,
-            "overview.tex": shares.to_latex,
+            # A column of a paper has room for few columns of a table.
+            "overview.tex": min(shares, shares_by_scheme, key=lambda table: len(table.header)).to_latex,
             "overview.md": lambda: f"{shares.to_markdown()}\n{score_table(results).to_markdown()}",
         },
     )

@@ -1,6 +1,5 @@
 """What the formats of a table share."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 
@@ -14,14 +13,3 @@ class Lines:
 
     def __str__(self) -> str:
         return "".join([self.head, *self.rows, self.foot])
-
-
-def column_blocks(widths: Sequence[float], keys: int, room: float) -> list[list[int]]:
-    """The columns in blocks, each with the first `keys` again and as many others as fit into `room`."""
-    blocks, used = [list(range(len(widths)))[: keys + 1]], sum(widths[keys : keys + 1])
-    for column in range(keys + 1, len(widths)):
-        if (used := used + widths[column]) > room:
-            blocks.append(list(range(keys)))
-            used = widths[column]
-        blocks[-1].append(column)
-    return blocks

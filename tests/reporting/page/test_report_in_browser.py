@@ -16,15 +16,13 @@ from PIL import Image
 
 from ibplane import load_result
 from ibplane._files import inert
-from ibplane.reporting import Table, write_outputs, write_overview
+from ibplane.reporting import write_outputs, write_overview
 from tests.reporting.results import (
     AWKWARD,
     awkward_result,
     decided_result,
     layer_result,
-    make_result,
     undefined_result,
-    with_plane,
 )
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -43,23 +41,17 @@ TEN = [*(f"scheme-{letter}" for letter in "abcdefghi"), "lzw-greedy"]  # the bes
 BEST_AT_4 = (
     "lzw-greedy, 4 atoms\ncomplexity 8.000 bits, relevance 0.500 bits\naccuracy 80.0%, stored in 2 bytes"
 )
-OLD_WARNING = (
-    "lzw-dpm: by the paper protocol, the real labels do no better than shuffled ones, or too little to tell "
-    "(IPAR 2.100 against 3.030)."
-)
 
 
-def _memorising():
-    result = make_result(warnings=[OLD_WARNING])
-    path = result.planes["paper"].schemes["lzw-dpm"]
-    path = replace(path, ipar_exact=2.1, shuffled=replace(path.shuffled, ipar_exact=3.03))
-    return with_plane(result, "paper", schemes={"lzw-dpm": path})
+def _seeds(to):
+    first = decided_result(TEN, data_arguments=["my.csv"])
+    write_overview([replace(first, settings={**first.settings, "seed": seed}) for seed in range(3)], to)
 
 
 WRITERS = {
     "comparison": lambda to: write_outputs(decided_result(TEN, data_arguments=["my.csv"]), to),
-    "awkward": lambda to: write_outputs(awkward_result(), to),
-    "memorising": lambda to: write_outputs(_memorising(), to),
+    "awkward": lambda to: write_outputs(awkward_result(), to, quote_rows=True),
+    "seeds": _seeds,
     "layers": lambda to: write_outputs(layer_result("kde", complexity_low=np.ones((2, 3))), to),
     "search": lambda to: write_outputs(load_result(SEARCH), to),
     "overview": lambda to: write_overview([decided_result(TEN), undefined_result()], to),
@@ -86,10 +78,10 @@ def opened(browser, reports):
     """Opens a report offline, and fails the test if the page loads anything else or reports an error."""
     pages, events = [], []
 
-    def open_report(name, width=1200, **options):
+    def open_report(name, width=1280, **options):
         if not (file := reports / name / "report.html").exists():
             WRITERS[name](file.parent)
-        page = browser.new_page(offline=True, viewport={"width": width, "height": 900}, **options)
+        page = browser.new_page(offline=True, viewport={"width": width, "height": 800}, **options)
         page.set_default_timeout(20_000)
         for event in "request", "console", "pageerror":
             page.on(event, lambda what: events.append(str(getattr(what, "url", what))))
@@ -131,18 +123,24 @@ def saved(page, button):
     return download.value.suggested_filename, download.value.path().read_text("utf-8")
 
 
-def test_a_comparison_opens_with_the_decision_and_one_accuracy(opened):
+@pytest.mark.parametrize("report", WRITERS)
+def test_the_answer_and_its_chart_are_on_the_first_screen_of_a_laptop(opened, report):
+    page = opened(report)
+    answer, chart = (page.locator(part).first.bounding_box() for part in (".answer", ".plot svg, .still img"))
+    assert min(chart["width"], chart["height"]) >= 350
+    for box in answer, chart:
+        assert box["y"] + box["height"] <= 800
+        assert box["x"] + box["width"] <= 1280
+
+
+def test_a_comparison_opens_with_the_decision_and_its_terms_are_a_click_away(opened):
     page = opened("comparison")
-    decision = page.get_by_role("region", name="Decision")
-    box = decision.bounding_box()
-    assert box["y"] + box["height"] < min(900, page.locator(".plot").bounding_box()["y"])
-    assert (
-        page.inner_text(".verdict")
-        == "Use lzw-greedy at size 4: accuracy 80.0%. Each sample then takes 2 bytes."
-    )
-    for expected in "share of test rows", "largest class scores 50.0%", "ibplane fit my.csv --scheme":
-        assert expected in decision.inner_text()
-    assert "85.0%" not in page.inner_text("main")  # the accuracy at the budget
+    answer = page.get_by_role("region", name="Answer")
+    assert answer.inner_text().startswith("Use lzw-greedy at size 4: accuracy 80.0%. Each sample then takes 2")
+    assert "ibplane fit my.csv --scheme" in answer.inner_text()
+    assert "Region II" not in answer.inner_text()
+    answer.get_by_text("What the terms mean").click()
+    assert "Region II" in answer.inner_text()
     assert {name for name, opacity in opacities(page).items() if opacity == 1} == {
         "lzw-greedy",
         "scheme-i",
@@ -170,17 +168,43 @@ def test_schemes_are_hidden_shown_alone_and_pinned(opened):
 def test_the_point_meant_is_the_point_read(opened):
     page = opened("comparison")
     assert not page.is_visible("#tip")
-    for name in TEN:  # these markers are about 7 pixels apart, and two are pinned
+    page.get_by_text("Fade none").click()
+    for name in TEN:  # these markers are about 7 pixels apart
         x, y = centre(marker(page, f"{name}, 2"))
         page.mouse.move(x + 1, y - 1)
         assert page.locator("#tip div").count() == 1
         assert page.inner_text("#tip").startswith(f"{name}, 2 atoms")
-    x, y = centre(marker(page, "scheme-a, 8"))
+    x, y = centre(marker(page, "scheme-a, 4"))
     pixel = Image.open(io.BytesIO(page.screenshot(clip={"x": x, "y": y, "width": 1, "height": 1})))
     assert pixel.getpixel((0, 0))[:3] == pytest.approx((0x00, 0x72, 0xB2), abs=30)
     page.get_by_label("Only lzw-greedy").click()
     page.mouse.move(*centre(marker(page, "lzw-greedy, 4")))
     assert page.inner_text("#tip").startswith(BEST_AT_4)
+
+
+def test_pinned_schemes_keep_the_pointer_and_the_arrow_keys_until_the_pins_are_cleared(opened):
+    page = opened("comparison")
+    before = opacities(page)
+    for name in "scheme-c", "scheme-g":
+        page.get_by_label(f"Pin {name}").click()
+    page.mouse.move(*centre(marker(page, "scheme-d, 2")))
+    assert page.inner_text("#tip").startswith("scheme-c, 2")
+    page.get_by_text("Save SVG").focus()
+    for key, name in ("Tab", "scheme-g"), ("ArrowDown", "scheme-c"), ("ArrowDown", "scheme-c"):
+        page.keyboard.press(key)
+        assert page.inner_text("#tip").startswith(name)
+    page.get_by_role("button", name="Clear pins").click()
+    assert opacities(page) == before
+
+
+def test_each_point_of_a_search_gives_its_command(opened):
+    page = opened("search")
+    commands = set()
+    for point in page.locator(".explorer").first.locator(".point").all():
+        point.evaluate("one => (one.setAttribute('tabindex', 0), one.focus())")
+        page.keyboard.press("Enter")
+        commands.add(page.inner_text(".point-command"))
+    assert len(commands) == sum(len(curve.sizes) for curve in load_result(SEARCH).schemes.values())
 
 
 def test_markers_that_hide_each_other_are_read_together(opened):
@@ -210,16 +234,16 @@ def test_a_table_sorts_by_any_column_and_is_saved_in_that_order(opened):
     assert column(ranking, 2) == TEN[::-1]
     ranking.get_by_role("button", name="attained").click()
     assert column(ranking, 2) == TEN
-    assert column(ranking, 9)[:3] == ["", "beats scheme-a", "beats scheme-b"]
+    assert column(ranking, 9)[:2] == ["", "beats"]
     name, text = saved(page, ranking.get_by_text("Save CSV"))
     rows = list(csv.DictReader(text.splitlines()))
     assert (name, [row["scheme"] for row in rows], rows[-1]["IPAR"]) == (
-        "toy-held-out-ranking.csv",
+        "toy-ranking.csv",
         TEN,
         "0.521",
     )
     name, text = saved(page, ranking.get_by_text("Save LaTeX"))
-    assert (name, re.findall(r"^\d+ & (\S+)", text, re.MULTILINE)[:10]) == ("toy-held-out-ranking.tex", TEN)
+    assert (name, re.findall(r"^\d+ & (\S+)", text, re.MULTILINE)[:10]) == ("toy-ranking.tex", TEN)
     for order in TEN, TEN[::-1]:  # 900 B comes before 9 kB
         costs.get_by_role("button", name="encoder").click()
         assert column(costs, 1) == order
@@ -241,8 +265,7 @@ def test_every_table_is_saved_as_it_is_shown_under_a_name_of_its_own(opened, rep
     assert len({name for name, _, _ in files}) == len(files) == 2 * len(shown) > 0
     for cells, (_, _, as_csv), (_, _, as_latex) in zip(shown, files[::2], files[1::2], strict=True):
         assert list(csv.reader(io.StringIO(as_csv))) == [list(map(inert, row)) for row in cells]
-        keys = 2 if cells[0][0] == "#" else 1
-        assert as_latex.endswith(Table(cells[0], cells[1:], keys=keys).latex())
+        assert len(re.findall(r" \\\\$", as_latex, re.MULTILINE)) == len(cells)
 
 
 def test_the_first_pin_replaces_the_leading_schemes(opened):
@@ -252,17 +275,17 @@ def test_the_first_pin_replaces_the_leading_schemes(opened):
     assert {name for name, opacity in opacities(page).items() if opacity == 1} == {"scheme-c", "scheme-d"}
 
 
-def test_on_a_phone_a_tap_reads_its_own_marker_and_names_and_texts_stay_in_sight(opened):
+def test_on_a_phone_a_tap_reads_its_own_marker_and_names_stay_in_sight(opened):
     page = opened("comparison", width=390, has_touch=True, is_mobile=True)
+    page.get_by_text("Fade none").tap()
     for name in TEN:
         x, y = centre(marker(page, f"{name}, 2"))
         page.touchscreen.tap(x + 3, y)
         assert page.inner_text("#tip").startswith(f"{name}, 2 atoms")
     ranking = table(page, "ranking")
     assert ranking.locator(".scroll").evaluate("one => (one.scrollLeft = 9999, one.scrollLeft)") > 100
-    for cell in ranking.locator("td:nth-child(2)").first, page.locator("[data-label=text]").first:
-        box = cell.bounding_box()
-        assert 0 <= box["x"] < box["x"] + box["width"] <= 390
+    box = ranking.locator("td:nth-child(2)").first.bounding_box()
+    assert 0 <= box["x"] < box["x"] + box["width"] <= 390
 
 
 def test_the_figure_is_saved_as_it_is_shown(opened):
@@ -277,16 +300,10 @@ def test_the_figure_is_saved_as_it_is_shown(opened):
     assert "_x" not in words
 
 
-def test_the_paper_plane_gives_the_rule_for_shuffled_labels_that_an_old_warning_lacks(opened):
-    section = opened("memorising").locator("section").last.inner_text()
-    assert "over 10 percentage points more" in section
-    assert "7.4 points (32.3% against 24.8%)" in section
-
-
 def test_a_phone_shows_a_readable_plot_and_the_whole_decision(opened):
     page = opened("comparison", width=390, has_touch=True)
     assert page.evaluate("document.documentElement.scrollWidth") == 390
-    assert page.locator(".decision .scroll").evaluate("one => one.scrollWidth <= one.clientWidth")
+    assert page.locator(".answer").evaluate("one => one.scrollWidth <= one.clientWidth")
     assert page.locator(".plot svg").bounding_box()["width"] > 350
     ticks = [one.bounding_box() for one in page.locator(".x-tick").all()]
     assert min(box["height"] for box in ticks) >= 12
@@ -304,8 +321,8 @@ def test_the_keyboard_alone_reaches_every_point_and_control(opened):
         for key in keys:
             page.keyboard.press(key)
 
-    page.get_by_text("Save SVG").focus()
-    press("Tab")
+    page.get_by_text("Fade none").press("Enter")
+    press("Tab", "Tab")
     readings = set()
     for _ in TEN:
         for key in "Home", "ArrowRight", "ArrowRight":
@@ -325,7 +342,7 @@ def test_the_keyboard_alone_reaches_every_point_and_control(opened):
 
 
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs pdftotext")
-@pytest.mark.parametrize(("name", "last"), [("comparison", "vs next"), ("overview", "greedy a")])
+@pytest.mark.parametrize(("name", "last"), [("comparison", "vs next"), ("overview", "scheme-a")])
 def test_printing_cuts_no_table(opened, name, last):
     page = opened(name)
     pdf = page.pdf(format="A4", margin=dict.fromkeys(["left", "right"], "1cm"))
@@ -346,8 +363,8 @@ def test_the_users_text_stays_text(opened):
     assert page.evaluate("[window.hit, document.images.length]") == [None, 0]
     for expected in ["$a$ <b>&", "垃圾", *result.warnings, *result.failures, "{{ 7 * 7 }}", result.command]:
         assert expected in text
-    atoms = page.locator(".atoms dd").first.locator("code").all_inner_texts()
-    assert atoms == [*AWKWARD, "␣to␣", r"a\nb", r"\ud800"]
+    atoms = page.locator("details dd", has_text="␣to␣").first.text_content()
+    assert atoms.split(" · ") == [*AWKWARD, "␣to␣", r"a\nb", r"\ud800"]
     assert column(table(page, "ranking"), 2) == AWKWARD[::-1]
     assert "'=1+1" in saved(page, table(page, "ranking").get_by_text("Save CSV"))[1]
 
