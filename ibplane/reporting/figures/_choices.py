@@ -1,89 +1,162 @@
-"""From results and an author's choices to charts."""
+"""From results and an author's choices to charts that are ready to draw."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
-from ibplane.analysis import LayerResult, Result, SearchResult
-from ibplane.reporting._wording import dataset_name, one_line
-from ibplane.reporting.figures._chart import COMPLEXITY, Chart, Look
-from ibplane.reporting.figures._encoder_chart import PlacedEncoders, encoder_chart
-from ibplane.reporting.figures._layer_chart import layer_chart
-from ibplane.reporting.figures._scheme_chart import scheme_chart
-from ibplane.reporting.figures._styles import Style, layer_style, scheme_style
-from ibplane.reporting.search._chart import search_chart
-from ibplane.reporting.search._wording import measures
-from ibplane.reporting.tables._scores import scheme_names
+import numpy as np
 
-AnyResult = Result | LayerResult | SearchResult
-Drawable = AnyResult | PlacedEncoders
-SchemeNames = str | Iterable[str] | None  # of schemes or layers
+from ibplane.reporting._names import check_names
+from ibplane.reporting._page import Plot, present
+from ibplane.reporting._seeds import by_dataset
+from ibplane.reporting._wording import one_line
+from ibplane.reporting.figures._chart import COMPLEXITY, DEPTH, Chart, Series
+from ibplane.reporting.figures._look import Look
+from ibplane.reporting.figures._mean_chart import mean_chart
+from ibplane.reporting.figures._styles import GREY, scheme_style
+
+SUBSET = " (subset)"  # follows the name of a dataset of which only some rows were read
+_CROWD = 4  # of more schemes than this, only the leading ones are drawn in full colour
+_HEADROOM, _ROOM_FOR_WORDS = 1.06, 1.17  # the top of a plane, over its highest curve
+_FLATTENING = 1.5  # a ceiling so many times as high as the curves is left out of view
+_DEFAULT = Look()
 
 
-def check_results(results: Sequence[object]) -> None:
+def _chosen_protocols(offered: list[dict[str, Plot]], look: Look, *, single: bool) -> list[str]:
+    """Of the planes that all results have. The first of them is the one that shows the answer."""
+    common = [name for name in offered[0] if all(name in plots for plots in offered)]
+    if not common:
+        raise ValueError("these results have no kind of plane in common; draw them apart")
+    if look.protocol in common:
+        return [look.protocol]
+    # A plane of any name is held out unless it is the paper protocol's.
+    if look.protocol is not None and (look.protocol != "held-out" or common == ["paper"]):
+        raise ValueError(f"there is no {look.protocol!r} plane; choose {' or '.join(common)}")
+    fitting = [name for name in common if look.x is None or look.x in offered[0][name].axes] or common
+    if single or look.protocol or len(offered) > 1:
+        return fitting[:1]
+    return sorted(fitting, reverse=True)  # paper before held-out, and recall before nDCG
+
+
+def charts_of(results: Sequence[object], look: Look, *, single: bool = False) -> list[Chart]:
+    """Each plane of one result; or of several, one chart for each dataset, with its seeds averaged."""
     if not results:
         raise ValueError("give at least one result")
-    for result in results:
-        if not isinstance(result, AnyResult):
-            raise TypeError(f"expected a Result from analyze or load_result, not {type(result).__name__}")
-    if len({type(result) for result in results}) > 1:
-        raise ValueError("results of schemes, of searches and of layers share no legend; draw them apart")
+    plots = {id(result): {plot.name: plot for plot in present(result).plots} for result in results}
+    protocols = _chosen_protocols([plots[id(result)] for result in results], look, single=single)
+    return [
+        mean_chart([plots[id(run)][protocol].chart(look.x) for run in runs])
+        for runs in by_dataset(results)
+        for protocol in protocols
+    ]
 
 
-def _traced(result: Drawable) -> list[str]:
-    if isinstance(result, PlacedEncoders):
-        return [*result.points]
-    if isinstance(result, LayerResult):
-        return result.layers
-    if isinstance(result, SearchResult):
-        return [*result.schemes]
-    return [name for plane in result.planes.values() for name in plane.schemes]
+def _without_scores(chart: Chart) -> Chart:
+    """For a legend that holds only names, and so can serve several panels."""
+    series = [
+        replace(one, rank=None, score="", unit="", twin=one.twin and replace(one.twin, score=""))
+        for one in chart.series
+    ]
+    guides = [replace(guide, detail="") for guide in chart.guides]
+    return replace(chart, series=series, guides=guides, named_points=False)
 
 
-def chosen_styles(results: Sequence[Drawable], schemes: SchemeNames, look: Look) -> dict[str, Style]:
-    """The chosen schemes' styles, which do not depend on the choice unless it is a single scheme."""
-    if not (len(results) == 1 and isinstance(results[0], PlacedEncoders)):
-        check_results(results)
-    traced = list(dict.fromkeys(name for result in results for name in _traced(result)))
-    names = scheme_names([result for result in results if isinstance(result, Result)]) or traced
-    places = {name: place for place, name in enumerate(names)}
-    traced = sorted(traced, key=places.__getitem__)
-    look.check_names(names)
-    chosen = (
-        traced if schemes is None else [schemes] if isinstance(schemes, str) else list(dict.fromkeys(schemes))
-    )
-    unknown = [name for name in chosen if name not in traced]
-    if unknown or (traced and not chosen):
-        cause = f"there is no trajectory of {unknown[0]!r}" if unknown else "no scheme was chosen"
-        raise ValueError(f"{cause}; choose from {one_line(', '.join(traced))}")
-    style = layer_style if isinstance(results[0], LayerResult) else scheme_style
-    return {name: style(places[name] if len(chosen) > 1 else 0, look.colour(name)) for name in chosen}
+def _from_the_origin(series: Series) -> Series:
+    """Of the scored curve, only the stretch before the first point that was measured."""
+    if series.envelope is None:
+        return series
+    x, y = series.line
+    return replace(series, envelope=(np.append(0, x[0]), np.append(0, y[0])))
 
 
-def chosen_charts(
-    result: Drawable, protocol: str | None, styles: dict[str, Style], look: Look, *, single: bool = False
-) -> list[Chart]:
-    """Of one protocol or of all. Where a `single` one is needed, the held-out plane is preferred."""
-    if look.by_depth and not isinstance(result, LayerResult):
-        raise ValueError("only layers have a depth; draw this result by complexity")
-    if isinstance(result, PlacedEncoders):
-        return [encoder_chart(result, [*styles], look)]
-    if not (styles := {name: style for name, style in styles.items() if name in _traced(result)}):
-        raise ValueError(f"{dataset_name(result)} has none of the chosen schemes; leave that result out")
-    if isinstance(result, LayerResult):
-        return [layer_chart(result, styles, look)]
-    if isinstance(result, SearchResult):
-        if protocol not in (None, "held-out", *measures(result)):
-            raise ValueError(f"this search has no {protocol!r} plane; choose {' or '.join(measures(result))}")
-        chosen = (
-            [protocol]
-            if protocol in measures(result)
-            else [result.measure]
-            if single or protocol
-            else measures(result)
+def _for_a_paper(chart: Chart) -> Chart:
+    """Nothing but the lines, the markers and the regions of a scheme that is alone."""
+    shaded = len(chart.series) == 1 and chart.series[0].regions
+    series = [
+        replace(
+            one if shaded else _from_the_origin(one),
+            faded=False,
+            sizes={},
+            recommended=[],
+            ends=[],
+            regions=[replace(area, meaning="") for area in one.regions],
         )
-        return [search_chart(result, str(measure), styles, look) for measure in chosen]
-    if protocol is not None and protocol not in result.planes:
-        choices = " or ".join(result.planes)
-        raise ValueError(f"the result for {dataset_name(result)} has no {protocol!r} plane; choose {choices}")
-    if protocol is None and "held-out" in result.planes and (single or look.x != COMPLEXITY):
-        protocol = "held-out"
-    return [scheme_chart(result, one, styles, look) for one in ([protocol] if protocol else result.planes)]
+        for one in chart.series
+    ]
+    return replace(
+        chart,
+        series=series,
+        guides=[guide for guide in chart.guides if not guide.minor],
+        uprights=[replace(upright, label="", meaning="") for upright in chart.uprights],
+        ceiling=None,
+    )
+
+
+def _chosen_series(chart: Chart, look: Look) -> Chart:
+    if look.schemes is None:
+        return chart
+    found = {one.name: one for one in chart.series}
+    series = [found[name] for name in dict.fromkeys(look.schemes) if name in found]
+    if not series:
+        raise ValueError(f"{chart.dataset or 'a result'} has none of the chosen schemes; leave it out")
+    if chart.x == DEPTH:  # the layers close up
+        places = np.arange(1.0, len(series) + 1)[:, None]
+        series = [replace(one, x=x, line=(x, one.y)) for one, x in zip(series, places, strict=True)]
+    return replace(chart, series=series)
+
+
+def _styled_series(series: Series, chart: Chart, place: int, look: Look) -> Series:
+    colour = (look.colors or {}).get(series.name)
+    style = scheme_style(0 if chart.x == DEPTH else place, colour or (GREY if chart.steps else None))
+    if look.highlight:
+        faded = series.name not in look.highlight
+    else:  # what the author chose or coloured stays in full colour
+        faded = series.faded and len(chart.series) > _CROWD and not (look.schemes or colour)
+    return replace(
+        _from_the_origin(series) if faded else series,
+        label=look.name(series.name, series.label or one_line(series.name)),
+        style=style | series.style,
+        faded=faded,
+    )
+
+
+def _with_limits(chart: Chart, look: Look) -> Chart:
+    drawn = [one for own in chart.series for one in (own, own.twin) if one is not None]
+    x = np.concatenate([[], *(one.x for one in drawn)])
+    y = np.concatenate([[0], *(np.ravel([one.y, *(one.interval or ())]) for one in drawn)])
+    heights = [guide.y.max() for guide in chart.guides if not guide.minor]
+    highest = max(y.max(), chart.top, 1e-3, *heights, 0 if chart.band is None else chart.band.high.max())
+    if chart.ceiling is not None and chart.ceiling.y.max() <= _FLATTENING * highest:
+        highest = max(highest, chart.ceiling.y.max())
+    top = highest * (_HEADROOM if chart.ceiling is None else _ROOM_FOR_WORDS)
+    on_the_axis = y.min() < 0 or y.max() < 0.02 * top
+    stored = chart.x not in (COMPLEXITY, DEPTH)
+    return replace(
+        chart,
+        log=chart.log if look.xscale is None or chart.x == DEPTH else look.xscale == "log",
+        reach=float(max([chart.reach, *x, *(upright.x for upright in chart.uprights)])) or 1.0,
+        log_start=float(x.min() / 1.3) if stored and x.min() >= 2 else 0.0,
+        bottom=float(y.min() - 0.02 * top) if on_the_axis else 0.0,
+        top=float(top),
+    )
+
+
+def styled(charts: Sequence[Chart], look: Look = _DEFAULT, *, one_legend: bool = False) -> list[Chart]:
+    """The charts with the chosen series, each in the same style throughout, and with limits to hold them."""
+    traced = list(dict.fromkeys(one.name for chart in charts for one in chart.series))
+    others = [chart.dataset.removesuffix(SUBSET) for chart in charts if chart.dataset]
+    others += [guide.name for chart in charts for guide in chart.guides]
+    check_names([*(look.schemes or ()), *(look.highlight or ()), *(look.colors or ())], traced)
+    check_names(look.names or (), [*traced, *others])
+    if look.schemes == []:
+        raise ValueError(f"no scheme was chosen; choose from {one_line(', '.join(traced))}")
+    # A scheme's style does not depend on which others are chosen, unless it is drawn alone.
+    places = dict.fromkeys(traced, 0) if len(look.schemes or traced) == 1 else {}
+    places = places or {name: place for place, name in enumerate(traced)}
+    finished = []
+    for whole in charts:
+        chart = _chosen_series(_without_scores(whole) if one_legend else whole, look)
+        chart = _for_a_paper(chart) if look.paper else chart
+        series = [_styled_series(one, chart, places[one.name], look) for one in chart.series]
+        series.sort(key=lambda one: one.rank or np.inf)
+        finished.append(_with_limits(replace(chart, series=series), look))
+    return finished

@@ -14,107 +14,114 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 
 from ibplane._types import Floats
 from ibplane.reporting._wording import step_name
-from ibplane.reporting.figures._chart import DEPTH, Chart, Guide, Look, Series, Upright
+from ibplane.reporting.figures._chart import DEPTH, Chart, Guide, Line, Series, Upright
 from ibplane.reporting.figures._labels import Labels
 from ibplane.reporting.figures._lettering import Lettering
+from ibplane.reporting.figures._look import Look
 from ibplane.reporting.figures._styles import (
     FAINT_TWIN,
     GREY,
     INFEASIBLE,
-    LARGE,
     RING,
     SIZES,
-    SMALL,
+    UNMEASURED,
     Style,
     faded,
     finer,
     step_colours,
-    thin_frame,
 )
 
+NOT_MEASURED, TO_LOWER_BOUND = "scored, but not measured", "to the lower bound of I(X;T)"
+SAME_STEP = "the layers at one step"
+
 _BANDS_UP_TO = 4  # schemes; more get error bars, as their bands would hide each other
-_BARS_UP_TO = 12
-_SMALL_AXES = 160  # points wide; narrower ones get finer lines, fewer ticks and no error bars
-_NAMED_LAYERS = 8  # the names of more would crowd the plane
+_SMALL_AXES = 160  # points wide; narrower ones get finer lines
 _LONGEST_NAME = 140  # points, of a layer's name under the axis
-_TO_LOWER_BOUND = "to the lower bound of I(X;T)"
 _MARKED_STEPS = 40  # a longer path has a marker at only so many of its steps
+_ROUND_STEPS = [1, 2, 5, 10]
 
 
 class Drawing:
-    """Draws a chart about `width` points wide. `key` then names each mark that is not a series.
+    """Draws a chart about `width` points wide.
 
-    Without `details` the key holds no numbers, so that several charts can share it, and it alone names
-    the layers.
+    Afterwards `key` has a legend's entry for each line or region that is not a series, and `marks` has one
+    for each kind of mark that a caption could explain as well.
     """
 
-    def __init__(
-        self, ax: Axes, chart: Chart, look: Look, lettering: Lettering, width: float, *, details: bool = True
-    ) -> None:
-        self.ax, self.chart, self.lettering, self.small = ax, chart, lettering, width < _SMALL_AXES
+    def __init__(self, ax: Axes, chart: Chart, look: Look, lettering: Lettering, width: float) -> None:
+        self.ax, self.chart, self.look, self.lettering = ax, chart, look, lettering
+        self.small = width < _SMALL_AXES
         self.left, self.right = look.xlim or chart.x_limits()
         self.bottom, self.top = look.ylim or (chart.bottom, chart.top)
-        self.details = details
         self.key: dict[str, Any] = {}
-        self.labels = Labels(ax, lettering.style())
-        self._axes()
+        self.marks: dict[str, Any] = {}
+        self.labels = Labels(ax, lettering.style)
+        self._axes(width)
         self.tick_height = self._depths(width) if chart.x == DEPTH else 0.0  # beyond that of one line
         self._guides()
         for upright in chart.uprights:
             self._upright(upright)
         for place, series in enumerate(chart.series):
-            style = finer(series.style) if self.small else series.style
             draw, zorder = self._layer if chart.steps else self._scheme, 4 - place / len(chart.series)
-            draw(series, faded(style) if series.faded else style, zorder - series.faded)
-        if chart.named_points and details:
-            for series in chart.series:
-                if len(series.x) == 1:
-                    self._name(series, np.column_stack([series.x, series.y]))
-        if len(chart.series) == 1 and not chart.steps:
+            draw(series, self.style_of(series), zorder - series.faded)
+        if chart.steps and look.join_layers:
+            self._steps()
+        if chart.named_points:
+            self._names()
+        if len(chart.series) == 1:
             self._alone(chart.series[0])
         if chart.ceiling is not None:
             self._infeasible(chart.ceiling)
 
-    def _axes(self) -> None:
-        ax, chart, ticks = self.ax, self.chart, 6 if self.small else 8
+    def style_of(self, series: Series) -> Style:
+        style = finer(series.style) if self.small else series.style
+        return faded(style) if series.faded else style
+
+    def _axes(self, width: float) -> None:
+        ax, chart, role = self.ax, self.chart, "xtick.labelsize"
+        pitch = self.lettering.width(f"{self.right:,.0f}", role) + 1.2 * self.lettering.size_of(role)
+        ticks = int(np.clip(width / pitch, 2, 8))
         powers = range(math.ceil(math.log2(max(self.left, 1))), int(math.log2(max(self.right, 1))) + 1)
         if chart.log:  # with this linscale, the slope does not jump where the scale changes
             ax.set_xscale("symlog", base=2, linthresh=1, linscale=0.5 / math.log(2))
         if chart.log and len(powers) > 2:
-            stride = math.ceil(len(powers) / (ticks - (self.right > 1000)))
+            stride = math.ceil((len(powers) + (self.left <= 0)) / ticks)
             marked = int(math.log2(max(chart.uprights[0].x, 1))) if chart.uprights else 0  # has a tick
-            zero = [0] * (self.left <= 0)
-            ax.set_xticks([*zero, *(2**power for power in powers if (power - marked) % stride == 0)])
+            shown = [2**power for power in powers if (power - marked) % stride == 0]
+            room_for_zero = self.left <= 0 and math.log2(shown[0]) + 1.5 >= 0.75 * stride
+            ax.set_xticks([0, *shown] if room_for_zero else shown)
         else:
-            ax.xaxis.set_major_locator(MaxNLocator(ticks - 2 * (self.right > 1000), steps=[1, 2, 5, 10]))
-        ax.yaxis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10]))
+            spare = 1 if self.right - self.left > 10 else 2  # fractions have longer labels
+            ax.xaxis.set_major_locator(MaxNLocator(max(ticks - spare, 2), steps=_ROUND_STEPS))
+        ax.yaxis.set_major_locator(MaxNLocator("auto", steps=_ROUND_STEPS, min_n_ticks=3))
         ax.xaxis.set_major_formatter("{x:,.8g}")
         ax.xaxis.set_minor_locator(NullLocator())
         ax.set(xlim=(self.left, self.right), ylim=(self.bottom, self.top))
-        thin_frame(ax)
-        scale = "" if not chart.log else " (log)" if self.left >= 1 else " (log above 1)"
-        ax.set_xlabel(chart.x_label + scale, labelpad=3, **self.lettering.style(LARGE))
-        ax.set_ylabel(chart.y_label, labelpad=3, **self.lettering.style(LARGE))
+        self.lettering.frame(ax)
 
     def _depths(self, width: float) -> float:
         """A line through the layers, and their names under the axis. Returns the names' extra height."""
-        series, style = self.chart.series, self.lettering.style(SMALL)
+        series, lettering = self.chart.series, self.lettering
         x, y = np.array([[one.x[0], one.y[0]] for one in series]).T
         self.ax.plot(x, y, color=GREY, linewidth=0.8, zorder=2.6, label="relevance")
-        stride = math.ceil(len(series) * 1.4 * SMALL / width)
-        names = [self.lettering.wrap(one.label, _LONGEST_NAME) for one in series[::stride]]
-        longest = max(map(self.lettering.width, names))
-        slanted = longest + SMALL / 2 > width / len(names)
-        if slanted:
-            style |= {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-        self.ax.set_xticks(x[::stride], names, **style)
+        stride = math.ceil(len(series) * 1.6 * lettering.size / width)
+        names = [lettering.wrap(one.label, _LONGEST_NAME) for one in series[::stride]]
+        longest = max(map(lettering.width, names))
+        slanted = longest + lettering.size / 2 > width / len(names)
+        slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+        self.ax.set_xticks(x[::stride], names, **slant)
+        for text, name in zip(self.ax.get_xticklabels(), names, strict=True):
+            text.set(**lettering.style(name, "xtick.labelsize"))
         self.ax.set_xlim(self.left, self.right)
         return slanted * longest * math.sqrt(0.5)
 
-    def _name(self, series: Series, places: Floats) -> None:
-        self.labels.add(
-            self.lettering.wrap(series.label, 90), places, [7, 12, 20, 28], color="#222222", backed=True
-        )
+    def _names(self) -> None:
+        """Beside a single point, or beside a layer's path."""
+        for series in self.chart.series:
+            if len(series.x) == 1 or self.chart.steps:
+                places = np.column_stack([series.x, series.y])[[-1, 0, len(series.x) // 2]]
+                name = self.lettering.wrap(series.label, 90)
+                self.labels.add(name, places, [7, 12, 20, 28], color="#222222", backed=True)
 
     def _resampled(self, x: Floats, *heights: Floats) -> list[Floats]:
         """Polylines with points added, so that a log axis bends their pieces instead of cutting across."""
@@ -128,8 +135,8 @@ class Drawing:
 
     def _guides(self) -> None:
         for guide in self.chart.guides:
-            line = self._to_the_edge(guide.x, guide.y)
-            entry = f"{guide.name}: {guide.detail}" if guide.detail and self.details else guide.name
+            line, name = self._to_the_edge(guide.x, guide.y), self.look.name(guide.name, guide.name)
+            entry = f"{name}: {guide.detail}" if guide.detail else name
             (self.key[entry],) = self.ax.plot(*line, label=guide.name, zorder=2.5, **guide.style)
         if (band := self.chart.band) is not None:
             x, low, high = self._to_the_edge(band.x, band.low, band.high)
@@ -139,12 +146,12 @@ class Drawing:
         height = self.top if upright.height is None else upright.height
         places = np.column_stack([np.full(15, upright.x), np.linspace(max(self.bottom, 0), height, 15)])
         if upright.height is None:
-            line = self.ax.axvline(upright.x, zorder=2.4, **upright.style)
+            line = self.ax.axvline(upright.x, zorder=1.8, **upright.style)
             self.labels.add(upright.label, places[::-1], [3, 10], backed=True)
             if upright.meaning:
                 self.key[upright.meaning] = line
         else:
-            self.ax.plot([upright.x] * 2, [0, height], zorder=2.4, **upright.style)
+            self.ax.plot([upright.x] * 2, [0, height], zorder=1.8, **upright.style)
             self.labels.add(upright.label, places, [2.5, 9, 16])
 
     def _markers(self, x: Floats, y: Floats, style: Style, zorder: float) -> None:
@@ -153,9 +160,13 @@ class Drawing:
         options = {**style, "linestyle": "", "clip_on": bool(not inside.all()), "in_layout": False}
         self.ax.plot(x, y, **options, zorder=zorder)
 
+    def _joined(self, x: Floats, *heights: Floats) -> list[Floats]:
+        """Measured points are joined by straight pieces, unless they must follow the edge of a region."""
+        shaded = len(self.chart.series) == 1 and self.chart.series[0].regions
+        return self._resampled(x, *heights) if shaded else [x, *heights]
+
     def _trajectory(self, series: Series, style: Style, zorder: float) -> None:
-        line = self._resampled(*series.line) if self.chart.scored else series.line
-        self.ax.plot(*line, **{**style, "marker": ""}, zorder=zorder, label=series.name)
+        self.ax.plot(*self._joined(*series.line), **{**style, "marker": ""}, zorder=zorder, label=series.name)
         self._markers(series.x, series.y, style, zorder)
 
     def _scheme(self, series: Series, style: Style, zorder: float) -> None:
@@ -163,36 +174,42 @@ class Drawing:
         if (twin := series.twin) is not None:
             alone = len(self.chart.series) == 1
             self._trajectory(twin, twin.style if alone else {**FAINT_TWIN, "color": style["color"]}, 2.6)
-            entry = f"{twin.label}: {twin.score}" if alone and self.details else twin.label
+            entry = f"{twin.label}: {twin.score}" if alone and twin.score else twin.label
             self.key[entry] = Line2D([], [], **(twin.style if alone else FAINT_TWIN))
+        if series.envelope is not None:
+            self._envelope(series, series.envelope, style)
         if series.interval is not None and not series.faded:
-            order = np.lexsort((series.y, series.x))
+            order = np.argsort(series.x, kind="stable")
             self._intervals(series.x[order], *(end[order] for end in series.interval), colour=style["color"])
-        if (spread := series.spread) is not None:
-            x, low, high = self._resampled(spread.x, spread.low, spread.high)
-            alpha = 0.08 if series.faded else 0.22
-            self.ax.fill_between(x, low, high, color=spread.colour, alpha=alpha, linewidth=0, zorder=2)
-            self.key[spread.name] = Patch(color=GREY, alpha=0.3, linewidth=0)
         if series.x_low is not None:
             self.ax.plot([*series.x_low, *series.x], series.y.repeat(2), color=style["color"], linewidth=0.6)
-            self.key[_TO_LOWER_BOUND] = Line2D([], [], color=GREY, linewidth=0.6)
+            self.marks[TO_LOWER_BOUND] = Line2D([], [], color=GREY, linewidth=0.6)
         if series.recommended:
             ring = finer(RING) if self.small else RING
             self._markers(series.x[series.recommended], series.y[series.recommended], ring, 5)
-            self.key["recommended"] = Line2D([], [], **RING)
+            self.marks["recommended"] = Line2D([], [], **RING)
+
+    def _envelope(self, series: Series, envelope: Line, style: Style) -> None:
+        """The scored curve, dotted, wherever it leaves the line through the measured points."""
+        x, y = self._resampled(*envelope)
+        measured = np.interp(x, *series.line, left=np.inf, right=np.inf)
+        away = abs(y - measured) > 0.02 * (self.top - self.bottom)
+        if away.any():
+            shown = away | np.append(away[1:], False) | np.append(False, away[:-1])  # up to the line
+            dots = {**UNMEASURED, "color": style["color"], "alpha": style.get("alpha")}
+            self.ax.plot(x, np.where(shown, y, np.nan), **dots, zorder=2.55, label=f"{series.name}, scored")
+            self.marks[NOT_MEASURED] = Line2D([], [], **UNMEASURED)
 
     def _intervals(self, x: Floats, low: Floats, high: Floats, *, colour: str) -> None:
-        count = sum(not series.faded for series in self.chart.series)
-        if count <= _BANDS_UP_TO and x[0] < x[-1]:
-            x, low, high = self._resampled(x, low, high) if self.chart.scored else (x, low, high)
-            self.ax.fill_between(x, low, high, color=colour, alpha=0.22, linewidth=0, zorder=2)
-            self.key["95% interval"] = Patch(color=GREY, alpha=0.3, linewidth=0)
-        elif self.chart.x == DEPTH or count <= (_BANDS_UP_TO if self.small else _BARS_UP_TO):
+        if sum(not series.faded for series in self.chart.series) <= _BANDS_UP_TO and x[0] < x[-1]:
+            self.ax.fill_between(*self._joined(x, low, high), color=colour, alpha=0.2, linewidth=0, zorder=2)
+            handle: Any = Patch(color=GREY, alpha=0.3, linewidth=0)
+        else:
             bars = np.column_stack([low, high, np.full(len(x), np.nan)]).ravel()
-            self.ax.plot(
-                x.repeat(3), bars, color=colour, alpha=0.45, linewidth=0.6 + 0.6 * (len(x) == 1), zorder=2
-            )
-            self.key["95% interval"] = Line2D([], [], color=GREY, linestyle="", marker="|", markersize=7)
+            width = 1.2 if len(x) == 1 else 0.6
+            self.ax.plot(x.repeat(3), bars, color=colour, alpha=0.5, linewidth=width, zorder=2)
+            handle = Line2D([], [], color=GREY, linestyle="", marker="|", markersize=7)
+        self.marks[self.chart.interval_name] = handle
 
     def _alone(self, series: Series) -> None:
         """The regions, their ends, and sizes beside the points."""
@@ -201,44 +218,46 @@ class Drawing:
         for area in series.regions:
             x, low, high = self._resampled(area.x, area.low, area.high)
             self.ax.fill_between(x, low, high, color=area.colour, linewidth=0, zorder=1, label=area.name)
-            self.key[f"{area.name}: {area.meaning}"] = Patch(color=area.colour, linewidth=0)
-            self.labels.add(area.name, self._inside(x, low, high), [0, 9, 16, 26])
+            entry = f"{area.name}: {area.meaning}" if area.meaning else area.name
+            self.key[entry] = Patch(color=area.colour, linewidth=0)
+            if area.meaning:
+                self.labels.add(area.name, self._inside(x, low, high), [0, 9, 16, 26])
         points = np.column_stack([series.x, series.y])
         for place, (index, size) in enumerate(series.sizes.items()):
             gaps = [3.2, 5.5, 9, 15] if place < 3 else [3.2, 5.5]
             self.labels.add(size, points[index], gaps, color=SIZES, among=points)
 
+    def _marked_steps(self) -> Any:
+        return np.unique(np.linspace(0, len(self.chart.steps) - 1, _MARKED_STEPS).round().astype(int))
+
+    def _pieces(self, pieces: Any, colours: Floats, **style: Any) -> None:
+        self.ax.add_collection(LineCollection(list(pieces), colors=colours, **style), autolim=False)
+
     def _layer(self, series: Series, style: Style, zorder: float) -> None:
         points, colours = np.column_stack([series.x, series.y]), step_colours(len(series.x))
-        pieces = list(np.stack([points[:-1], points[1:]], axis=1))
-        self.ax.plot(*series.line, color=style["color"], linewidth=0.4, zorder=2.7, label=series.name)
-        self.ax.add_collection(
-            LineCollection(pieces, colors=colours[1:], linewidths=style["linewidth"], zorder=2.8),
-            autolim=False,
-        )
+        if not self.look.join_layers:
+            self.ax.plot(*series.line, color=style["color"], linewidth=0.4, zorder=2.7, label=series.name)
+            pieces = np.stack([points[:-1], points[1:]], axis=1)
+            self._pieces(pieces, colours[1:], lw=style["linewidth"], alpha=style.get("alpha"), zorder=2.8)
         if series.x_low is not None:
-            bars = list(np.stack([np.column_stack([series.x_low, series.y]), points], axis=1))
-            spans = LineCollection(bars, colors=colours, linewidths=0.6, alpha=0.3, zorder=2)
-            self.ax.add_collection(spans, autolim=False)
-            self.key[_TO_LOWER_BOUND] = Line2D([], [], color=colours[0], linewidth=0.6, alpha=0.4)
-            if not self.small:
-                self.ax.plot(
-                    series.x_low,
-                    series.y,
-                    color=style["color"],
-                    linewidth=0.3,
-                    zorder=2.1,
-                    label=f"{series.name}, lower bound",
-                )
-        marked = np.unique(np.linspace(0, len(points) - 1, _MARKED_STEPS).round().astype(int))
+            bars = np.stack([np.column_stack([series.x_low, series.y]), points], axis=1)
+            self._pieces(bars, colours, linewidths=0.6, alpha=0.3, zorder=2, label=f"{series.name}, bounds")
+            self.marks[TO_LOWER_BOUND] = Line2D([], [], color=colours[0], linewidth=0.6, alpha=0.4)
+        marked = self._marked_steps()
         areas = np.where(marked == marked[-1], 2.2, 0.8) * style["markersize"] ** 2
-        edges: Style = {"edgecolors": style["color"], "linewidths": 0.3, "zorder": zorder}
-        fills = to_rgba_array(style["color"]) if series.own_colour else colours[marked]
-        self.ax.scatter(series.x[marked], series.y[marked], areas, fills, marker=style["marker"], **edges)
+        fills = colours[marked] if style["color"] == GREY else to_rgba_array(style["color"])
+        edges: Style = {"edgecolors": style["color"], "linewidths": 0.3, "alpha": style.get("alpha")}
+        self.ax.scatter(*points[marked].T, areas, fills, marker=style["marker"], zorder=zorder, **edges)
         if series.interval is not None:  # of the last step alone, as a bar at each would hide the paths
             self._intervals(series.x[-1:], *(end[-1:] for end in series.interval), colour=style["color"])
-        if self.details and not self.small and len(self.chart.series) <= _NAMED_LAYERS:
-            self._name(series, points[[-1, 0, len(points) // 2]])
+
+    def _steps(self) -> None:
+        """For each step that has markers, a line through the layers in their order."""
+        marked = self._marked_steps()
+        points = np.array([[one.x, one.y] for one in self.chart.series]).transpose(2, 0, 1)
+        colours = step_colours(len(points))
+        self._pieces(points[marked], colours[marked], linewidths=0.6, zorder=2.8, label=SAME_STEP)
+        self.marks[SAME_STEP] = Line2D([], [], color=colours[0], linewidth=0.6)
 
     def _inside(self, x: Floats, low: Floats, high: Floats) -> Floats:
         """Points half way up a region, first those where it is tall and far from its ends."""
@@ -265,8 +284,8 @@ def add_colour_bar(axes: list[Axes], steps: list[float], lettering: Lettering) -
     shades = ScalarMappable(Normalize(-0.5, len(steps) - 0.5), ListedColormap(step_colours(len(steps))))
     beside = axes if len(axes) > 1 else axes[0]
     bar = axes[0].figure.colorbar(shades, ax=beside, fraction=0.05, pad=0.03 / len(axes), aspect=25)
-    places = np.unique(np.linspace(0, len(steps) - 1, 5 if len(steps) > 8 else 8).round().astype(int))
+    places = np.unique(np.linspace(0, len(steps) - 1, min(len(steps), 6)).round().astype(int))
     bar.set_ticks(places.tolist(), labels=[step_name(steps[place]) for place in places])
     bar.ax.yaxis.set_minor_locator(NullLocator())
-    bar.set_label("Step", labelpad=1, **lettering.style(LARGE))
-    thin_frame(bar.ax)
+    bar.set_label("Step", labelpad=1, **lettering.style(role="axes.labelsize"))
+    lettering.frame(bar.ax)

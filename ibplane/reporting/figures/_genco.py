@@ -11,9 +11,10 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
 
 from ibplane._types import Floats
+from ibplane.reporting._wording import one_line
 from ibplane.reporting.figures._lettering import Lettering
 from ibplane.reporting.figures._printing import pyplot_figure, root_figure
-from ibplane.reporting.figures._styles import COLUMN, LARGE, SMALL, thin_frame
+from ibplane.reporting.figures._styles import COLUMN
 
 _NAME_ROOM = 62  # points
 _WRAPPED_UP_TO = 5  # names; more have room for only a line each
@@ -36,17 +37,17 @@ def _checked(
     return array, names
 
 
-def _axes(ax: Axes | None, height: float) -> Axes:
+def _axes(ax: Axes | None, height: float, lettering: Lettering) -> Axes:
     if ax is None:
         ax = pyplot_figure(figsize=(COLUMN, height), layout="constrained").add_subplot()
-    thin_frame(ax)
+    lettering.frame(ax)
     return ax
 
 
 def _name_ticks(names: list[Any], lettering: Lettering) -> tuple[range, list[str]]:
     places = range(0, len(names), -(-len(names) // _MOST_NAMES))
     shown = lettering.wrap if len(names) <= _WRAPPED_UP_TO else lettering.fit
-    return places, [shown(names[place], _NAME_ROOM) for place in places]
+    return places, [shown(one_line(names[place]), _NAME_ROOM) for place in places]
 
 
 def _heat_map(
@@ -68,14 +69,12 @@ def _heat_map(
     ax.set_xticks(places, shown, rotation=90 * upright, **lettering.style())
     ax.set_yticks(places, shown, **lettering.style())
     texts = {(i, j): spell(value) for (i, j), value in np.ma.ndenumerate(values)}
-    size = min(
-        SMALL, 0.9 * cell * SMALL / lettering.width(max(texts.values(), key=len, default="0")), 0.8 * cell
-    )
+    widest = lettering.width(max(texts.values(), key=len, default="0"))
+    size = min(lettering.size * min(1, 0.9 * cell / widest), 0.8 * cell)
+    style = lettering.style() | {"fontsize": size, "ha": "center", "va": "center"}
     for (i, j), text in texts.items() if size >= _SMALLEST_DIGITS else ():
         dark = np.dot(mesh.to_rgba(shades[i, j])[:3], (0.3, 0.59, 0.11)) < 0.5
-        ax.text(
-            j, i, text, ha="center", va="center", color="white" if dark else "black", **lettering.style(size)
-        )
+        ax.text(j, i, text, color="white" if dark else "black", **style)
     return mesh
 
 
@@ -85,7 +84,7 @@ def _colour_bar(
     bar = ax.figure.colorbar(mesh, ax=ax, fraction=0.05, pad=0.03, aspect=25)
     bar.set_ticks(list(np.asarray(ticks)), labels=[spell(tick) for tick in np.asarray(ticks)])
     bar.ax.yaxis.set_minor_locator(NullLocator())
-    thin_frame(bar.ax)
+    lettering.frame(bar.ax)
     bar.set_label(title, **lettering.style())
 
 
@@ -115,14 +114,15 @@ def plot_confusion(matrix: ArrayLike, classes: Iterable[Any], ax: Axes | None = 
     >>> figure = plot_confusion([[40, 2], [5, 13]], ["ham", "spam"])
     """
     counts, names = _checked(matrix, classes, 2, positive=False)
-    ax, lettering = _axes(ax, 2.9), Lettering(names)
+    lettering = Lettering(names)
+    ax = _axes(ax, 2.9, lettering)
     totals = counts.sum(axis=1, keepdims=True)
     shares = counts / np.where(totals > 0, totals, 1)
     spell = "{:,.0f}".format if (counts == counts.round()).all() else _two_digits
     mesh = _heat_map(ax, counts, shares, names, spell, lettering, cmap="Blues", norm=Normalize(0, 1))
     _colour_bar(ax, mesh, "Share of the true class", [0, 0.5, 1], "{:.0%}".format, lettering)
-    ax.set_xlabel("Predicted class", **lettering.style(LARGE))
-    ax.set_ylabel("True class", **lettering.style(LARGE))
+    ax.set_xlabel("Predicted class", **lettering.style(role="axes.labelsize"))
+    ax.set_ylabel("True class", **lettering.style(role="axes.labelsize"))
     return root_figure(ax)
 
 
@@ -150,7 +150,8 @@ def plot_mutuality(matrix: ArrayLike, names: Iterable[Any], ax: Axes | None = No
     >>> figure = plot_mutuality([[9.0, 2.0], [0.5, 9.0]], ["X1", "X2"])
     """
     ratios, names = _checked(matrix, names, 2, positive=True)
-    ax, lettering = _axes(ax, 2.9), Lettering(names)
+    lettering = Lettering(names)
+    ax = _axes(ax, 2.9, lettering)
     pairs = np.ma.array(ratios, mask=np.eye(len(names), dtype=bool))
     reach = float(np.exp(abs(np.log(pairs.compressed())).max(initial=0.02)))
     spell = "{:.2f}".format if reach < 2 else _two_digits
@@ -182,7 +183,8 @@ def plot_combined_mutuality(values: ArrayLike, names: Iterable[Any], ax: Axes | 
     >>> figure = plot_combined_mutuality([0.5, 3.0], ["X1", "X2"])
     """
     ratios, names = _checked(values, names, 1, positive=True)
-    ax, lettering = _axes(ax, 0.8 + 0.17 * min(len(names), _MOST_NAMES)), Lettering(names)
+    lettering = Lettering(names)
+    ax = _axes(ax, 0.8 + 0.17 * min(len(names), _MOST_NAMES), lettering)
     ax.use_sticky_edges = False
     ax.barh(
         range(len(names)), ratios - 1, left=1, height=0.7, color=np.where(ratios < 1, "#8073AC", "#E08214")
@@ -193,5 +195,5 @@ def plot_combined_mutuality(values: ArrayLike, names: Iterable[Any], ax: Axes | 
     ax.set_ylim(len(names) - 0.4, -0.6)
     ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     ax.xaxis.set_major_formatter("{x:g}")
-    ax.set_xlabel("Combined mutuality", **lettering.style(LARGE))
+    ax.set_xlabel("Combined mutuality", **lettering.style(role="axes.labelsize"))
     return root_figure(ax)

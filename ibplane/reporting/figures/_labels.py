@@ -1,6 +1,6 @@
 """Labels that find a free place in a plane each time it is drawn, whatever the size of its axes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,7 +33,7 @@ class Labels(Artist):
 
     zorder = -1  # before the labels are drawn
 
-    def __init__(self, ax: Axes, style: dict[str, Any]) -> None:
+    def __init__(self, ax: Axes, style: Callable[[str], dict[str, Any]]) -> None:
         super().__init__()
         self._ax, self._style = ax, style
         self._labels: list[_Label] = []
@@ -53,7 +53,7 @@ class Labels(Artist):
     ) -> None:
         """A `backed` label has a white ground, to be read over hatching."""
         points = np.reshape(np.asarray(anchors, dtype=np.float64), (-1, 2))
-        if not len(points):
+        if not text or not len(points):
             return
         leader = {"arrowstyle": "-", "linewidth": 0.5, "color": color, "shrinkA": 0, "shrinkB": 0}
         annotation = self._ax.annotate(
@@ -68,7 +68,7 @@ class Labels(Artist):
             in_layout=False,
             bbox={"facecolor": "white", "linewidth": 0, "pad": 0.6} if backed else None,
             arrowprops=leader if max(gaps) >= _LEADER_FROM else None,
-            **self._style,
+            **self._style(text),
         )
         self._labels.append(_Label(annotation, points, gaps, among))
 

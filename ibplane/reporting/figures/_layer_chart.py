@@ -5,126 +5,94 @@ from dataclasses import replace
 import numpy as np
 
 from ibplane.analysis import LayerResult
-from ibplane.reporting._wording import bits, complexity_bounds, relevance_interval, step_name
+from ibplane.reporting._wording import bits, complexity_bounds, one_line, relevance_interval, step_name
 from ibplane.reporting.figures._chart import (
     COMPLEXITY,
+    COUNTING_LIMIT,
     DEPTH,
-    HEADROOM,
     X_AXES,
     Y_AXIS,
     Chart,
-    Look,
     Series,
     apart,
     boundary_guide,
     counting_limit,
     entropy_ceiling,
-    floor,
     level,
 )
-from ibplane.reporting.figures._styles import CEILING, Style, scheme_style
+from ibplane.reporting.figures._styles import CEILING
 
 _AT_MOST = "Complexity I(X;T) at most, bits"
 _AT_LEAST = "Relevance I(Y;T) at least, bits"
 _LOG_PAST = 4  # times log2 N; on a linear axis, the narrow layers would then huddle at the origin
+_NAMED_LAYERS = 8  # the names of more would crowd the plane
 
 
-def _series(result: LayerResult, name: str, style: Style, look: Look) -> Series:
-    row, label = result.layers.index(name), look.name(name)
-    x, y = np.asarray(result.complexity[row]), np.asarray(result.relevance[row])
+def _series(result: LayerResult, row: int) -> Series:
+    name, x, y = result.layers[row], result.complexity[row], result.relevance[row]
     low, high = result.relevance_low, result.relevance_high
     return Series(
         name=name,
-        label=label,
-        style=style,
-        own_colour=look.colour(name) is not None,
         x=x,
         y=y,
         line=(x, y),
-        x_low=None if result.complexity_low is None else np.asarray(result.complexity_low[row]),
+        x_low=None if result.complexity_low is None else result.complexity_low[row],
         interval=None if low is None or high is None else (low[row], high[row]),
         readings=[
-            f"{label}, step {step_name(step)}\nI(X;T) {complexity_bounds(result, row, column)} bits, "
-            f"I(Y;T) {bits(y[column])} bits"
+            f"{one_line(name)}, step {step_name(step)}\n"
+            f"I(X;T) {complexity_bounds(result, row, column)} bits, I(Y;T) {bits(y[column])} bits"
             + "".join(f" (95% interval {ends})" for ends in relevance_interval(result, row, column))
             for column, step in enumerate(result.steps)
         ],
     )
 
 
-def _heights(series: list[Series], highest: float) -> tuple[float, float]:
-    ends = np.concatenate([np.ravel([one.y, *(one.interval or ())]) for one in series])
-    highest = max(highest, 1e-3, float(ends.max()))
-    return floor(float(ends.min()), highest, HEADROOM * highest), HEADROOM * highest
+def _at_depth(layer: Series, depth: int) -> Series:
+    """Its relevance at the last step."""
+    x, y = np.array([float(depth)]), layer.y[-1:]
+    interval = layer.interval and (layer.interval[0][-1:], layer.interval[1][-1:])
+    return Series(name=layer.name, x=x, y=y, line=(x, y), interval=interval, readings=layer.readings[-1:])
 
 
-def _depth_chart(result: LayerResult, layers: list[Series], look: Look) -> Chart:
-    """Relevance at the last step, with the layers in their order."""
-    series = []
-    for depth, one in enumerate(layers, 1):
-        x, y, style = np.array([float(depth)]), one.y[-1:], scheme_style(0, look.colour(one.name))
-        interval = one.interval and (one.interval[0][-1:], one.interval[1][-1:])
-        style["markersize"] *= 1.3
-        series.append(
-            replace(
-                one,
-                style=style,
-                x=x,
-                y=y,
-                line=(x, y),
-                x_low=None,
-                interval=interval,
-                readings=one.readings[-1:],
-            )
-        )
-    bottom, top = _heights(series, result.label_entropy)
-    step = f", step {step_name(result.steps[-1])}" * (len(result.steps) > 1)
-    return Chart(
-        dataset="",
-        subject=f"layers by the {result.estimator} estimator{step}",
-        x=DEPTH,
-        x_label="Layer",
-        y_label=_AT_LEAST if result.estimator == "held-out" else Y_AXIS,
-        log=False,
-        reach=len(series),
-        bottom=bottom,
-        top=top,
-        series=series,
-        guides=[level("H(Y)", result.label_entropy, CEILING)],
-        ceiling=None,
-    )
-
-
-def layer_chart(result: LayerResult, styles: dict[str, Style], look: Look) -> Chart:
-    if look.x != COMPLEXITY:
+def layer_chart(result: LayerResult, x: str | None = None) -> Chart:
+    """By default it is by depth where there are several layers at a single step."""
+    if x not in (None, COMPLEXITY, DEPTH):
         raise ValueError("layers have no stored bits; draw them by complexity")
-    series, timed = (
-        [_series(result, name, style, look) for name, style in styles.items()],
-        len(result.steps) > 1,
-    )
-    if look.by_depth or (look.by_depth is None and not timed and len(result.layers) > 1):
-        return _depth_chart(result, series, look)
+    series, timed = [_series(result, row) for row in range(len(result.layers))], len(result.steps) > 1
     limit = counting_limit(result.samples)
     # The boundary is the caller's, of a joint that we have not seen, so only H(Y) is known to be a ceiling.
     ceiling = entropy_ceiling(result.label_entropy)
     guides = [] if result.boundary is None else [boundary_guide("IB boundary", result.boundary)]
-    bottom, top = _heights(series, max([result.label_entropy, *(one.y.max() for one in guides)]))
-    reach = max(limit.x, 1, *(float(one.x.max()) for one in series))
-    if not guides or apart(guides[0], ceiling, top):
-        guides.append(ceiling)
-    return Chart(
+    if not guides or apart(guides[0], ceiling):
+        guides.append(replace(ceiling, minor=bool(guides)))
+    chart = Chart(
         dataset="",
-        subject=f"layers by the {result.estimator} estimator",
+        subject=f"{result.estimator} estimator",
         x_label=_AT_MOST if result.uncapped else X_AXES[COMPLEXITY],
         y_label=_AT_LEAST if result.estimator == "held-out" else Y_AXIS,
-        log=look.xscale == "log" if look.xscale else reach > _LOG_PAST * max(limit.x, 1),
-        reach=reach,
-        bottom=bottom,
-        top=top,
+        log=bool(result.complexity.max() > _LOG_PAST * max(limit.x, 1)),
+        top=result.label_entropy,
         series=series,
         guides=guides,
         ceiling=ceiling,
         uprights=[limit],
-        steps=[float(step) for step in result.steps] * timed,
-        named_points=not timed,
+        caption=f"Each marker is a layer at one step of training. {COUNTING_LIMIT}",
+        steps=[float(step) for step in result.steps] if timed else [],
+        named_points=len(series) <= _NAMED_LAYERS or not timed,
+        one_scale=True,
+    )
+    by_depth = x == DEPTH or (x is None and not timed and len(series) > 1)
+    if not by_depth:
+        return chart
+    return Chart(
+        dataset="",
+        subject=f"{chart.subject}, step {step_name(result.steps[-1])}" if timed else chart.subject,
+        x=DEPTH,
+        x_label="Layer",
+        y_label=chart.y_label,
+        log=False,
+        series=[_at_depth(layer, depth) for depth, layer in enumerate(series, 1)],
+        guides=[level("H(Y)", result.label_entropy, CEILING)],
+        caption="Each marker is a layer. None can exceed H(Y), the entropy of the label.",
+        one_scale=True,
     )

@@ -1,263 +1,230 @@
-"""Charts laid out as figures, with their titles and legends. Lengths are in points."""
+"""Charts laid out as one figure, with its titles, labels and legends. Lengths are in points."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation
 
-from ibplane.analysis import LayerResult, Plane, Result
-from ibplane.reporting._wording import attained, heading, measure_of, reference_name
-from ibplane.reporting.figures._chart import DEPTH, Chart, Look
-from ibplane.reporting.figures._choices import AnyResult, Drawable, SchemeNames, chosen_charts, chosen_styles
+from ibplane.reporting.figures._caption import caption, letter
+from ibplane.reporting.figures._chart import DEPTH, Chart
+from ibplane.reporting.figures._choices import SUBSET, styled
 from ibplane.reporting.figures._drawing import Drawing, add_colour_bar
-from ibplane.reporting.figures._legends import (
-    TITLE_LINE,
-    AboveLegend,
-    add_legend,
-    caption,
-    series_entries,
-    set_title,
-)
+from ibplane.reporting.figures._legends import AboveLegend, add_legend, entries
 from ibplane.reporting.figures._lettering import Lettering
-from ibplane.reporting.figures._mean_chart import mean_chart
-from ibplane.reporting.figures._printing import root_figure
-from ibplane.reporting.figures._styles import COLUMN, LARGE, PAGE, SMALL
-from ibplane.reporting.tables._scores import leader
+from ibplane.reporting.figures._look import Look
+from ibplane.reporting.figures._printing import PrintFigure, root_figure
+from ibplane.reporting.figures._styles import COLUMN, PAGE
 
-_PANEL_HEIGHT = 192  # with the x axis
-_Y_AXIS = 36
-_X_AXIS = 26
-_COLOUR_BAR = 44
-_SIDE_LEGEND = 186
-_LAYERS_BELOW = 8  # more are listed beside their plane
+# These lengths are in font sizes.
+_LINE = 1.3
+_TICKS, _Y_AXIS, _X_AXIS = 3.0, 4.6, 3.5  # the last two with their labels
+_COLOUR_BAR = 6.0
+_SIDE_LEGEND = 24.0
+_NARROWEST_PANEL = 9.0
+_TALLEST_PANEL, _TALLEST_IN_A_GRID = 23.0, 15.0
+
+_LISTED_BELOW = 6  # series; the legend of more stands beside their plane
 _DEPTHS_IN_A_COLUMN = 20
-_DEFAULT = Look()
+_SIMILAR_HEIGHTS = 0.6  # a lower plane would be flattened by sharing the y axis of the highest
+_TITLE, _LABEL = "axes.titlesize", "axes.labelsize"
 
 
-@dataclass(frozen=True, eq=False)
-class Panel:
-    """What one pair of axes shows."""
-
-    ax: Axes
-    result: Any
-    chart: Chart
-
-    @property
-    def plane(self) -> Plane:
-        return self.result.planes[self.chart.protocol]
+def _lettering(charts: Sequence[Chart], look: Look) -> Lettering:
+    texts = [chart.dataset + chart.note for chart in charts]
+    texts += [guide.detail for chart in charts for guide in chart.guides]
+    texts += [one_text for chart in charts for one in chart.series for one_text in (one.label, one.unit)]
+    lines = [line for text in texts for line in text.split("\n")]
+    return Lettering(lines, look.font, look.font_size, look.texts(), math=look.math)
 
 
-@dataclass(frozen=True, eq=False)
-class Sheet:
-    figure: Figure
-    panels: list[Panel]
-
-
-def _lettering(charts: Sequence[Chart], *titles: str | None) -> Lettering:
-    def texts(chart: Chart) -> Iterator[str]:
-        yield chart.dataset + chart.note + "".join(guide.detail for guide in chart.guides)
-        yield from (series.label + series.unit for series in chart.series)
-
-    return Lettering(
-        [
-            *(line for title in titles for line in (title or "").split("\n")),
-            *(text for chart in charts for text in texts(chart)),
-        ]
-    )
-
-
-def _score(panel: Panel, lettering: Lettering, room: float) -> str:
-    """That of a scheme which is drawn alone, with its error if there is room."""
-    if len(panel.chart.series) > 1 or not panel.chart.scored:
-        return ""
-    path = panel.plane.schemes[panel.chart.series[0].name]
-    return attained(path, error=lettering.width(attained(path), LARGE) <= room)
-
-
-def _figure_title(figure: Figure, title: str | None, lettering: Lettering) -> float:
-    if not title:
-        return 0
-    room = 72 * figure.get_figwidth() - 12
-    text = "\n".join(lettering.wrap(line, room, LARGE + 1) for line in title.split("\n"))
-    figure.suptitle(text, **lettering.style(LARGE + 1))
-    return TITLE_LINE * (len(text.splitlines()) + 1)
-
-
-def _draw(
-    panel: Panel, look: Look, lettering: Lettering, room: float, *, only: bool, beside: bool = False
-) -> tuple[float, float]:
-    """Draw a panel `room` points wide, and return the heights of its title and its legend.
-
-    The author's title is that of the `only` panel. Several panels keep theirs, without the dataset's name.
-    """
-    ax, chart = panel.ax, panel.chart
-    drawing = Drawing(ax, chart, look, lettering, room)
-    if chart.steps:
-        add_colour_bar([ax], chart.steps, lettering)
-        room -= _COLOUR_BAR
-    if only and look.title is not None:
-        lines, score = look.title.split("\n"), ""
+def _title(chart: Chart, charts: Sequence[Chart], look: Look) -> str:
+    """What tells a chart from the others. Outside a paper, the rest is said as well."""
+    name = chart.dataset.removesuffix(SUBSET)
+    name = look.name(name, name if look.paper else chart.dataset)
+    subject = chart.subject[0].upper() + chart.subject[1:]
+    if len({one.subject for one in charts}) > 1:
+        one_dataset = len({one.dataset for one in charts}) == 1
+        unnamed = not name or (one_dataset and (look.paper or look.title is not None))
+        title = subject if unnamed else f"{name}, {chart.subject}"
+    elif look.paper or len(charts) > 1:
+        title = name
     else:
-        score = _score(panel, lettering, room)
-        lines = [heading(chart.dataset if look.title is None else "", chart.subject), score]
-    title = set_title(ax, lines, lettering, room)
-    entries = [*series_entries(chart, score_in_title=bool(score)), *drawing.key.items(), *caption(chart)]
-    header = "Share of the area attained" if chart.scored and not score else ""
-    if beside and chart.steps:  # past the colour bar
-        return title, add_legend(
-            root_figure(ax), entries, lettering, _SIDE_LEGEND, columns=1, loc="outside right center"
-        )
-    if beside:
-        place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.01, 1)}
-        return title, add_legend(ax, entries, lettering, _SIDE_LEGEND, header, columns=1, **place)
-    below = ax.transAxes + ScaledTranslation(
-        0, -(_X_AXIS + drawing.tick_height) / 72, root_figure(ax).dpi_scale_trans
-    )
-    place = {"loc": "upper left", "bbox_to_anchor": (0, 0), "bbox_transform": below}
-    return title, drawing.tick_height + add_legend(ax, entries, lettering, room, header, **place)
+        title = f"{name}, {chart.subject}" if name else subject
+    if look.paper:
+        return f"{letter(charts.index(chart))} {title}".strip() if len(charts) > 1 else title
+    verdict = chart.series[0].verdict if len(chart.series) == 1 else ""
+    return "\n".join(filter(None, [title, f"mean of {chart.seeds} seeds" if chart.seeds > 1 else verdict]))
 
 
-def planes_sheet(
-    result: Drawable,
-    protocol: str | None = None,
-    schemes: SchemeNames = None,
-    look: Look = _DEFAULT,
-    new_figure: Callable[..., Figure] = Figure,
-) -> Sheet:
-    """A result's planes side by side, one column or one page wide."""
-    charts = chosen_charts(result, protocol, chosen_styles([result], schemes, look), look)
-    lettering, only = _lettering(charts, look.title), len(charts) == 1
-    first = charts[0]
-    most = _LAYERS_BELOW if first.steps or first.named_points else 1
-    beside = only and len(first.series) > most and first.x != DEPTH
-    width = (
-        PAGE
-        if beside or (first.x == DEPTH and len(first.series) > _DEPTHS_IN_A_COLUMN)
-        else COLUMN * len(charts)
-    )
-    figure = new_figure(figsize=(width, 3), layout="constrained")
-    axes = figure.subplots(1, len(charts), squeeze=False)[0]
-    panels = [Panel(ax, result, chart) for ax, chart in zip(axes, charts, strict=True)]
-    room = 72 * width / len(panels) - _Y_AXIS - 6 - beside * _SIDE_LEGEND
-    heights = [_draw(panel, look, lettering, room, only=only, beside=beside) for panel in panels]
-    title, legend = map(max, zip(*heights, strict=True))
-    height = max(1.35 * _PANEL_HEIGHT, legend + _X_AXIS + 12) if beside else _PANEL_HEIGHT + legend
-    height += title + (0 if only else _figure_title(figure, look.title, lettering))
-    figure.set_size_inches(width, round(height / 72, 1))
-    return Sheet(figure, panels)
+def _titles(charts: Sequence[Chart], look: Look) -> list[str]:
+    """The author's `title` is that of the only panel, or else of the figure."""
+    if look.titles is not None and len(look.titles) != len(charts):
+        raise ValueError(f"give one title for each of the {len(charts)} panels, not {len(look.titles)}")
+    if look.titles is None and look.title is not None and len(charts) == 1:
+        return [look.title]
+    return look.titles or [_title(chart, charts, look) for chart in charts]
 
 
-def draw_on(
-    axes: list[Axes], result: Drawable, protocol: str | None, schemes: SchemeNames, look: Look
-) -> Figure:
-    only = len(axes) == 1
-    charts = chosen_charts(result, protocol, chosen_styles([result], schemes, look), look, single=only)
-    if not all(isinstance(ax, Axes) for ax in axes):
-        raise TypeError("ax must be a matplotlib Axes, or a sequence of them")
-    if len(axes) != len(charts):
-        raise ValueError(f"got {len(axes)} axes for {len(charts)} plane(s); give one for each plane")
-    figure, lettering = root_figure(axes[0]), _lettering(charts, look.title)
-    legend = max(
-        _draw(Panel(ax, result, chart), look, lettering, 72 * ax.bbox.width / figure.dpi, only=only)[1]
-        for ax, chart in zip(axes, charts, strict=True)
-    )
-    if not only:
-        _figure_title(figure, look.title, lettering)
-    for ax in axes:
-        if figure.get_layout_engine() is None and ax.get_axes_locator() is None:  # nothing else makes room
-            ax.set_axes_locator(AboveLegend(ax, legend + _X_AXIS / 3))
-    return figure
+def _x_label(drawing: Drawing) -> str:
+    if drawing.look.paper or not drawing.chart.log:  # a paper's caption gives the scale
+        return drawing.chart.x_label
+    return drawing.chart.x_label + (" (log)" if drawing.left >= 1 else " (log above 1)")
 
 
-def _grid_title(panel: Panel, name: str, look: Look, lettering: Lettering, room: float) -> list[str]:
-    """The dataset, over the one scheme's score or the name of the best scheme, over the reference."""
-    if not isinstance(panel.result, Result):
-        return [name]
-    if panel.chart.seeds > 1:
-        return [name, f"mean of {panel.chart.seeds} seeds"]
-    plane, score = panel.plane, _score(panel, lettering, room)
-    if not score and panel.chart.scored and plane.ranking and len(panel.chart.series) == len(plane.schemes):
-        score = f"best: {best}" if (best := leader(plane, look.name)) else "IPAR undefined"
-    if (reference := plane.reference) is None:
-        return [name, score]
-    height = f"{reference.relevance:z.2f} bits, {measure_of(reference).number(reference)}"
-    return [name, score, f"{reference_name(reference)}: {height}"]
+class Layout:
+    """Draws the charts of one figure. With `one_legend`, it holds only names, and the panels share axes."""
 
+    def __init__(self, charts: Sequence[Chart], look: Look, *, one_legend: bool) -> None:
+        charts = styled(charts, look, one_legend=one_legend)
+        self.look, self.one_legend = look, one_legend
+        self.shares_x = len({(chart.protocol, chart.x) for chart in charts}) == 1
+        if self.shares_x and charts[0].x == DEPTH:
+            self.shares_x = len({tuple(one.name for one in chart.series) for chart in charts}) == 1
+        tops = [chart.top for chart in charts]
+        similar = self.shares_x and min(tops) >= _SIMILAR_HEIGHTS * max(tops)
+        self.shares_y = similar or charts[0].one_scale or look.ylim is not None
+        shared: dict[str, Any] = {}
+        if self.shares_x:
+            shared["log"] = any(chart.log for chart in charts)
+            shared["reach"] = max(chart.reach for chart in charts)
+            shared["log_start"] = min(chart.log_start for chart in charts)
+        if self.shares_y:
+            shared |= {"bottom": min(chart.bottom for chart in charts), "top": max(tops)}
+        self.charts = [replace(chart, **shared) for chart in charts]
+        self.titles, self.lettering = _titles(self.charts, look), _lettering(charts, look)
+        self.size = max(map(self.lettering.size_of, ["font.size", "ytick.labelsize", _LABEL]))
+        self.drawings: list[Drawing] = []
 
-def _panel_name(result: AnyResult, chart: Chart, number: int) -> str:
-    return (
-        f"{result.estimator} estimator" if isinstance(result, LayerResult) else chart.dataset or f"({number})"
-    )
+    def _draw(self, axes: list[Axes], room: float) -> float:
+        """Draw each chart `room` wide under its title, and return the height of the tallest title."""
+        lines = []
+        for ax, chart, title in zip(axes, self.charts, self.titles, strict=True):
+            self.drawings.append(Drawing(ax, chart, self.look, self.lettering, room))
+            text = self.lettering.wrap(title, room + self.size, _TITLE)
+            style = self.lettering.style(text, _TITLE)
+            if "$" not in text:  # then a title that is set later may hold maths, and is wrapped if it is long
+                style |= {"parse_math": True, "wrap": True}
+            ax.set_title(text, pad=4, **style)
+            lines.append(len(text.splitlines()))
+        same_steps = all(chart.steps == self.charts[0].steps for chart in self.charts)
+        for group in [self.drawings] if same_steps else [[one] for one in self.drawings]:
+            if steps := group[0].chart.steps:
+                add_colour_bar([one.ax for one in group], steps, self.lettering)
+        return _LINE * self.lettering.size_of(_TITLE) * max(lines)
 
+    def _label(self, axis: Any, label: str, room: float, **place: float) -> None:
+        text = self.lettering.with_italics(label) if self.look.paper else label
+        text = self.lettering.wrap(text, room, _LABEL)
+        axis.labelpad = 3
+        axis.set_label_text(text, **self.lettering.style(text, _LABEL), **place)
 
-def _add_colour_bars(panels: list[Panel], lettering: Lettering) -> None:
-    """One for all where the steps are the same."""
-    same = all(panel.chart.steps == panels[0].chart.steps for panel in panels)
-    for group in [panels] if same else [[panel] for panel in panels]:
-        if steps := group[0].chart.steps:
-            add_colour_bar([panel.ax for panel in group], steps, lettering)
+    def _label_each(self, width: float, height: float) -> None:
+        for one in self.drawings:
+            self._label(one.ax.xaxis, _x_label(one), width)
+            self._label(one.ax.yaxis, one.chart.y_label, height)
 
+    def _share(self, columns: int, width: float, height: float) -> None:
+        """Ticks that the panels share are named only at the edges, and a shared label stands once."""
+        drawings, first = self.drawings, self.drawings[0]
+        for place, one in enumerate(drawings):
+            if place and self.shares_x and one.chart.x != DEPTH:
+                one.ax.sharex(first.ax)
+            if place and self.shares_y:
+                one.ax.sharey(first.ax)
+            if self.shares_x and place + columns < len(drawings):
+                one.ax.tick_params(labelbottom=False)
+            if self.shares_y and place % columns:
+                one.ax.tick_params(labelleft=False)
+        bottom, left = drawings[(len(drawings) - 1) // columns * columns :], drawings[::columns]
+        # The middle panel carries the label. Of an even number, it is moved into the gap after that panel.
+        if len(set(map(_x_label, drawings))) == 1:
+            for one in drawings:
+                one.ax.set_xlabel("")
+            middle, even = bottom[(len(bottom) - 1) // 2], len(bottom) % 2 == 0
+            self._label(middle.ax.xaxis, _x_label(first), width * len(bottom), x=1.08 if even else 0.5)
+        if len({one.chart.y_label for one in drawings}) == 1:
+            for one in drawings:
+                one.ax.set_ylabel("")
+            middle, even = left[(len(left) - 1) // 2], len(left) % 2 == 0
+            self._label(middle.ax.yaxis, first.chart.y_label, height * len(left), y=-0.1 if even else 0.5)
 
-def grid_sheet(
-    results: Sequence[AnyResult],
-    protocol: str = "held-out",
-    schemes: SchemeNames = None,
-    columns: int | None = None,
-    look: Look = _DEFAULT,
-    titles: Sequence[str] | None = None,
-    new_figure: Callable[..., Figure] = Figure,
-    *,
-    seeds: Sequence[Sequence[Result]] | None = None,
-) -> Sheet:
-    """One plane for each result, a page wide, over one legend; or the mean of each result's `seeds`."""
-    styles = chosen_styles(
-        results if seeds is None else [run for runs in seeds for run in runs], schemes, look
-    )
-    if seeds is None:
-        charts = [chosen_charts(result, protocol, styles, look)[0] for result in results]
-    else:
-        charts = [
-            mean_chart([chosen_charts(run, protocol, styles, look)[0] for run in runs]) for runs in seeds
-        ]
-    if isinstance(results[0], LayerResult):  # networks stand side by side for their heights to be compared
-        bottom, top = min(chart.bottom for chart in charts), max(chart.top for chart in charts)
-        charts = [replace(chart, bottom=bottom, top=top) for chart in charts]
-    if columns is not None and columns < 1:
-        raise ValueError(f"columns must be at least 1, not {columns}")
-    if titles is None:
-        titles = [_panel_name(*both, i) for i, both in enumerate(zip(results, charts, strict=True), 1)]
-    if isinstance(titles, str) or len(titles) != len(results):
-        raise ValueError(f"titles must be a list with one title for each of the {len(results)} results")
-    columns = min(columns or (2 if len(results) == 4 else 3), len(results))
-    rows, width = math.ceil(len(results) / columns), COLUMN if columns == 1 else PAGE
-    figure = new_figure(figsize=(width, 3), layout="constrained")
-    lettering, room = _lettering(charts, look.title, *titles), 72 * width / columns - _Y_AXIS
-    panels, heights = [], []
-    handles: dict[str, Any] = {}
-    key: dict[str, Any] = {}
-    for index, (result, chart, name) in enumerate(zip(results, charts, titles, strict=True)):
-        panels.append(panel := Panel(figure.add_subplot(rows, columns, index + 1), result, chart))
-        key |= Drawing(panel.ax, chart, look, lettering, room, details=False).key
-        if chart.x != DEPTH:
-            handles |= {one.name: (one.label, Line2D([], [], **one.style)) for one in chart.series}
-        heights.append(set_title(panel.ax, _grid_title(panel, name, look, lettering, room), lettering, room))
-        panel.ax.xaxis.label.set(visible=index + columns >= len(charts), fontsize=SMALL)
-        panel.ax.yaxis.label.set(visible=index % columns == 0, fontsize=SMALL)
-    _add_colour_bars(panels, lettering)
-    entries = [*(handles[name] for name in styles if name in handles), *key.items(), *caption(charts[0])]
-    references = [
-        panel.plane.reference
-        for panel in panels
-        if isinstance(panel.result, Result) and panel.plane.reference and panel.chart.seeds == 1
-    ]
-    measures = " or ".join(dict.fromkeys(measure_of(reference).name for reference in references))
-    header = f"A title ends with the reference model, its relevance and its {measures}." if measures else ""
-    height = add_legend(figure, entries, lettering, 72 * width - 12, header, loc="outside lower center")
-    height += rows * (0.8 * room + 20 + max(heights)) + 20 + _figure_title(figure, look.title, lettering)
-    figure.set_size_inches(width, round(height / 72, 1))
-    return Sheet(figure, panels)
+    def _legend_below(self, drawings: list[Drawing], room: float) -> float:
+        """Under the first of the drawings."""
+        ax, drop = drawings[0].ax, _X_AXIS * self.size + drawings[0].tick_height
+        drop += _LINE * self.size * ax.get_xlabel().count("\n")
+        below = ax.transAxes + ScaledTranslation(0, -drop / 72, root_figure(ax).dpi_scale_trans)
+        shown = entries(drawings, captioned=self.look.paper)
+        place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (0, 0), "bbox_transform": below}
+        return add_legend(ax, shown, self.lettering, room, **place)
+
+    def _figure_title(self, figure: Figure) -> float:
+        if not self.look.title or self.titles == [self.look.title]:
+            return 0
+        text = self.lettering.wrap(self.look.title, 72 * figure.get_figwidth() - 12, _TITLE)
+        figure.suptitle(text, **self.lettering.style(text, _TITLE))
+        return _LINE * self.size * (len(text.splitlines()) + 0.5)
+
+    def on_axes(self, axes: list[Axes]) -> Figure:
+        """The caller has laid these axes out, so they share nothing."""
+        if len(axes) != len(self.charts):
+            raise ValueError(f"got {len(axes)} axes for {len(self.charts)} plane(s); give one for each plane")
+        figure = root_figure(axes[0])
+        width, height = (72 * min(ax.bbox.size[side] for ax in axes) / figure.dpi for side in (0, 1))
+        self._draw(axes, width)
+        self._label_each(width + _TICKS * self.size, height + _X_AXIS * self.size)
+        groups = [self.drawings] if self.one_legend else [[one] for one in self.drawings]
+        legend = max(self._legend_below(group, width) + group[0].tick_height for group in groups)
+        self._figure_title(figure)
+        for ax in axes:
+            if figure.get_layout_engine() is None and ax.get_axes_locator() is None:  # nothing else makes room
+                ax.set_axes_locator(AboveLegend(ax, legend + self.size))
+        return figure
+
+    def _columns(self, width: float) -> int:
+        """Up to three, or as many as fit. Panels with their own legends need twice the room."""
+        count, narrowest = len(self.charts), _NARROWEST_PANEL * (1 if self.one_legend else 2)
+        fitting = int((width / self.size - (_Y_AXIS - _TICKS)) // (narrowest + _TICKS))
+        columns = max(min(count, fitting, 2 if count == 4 else 3), 1)
+        return min(self.look.columns or (1 if (count, columns) == (3, 2) else columns), count)
+
+    def on_new_figure(self, new_figure: Callable[..., PrintFigure]) -> PrintFigure:
+        """Of exactly the width that was asked for, and as tall as it needs to be."""
+        first, count, size = self.charts[0], len(self.charts), self.size
+        crowded = len(first.series) > (_DEPTHS_IN_A_COLUMN if first.x == DEPTH else _LISTED_BELOW)
+        wide = count > 1 if self.look.columns != 1 else False
+        inches = self.look.width or (PAGE if wide or (crowded and not self.look.paper) else COLUMN)
+        width = 72 * inches - 8 - (_COLOUR_BAR * size if first.steps else 0)
+        beside = crowded and count == 1 and first.x != DEPTH and width > 2.3 * _SIDE_LEGEND * size
+        columns = self._columns(width)
+        rows = math.ceil(count / columns)
+        between = (_TICKS if self.one_legend else _Y_AXIS) * size * (columns - 1)
+        room = (width - _Y_AXIS * size - between - (_SIDE_LEGEND * size if beside else 0)) / columns
+        if room < 3 * size:
+            raise ValueError("the panels have no room; give a greater width, a smaller font or fewer columns")
+        tall = min(max(0.85 * room, 11 * size), (_TALLEST_PANEL if rows == 1 else _TALLEST_IN_A_GRID) * size)
+        if rows > 1 and columns == 1 and self.one_legend:  # a stack of panels must not fill the page
+            tall = min(tall, 11 * size)
+        figure = new_figure(figsize=(inches, 3), layout="constrained")
+        axes = [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
+        title = self._draw(axes, room)
+        self._label_each(room + 2 * size, tall + 3 * size)
+        if self.one_legend:
+            self._share(columns, room + 2 * size, tall + 3 * size)
+        row, legend = tall + title + size + max(one.tick_height for one in self.drawings), 0.0
+        shown = entries(self.drawings, captioned=self.look.paper)
+        if beside:
+            side = add_legend(figure, shown, self.lettering, _SIDE_LEGEND * size, 1, loc="outside right center")
+            row = max(row, side)
+        elif self.one_legend:
+            legend = add_legend(figure, shown, self.lettering, 72 * inches - 8, loc="outside lower center")
+        else:
+            row += max(self._legend_below([one], room + size) for one in self.drawings)
+        x_axes = 1 if self.one_legend and self.shares_x else rows
+        height = rows * row + x_axes * _X_AXIS * size + legend + self._figure_title(figure)
+        figure.set_size_inches(inches, round(height / 72, 2))
+        figure.caption = caption(self.drawings)
+        return figure

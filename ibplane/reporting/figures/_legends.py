@@ -1,5 +1,6 @@
-"""Titles and legends of charts. Lengths are in points."""
+"""Legends of charts. Lengths are in points."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,55 +10,52 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 
-from ibplane.reporting.figures._chart import DEPTH, Chart
+from ibplane.reporting.figures._chart import DEPTH, Series
+from ibplane.reporting.figures._drawing import Drawing
 from ibplane.reporting.figures._lettering import Lettering
-from ibplane.reporting.figures._styles import LARGE, SMALL, faded
 
 Entries = list[tuple[str, Any]]  # a legend's texts and handles
 
-_HANDLE = 4.0 * SMALL  # with the gaps on both sides
-TITLE_LINE = 1.25 * LARGE
-_LINE, _GAP = 1.2 * SMALL, 0.3 * SMALL  # of a legend's text, and between its entries
-_MOST_COLUMNS = 5
+_ROLE = "legend.fontsize"
+_MOST_COLUMNS = 6
+_WIDEST_ENTRY = 250
 _SHORT_LEGEND = 6  # entries; a longer one wraps them if that gains a column
-_SPACING: dict[str, Any] = {
-    "handlelength": 2.4,
+_SPACING: dict[str, Any] = {  # in font sizes
+    "handlelength": 2.2,
     "handletextpad": 0.5,
     "columnspacing": 1.1,
-    "labelspacing": 0.4,
+    "labelspacing": 0.35,
     "borderpad": 0,
     "borderaxespad": 0.3,
 }
+_HANDLE = 4.0  # font sizes, with the gaps on both sides
+_LINE = 1.2  # font sizes
 
 
-def set_title(ax: Axes, lines: list[str], lettering: Lettering, room: float) -> float:
-    """Set the axes' ordinary title, which `ax.set_title` replaces, and return its height."""
-    text = "\n".join(lettering.wrap(line, room, LARGE) for line in lines if line)
-    plain = "$" not in text  # then a later title may hold maths, and is wrapped if it is long
-    ax.set_title(text, pad=4, **{**lettering.style(LARGE), "parse_math": plain, "wrap": plain})
-    return TITLE_LINE * len(text.splitlines())
+def _series_entry(series: Series, *, alone: bool) -> str:
+    """One scheme with the unit of its sizes, or one of several with its rank and score."""
+    if alone and series.unit:
+        return f"{series.label} ({series.unit})"
+    text = f"{series.rank}. {series.label}" if series.rank else series.label
+    if series.score:
+        text += f": {series.score}; shuffled {series.twin.score}" if series.twin else f": {series.score}"
+    return text
 
 
-def series_entries(chart: Chart, *, score_in_title: bool) -> Entries:
-    """One scheme with the unit of its sizes, or several with their ranks and scores."""
-    entries, alone = [], len(chart.series) == 1
-    for series in () if chart.x == DEPTH else chart.series:  # there the axis names them
-        text = f"{series.rank}. {series.label}" if series.rank and not alone else series.label
-        if series.unit and alone:
-            text += f" ({series.unit})"
-        if series.score and not score_in_title:
-            text += f": {series.score}"
-            text += f"; shuffled {series.twin.score}" if series.twin and not alone else ""
-        entries.append((text, Line2D([], [], **(faded(series.style) if series.faded else series.style))))
-    return entries
-
-
-def caption(chart: Chart) -> Entries:
-    """What a reader of the figure alone must know, as entries without a mark."""
-    notes = [chart.note, "Areas are scored on a linear axis." * (chart.log and chart.scored)]
-    if any(series.faded for series in chart.series):
-        notes.append("Leading and recommended schemes are in full colour.")
-    return [(note, Line2D([], [], linestyle="")) for note in notes if note]
+def entries(drawings: Sequence[Drawing], *, captioned: bool) -> Entries:
+    """The series and the other lines. Unless a caption will do so, the marks are explained too."""
+    named: dict[str, tuple[str, Any]] = {}
+    key, notes = {}, []
+    for drawing in drawings:
+        chart = drawing.chart
+        for series in () if chart.x == DEPTH else chart.series:  # there the axis names them
+            text = _series_entry(series, alone=len(chart.series) == 1)
+            line = {"linestyle": "" if drawing.look.join_layers else "-"} if chart.steps else {}
+            named[series.name] = text, Line2D([], [], **drawing.style_of(series) | line)
+        key |= drawing.key if captioned else drawing.key | drawing.marks
+        notes += [chart.note, "Areas are scored on a linear axis." if chart.log and chart.scored else ""]
+    sentences = [] if captioned else [note for note in dict.fromkeys(notes) if note]
+    return [*named.values(), *key.items(), *((note, Line2D([], [], linestyle="")) for note in sentences)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,13 +77,18 @@ class AboveLegend:
 
 def _arranged(texts: list[str], lettering: Lettering, room: float, most: int) -> tuple[float, int, list[str]]:
     """The height, columns and wrapped texts of the lowest legend that fits into `room`."""
+    size = lettering.size_of(_ROLE)
+    limits = [min(room, _WIDEST_ENTRY)]
+    if most > 1 and len(texts) > _SHORT_LEGEND:
+        limits.append(0.62 * room)
     options: list[tuple[float, int, list[str]]] = []
-    for widest in [min(room, 250), 0.62 * room][: 1 + (most > 1 and len(texts) > _SHORT_LEGEND)]:
-        wrapped = [lettering.wrap(text, widest - _HANDLE) for text in texts]
-        widths = np.array([lettering.width(text) + _HANDLE for text in wrapped])
+    for widest in limits:
+        wrapped = [lettering.wrap(text, widest - _HANDLE * size, _ROLE) for text in texts]
+        widths = np.array([lettering.width(text, _ROLE) + _HANDLE * size for text in wrapped])
         lines = np.array([text.count("\n") + 1 for text in wrapped])
+        heights = size * (_LINE * lines + _SPACING["labelspacing"])
         options += [
-            (max(part.sum() for part in np.array_split(_LINE * lines + _GAP, count)), count, wrapped)
+            (max(part.sum() for part in np.array_split(heights, count)), count, wrapped)
             for count in range(1, min(len(texts), most) + 1)
             if (count == 1 or sum(part.max() for part in np.array_split(widths, count)) <= room)
             and not (options and lines.max() > 3)  # nothing is cut for the sake of a second column
@@ -95,28 +98,24 @@ def _arranged(texts: list[str], lettering: Lettering, room: float, most: int) ->
 
 def add_legend(
     owner: Axes | Figure,
-    entries: Entries,
+    shown: Entries,
     lettering: Lettering,
     room: float,
-    title: str = "",
     columns: int = _MOST_COLUMNS,
     **place: Any,
 ) -> float:
     """Add a legend at most `room` wide, and return its height."""
-    height, columns, texts = _arranged([text for text, _ in entries], lettering, room, columns)
+    height, columns, texts = _arranged([text for text, _ in shown], lettering, room, columns)
     # The texts are set afterwards, since matplotlib drops an entry that starts with an underscore.
     legend = owner.legend(
-        [mark for _, mark in entries],
+        [mark for _, mark in shown],
         ["x"] * len(texts),
         ncols=columns,
-        prop=lettering.font(),
+        prop=lettering.font(lettering.size_of(_ROLE)),
         frameon=False,
-        title=title or None,
-        title_fontproperties=lettering.font(),
-        alignment="left",
         **_SPACING,
         **place,
     )
     for artist, text in zip(legend.get_texts(), texts, strict=True):
-        artist.set(text=text, parse_math=False, usetex=False)
-    return height + 4 + (_LINE + _GAP) * bool(title)
+        artist.set(text=text, **lettering.style(text, _ROLE))
+    return height + 4

@@ -1,6 +1,7 @@
-"""The user's text in a figure: never parsed as maths, in fonts that have its characters, wrapped to fit."""
+"""Text in a figure: literal unless its author asks for maths, in fonts that have it, and wrapped to fit."""
 
 import functools
+import re
 import textwrap
 import warnings
 from collections.abc import Iterable
@@ -8,12 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from matplotlib import font_manager, rcParams
+from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
 from ibplane.reporting._wording import one_line
-from ibplane.reporting.figures._styles import SMALL
+from ibplane.reporting.figures._styles import FONT_SIZE, Style, setting
 
 _SPARE_FAMILY = "DejaVu Sans"  # comes with matplotlib
 _OUR_SYMBOLS = "₂±∞…□"
@@ -27,6 +29,12 @@ _CJK_FAMILIES = (
 )
 _LONGEST = 400  # characters; no label has room for more
 _MOST_LINES = 4
+_MATH_FONTS = {  # for each family that comes with matplotlib, the maths that matches it
+    "DejaVu Sans": "dejavusans",
+    "DejaVu Serif": "dejavuserif",
+    "STIXGeneral": "stix",
+    "cmr10": "cm",
+}
 
 
 def _font(family: str) -> Any:
@@ -71,16 +79,37 @@ def _fallbacks_for(missing: frozenset[str]) -> tuple[tuple[str, ...], frozenset[
 
 
 class Lettering:
-    """The fonts of one figure: those of matplotlib's settings, then others for the symbols that they lack."""
+    """The fonts of one figure: the chosen ones, then others for the symbols of `texts` that those lack.
 
-    def __init__(self, texts: Iterable[object]) -> None:
-        symbols = set(_OUR_SYMBOLS).union(*map(one_line, texts))
-        for family in rcParams["font.family"]:
+    What the author has `given` is never shortened, and with `math` it is typeset between dollar signs.
+    """
+
+    def __init__(
+        self,
+        texts: Iterable[object],
+        font: str | None = None,
+        size: float | None = None,
+        given: Iterable[str] = (),
+        *,
+        math: bool = False,
+    ) -> None:
+        self._given = [line for text in given for line in text.split("\n") if line]
+        self._maths = [text for text in self._given if math and "$" in text]
+        chosen = [font] if font else rcParams["font.family"]
+        symbols = set(_OUR_SYMBOLS).union(*map(one_line, [*texts, *self._given]))
+        for family in chosen:
             symbols = _lacked(_font(family), symbols)
         fallbacks, missing = _fallbacks_for(frozenset(symbols))
-        self.families = (*rcParams["font.family"], *fallbacks)
+        self._families = [*chosen, *fallbacks]
+        self._math_font = setting("mathtext.fontset", _MATH_FONTS.get(_font(chosen[0]).family_name))
+        self._exact_size, self.size = size, size or setting("font.size", FONT_SIZE)
         self._widths: dict[str, float] = {}  # of single lines, at one point
         self._boxes = dict.fromkeys(map(ord, missing), "□")
+        for text in self._maths:
+            try:
+                self.width(text)
+            except ValueError:
+                raise ValueError(f"cannot typeset {text}; give maths that matplotlib knows") from None
         if missing:
             warnings.warn(
                 f"No installed font has {' '.join(sorted(missing)[:5])}, so the figure shows □ instead. "
@@ -89,34 +118,78 @@ class Lettering:
                 stacklevel=2,
             )
 
-    def font(self, size: float = SMALL) -> FontProperties:
-        return FontProperties(family=list(self.families), size=size, weight="normal", style="normal")
+    def size_of(self, role: str) -> float:
+        """In points. `role` is a key of `rcParams`, such as "axes.titlesize"."""
+        return self._exact_size or FontProperties(size=setting(role, self.size)).get_size_in_points()
 
-    def style(self, size: float = SMALL) -> dict[str, Any]:
-        """Keyword arguments for any text."""
-        return {"fontproperties": self.font(size), "parse_math": False, "usetex": False}
+    def _is_math(self, text: str) -> bool:
+        return any("".join(one.split()) in "".join(text.split()) for one in self._maths)
 
-    def width(self, text: str, size: float = SMALL) -> float:
+    def with_italics(self, label: str) -> str:
+        """One of our own labels, with its quantities as maths if the font has maths to match."""
+        if self._math_font is not None:
+            label = re.sub(r"I\([XY];T\)", r"$\g<0>$", label)
+            self._maths.append(label)
+        return label
+
+    def font(self, size: float | None = None) -> FontProperties:
+        return FontProperties(self._families, size=size or self.size, math_fontfamily=self._math_font or "stix")
+
+    def style(self, text: str = "", role: str = "font.size") -> Style:
+        """Keyword arguments for a text."""
+        return {
+            "fontfamily": self._families,
+            "fontsize": self.size_of(role),
+            "math_fontfamily": self._math_font or "stix",
+            "parse_math": self._is_math(text),
+            "usetex": False,
+        }
+
+    def frame(self, ax: Axes) -> None:
+        """A thin frame, with its ticks in these fonts."""
+        for axis in ax.xaxis, ax.yaxis:
+            tick = f"{axis.axis_name}tick"
+            axis.set_tick_params(
+                labelsize=self.size_of(f"{tick}.labelsize"),
+                labelfontfamily=self._families,
+                length=setting(f"{tick}.major.size", 2.5),
+                width=setting(f"{tick}.major.width", 0.6),
+                pad=setting(f"{tick}.major.pad", 2),
+            )
+        ax.spines[:].set_linewidth(setting("axes.linewidth", 0.6))
+
+    def width(self, text: str, role: str = "font.size") -> float:
         """Of the longest line, in points."""
         lines = text.translate(self._boxes).split("\n")
         for line in set(lines) - self._widths.keys():
-            self._widths[line] = text_to_path.get_text_width_height_descent(line, self.font(1), False)[0]
-        return size * max(self._widths[line] for line in lines)
+            is_math = "$" in line and self._is_math(text)
+            self._widths[line] = text_to_path.get_text_width_height_descent(line, self.font(1), is_math)[0]
+        return self.size_of(role) * max(self._widths[line] for line in lines)
 
-    def fit(self, text: object, room: float, size: float = SMALL) -> str:
+    def fit(self, text: object, room: float, role: str = "font.size") -> str:
         """One line of at most `room` points. The middle goes, since names often differ at their ends."""
         whole = one_line(text).translate(self._boxes)
         shown, kept = whole, min(len(whole), _LONGEST + 1)
-        while kept > 4 and (width := self.width(shown[: _LONGEST + 1], size)) > room:
+        while kept > 4 and (width := self.width(shown[: _LONGEST + 1], role)) > room:
             kept = max(min(kept - 1, int(kept * room / width)), 4)
             shown = f"{whole[: kept - kept // 2]}…{whole[-(kept // 2) :]}"
         return shown
 
-    def wrap(self, text: object, room: float, size: float = SMALL) -> str:
-        """Lines of at most `room` points. Only a text that would fill more than a few is cut."""
-        whole = self.fit(text, (_MOST_LINES - 0.5) * room, size)
-        shown, length = whole, len(whole)
-        while length > 4 and (width := self.width(shown, size)) > room:
+    def wrap(self, text: str, room: float, role: str = "font.size") -> str:
+        """Lines of at most `room` points. Only a name from the data that would fill many is cut."""
+        return "\n".join(self._wrapped(line, room, role) for line in text.split("\n"))
+
+    def _wrapped(self, line: str, room: float, role: str) -> str:
+        is_math = self._is_math(line)
+        if is_math or any(one in line for one in self._given):
+            shown = one_line(line).translate(self._boxes)
+        else:
+            shown = self.fit(line, (_MOST_LINES - 0.5) * room, role)
+        # A line must not break inside a formula, so its spaces are hidden meanwhile.
+        whole = re.sub(r"\$.*?\$", lambda found: found[0].replace(" ", "\0"), shown) if is_math else shown
+        length = len(whole)
+        while length > 4 and (width := self.width(shown, role)) > room:
             length = max(min(length - 1, int(max(map(len, shown.split("\n"))) * room / width) + 1), 4)
-            shown = textwrap.fill(whole, length)
+            shown = textwrap.fill(whole, length, break_long_words=not is_math, break_on_hyphens=not is_math)
+            shown = shown.replace("\0", " ")
         return shown

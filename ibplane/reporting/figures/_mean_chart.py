@@ -6,55 +6,73 @@ from dataclasses import replace
 import numpy as np
 
 from ibplane._types import Floats
-from ibplane.reporting.figures._chart import Area, Chart, Series
+from ibplane.reporting._wording import one_line
+from ibplane.reporting.figures._chart import SPREAD, Area, Chart, Line, Series, ordered
 
-_SPREAD = "± 1 standard deviation over seeds"
+
+def _spread(heights: Floats) -> Line:
+    """One standard deviation below and above the mean of the rows."""
+    mean, deviation = heights.mean(axis=0), heights.std(axis=0, ddof=min(len(heights) - 1, 1))
+    return mean - deviation, mean + deviation
 
 
-def _mean_line(lines: Sequence[tuple[Floats, Floats]], colour: str) -> tuple[Floats, Area]:
-    """The mean height at every corner of any line, and its spread. A line is level past its end."""
+def _on_one_grid(lines: Sequence[Line]) -> Line:
+    """Every corner of any line, and a row for each line with its heights there. It is level past its end."""
     x = np.unique(np.concatenate([line[0] for line in lines]))
-    heights = np.array([np.interp(x, *line) for line in lines])
-    mean, deviation = heights.mean(axis=0), heights.std(axis=0, ddof=min(len(lines) - 1, 1))
-    return mean, Area(_SPREAD, x, mean - deviation, mean + deviation, colour)
+    return x, np.array([np.interp(x, *line) for line in lines])
 
 
-def _mean_series(runs: Sequence[Series]) -> Series:
-    mean, spread = _mean_line([run.line for run in runs], runs[0].style["color"])
-    shared = min(len(run.x) for run in runs)  # one seed may have gone on to larger sizes
+def _mean_series(runs: Sequence[Series], *, timed: bool) -> Series:
+    """Each point is the mean of the points at one size, or at one step."""
+    first, shared = runs[0], min(len(run.x) for run in runs)  # one seed may have gone on to larger sizes
+    heights = np.array([run.y[:shared] for run in runs])
+    x, y = np.mean([run.x[:shared] for run in runs], axis=0), heights.mean(axis=0)
+    envelope = None
+    if envelopes := [run.envelope for run in runs if run.envelope is not None]:
+        corners, scored = _on_one_grid(envelopes)
+        envelope = corners, scored.mean(axis=0)
+    twins = [run.twin for run in runs if run.twin is not None]
     return Series(
-        name=runs[0].name,
-        label=runs[0].label,
-        style=runs[0].style,
-        x=np.mean([run.x[:shared] for run in runs], axis=0),
-        y=np.mean([run.y[:shared] for run in runs], axis=0),
-        line=(spread.x, mean),
-        spread=spread,
-        readings=[],
+        name=first.name,
+        label=first.label,
+        style=first.style,
+        x=x,
+        y=y,
+        line=(x, y) if timed else ordered(x, y),
+        interval=_spread(heights),
+        envelope=envelope,
+        twin=_mean_series(twins, timed=timed) if twins else None,
         faded=2 * sum(run.faded for run in runs) > len(runs),
     )
 
 
 def mean_chart(charts: Sequence[Chart]) -> Chart:
+    first = charts[0]
     if len(charts) == 1:
-        return charts[0]
-    names = dict.fromkeys(one.name for chart in charts for one in chart.series)
-    series = [
-        _mean_series([one for chart in charts for one in chart.series if one.name == name]) for name in names
-    ]
-    guides, spreads = [], []
-    for guide in charts[0].guides:
+        return first
+    runs: dict[str, list[Series]] = {}
+    for chart in charts:
+        for one in chart.series:
+            runs.setdefault(one.name, []).append(one)
+    guides, band = [], None
+    for guide in first.guides:
         lines = [(one.x, one.y) for chart in charts for one in chart.guides if one.name == guide.name]
-        mean, spread = _mean_line(lines, "black")
-        guides.append(replace(guide, x=spread.x, y=mean, detail=""))
-        spreads.append(spread)
+        x, heights = _on_one_grid(lines)
+        guides.append(replace(guide, x=x, y=heights.mean(axis=0), detail=""))
+        band = band or Area("", x, *_spread(heights), "black")  # the boundary comes first
+    notes = [
+        f"{one_line(name)} has only {len(found)} of the {len(charts)} seeds."
+        for name, found in runs.items()
+        if len(found) < len(charts)
+    ]
     return replace(
-        charts[0],
-        series=series,
+        first,
+        series=[_mean_series(found, timed=bool(first.steps)) for found in runs.values()],
         guides=guides,
-        band=spreads[0],  # the boundary comes first
-        reach=max(chart.reach for chart in charts),
-        bottom=min(chart.bottom for chart in charts),
+        ceiling=next((one for one in guides if first.ceiling and one.name == first.ceiling.name), None),
+        band=band,
+        interval_name=SPREAD,
         top=max(chart.top for chart in charts),
+        note=" ".join([first.note, *notes]).strip(),
         seeds=len(charts),
     )

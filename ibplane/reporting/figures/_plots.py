@@ -1,79 +1,109 @@
 """The public plots of planes."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ibplane._files import write_file
-from ibplane.analysis import LayerResult, Result, SearchResult
+from ibplane._files import write_files
+from ibplane.analysis import both_at_once
 from ibplane.boundary import Boundary
-from ibplane.reporting.figures._chart import Look
-from ibplane.reporting.figures._choices import AnyResult, Drawable
-from ibplane.reporting.figures._encoder_chart import PlacedEncoders
-from ibplane.reporting.figures._layout import draw_on, grid_sheet, planes_sheet
-from ibplane.reporting.figures._printing import figure_format, pyplot_figure, render
+from ibplane.reporting.figures._choices import charts_of
+from ibplane.reporting.figures._encoder_chart import Encoders, encoder_chart
+from ibplane.reporting.figures._layout import Layout
+from ibplane.reporting.figures._look import Look
+from ibplane.reporting.figures._printing import PrintFigure, figure_format, pyplot_figure, render
 from ibplane.reporting.figures._styles import house_style
 
+PAPER_FONT = "STIXGeneral"  # it looks like Times, and comes with matplotlib
 
-def _drawable(result: AnyResult | Boundary, encoders: Any) -> Drawable:
+
+def _layout(result: Any, look: Look, encoders: Encoders = None, *, single: bool = False) -> Layout:
     if isinstance(result, Boundary):
-        return PlacedEncoders.of(result, encoders)
+        return Layout([encoder_chart(result, encoders, look)], look, one_legend=look.paper)
     if encoders is not None:
         raise TypeError("encoders are drawn under the boundary of their joint; give ib_boundary(joint)")
-    return result
+    results = list(result) if isinstance(result, Iterable) and not isinstance(result, str) else [result]
+    return Layout(charts_of(results, look, single=single), look, one_legend=look.paper or len(results) > 1)
 
 
 def plot_plane(
-    result: AnyResult | Boundary,
+    result: Any,
     *,
+    style: Literal["default", "paper"] = "default",
     protocol: str | None = None,
     schemes: str | Iterable[str] | None = None,
+    highlight: str | Iterable[str] | None = None,
     encoders: Mapping[str, Any] | Iterable[Any] | None = None,
     ax: Axes | Iterable[Axes] | None = None,
     x: Literal["complexity", "stored-bits", "stored-bytes", "depth"] | None = None,
     xscale: Literal["log", "linear"] | None = None,
-    title: str | None = None,
-    names: Mapping[str, str] | None = None,
-    colors: Mapping[str, str] | None = None,
     xlim: tuple[float, float] | None = None,
     ylim: tuple[float, float] | None = None,
+    title: str | None = None,
+    titles: Sequence[str] | None = None,
+    names: Mapping[str, str] | None = None,
+    colors: Mapping[str, str] | None = None,
+    math: bool = False,
+    width: float | None = None,
+    columns: int | None = None,
+    font: str | None = None,
+    font_size: float | None = None,
+    join_layers: bool = False,
 ) -> Figure:
-    """Draw a result's information planes, in bits.
+    """Draw the information planes of one result or of many, in bits.
 
-    One scheme is drawn with its sizes and with Regions I and II; several get a ranked legend. A network
-    gets a path for each layer, coloured by step, or at a single step its relevance by depth. The font is that
-    of matplotlib's settings.
+    Each dataset gets a panel, and results that differ only in their seed are averaged. Fonts, sizes, line
+    widths and colours follow whatever you have changed in matplotlib's `rcParams`.
 
     Parameters
     ----------
     result
-        From `analyze`, `analyze_layers`, `analyze_search` or `load_result`; or a `Boundary`.
+        From `analyze`, `compare`, `analyze_layers`, `analyze_search` or `load_result`, or a list of such
+        results; or a `Boundary`.
+    style
+        "default" explains itself, with scores in its legend. "paper" has lettered panels and one legend of
+        names, and leaves the rest to the text in the figure's attribute `caption`.
     protocol
-        "paper" or "held-out"; of a search, "recall" or "ndcg". By default every plane, side by side.
+        "paper" or "held-out"; of a search, "recall" or "ndcg". By default every plane of a single result,
+        and the main one of several.
     schemes
         The names of the schemes or layers to draw; by default all.
+    highlight
+        The names of those to bring forward. The others are drawn pale.
     encoders
         Under a `Boundary`: what its `place` takes, by name or in a list. More than 12 are drawn as a cloud,
-        but for those in `names` or `colors`.
+        but for those in `names`, `colors` or `highlight`.
     ax
-        Axes to draw on, one for each plane. A single one gets the held-out plane, if there is one and
-        `protocol` does not say otherwise. By default a new pyplot figure, 3.5 or 7 inches wide.
+        Axes to draw on, one for each panel. A single one gets the main plane, unless `protocol` says
+        otherwise. By default a new pyplot figure.
     x
         I(X;T), or what one code takes on disk. The latter draws the held-out plane, without the schemes
         that do not say what they store. Layers also have "depth", the default where there is one step.
     xscale
         By default "log" (linear below 1) for a held-out plane. Areas are scored on the linear axis.
-    title
-        Plain text in place of the dataset's name; "" for none.
-    names, colors
-        How to name and to colour schemes or layers, each by its name in the result.
     xlim, ylim
         The lower and upper end of an axis, in its unit.
+    title, titles
+        The title of the figure, and one for each panel. They stand as given, with no letter added; "" is none.
+    names, colors
+        How to name and to colour schemes or layers, each by its name in the result. `names` also renames
+        datasets, and lines such as "best known boundary".
+    math
+        Whether to typeset what stands between dollar signs in `title`, `titles` and `names`.
+    width
+        Of the figure, in inches; by default 3.5 or 7. Panels that do not fit side by side are stacked.
+    columns
+        How many panels stand side by side; by default up to three.
+    font, font_size
+        An installed family or "serif", and the size of all text in points. By default the size is 8.
+    join_layers
+        Whether lines join a network's layers at each step, in place of following each layer through time.
 
     Returns
     -------
@@ -85,41 +115,47 @@ def plot_plane(
     >>> import ibplane
     >>> corpus = ibplane.datasets.make_demo(200)
     >>> result = ibplane.analyze(corpus, schemes="words-chi2", protocol="held-out", sizes=[4], folds=2)
-    >>> figure = plot_plane(result, title="Demo", names={"words-chi2": "Words"}, xscale="linear")
-    >>> figure.axes[0].get_title()
-    'Demo'
+    >>> figure = plot_plane(result, style="paper", width=3.25, names={"words-chi2": "Words"})
+    >>> figure.axes[0].get_title(), float(figure.get_figwidth())
+    ('demo', 3.25)
     """
-    look = Look.of(x=x, xscale=xscale, title=title, names=names, colors=colors, xlim=xlim, ylim=ylim)
-    shown = _drawable(result, encoders)
+    look = Look(
+        style=style,
+        protocol=protocol,
+        schemes=schemes,
+        highlight=highlight,
+        x=x,
+        xscale=xscale,
+        xlim=xlim,
+        ylim=ylim,
+        title=title,
+        titles=titles,
+        names=names,
+        colors=colors,
+        math=math,
+        width=width,
+        columns=columns,
+        font=font,
+        font_size=font_size,
+        join_layers=join_layers,
+    )
     if ax is None:
-        return planes_sheet(shown, protocol, schemes, look, pyplot_figure).figure
-    given = ax.flat if isinstance(ax, np.ndarray) else ax
-    return draw_on(list(given) if isinstance(given, Iterable) else [given], shown, protocol, schemes, look)
+        return _layout(result, look, encoders).on_new_figure(pyplot_figure)
+    axes = list(np.ravel(np.array(list(ax) if isinstance(ax, Iterable) else ax, dtype=object)))
+    if not all(isinstance(one, Axes) for one in axes):
+        raise TypeError("ax must be a matplotlib Axes, or a sequence of them")
+    return _layout(result, look, encoders, single=len(axes) == 1).on_axes(axes)
 
 
-def plot_planes(
-    results: Iterable[Result] | Iterable[LayerResult] | Iterable[SearchResult],
-    *,
-    protocol: str = "held-out",
-    schemes: str | Iterable[str] | None = None,
-    columns: int | None = None,
-    titles: Sequence[str] | None = None,
-    **options: Any,
-) -> Figure:
-    """Draw a grid with one plane for each result, in which a scheme or layer keeps its style.
+def plot_planes(results: Iterable[Any], *, protocol: str = "held-out", **options: Any) -> Figure:
+    """Draw one protocol's plane of each of several results, as `plot_plane` does.
 
     Parameters
     ----------
     results
-        One for each dataset, or for each analysis of layers.
-    protocol, schemes
+        One for each dataset and seed, or for each analysis of layers.
+    protocol, **options
         As in `plot_plane`.
-    columns
-        Of the grid; by default up to three.
-    titles
-        A name for each plane; by default the dataset's or the estimator's.
-    **options
-        `x`, `xscale`, `title`, `names`, `colors`, `xlim` and `ylim`, as in `plot_plane`.
 
     Returns
     -------
@@ -134,33 +170,47 @@ def plot_planes(
     >>> len(plot_planes([result, result], titles=["Before", "After"]).axes)
     2
     """
-    return grid_sheet(
-        list(results), protocol, schemes, columns, Look.of(**options), titles, pyplot_figure
-    ).figure
+    return plot_plane(results, protocol=protocol, **options)
 
 
-def save_plane(
-    result: AnyResult | Boundary,
-    path: str | PathLike[str],
-    *,
-    protocol: str | None = None,
-    schemes: str | Iterable[str] | None = None,
-    encoders: Mapping[str, Any] | Iterable[Any] | None = None,
-    font: str | None = None,
-    **options: Any,
-) -> None:
-    """Write the figure of `plot_plane` to a file, whole or not at all, whatever matplotlib's settings.
+def house_figure(result: Any, encoders: Encoders = None, **options: Any) -> PrintFigure:
+    """The figure of `plot_plane`, whatever matplotlib's settings are, and unknown to pyplot."""
+    with house_style():
+        look = Look(**options)
+        if look.paper and look.font is None:
+            look = replace(look, font=PAPER_FONT)
+        return _layout(result, look, encoders).on_new_figure(PrintFigure)
+
+
+def pictures(results: Any, x: str | None = None, n_jobs: int = 1) -> dict[str, bytes]:
+    """The default figure of one result or of many, as "png", "pdf" and "svg"."""
+    render(figure := house_figure(results, x=x), [])  # lays it out, once for all formats
+    # The PDF embeds its fonts, and so takes as long as the other two together.
+    pdf, others = both_at_once(lambda: render(figure, ["pdf"]), lambda: render(figure, ["png", "svg"]), n_jobs)
+    return {"png": others["png"], "pdf": pdf["pdf"], "svg": others["svg"]}
+
+
+def plane_files(result: Any, path: Path, **options: Any) -> dict[str, bytes | str]:
+    """The contents of a figure's file, and in the paper style of its caption's, by their names."""
+    kind, figure = figure_format(path), house_figure(result, **options)
+    files: dict[str, bytes | str] = {path.name: render(figure, [kind])[kind]}
+    if options.get("style") == "paper":
+        files[f"{path.stem}-caption.txt"] = f"{figure.caption}\n"
+    return files
+
+
+def save_plane(result: Any, path: str | PathLike[str], **options: Any) -> None:
+    """Write a figure as `ibplane plot` does: whole or not at all, and whatever matplotlib's settings are.
 
     Parameters
     ----------
-    result, protocol, schemes, encoders
+    result
         As in `plot_plane`.
     path
-        Ending in .png (300 dpi), .pdf or .svg.
-    font
-        An installed family, or "serif", "sans-serif" or "monospace".
+        Ending in .png (300 dpi), .pdf or .svg. In the paper style, the caption of NAME.pdf is written beside
+        it, as NAME-caption.txt.
     **options
-        `x`, `xscale`, `title`, `names`, `colors`, `xlim` and `ylim`, as in `plot_plane`.
+        Any of `plot_plane`'s but `ax`. The paper style's font is by default one like Times.
 
     Returns
     -------
@@ -174,13 +224,4 @@ def save_plane(
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     save_plane(result, f"{folder}/plane.svg", font="serif")
     """
-    kind, look = figure_format(path), Look.of(**options)
-    with house_style(font):
-        try:
-            font_manager.findfont(font_manager.FontProperties(), fallback_to_default=False)
-        except ValueError:
-            raise ValueError(f"no font named {font!r} is installed; give another, such as serif") from None
-        content = render(planes_sheet(_drawable(result, encoders), protocol, schemes, look).figure, [kind])[
-            kind
-        ]
-    write_file(path, content)
+    write_files(Path(path).parent, plane_files(result, Path(path), **options))

@@ -45,6 +45,8 @@ def _without_type_3(figure: Figure) -> Iterator[None]:
 class PrintFigure(Figure):
     """A figure whose PDF holds no Type 3 font, since journals refuse those."""
 
+    caption = ""  # what its marks mean
+
     def savefig(self, fname: Any, **options: Any) -> None:
         if hasattr(fname, "savefig"):  # PdfPages embeds its fonts when it closes, by the settings of then
             return super().savefig(fname, **options)
@@ -52,7 +54,7 @@ class PrintFigure(Figure):
             return super().savefig(fname, **options)
 
 
-def pyplot_figure(**options: Any) -> Figure:
+def pyplot_figure(**options: Any) -> Any:
     """A figure that `plt.show()` and notebooks know of."""
     import matplotlib.pyplot as plt
 

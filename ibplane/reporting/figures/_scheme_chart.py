@@ -7,8 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ibplane._types import Floats
-from ibplane.analysis import Plane, Result, Trajectory, beyond_budget, polyline, regions, scored_line
-from ibplane.reporting._decision import Choices, shown_choices
+from ibplane.analysis import Plane, Result, Trajectory, beyond_budget, regions, scored_line
 from ibplane.reporting._wording import (
     UNNAMED,
     best_first,
@@ -27,21 +26,20 @@ from ibplane.reporting._wording import (
 )
 from ibplane.reporting.figures._chart import (
     COMPLEXITY,
-    CROWD,
-    HEADROOM,
+    COUNTING_LIMIT,
+    DEPTH,
     X_AXES,
     Area,
     Chart,
     Guide,
-    Look,
+    Line,
     Series,
     Upright,
     apart,
     boundary_guide,
     counting_limit,
-    entropy_ceiling,
-    floor,
     level,
+    ordered,
     proven_ceiling,
 )
 from ibplane.reporting.figures._styles import (
@@ -53,7 +51,6 @@ from ibplane.reporting.figures._styles import (
     TRUTH,
     TWIN,
     WHOLE,
-    Style,
 )
 
 _BITS_PER_UNIT = {COMPLEXITY: 1, "stored-bits": 1, "stored-bytes": 8}
@@ -84,12 +81,10 @@ def _without_repeats(x: Floats, *heights: Floats) -> list[Floats]:
     return list(table[:, np.append(True, (abs(np.diff(table)) > 1e-9).any(axis=0))])
 
 
-def _scored_line(path: Trajectory, budget: float | None) -> tuple[Floats, Floats]:
-    """The curve that `regions` scores, and past the budget the curve that a larger one would score."""
-    x, y = scored_line(path, from_origin=budget is not None)
-    if budget is None:
-        return x, y
-    return np.append(x, max(budget, path.complexity.max())), np.append(y, y[-1])
+def _envelope(path: Trajectory, budget: float) -> Line:
+    """The curve that `regions` scores, which is level from its last corner to the budget."""
+    x, y = scored_line(path, from_origin=True)
+    return np.append(x, max(budget, x[-1])), np.append(y, y[-1])
 
 
 def _regions(plane: Plane, path: Trajectory) -> list[Area]:
@@ -117,26 +112,31 @@ def _score(path: Trajectory) -> str:
     return "IPAR undefined" if path.ipar is None else f"{percent(path.attained)} (IPAR {ratio(path.ipar)})"
 
 
-def _series(plane: Plane, choices: Choices, name: str, style: Style, look: Look) -> Series:
-    path, label = plane.schemes[name], look.name(name)
-    chosen = [path.sizes.index(one.size) for one in choices.values() if one.scheme == name]
+def _verdict(path: Trajectory) -> str:
+    if path.ipar is None:
+        return _score(path)
+    return f"{percent(path.attained)} attained, IPAR {ratio(path.ipar)}"
+
+
+def _series(plane: Plane, name: str, axis: str) -> Series:
+    path, label = plane.schemes[name], one_line(name)
+    chosen = [path.sizes.index(one.size) for one in plane.recommendations.values() if one.scheme == name]
     low, high = path.relevance_low, path.relevance_high
+    x = path.complexity if axis == COMPLEXITY else np.array(path.stored_bits) / _BITS_PER_UNIT[axis]
     series = Series(
         name=name,
-        label=label,
-        style=style,
-        x=path.complexity,
+        x=x,
         y=path.relevance,
-        line=_scored_line(path, plane.budget),
+        line=ordered(x, path.relevance),
         readings=[_reading(label, path, index) for index in range(len(path.sizes))],
         unit="sizes" if path.size_unit == "bits" else one_line(path.size_unit),
         sizes=_sizes(path, chosen),
         recommended=list(dict.fromkeys(chosen)),
         interval=None if low is None or high is None else (low, high),
+        faded=bool(plane.recommendations) and not chosen and path.built_in is not False,
     )
-    if look.x != COMPLEXITY:  # nothing is scored on this axis
-        x = np.array(path.stored_bits, np.float64) / _BITS_PER_UNIT[look.x]
-        return replace(series, x=x, line=polyline(x, path.relevance))
+    if axis != COMPLEXITY:  # nothing is scored on this axis
+        return series
     if (twin := path.shuffled) is not None:
         twin_series = Series(
             name="",
@@ -144,33 +144,38 @@ def _series(plane: Plane, choices: Choices, name: str, style: Style, look: Look)
             style=TWIN,
             x=twin.complexity,
             y=twin.relevance,
-            line=_scored_line(twin, plane.budget),
+            line=ordered(twin.complexity, twin.relevance),
             readings=[_reading(f"{label} with shuffled labels", twin, i) for i in range(len(twin.sizes))],
             score=_score(twin),
         )
         series = replace(series, twin=twin_series)
+    order = best_first(plane)
+    leads = name in order[:2] or any(one.scheme == name for one in plane.leaders)
     return replace(
         series,
-        rank=best_first(plane).index(name) + 1 if plane.ranking and path.ipar is not None else None,
-        score=_score(path) + ", starts beyond the budget" * (name in beyond_budget(plane)),
+        envelope=None if plane.budget is None else _envelope(path, plane.budget),
+        rank=order.index(name) + 1 if plane.ranking and path.ipar is not None else None,
+        faded=bool(plane.ranking) and not (chosen or leads) and path.built_in is not False,
+        score=_score(path) + (", starts beyond the budget" if name in beyond_budget(plane) else ""),
+        verdict=_verdict(path),
         regions=_regions(plane, path),
         ends=_ends(plane, path) if plane.budget is None else [],
     )
 
 
-def _guides(plane: Plane, ceiling: Guide, truth: float | None, top: float) -> Iterator[Guide]:
+def _guides(plane: Plane, ceiling: Guide, truth: float | None) -> Iterator[Guide]:
     if (reference := plane.reference) is not None:
         detail = f"{reference_name(reference)}, {kept(reference)}"
         yield boundary_guide("best known boundary", plane.boundary, detail=detail)
         yield ceiling
     else:
         yield (boundary := boundary_guide("IB boundary", plane.boundary))
-        if apart(boundary, ceiling, top):
+        if apart(boundary, ceiling):
             yield ceiling
         if plane.shuffled_boundary is not None:
             style = {"color": GREY, "linewidth": 0.7}
             twin = boundary_guide("shuffled labels' boundary", plane.shuffled_boundary, style)
-            if apart(boundary, twin, top):
+            if apart(twin, boundary):
                 yield twin
     if plane.whole is not None:
         yield level("whole vector", plane.whole.relevance, WHOLE, kept(plane.whole))
@@ -178,59 +183,41 @@ def _guides(plane: Plane, ceiling: Guide, truth: float | None, top: float) -> It
         yield level("true I(X;Y)", truth, TRUTH)
 
 
-def _heights(plane: Plane, drawn: list[Series], truth: float | None) -> tuple[float, float]:
-    heights = [plane.boundary.relevance.max(), truth or 0, 1e-3]
-    heights += [(one.y if one.interval is None else one.interval[1]).max() for one in drawn]
-    heights += [] if plane.reference is None else plane.reference.relevance_interval
-    heights += [] if plane.whole is None else [plane.whole.relevance]
-    highest = float(max(heights))
-    # H(Y) stays in view, unless there are curves to see and it would flatten them.
-    flattening = plane.reference and plane.reference.informative and plane.label_entropy > 1.5 * highest
-    top = HEADROOM * (highest if flattening else max(highest, plane.label_entropy))
-    return floor(min(float(one.y.min()) for one in drawn), highest, top), top
-
-
-def _leading(plane: Plane, choices: Choices, *, scored: bool) -> set[str]:
-    """The recommended schemes, and by complexity also the first two in rank and those that lead somewhere."""
-    names = {one.scheme for one in choices.values()}
-    return names | {*best_first(plane)[:2], *(one.scheme for one in plane.leaders)} if scored else names
+def _caption(plane: Plane, *, scored: bool) -> str:
+    if plane.reference is None:
+        return (
+            "Each marker is a scheme at one size, measured on the samples that it was fitted on. The black "
+            f"line is the information-bottleneck boundary of those samples. {COUNTING_LIMIT}"
+        )
+    budget = f" IPAR is scored up to the vertical line, at {plane.budget:g} bits." if scored else ""
+    return (
+        "Each marker is a scheme at one size, measured on held-out samples. The black line is the "
+        f"information-bottleneck boundary of a reference model ({reference_name(plane.reference)}).{budget}"
+    )
 
 
 def has_stored_bits(plane: Plane) -> bool:
     return any(path.stored_bits is not None for path in plane.schemes.values())
 
 
-def scheme_chart(result: Result, protocol: str, styles: dict[str, Style], look: Look) -> Chart:
-    """The schemes that have a style; by stored size, those of them that say what they store."""
-    plane, truth = result.planes[protocol], result.dataset.get("true_information")
-    scored, held_out, unit = look.x == COMPLEXITY, protocol == "held-out", _BITS_PER_UNIT[look.x]
-    chosen = [name for name in best_first(plane) if name in styles]
-    known = [name for name in chosen if scored or plane.schemes[name].stored_bits is not None]
-    choices = shown_choices(plane, result.settings)
-    series = [_series(plane, choices, name, styles[name], look) for name in known]
-    unknown = [look.name(name) for name in chosen if name not in known]
-    if not series:
+def scheme_chart(result: Result, protocol: str, x: str | None = None) -> Chart:
+    """By stored size, it has only the schemes that say what they store."""
+    plane, axis = result.planes[protocol], x or COMPLEXITY
+    if axis == DEPTH:
+        raise ValueError("only layers have a depth; draw this result by complexity")
+    scored, unit = axis == COMPLEXITY, _BITS_PER_UNIT[axis]
+    known = [name for name, path in plane.schemes.items() if scored or path.stored_bits is not None]
+    unknown = one_line(", ".join(name for name in plane.schemes if name not in known))
+    if not known:
         raise ValueError(
-            f"the {protocol} plane of {dataset_name(result)} holds no stored bits for these schemes; draw it "
-            "by complexity, or run the held-out protocol with schemes that give them"
+            f"the {protocol} plane of {dataset_name(result)} holds no stored bits; draw it by complexity, "
+            "or run the held-out protocol with schemes that give them"
         )
-    leading = _leading(plane, choices, scored=scored) & set(known)
-    if (
-        leading and plane.ranking and len(chosen) == len(plane.schemes) > CROWD
-    ):  # an author's own choice stays
-        series = [replace(one, faded=one.name not in leading) for one in series]
-    drawn = [one for own in series for one in (own, own.twin) if one is not None]
-    bottom, top = _heights(plane, drawn, truth)
     # A held-out boundary can be beaten, however well it is solved.
-    ceiling = (
-        entropy_ceiling(plane.label_entropy)
-        if held_out
-        else proven_ceiling(plane.boundary, plane.label_entropy)
-    )
+    ceiling = proven_ceiling(None if plane.reference else plane.boundary, plane.label_entropy)
     # A code's stored bits cap its complexity, so the boundaries hold on that axis too.
-    ceiling, *guides = (
-        replace(one, x=one.x / unit) for one in [ceiling, *_guides(plane, ceiling, truth, top)]
-    )
+    truth = result.dataset.get("true_information")
+    ceiling, *guides = (replace(one, x=one.x / unit) for one in [ceiling, *_guides(plane, ceiling, truth)])
     if not scored and plane.whole is not None and (keep := result.settings.get("keep")):
         guides.append(level(f"{share(keep)} of the whole vector", keep * plane.whole.relevance, ENOUGH))
     band = None
@@ -238,23 +225,20 @@ def scheme_chart(result: Result, protocol: str, styles: dict[str, Style], look: 
         low, high = (guides[0].y * end / reference.relevance for end in reference.relevance_interval)
         band = Area("", guides[0].x, low, high, "black")
     limit = counting_limit(plane.documents) if plane.budget is None else Upright("budget", plane.budget, RULE)
-    least = min(float(one.x.min()) for one in drawn)
     return Chart(
         dataset="" if dataset_name(result) == UNNAMED else dataset_name(result),
         subject=f"{protocol} protocol",
         protocol=protocol,
-        x=look.x,
-        x_label=X_AXES[look.x] + ("" if scored else " of one code"),
-        log=look.xscale == "log" if look.xscale else held_out or not scored,
-        reach=max(limit.x if scored else 0, 1 / unit, *(float(one.x.max()) for one in drawn)),
-        log_start=0 if scored or least < 2 else least / 1.3,
-        bottom=bottom,
-        top=top,
-        series=series,
+        x=axis,
+        x_label=X_AXES[axis] if scored else f"{X_AXES[axis]} of one code",
+        log=protocol == "held-out",
+        top=plane.label_entropy if band is None else 0,  # or mere noise would fill the plane
+        series=[_series(plane, name, axis) for name in known],
         guides=guides,
         ceiling=ceiling,
         band=band,
         uprights=[limit] if scored else [],
         scored=scored,
-        note=f"Not shown, as their stored size is unknown: {', '.join(unknown)}." if unknown else "",
+        note=f"Not shown, as their stored size is unknown: {unknown}." if unknown else "",
+        caption=_caption(plane, scored=scored),
     )
