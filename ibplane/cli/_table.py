@@ -33,9 +33,12 @@ def table(
 
     sources = result_files(results)
     chosen: Any = score  # `score_table` checks it
-    made = score_table(map(load_result, sources), chosen, pairs(name, "--name"), transpose, math=math)
+    try:
+        made = score_table(map(load_result, sources), chosen, pairs(name, "--name"), transpose, math=math)
+    except TypeError as error:  # a result of another kind is bad input here, and no fault of ours
+        raise ValueError(str(error)) from None
     if out is None:
-        say(made.text())
+        say(str(made))
         return
     formats = {".tex": made.to_latex, ".md": made.to_markdown, ".csv": made.to_csv}
     if out.suffix.lower() not in formats:

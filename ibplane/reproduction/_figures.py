@@ -1,18 +1,18 @@
 """Which figures the measurements give, and those that chart the results."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import groupby
+from typing import Any
 
-from matplotlib.axes import Axes
+import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullLocator
 
-from ibplane.analysis import Result
 from ibplane.reporting import (
     Lettering,
-    grid_sheet,
+    charts,
+    house_figure,
     plot_combined_mutuality,
     plot_confusion,
     plot_mutuality,
@@ -20,33 +20,27 @@ from ibplane.reporting import (
     wording,
 )
 from ibplane.reproduction import _diagrams, _printed as printed
-from ibplane.reproduction._canvas import dress, legend_below, new_figure, set_title
 from ibplane.reproduction._claims import ipar_and_accuracy
-from ibplane.reproduction._lzw_experiments import ABLATION_SIZES, LEVELS, SCHEME
+from ibplane.reproduction._lzw_experiments import LEVELS, SCHEME
 from ibplane.reproduction._measurements import file_stem
 from ibplane.reproduction._records import Ablation, Accuracy, GenCo, Measured
 from ibplane.reproduction._trials import BY_LEVEL
 
 _ILLUSTRATION = "apple-twitter"  # its joint has few rows, and a shift that can be seen
-_PRINTED = {"word": ":", "char": "-."}
-_TITLE_LINE = 0.14  # inches
+_CODINGS = {"mdlm": "LZW atoms, MDLM", "presence": "the same atoms, presence"}
+_CHOSEN = {"linestyle": "", "marker": "*", "markersize": 8, "color": "black", "markerfacecolor": "none"}
+
+_paper_figure = partial(house_figure, style="paper")
 
 
-def _paper_planes(results: list[Result]) -> Figure:
-    """The grid, with the printed IPAR and that of shuffled labels as a last line of each title."""
-    sheet = grid_sheet(results, "paper")
-    for panel, result in zip(sheet.panels, results, strict=True):
-        theirs, twin = (
-            printed.IPAR.get(result.dataset["name"]),
-            result.planes["paper"].schemes[SCHEME].shuffled,
-        )
-        line = f"printed {theirs:.4f}; " if theirs else ""
-        panel.ax.title.set_text(
-            f"{panel.ax.get_title()}\n{line}shuffled {wording.ratio(twin.ipar if twin else None)}"
-        )
-    rows = len({panel.ax.get_position().y0 for panel in sheet.panels})
-    sheet.figure.set_figheight(sheet.figure.get_figheight() + rows * _TITLE_LINE)
-    return sheet.figure
+def _accuracy_chart(name: str, paths: dict[str, Iterable[tuple[float, float]]], **fields: Any) -> Any:
+    """Each path has pairs of x, by default the number of atoms, and the test accuracy."""
+    series = [charts.through(label, *np.array(list(points)).T) for label, points in paths.items()]
+    lowest = min(float(one.y.min()) for one in [*series, *fields["guides"]])
+    axes = {"x": "atoms", "x_label": "Atoms kept", "y_label": "Test accuracy, %", "subject": "accuracy"}
+    return charts.Chart(
+        dataset=wording.one_line(name), log=True, bottom=lowest - 3, series=series, **axes | fields
+    )
 
 
 def _ipar_and_accuracy(found: Sequence[Measured]) -> Figure:
@@ -56,102 +50,48 @@ def _ipar_and_accuracy(found: Sequence[Measured]) -> Figure:
         "Measured, paper protocol": paper,
         "Measured, held-out protocol": held_out,
     }
-    figure, lettering = new_figure(styles.PAGE, 2.7), Lettering([])
-    axes = figure.subplots(1, 3, sharex=True)
-    for ax, (title, points) in zip(axes, panels.items(), strict=True):
-        for name, (ipar, accuracy) in points.items():
-            style = styles.scheme_style(printed.LZW_DATASETS.index(name))
-            hollow = {"markerfacecolor": "none", "markeredgecolor": style["color"], "markeredgewidth": 1}
-            ax.plot(accuracy, ipar, style["marker"], markersize=6, label=name, **hollow)
-        dress(ax, title, "Accuracy by character, %", "IPAR (log scale)" if ax is axes[0] else "", lettering)
-        ax.set(yscale="log", xmargin=0.08, ymargin=0.1)
-        ax.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_locator=NullLocator())
-        ax.yaxis.set_major_formatter("{x:g}")
-    legend_below(figure, axes[0], lettering, columns=len(paper))
-    return figure
+    fields = {"x_label": "IPAR", "guides": [], "caption": "Each marker is LZW-DPM by character on one dataset."}
+    return _paper_figure(
+        [
+            _accuracy_chart(title, {name: [point] for name, point in points.items()}, **fields)
+            for title, points in panels.items()
+        ]
+    )
 
 
-def _held_out_planes(results: list[Result], scheme: str | None = None) -> Figure:
-    return grid_sheet(results, "held-out", scheme).figure
-
-
-def _sizes_panel(ax: Axes, name: str, accuracy: Accuracy) -> None:
+def _sizes_chart(name: str, accuracy: Accuracy) -> Any:
+    paths: dict[str, Iterable[tuple[float, float]]] = {}
+    guides = []
     for index, level in enumerate(LEVELS):
         by_size = groupby(accuracy.candidates[level], lambda one: one.atoms)
-        path = [max(same, key=lambda one: one.validation.correct) for _, same in by_size]
-        style, chosen = styles.scheme_style(index), accuracy.models[level]
-        ax.plot(
-            [one.atoms for one in path], [one.test.percent for one in path], **style, label=BY_LEVEL[level]
-        )
-        ring: styles.Style = {
-            "color": "black",
-            "fillstyle": "none",
-            "markersize": 7.5,
-            "markeredgewidth": 0.7,
-        }
-        ax.plot(chosen.atoms, chosen.score.percent, "o", **ring, label="chosen on validation rows" * index)
+        best = [max(same, key=lambda one: one.validation.correct) for _, same in by_size]
+        paths[BY_LEVEL[level]] = [(one.atoms, one.test.percent) for one in best]
         if theirs := printed.ACCURACY[level].get(name):
-            ax.axhline(
-                theirs,
-                color=style["color"],
-                linewidth=1,
-                linestyle=_PRINTED[level],
-                label=f"printed, {BY_LEVEL[level]}",
-            )
-    ax.set(xscale="log", xmargin=0.07, ymargin=0.1)
-    ax.xaxis.set(major_locator=LogLocator(numticks=8), minor_locator=NullLocator())
+            style = styles.scheme_style(index) | {"marker": "", "linewidth": 0.6}
+            guides.append(charts.level(f"printed, {BY_LEVEL[level]}", theirs, style))
+    caption = "Each marker is a size of the dictionary, with the classifier that validates best."
+    chart = _accuracy_chart(name, paths, guides=guides, caption=caption)
+    chosen = np.array([(accuracy.models[level].atoms, accuracy.models[level].score.percent) for level in LEVELS])
+    style = _CHOSEN | {"markeredgecolor": "black", "markeredgewidth": 0.6}
+    chart.series.append(charts.through("chosen on validation rows", *chosen.T, style=style))
+    return chart
 
 
-def _sizes(accuracies: dict[str, Accuracy]) -> Figure:
-    columns = min(len(accuracies), 3)
-    rows = math.ceil(len(accuracies) / columns)
-    figure = new_figure(styles.PAGE if columns > 1 else styles.COLUMN, 0.6 + 2.0 * rows)
-    lettering = Lettering(accuracies)
-    for place, (name, accuracy) in enumerate(accuracies.items()):
-        _sizes_panel(ax := figure.add_subplot(rows, columns, place + 1), name, accuracy)
-        x_label, y_label = (
-            "Atoms kept" * (place + columns >= len(accuracies)),
-            "Test accuracy, %" * (place % columns == 0),
-        )
-        dress(ax, lettering.fit(name, 130, styles.LARGE), x_label, y_label, lettering)
-    legend_below(figure, figure.axes[0], lettering, columns=5 if columns > 1 else 2)
-    return figure
-
-
-def _ablation_panel(ax: Axes, ablation: Ablation, level: str) -> None:
-    for index, (coding, name) in enumerate(
-        [("mdlm", "LZW atoms, MDLM"), ("presence", "the same atoms, presence")]
-    ):
-        arms = ablation.series(level, coding)
-        ax.plot(
-            [arm.size for arm in arms],
-            [arm.score.percent for arm in arms],
-            **styles.scheme_style(index),
-            label=name,
-        )
-    ax.axhline(
-        ablation.control.percent, color="black", linewidth=0.9, linestyle=":", label="every word, no LZW"
+def _ablation_chart(name: str, ablation: Ablation, level: str) -> Any:
+    return _accuracy_chart(
+        f"{name}, {BY_LEVEL[level]}",
+        {
+            label: [(arm.size, arm.score.percent) for arm in ablation.series(level, coding)]
+            for coding, label in _CODINGS.items()
+        },
+        x_label="Atoms kept, at most",
+        guides=[charts.level("every word, no LZW", ablation.control.percent, styles.WHOLE)],
+        caption="Each marker is the accuracy of a linear SVM on one dictionary.",
     )
-    ax.set_xscale("log")
-    ax.set_xticks(ABLATION_SIZES, [f"{size:,}" for size in ABLATION_SIZES])
-    ax.xaxis.set_minor_locator(NullLocator())
-    ax.margins(x=0.1, y=0.08)
-
-
-def _ablation(ablations: dict[str, Ablation]) -> Figure:
-    figure, lettering = new_figure(styles.PAGE, 0.3 + 2.0 * len(ablations)), Lettering(ablations)
-    grid = figure.subplots(len(ablations), len(LEVELS), sharey="row", squeeze=False)
-    for row, (name, ablation) in zip(grid, ablations.items(), strict=True):
-        for ax, level in zip(row, LEVELS, strict=True):
-            _ablation_panel(ax, ablation, level)
-            title = f"{lettering.fit(name, 140, styles.LARGE)}, {BY_LEVEL[level]}"
-            dress(ax, title, "Atoms kept, at most", "Test accuracy, %" if ax is row[0] else "", lettering)
-    legend_below(figure, grid[0, 0], lettering, columns=3)
-    return figure
 
 
 def _genco(name: str, genco: GenCo) -> Figure:
-    figure, lettering = new_figure(styles.PAGE, 5.2), Lettering([name])
+    figure, lettering = Figure(figsize=(styles.PAGE, 5.2), layout="constrained"), Lettering([name])
     axes = figure.subplots(2, 2, height_ratios=[3, 2]).ravel()
     segments = [f"X{number}" for number in range(1, len(genco.segments) + 1)]
     plot_confusion(genco.confusion, genco.classes, axes[0])
@@ -159,13 +99,13 @@ def _genco(name: str, genco: GenCo) -> Figure:
     plot_combined_mutuality(genco.word_combined, genco.segments[genco.top_segment], axes[2])
     plot_combined_mutuality(genco.segment_combined, segments, axes[3])
     titles = [
-        f"(a) {lettering.fit(name, 80, styles.LARGE)}: {genco.score.percent:.1f}% correct",
+        f"(a) {lettering.fit(name, 150)}",
         "(b) Mutuality of column given row",
-        f"(c) Words of {segments[genco.top_segment]}, the highest in (d)",
+        f"(c) Words of {segments[genco.top_segment]}",
         "(d) Segments",
     ]
     for ax, title in zip(axes, titles, strict=True):
-        set_title(ax, title, lettering)
+        ax.set_title(title, pad=4, **lettering.style())
     return figure
 
 
@@ -179,19 +119,25 @@ def figures(found: Sequence[Measured]) -> dict[str, Callable[[], Figure]]:
         draw["lzw-fig2-boundaries"] = partial(_diagrams.shifted_boundary, name, joints[name])
         draw["lzw-fig3-regions"] = partial(_diagrams.scored_regions, name, joints[name])
     if results := [one.planes for one in found if one.planes]:
-        draw["lzw-fig4-planes-paper"] = partial(_paper_planes, results)
-        draw["lzw-fig4-planes-held-out"] = partial(_held_out_planes, results, SCHEME)
+        for protocol in "paper", "held-out":
+            draw[f"lzw-fig4-planes-{protocol}"] = partial(
+                _paper_figure, results, protocol=protocol, schemes=SCHEME
+            )
     if beside := [result for result in results if len(result.planes["held-out"].schemes) > 1]:
-        draw["lzw-beyond"] = partial(_held_out_planes, beside)
+        draw["lzw-beyond"] = partial(_paper_figure, beside, protocol="held-out")
     # A variant that is only one reading of another dataset has no atoms, and no panel.
-    if traced := {
-        one.name: one.accuracy for one in found if one.atoms and one.accuracy and one.accuracy.candidates
-    }:
-        draw["lzw-sizes"] = partial(_sizes, traced)
+    if sizes := [
+        _sizes_chart(one.name, one.accuracy)
+        for one in found
+        if one.atoms and one.accuracy and one.accuracy.candidates
+    ]:
+        draw["lzw-sizes"] = partial(_paper_figure, sizes)
     if len(ipar_and_accuracy(found, "paper")) > 1:
         draw["lzw-ipar-and-accuracy"] = partial(_ipar_and_accuracy, found)
-    if ablations := {one.name: one.ablation for one in found if one.ablation}:
-        draw["lzw-ablation"] = partial(_ablation, ablations)
+    if ablations := [
+        _ablation_chart(one.name, one.ablation, level) for one in found if one.ablation for level in LEVELS
+    ]:
+        draw["lzw-ablation"] = partial(_paper_figure, ablations)
     for one in sorted(
         found, key=lambda one: printed.GENCO[one.name].figure if one.name in printed.GENCO else math.inf
     ):

@@ -26,7 +26,7 @@ def lookup_ceiling(bags: sparse.csr_matrix, labels: Iterable[str]) -> Score:
 
 def _model(setup: Setup) -> GenCoClassifier:
     study = _printed.GENCO.get(setup.corpus.name)
-    return GenCoClassifier(study.words, study.segments) if study else GenCoClassifier()
+    return GenCoClassifier(*((study.words, study.segments) if study else ()), keep_unique=True)
 
 
 def _measured(model: GenCoClassifier, split: Split, rival: Score) -> GenCo:

@@ -50,7 +50,7 @@ _CANDIDATES = 2048  # the ranked atoms from which a few are taken
 
 
 def _dpm(size: int, level: Any, coding: Any) -> DictionaryVectorizer:
-    return DictionaryVectorizer(size, level=level, selection="dpm", coding=coding)
+    return DictionaryVectorizer(size, level=level, selection="dpm", coding=coding, keep_unique=True)
 
 
 def _few_texts() -> Split:

@@ -84,13 +84,16 @@ def _plan(corpora: list[Corpus], readings: bool, absent: dict[str, str]) -> list
 def _write_outputs(found: Sequence[Measured], out: Path) -> dict[str, Path]:
     contents: dict[str, bytes | str] = {
         PAGE: claims_page(found),
-        READINGS: readings_table(found).without_empty_columns().csv(),
+        READINGS: readings_table(found).without_empty_columns().to_csv(),
     }
     for stem, table in tables(found).items():
-        contents |= {f"{stem}.csv": table.csv(), f"{stem}.md": table.markdown(), f"{stem}.tex": table.latex()}
+        contents |= {f"{stem}.csv": table.to_csv(), f"{stem}.md": table.to_markdown(), f"{stem}.tex": table.to_latex()}
     for stem, draw in figures(found).items():
-        with styles.house_style():
-            contents |= {f"{stem}.{kind}": data for kind, data in render(draw(), ["png", "pdf"]).items()}
+        with styles.house_style(paper=True):
+            figure = draw()
+        contents |= {f"{stem}.{kind}": data for kind, data in render(figure, ["png", "pdf"]).items()}
+        if caption := getattr(figure, "caption", ""):
+            contents[f"{stem}-caption.txt"] = f"{caption}\n"
     return dict(zip(contents, write_files(out, contents), strict=True))
 
 
@@ -120,7 +123,7 @@ def _summary(
     found: Sequence[Measured], outcomes: Sequence[Outcome], absent: dict[str, str], out: Path
 ) -> str:
     verdicts = tally(claims(found))
-    lines = [verdicts.text(), ""] if verdicts.rows else []
+    lines = [str(verdicts), ""] if verdicts.rows else []
     if "Others not run" in verdicts.header:
         lines.append("--readings tries the other readings of the papers.")
     lines += [f"The reading {name} was left out: {why}" for name, why in absent.items()]

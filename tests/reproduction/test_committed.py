@@ -36,7 +36,7 @@ def test_no_profanity_is_committed():
 
 def test_the_tables_are_fresh_renderings(found):
     for stem, table in tables(found).items():
-        for suffix, text in ("csv", table.csv()), ("md", table.markdown()), ("tex", table.latex()):
+        for suffix, text in ("csv", table.to_csv()), ("md", table.to_markdown()), ("tex", table.to_latex()):
             assert (FIGURES / f"{stem}.{suffix}").read_text("utf-8") == text
 
 

@@ -6,13 +6,14 @@ fills in the labels, styles and limits.
 
 import math
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from ibplane._types import Floats
 from ibplane.analysis import Curve, polyline
 from ibplane.boundary import Boundary
-from ibplane.reporting.figures._styles import BOUNDARY, CEILING, RULE, Style
+from ibplane.reporting.figures._styles import BOUNDARY, CEILING, REGION_I, REGION_II, RULE, Style
 
 COMPLEXITY, DEPTH = "complexity", "depth"
 X_AXES = {COMPLEXITY: "Complexity I(X;T), bits", "stored-bits": "Stored bits", "stored-bytes": "Stored bytes"}
@@ -117,6 +118,21 @@ def ordered(x: Floats, y: Floats) -> Line:
     """Points from left to right, as a line joins them."""
     order = np.argsort(x, kind="stable")
     return x[order], y[order]
+
+
+def through(name: str, x: Floats, y: Floats, **fields: Any) -> Series:
+    """A series whose line joins its points from left to right."""
+    return Series(name=name, x=x, y=y, line=ordered(x, y), **fields)
+
+
+def shaded(scored: Any) -> list[Area]:
+    """Regions I and II, from what `regions` gives."""
+    table = np.array([scored.x, np.maximum(scored.boundary, scored.trajectory), scored.trajectory])
+    x, upper, lower = table[:, np.append(True, (abs(np.diff(table)) > 1e-9).any(axis=0))]  # without repeats
+    return [
+        Area("Region I", x, lower, upper, REGION_I, "the area missed"),
+        Area("Region II", x, 0 * x, lower, REGION_II, "the area attained"),
+    ]
 
 
 def level(name: str, height: float, style: Style, detail: str = "") -> Guide:

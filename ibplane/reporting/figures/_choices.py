@@ -122,21 +122,21 @@ def _styled_series(series: Series, chart: Chart, place: int, look: Look) -> Seri
 def _with_limits(chart: Chart, look: Look) -> Chart:
     drawn = [one for own in chart.series for one in (own, own.twin) if one is not None]
     x = np.concatenate([[], *(one.x for one in drawn)])
-    y = np.concatenate([[0], *(np.ravel([one.y, *(one.interval or ())]) for one in drawn)])
+    y = np.concatenate([[chart.bottom], *(np.ravel([one.y, *(one.interval or ())]) for one in drawn)])
     heights = [guide.y.max() for guide in chart.guides if not guide.minor]
     highest = max(y.max(), chart.top, 1e-3, *heights, 0 if chart.band is None else chart.band.high.max())
     if chart.ceiling is not None and chart.ceiling.y.max() <= _FLATTENING * highest:
         highest = max(highest, chart.ceiling.y.max())
-    top = highest * (_HEADROOM if chart.ceiling is None else _ROOM_FOR_WORDS)
-    on_the_axis = y.min() < 0 or y.max() < 0.02 * top
+    span = (highest - chart.bottom) * (_HEADROOM if chart.ceiling is None else _ROOM_FOR_WORDS)
+    on_the_axis = y.min() < chart.bottom or y.max() < chart.bottom + 0.02 * span
     stored = chart.x not in (COMPLEXITY, DEPTH)
     return replace(
         chart,
         log=chart.log if look.xscale is None or chart.x == DEPTH else look.xscale == "log",
         reach=float(max([chart.reach, *x, *(upright.x for upright in chart.uprights)])) or 1.0,
         log_start=float(x.min() / 1.3) if stored and x.min() >= 2 else 0.0,
-        bottom=float(y.min() - 0.02 * top) if on_the_axis else 0.0,
-        top=float(top),
+        bottom=float(y.min() - 0.02 * span) if on_the_axis else chart.bottom,
+        top=float(chart.bottom + span),
     )
 
 

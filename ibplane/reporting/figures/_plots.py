@@ -1,7 +1,6 @@
 """The public plots of planes."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
@@ -13,14 +12,13 @@ from matplotlib.figure import Figure
 from ibplane._files import write_files
 from ibplane.analysis import both_at_once
 from ibplane.boundary import Boundary
+from ibplane.reporting.figures._chart import Chart
 from ibplane.reporting.figures._choices import charts_of
 from ibplane.reporting.figures._encoder_chart import Encoders, encoder_chart
 from ibplane.reporting.figures._layout import Layout
 from ibplane.reporting.figures._look import Look
 from ibplane.reporting.figures._printing import PrintFigure, figure_format, pyplot_figure, render
 from ibplane.reporting.figures._styles import house_style
-
-PAPER_FONT = "STIXGeneral"  # it looks like Times, and comes with matplotlib
 
 
 def _layout(result: Any, look: Look, encoders: Encoders = None, *, single: bool = False) -> Layout:
@@ -29,7 +27,9 @@ def _layout(result: Any, look: Look, encoders: Encoders = None, *, single: bool 
     if encoders is not None:
         raise TypeError("encoders are drawn under the boundary of their joint; give ib_boundary(joint)")
     results = list(result) if isinstance(result, Iterable) and not isinstance(result, str) else [result]
-    return Layout(charts_of(results, look, single=single), look, one_legend=look.paper or len(results) > 1)
+    ready = results and all(isinstance(one, Chart) for one in results)  # as the papers' figures are
+    charts = results if ready else charts_of(results, look, single=single)
+    return Layout(charts, look, one_legend=look.paper or len(results) > 1)
 
 
 def plot_plane(
@@ -175,10 +175,8 @@ def plot_planes(results: Iterable[Any], *, protocol: str = "held-out", **options
 
 def house_figure(result: Any, encoders: Encoders = None, **options: Any) -> PrintFigure:
     """The figure of `plot_plane`, whatever matplotlib's settings are, and unknown to pyplot."""
-    with house_style():
-        look = Look(**options)
-        if look.paper and look.font is None:
-            look = replace(look, font=PAPER_FONT)
+    look = Look(**options)
+    with house_style(paper=look.paper):
         return _layout(result, look, encoders).on_new_figure(PrintFigure)
 
 

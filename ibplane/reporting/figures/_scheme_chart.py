@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ibplane._types import Floats
 from ibplane.analysis import Plane, Result, Trajectory, beyond_budget, regions, scored_line
 from ibplane.reporting._wording import (
     UNNAMED,
+    attained,
     best_first,
     bits,
     byte_size,
@@ -39,14 +39,13 @@ from ibplane.reporting.figures._chart import (
     boundary_guide,
     counting_limit,
     level,
-    ordered,
     proven_ceiling,
+    shaded,
+    through,
 )
 from ibplane.reporting.figures._styles import (
     ENOUGH,
     GREY,
-    REGION_I,
-    REGION_II,
     RULE,
     TRUTH,
     TWIN,
@@ -76,28 +75,10 @@ def _sizes(path: Trajectory, recommended: list[int]) -> dict[int, str]:
     return {path.sizes.index(size): f"{size:,}" for size in order}
 
 
-def _without_repeats(x: Floats, *heights: Floats) -> list[Floats]:
-    table = np.array([x, *heights])
-    return list(table[:, np.append(True, (abs(np.diff(table)) > 1e-9).any(axis=0))])
-
-
 def _envelope(path: Trajectory, budget: float) -> Line:
     """The curve that `regions` scores, which is level from its last corner to the budget."""
     x, y = scored_line(path, from_origin=True)
     return np.append(x, max(budget, x[-1])), np.append(y, y[-1])
-
-
-def _regions(plane: Plane, path: Trajectory) -> list[Area]:
-    if path.ipar is None:
-        return []
-    scored = regions(plane.boundary, path, plane.budget)
-    x, upper, lower = _without_repeats(
-        scored.x, np.maximum(scored.boundary, scored.trajectory), scored.trajectory
-    )
-    return [
-        Area("Region I", x, lower, upper, REGION_I, "the area missed"),
-        Area("Region II", x, 0 * x, lower, REGION_II, "the area attained"),
-    ]
 
 
 def _ends(plane: Plane, path: Trajectory) -> list[Upright]:
@@ -112,22 +93,15 @@ def _score(path: Trajectory) -> str:
     return "IPAR undefined" if path.ipar is None else f"{percent(path.attained)} (IPAR {ratio(path.ipar)})"
 
 
-def _verdict(path: Trajectory) -> str:
-    if path.ipar is None:
-        return _score(path)
-    return f"{percent(path.attained)} attained, IPAR {ratio(path.ipar)}"
-
-
 def _series(plane: Plane, name: str, axis: str) -> Series:
     path, label = plane.schemes[name], one_line(name)
     chosen = [path.sizes.index(one.size) for one in plane.recommendations.values() if one.scheme == name]
     low, high = path.relevance_low, path.relevance_high
     x = path.complexity if axis == COMPLEXITY else np.array(path.stored_bits) / _BITS_PER_UNIT[axis]
-    series = Series(
-        name=name,
-        x=x,
-        y=path.relevance,
-        line=ordered(x, path.relevance),
+    series = through(
+        name,
+        x,
+        path.relevance,
         readings=[_reading(label, path, index) for index in range(len(path.sizes))],
         unit="sizes" if path.size_unit == "bits" else one_line(path.size_unit),
         sizes=_sizes(path, chosen),
@@ -138,13 +112,12 @@ def _series(plane: Plane, name: str, axis: str) -> Series:
     if axis != COMPLEXITY:  # nothing is scored on this axis
         return series
     if (twin := path.shuffled) is not None:
-        twin_series = Series(
-            name="",
+        twin_series = through(
+            "",
+            twin.complexity,
+            twin.relevance,
             label="shuffled labels",
             style=TWIN,
-            x=twin.complexity,
-            y=twin.relevance,
-            line=ordered(twin.complexity, twin.relevance),
             readings=[_reading(f"{label} with shuffled labels", twin, i) for i in range(len(twin.sizes))],
             score=_score(twin),
         )
@@ -157,8 +130,8 @@ def _series(plane: Plane, name: str, axis: str) -> Series:
         rank=order.index(name) + 1 if plane.ranking and path.ipar is not None else None,
         faded=bool(plane.ranking) and not (chosen or leads) and path.built_in is not False,
         score=_score(path) + (", starts beyond the budget" if name in beyond_budget(plane) else ""),
-        verdict=_verdict(path),
-        regions=_regions(plane, path),
+        verdict=attained(path),
+        regions=[] if path.ipar is None else shaded(regions(plane.boundary, path, plane.budget)),
         ends=_ends(plane, path) if plane.budget is None else [],
     )
 

@@ -14,6 +14,7 @@ Style = dict[str, Any]  # keyword arguments of a line
 
 COLUMN, PAGE = 3.5, 7.0  # a journal's widths, in inches
 FONT_SIZE = 8.0  # points, for a figure printed at its own size
+_PAPER_FONT = "STIXGeneral"  # it looks like Times, and comes with matplotlib
 
 GREY, SIZES = "#666666", "#004A75"
 REGION_I, REGION_II, INFEASIBLE = "#FDEBC8", "#B3D4EA", "#D0D0D0"
@@ -64,9 +65,10 @@ CLOUD: Style = {
 FAINT_TWIN: Style = {**TWIN, "linewidth": 0.5, "marker": ""}  # of one among several schemes
 
 
-def house_style() -> AbstractContextManager[None]:
+def house_style(*, paper: bool = False) -> AbstractContextManager[None]:
     """Matplotlib's defaults, whatever the user's settings, until the block ends."""
-    return matplotlib.style.context(["default", {"svg.hashsalt": "ibplane"}])
+    font = _PAPER_FONT if paper else "sans-serif"
+    return matplotlib.style.context(["default", {"svg.hashsalt": "ibplane", "font.family": font}])
 
 
 def setting(key: Any, ours: Any) -> Any:

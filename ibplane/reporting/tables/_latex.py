@@ -84,7 +84,3 @@ def tabular(
     start += [rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}", r"\toprule", head + "\\midrule\n"]
     end = "\\bottomrule\n\\end{tabular}%\n" + _FITTING.replace("FOLD", _FOLD if folds else "")
     return Lines("\n".join(start), body, end)
-
-
-def tabulars(cells, numeric, notes, keys, bold=(), *, narrow=False):  # type: ignore[no-untyped-def]
-    return [tabular(cells, numeric, notes, bold)]

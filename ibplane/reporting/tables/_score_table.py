@@ -2,16 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from ibplane.analysis import Result, beyond_budget
 from ibplane.reporting._names import check_names
-from ibplane.reporting._seeds import by_dataset
+from ibplane.reporting._seeds import by_dataset, scheme_names, shared_protocol
 from ibplane.reporting._wording import one_line, ratio
 from ibplane.reporting.tables._latex import tabular
-from ibplane.reporting.tables._scores import scheme_names, shared_protocol
 from ibplane.reporting.tables._table import Table
 
 _MEANINGS = {
@@ -134,11 +133,9 @@ def score_table(
     >>> score_table(result, names={"words-chi2": "Words"}).to_csv().splitlines()[0]
     'dataset,Words'
     """
-    given: list[Any] = list(results) if isinstance(results, Iterable) else [results]
+    given = list(results) if isinstance(results, Iterable) else [results]
     if score not in _MEANINGS:
         raise ValueError(f"score must be ipar or attained, not {score!r}")
-    if not all(isinstance(result, Result) for result in given):
-        raise TypeError("only the results of analyze and compare have an IPAR; give those")
     if not isinstance(names, Mapping | None):
         raise TypeError("names must be a dict, with the result's own names as its keys")
     protocol, schemes, datasets = shared_protocol(given), scheme_names(given), by_dataset(given)
