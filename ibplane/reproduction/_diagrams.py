@@ -51,7 +51,9 @@ def pipeline(data: Data, atoms: Atoms) -> Figure:
         if place:
             _arrow(ax, (left - _PITCH + _BOX, 0.62), (left, 0.62))
     _box(ax, 3 * _PITCH, 1.2, _BOX, 0.32, "white")
-    ax.text(3 * _PITCH + _BOX / 2, 1.35, "Labels", ha="center", va="center", size=lettering.size, weight="bold")
+    ax.text(
+        3 * _PITCH + _BOX / 2, 1.35, "Labels", ha="center", va="center", size=lettering.size, weight="bold"
+    )
     for place, edge in (2, 3 * _PITCH), (4, 3 * _PITCH + _BOX):
         _arrow(
             ax, (edge, 1.36), (place * _PITCH + _BOX / 2, 0.98), connectionstyle="angle,angleA=0,angleB=90"

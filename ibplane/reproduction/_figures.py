@@ -50,7 +50,11 @@ def _ipar_and_accuracy(found: Sequence[Measured]) -> Figure:
         "Measured, paper protocol": paper,
         "Measured, held-out protocol": held_out,
     }
-    fields = {"x_label": "IPAR", "guides": [], "caption": "Each marker is LZW-DPM by character on one dataset."}
+    fields = {
+        "x_label": "IPAR",
+        "guides": [],
+        "caption": "Each marker is LZW-DPM by character on one dataset.",
+    }
     return _paper_figure(
         [
             _accuracy_chart(title, {name: [point] for name, point in points.items()}, **fields)
@@ -71,7 +75,9 @@ def _sizes_chart(name: str, accuracy: Accuracy) -> Any:
             guides.append(charts.level(f"printed, {BY_LEVEL[level]}", theirs, style))
     caption = "Each marker is a size of the dictionary, with the classifier that validates best."
     chart = _accuracy_chart(name, paths, guides=guides, caption=caption)
-    chosen = np.array([(accuracy.models[level].atoms, accuracy.models[level].score.percent) for level in LEVELS])
+    chosen = np.array(
+        [(accuracy.models[level].atoms, accuracy.models[level].score.percent) for level in LEVELS]
+    )
     style = _CHOSEN | {"markeredgecolor": "black", "markeredgewidth": 0.6}
     chart.series.append(charts.through("chosen on validation rows", *chosen.T, style=style))
     return chart

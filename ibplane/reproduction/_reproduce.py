@@ -87,7 +87,11 @@ def _write_outputs(found: Sequence[Measured], out: Path) -> dict[str, Path]:
         READINGS: readings_table(found).without_empty_columns().to_csv(),
     }
     for stem, table in tables(found).items():
-        contents |= {f"{stem}.csv": table.to_csv(), f"{stem}.md": table.to_markdown(), f"{stem}.tex": table.to_latex()}
+        contents |= {
+            f"{stem}.csv": table.to_csv(),
+            f"{stem}.md": table.to_markdown(),
+            f"{stem}.tex": table.to_latex(),
+        }
     for stem, draw in figures(found).items():
         with styles.house_style(paper=True):
             figure = draw()

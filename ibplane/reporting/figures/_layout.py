@@ -180,7 +180,9 @@ class Layout:
         legend = max(self._legend_below(group, width) + group[0].tick_height for group in groups)
         self._figure_title(figure)
         for ax in axes:
-            if figure.get_layout_engine() is None and ax.get_axes_locator() is None:  # nothing else makes room
+            if (
+                figure.get_layout_engine() is None and ax.get_axes_locator() is None
+            ):  # nothing else makes room
                 ax.set_axes_locator(AboveLegend(ax, legend + self.size))
         return figure
 
@@ -217,7 +219,9 @@ class Layout:
         row, legend = tall + title + size + max(one.tick_height for one in self.drawings), 0.0
         shown = entries(self.drawings, captioned=self.look.paper)
         if beside:
-            side = add_legend(figure, shown, self.lettering, _SIDE_LEGEND * size, 1, loc="outside right center")
+            side = add_legend(
+                figure, shown, self.lettering, _SIDE_LEGEND * size, 1, loc="outside right center"
+            )
             row = max(row, side)
         elif self.one_legend:
             legend = add_legend(figure, shown, self.lettering, 72 * inches - 8, loc="outside lower center")

@@ -133,7 +133,9 @@ class Lettering:
         return label
 
     def font(self, size: float | None = None) -> FontProperties:
-        return FontProperties(self._families, size=size or self.size, math_fontfamily=self._math_font or "stix")
+        return FontProperties(
+            self._families, size=size or self.size, math_fontfamily=self._math_font or "stix"
+        )
 
     def style(self, text: str = "", role: str = "font.size") -> Style:
         """Keyword arguments for a text."""

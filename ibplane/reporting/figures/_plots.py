@@ -184,7 +184,9 @@ def pictures(results: Any, x: str | None = None, n_jobs: int = 1) -> dict[str, b
     """The default figure of one result or of many, as "png", "pdf" and "svg"."""
     render(figure := house_figure(results, x=x), [])  # lays it out, once for all formats
     # The PDF embeds its fonts, and so takes as long as the other two together.
-    pdf, others = both_at_once(lambda: render(figure, ["pdf"]), lambda: render(figure, ["png", "svg"]), n_jobs)
+    pdf, others = both_at_once(
+        lambda: render(figure, ["pdf"]), lambda: render(figure, ["png", "svg"]), n_jobs
+    )
     return {"png": others["png"], "pdf": pdf["pdf"], "svg": others["svg"]}
 
 
