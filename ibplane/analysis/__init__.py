@@ -47,7 +47,6 @@ from ibplane.analysis.search._result import (
     SearchChoice as SearchChoice,
     SearchCurve,
     SearchResult,
-    wanted_share as wanted_share,
 )
 
 __all__ = [

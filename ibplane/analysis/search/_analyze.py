@@ -109,6 +109,7 @@ def analyze_search(
     )
     settings = {
         "sizes": sizes,
+        "engine": None,
         "metric": metric,
         "rescore": rescore,
         "keep": None if keep is None else float(keep),
@@ -161,6 +162,10 @@ def analyze_search(
             "queries_given": n_given_queries,
             "judgments": None if grades is None else grades.nnz,
             "normalized": collection.normalize,
+            "unit_length": collection.metric.to_unit_length,
+            "corpus_size": None,
+            "most_rescored": 0,
+            "queries_left_out_of_results": 0,
             "sha256": collection.digest,
         },
         schemes=measured.schemes,

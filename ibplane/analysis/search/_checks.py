@@ -1,11 +1,13 @@
 """What the file of a search result must hold beyond its fields' types."""
 
-from typing import NotRequired, TypedDict
+from typing import TYPE_CHECKING, NotRequired, TypedDict
 
 from ibplane.analysis.results._checks import Rules, enforce
 from ibplane.analysis.results._file import structured
 from ibplane.analysis.search._metric import MetricName
-from ibplane.analysis.search._result import SearchCurve, SearchResult, check_needs
+
+if TYPE_CHECKING:
+    from ibplane.analysis.search._result import SearchCurve, SearchResult
 
 
 class _Dataset(TypedDict):
@@ -17,11 +19,16 @@ class _Dataset(TypedDict):
     queries_given: int | None
     judgments: int | None
     normalized: bool
+    unit_length: bool
+    corpus_size: int | None
+    most_rescored: int
+    queries_left_out_of_results: int
     sha256: str
 
 
 class _Settings(TypedDict):
     metric: MetricName
+    engine: str | None
     rescore: int | None
     keep: float | None
     max_bytes: float | None
@@ -34,7 +41,7 @@ class _Summaries(TypedDict):
     settings: _Settings
 
 
-def _curve(curve: SearchCurve, *, judged: bool) -> Rules:
+def _curve(curve: "SearchCurve", *, judged: bool) -> Rules:
     yield (
         "there is an nDCG wherever exact search has one",
         {one is not None for one in curve.measured("ndcg")} == {judged},
@@ -47,7 +54,7 @@ def _curve(curve: SearchCurve, *, judged: bool) -> Rules:
     yield "no stored size is negative", min(curve.stored_bits + (curve.encoder_bytes or [])) >= 0
 
 
-def _rules(result: SearchResult) -> Rules:
+def _rules(result: "SearchResult") -> Rules:
     whole, choice, judged = result.whole, result.recommendation, result.whole.ndcg is not None
     yield "it has a scheme", result.schemes
     yield "exact search has a recall of 1", whole.recall == 1
@@ -62,7 +69,8 @@ def _rules(result: SearchResult) -> Rules:
     yield from _curve(result.limit, judged=judged)
     for name, curve in result.schemes.items():
         yield from ((f"of {name}, {rule}", holds) for rule, holds in _curve(curve, judged=judged))
-        yield f"{name} has a lead for each size", len(curve.leads) == len(curve.sizes)
+        lists = [curve.leads, curve.rescore_needed, *filter(None, [curve.setting, curve.rescored_setting])]
+        yield f"{name} has a lead and a setting for each size", set(map(len, lists)) == {len(curve.sizes)}
         yield f"the limit has each size of {name}", set(curve.stored_bits) <= set(result.limit.stored_bits)
     yield (
         "the recommendation is one of its points",
@@ -70,8 +78,6 @@ def _rules(result: SearchResult) -> Rules:
     )
 
 
-def check_search(result: SearchResult) -> SearchResult:
+def check_search(result: "SearchResult") -> None:
     structured({"dataset": result.dataset, "settings": result.settings}, _Summaries)
-    check_needs(result.settings["max_bytes"], result.settings["keep"])
     enforce(_rules(result))
-    return result

@@ -85,6 +85,7 @@ def search_codes(study: Any, scheme: Scheme, _: object) -> SearchTrace:
         sizes=np.array(shared["sizes"]),
         size_unit=shared["size_unit"],
         random=shared["random"],
+        undecoded=False,
         stored_bits=np.array(shared["stored_bits"]),
         encoder_bytes=shared["encoder_bytes"] and np.array(shared["encoder_bytes"]),
         warnings=traces[0].warnings,

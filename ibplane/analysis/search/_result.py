@@ -2,20 +2,19 @@
 
 import math
 from dataclasses import dataclass, field
-from os import PathLike
 from typing import Any
 
 import numpy as np
 
-from ibplane._columns import aligned
 from ibplane._options import SUFFICIENT_SHARE
-from ibplane.analysis.results._file import write_result
+from ibplane.analysis.results._file import Saved
 from ibplane.analysis.results._recommend import check_limits, packed_bytes
+from ibplane.analysis.search._checks import check_search
 
 
 @dataclass(frozen=True, kw_only=True)
 class Lead:
-    """How much better a code searches than the best code of another scheme that stores no more bits."""
+    """How much better a code searches than the best code of another scheme at the same bytes."""
 
     scheme: str
     stored_bits: int | float
@@ -40,9 +39,15 @@ class SearchCurve:
         nDCG@10, if there are judgments. The interval is paired: it is that of the ratio to the exact search's
         nDCG on the same queries, times that nDCG.
     leads : list
-        For each size, a comparison with the best code of another scheme that stores no more bits, or None if
+        For each size, a comparison with the best code of another scheme at the same bytes, or None if
         there is none. It has that code's `scheme` and `stored_bits`, the `difference` in quality, and the
         ends `low` and `high` of the difference's paired interval.
+    rescore_needed : list
+        For each size, the fewest candidates to rescore that keep the share `keep` of exact search's quality.
+        It is at least 10, or None if ``dataset["most_rescored"]`` are too few.
+    setting, rescored_setting : list of str, or None
+        For each size of an engine's code, what to paste into that engine: for the search that was measured,
+        and for one that rescores `rescore_needed` candidates.
     encoder_bytes : list of int, or None
         The size of the fitted encoder, which is stored once for all vectors.
     built_in : bool
@@ -66,6 +71,9 @@ class SearchCurve:
     ndcg_low: np.ndarray | None = None
     ndcg_high: np.ndarray | None = None
     leads: list[Lead | None] = field(default_factory=list)
+    rescore_needed: list[int | None] = field(default_factory=list)
+    setting: list[str] | None = None
+    rescored_setting: list[str] | None = None
     encoder_bytes: list[int] | None = None
     built_in: bool = False
 
@@ -104,19 +112,20 @@ class SearchChoice:
     share_low: float
     share_high: float
     lead: Lead | None
+    rescore_needed: int | None = None
 
 
 def check_needs(max_bytes: float | None, keep: float | None) -> None:
     check_limits(None, max_bytes, SUFFICIENT_SHARE if keep is None else keep)
 
 
-def wanted_share(max_bytes: float | None, keep: float | None) -> float | None:
+def _wanted_share(max_bytes: float | None, keep: float | None) -> float | None:
     """The share of quality to keep; None if only `max_bytes` was given, which asks for the best code."""
     return SUFFICIENT_SHARE if keep is None and max_bytes is None else keep
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class SearchResult:
+class SearchResult(Saved):
     """How well compressed vectors can be searched, by the bytes that each takes.
 
     Attributes
@@ -146,6 +155,8 @@ class SearchResult:
     8
     """
 
+    kind = "search"
+
     dataset: dict[str, Any]
     schemes: dict[str, SearchCurve]
     limit: SearchCurve
@@ -162,6 +173,47 @@ class SearchResult:
     def measure(self) -> str:
         """What quality means: "ndcg" where exact search finds relevant documents, and else "recall"."""
         return "ndcg" if self.whole.ndcg else "recall"
+
+    @property
+    def measures(self) -> list[str]:
+        return ["recall"] if self.whole.ndcg is None else ["recall", "ndcg"]
+
+    @property
+    def corpus_size(self) -> int:
+        """The number of documents for which the figures hold."""
+        return self.dataset["corpus_size"] or self.dataset["searched"]
+
+    @property
+    def wanted_share(self) -> float | None:
+        return _wanted_share(self.settings["max_bytes"], self.settings["keep"])
+
+    @property
+    def rescoring_share(self) -> float:
+        """The share of quality that `rescore_needed` reaches."""
+        return self.wanted_share or SUFFICIENT_SHARE
+
+    @property
+    def rescored_recommendation(self) -> SearchChoice | None:
+        """The code with which a query reads the fewest bytes, if it rescores `rescore_needed` candidates.
+
+        A query reads every code, and the original vector of each candidate. This is None if the recommended
+        code does as well alone, or if the number to rescore was given.
+        """
+
+        def bytes_read(choice: SearchChoice, candidates: int | None) -> int:
+            return self.corpus_size * choice.stored_bytes + (candidates or 0) * self.whole.stored_bits // 8
+
+        alone, share = self.recommendation, self.rescoring_share
+        choices = self.choices(self.settings["max_bytes"])
+        choices = [one for one in choices if one.rescore_needed and one.share < share]
+        if self.settings["rescore"] or not choices or alone is None:
+            return None
+        best = min(choices, key=lambda one: bytes_read(one, one.rescore_needed))
+        return (
+            best
+            if alone.share < share or bytes_read(best, best.rescore_needed) < bytes_read(alone, 0)
+            else None
+        )
 
     def choices(self, max_bytes: float | None = None) -> list[SearchChoice]:
         """Every code of at most `max_bytes`, the smallest first. Among equal sizes, the best comes first."""
@@ -180,6 +232,7 @@ class SearchResult:
                     share_low=float(low[at]),
                     share_high=float(high[at]),
                     lead=curve.leads[at],
+                    rescore_needed=curve.rescore_needed[at],
                 )
                 for at, stored_bytes in enumerate(curve.stored_bytes)
                 if max_bytes is None or stored_bytes <= max_bytes
@@ -207,23 +260,22 @@ class SearchResult:
         check_needs(max_bytes, keep)
         choices = self.choices(max_bytes)
         best = max((choice.share for choice in choices), default=0)
-        enough = min(wanted_share(max_bytes, keep) or math.inf, best)
+        enough = min(_wanted_share(max_bytes, keep) or math.inf, best)
         return next((choice for choice in choices if choice.share >= enough), None)
 
-    def __repr__(self) -> str:
-        data, best = self.dataset, self.recommendation
-        lines = [f"{data['name']}: search of {data['documents']:,} documents by {data['queries']:,} queries"]
-        if best:
-            lines.append(
-                f"{best.scheme} at size {best.size:,} takes {best.stored_bytes:,} byte(s) and keeps "
-                f"{best.share:.1%} of the exact search's {self.measure}"
-            )
-        rows = [["scheme", f"{self.measure}@10 by stored bytes"]]
-        for name, curve in {**self.schemes, "Gaussian limit": self.limit}.items():
-            points = zip(curve.stored_bytes, getattr(curve, self.measure), strict=True)
-            rows.append([name, ", ".join(f"{count}: {value:.3f}" for count, value in points)])
-        return "\n".join([*lines, *aligned(rows), *(f"warning: {text}" for text in self.warnings)])
+    @staticmethod
+    def upgrade(content: dict[str, Any]) -> None:
+        """Format 2 had no engines and no candidates to rescore."""
+        content["settings"]["engine"] = None
+        content["dataset"] |= {
+            "unit_length": content["settings"]["metric"] == "cosine",
+            "corpus_size": None,
+            "most_rescored": 0,
+            "queries_left_out_of_results": 0,
+        }
+        for curve in content["schemes"].values():
+            curve["rescore_needed"] = [None] * len(curve["sizes"])
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write strict JSON, atomically."""
-        write_result(self, path)
+    def check(self) -> None:
+        check_search(self)
+        check_needs(self.settings["max_bytes"], self.settings["keep"])

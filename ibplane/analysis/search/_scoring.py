@@ -44,7 +44,7 @@ class Scorer:
         self, collection: Collection, gains: Gains | None, exact: Longs, rng: np.random.Generator
     ) -> None:
         self.collection, self.gains, self.nearest = collection, gains, collection.exact_scores(exact)
-        self.bootstrap = Bootstrap(collection.query_groups, np.ones(len(exact)), rng)
+        self.bootstrap = Bootstrap(collection.query_groups, rng)
         self.exact_ndcg = None if gains is None else gains.ndcg(exact)
 
     def whole(self) -> ExactSearch:
@@ -89,6 +89,7 @@ class Scorer:
                 size_unit=trace.size_unit,
                 stored_bits=_plain(trace.stored_bits),
                 leads=[_lead(point, points) for point in points if point.scheme == name],
+                rescore_needed=[None] * len(trace.sizes),
                 encoder_bytes=None if trace.encoder_bytes is None else trace.encoder_bytes.tolist(),
                 **fields[name],
             )
