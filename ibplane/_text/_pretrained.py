@@ -1,6 +1,7 @@
 """Texts to vectors by a pretrained sentence-transformers model, cached by model and text."""
 
 import hashlib
+import json
 import re
 import warnings
 from collections.abc import Callable, Sequence
@@ -10,15 +11,17 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from ibplane._files import RecordCache, cache_folder
 from ibplane._types import Singles
 
+Role = Literal["query", "document"]
+
 _BLOCK = 256  # texts between two saves of the cache
-_E5 = re.compile(r"\be5-(small|base|large)(-v2)?$")
+_E5 = re.compile(r"\be5-(small|base|large)(-v2|-unsupervised)?$")
 # Earlier versions import or call what a model's folder names, and an encoder file can name any folder.
 _OLDEST_SAFE = 6, 2
 
@@ -60,10 +63,33 @@ def _locate(model: str) -> tuple[str, str]:
     raise _unavailable(model, errors[0]) from errors[0]
 
 
-def _usual_prefix(model: str, place: str) -> str:
-    """The E5 models were trained with one. A folder may be named with a final slash, or as "."."""
-    names = Path(model).name, Path(place).resolve().name
-    return "query: " if any(map(_E5.search, names)) else ""
+@lru_cache
+def _prompts(place: str, revision: str) -> dict[str | None, str]:
+    """The model's own prompts by name, and its default prompt under None."""
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import EntryNotFoundError
+
+    name = "config_sentence_transformers.json"
+    try:
+        path = Path(place, name) if Path(place).is_dir() else hf_hub_download(place, name, revision=revision)
+        config = json.loads(Path(path).read_bytes())
+    except (FileNotFoundError, EntryNotFoundError):  # a plain transformers model has no such file
+        config = {}
+    prompts = config.get("prompts") or {}
+    return prompts | {None: prompts.get(config.get("default_prompt_name"), "")}
+
+
+def default_prompt(model: str) -> str:
+    """What the model puts before a text unless it is told otherwise."""
+    return _prompts(*_locate(model))[None]
+
+
+def _usual_prefix(model: str, place: str, revision: str, role: Role | None) -> str:
+    """The E5 models were trained with prefixes that their files do not name."""
+    names = Path(model).name, Path(place).resolve().name  # a folder may be named "." or with a final slash
+    if any(map(_E5.search, names)):
+        return "passage: " if role == "document" else "query: "
+    return _prompts(place, revision).get(role) or ""
 
 
 @lru_cache(maxsize=1)  # a stream of batches loads it once
@@ -106,11 +132,11 @@ def _cut_at(model: Any, texts: list[str], prompt: str) -> list[int]:
     return [limit if len(ids) > limit else 0 for ids in tokens["input_ids"]]
 
 
-def _records(model: Any, texts: list[str], prefix: str) -> list[bytes]:
+def _records(model: Any, texts: list[str], prefix: str, role: Role | None) -> list[bytes]:
     """What the cache keeps of each text: where it was cut, and then its vector, all in four bytes each."""
-    prompt = prefix or model.prompts.get(model.default_prompt_name) or ""
-    vectors = model.encode(texts, prompt=prompt or None, show_progress_bar=False)
-    pairs = zip(_cut_at(model, texts, prompt), vectors, strict=True)
+    encode = model.encode_query if role == "query" else model.encode_document
+    vectors = encode(texts, prompt=prefix, show_progress_bar=False)
+    pairs = zip(_cut_at(model, texts, prefix), vectors, strict=True)
     return [cut.to_bytes(4, "little") + vector.astype("<f4").tobytes() for cut, vector in pairs]
 
 
@@ -119,19 +145,28 @@ def embed(
     model: str,
     prefix: str | None = None,
     progress: Callable[[int, int], None] | None = None,
+    *,
+    role: Role | None = None,
+    fallback: str | None = None,
 ) -> Embedding:
     """A vector for each text. `progress` gets the texts done and to do, of those not in the cache.
 
-    The `prefix` takes the place of the model's default prompt, if it has one.
+    A `prefix`, even an empty one, takes the place of the model's own prompt for texts of this `role`. If
+    there is neither, the `fallback` is the prefix. A model with two towers uses that of its documents for
+    all texts but queries.
     """
     if find_spec("sentence_transformers") is None:
         raise ValueError(
             "embedding needs the extra 'pretrained'; install it by: pip install sentence-transformers"
         )
     place, revision = _locate(model)
-    prefix = _usual_prefix(model, place) if prefix is None else prefix
+    if prefix is None:
+        prefix = _usual_prefix(model, place, revision, role) or fallback or ""
+    # In a cache that an earlier release filled, the plain key of an empty prefix means the default prompt.
+    marked = role == "query" or (not prefix and _prompts(place, revision)[None])
+    context = ascii((role == "query", prefix) if marked else prefix).encode()
     inputs = [text.encode(errors="replace") for text in texts]  # tokenizers refuse lone surrogates
-    keys = {text: hashlib.sha256(ascii(prefix).encode() + text).digest() for text in inputs}
+    keys = {text: hashlib.sha256(context + text).digest() for text in inputs}
     cache = RecordCache(cache_folder() / "embeddings" / f"{revision}.records")
     found = cache.get(keys.values())
     missing = [text for text, key in keys.items() if key not in found]
@@ -140,7 +175,7 @@ def embed(
         if progress is not None:
             progress(first, len(missing))
         block = missing[first : first + _BLOCK]
-        records = _records(_load(place, revision), [text.decode() for text in block], prefix)
+        records = _records(_load(place, revision), [text.decode() for text in block], prefix, role)
         cache.put(made := dict(zip(map(keys.__getitem__, block), records, strict=True)))
         found |= made
     rows = [memoryview(found[keys[text]]) for text in inputs]

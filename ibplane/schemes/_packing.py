@@ -57,6 +57,8 @@ def checked_bytes(given: Any, bits: Sequence[int]) -> NDArray[np.uint8]:
 
 def unpack(packed: NDArray[np.uint8], bits: Sequence[int]) -> NDArray[Any]:
     """The reverse of `pack`, as a dense array."""
+    if set(bits) == {8}:
+        return packed.copy()
     (_, powers), step = _places(bits), _BLOCK_BITS // sum(bits) + 1
     numbers = np.empty((len(packed), len(bits)), np.min_scalar_type(2 ** max(bits) - 1))
     for first in range(0, len(packed), step):

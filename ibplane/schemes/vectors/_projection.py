@@ -99,6 +99,17 @@ class Projection:
         return cls(mean, unit, axes)
 
 
+def _exact_axes(centred: Floats) -> tuple[Floats, Floats]:
+    """The squared spreads, largest first, and their axes, from the smaller of the two Gram matrices."""
+    wide = centred.shape[0] < centred.shape[1]
+    squares, axes = np.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
+    if wide and squares[-1] > 0:
+        axes = centred.T @ (axes / np.sqrt(squares.clip(min=1e-14 * squares[-1])))
+    elif wide:  # all rows are alike, so any axis will do
+        axes = np.eye(centred.shape[1], len(squares))
+    return squares[::-1], axes[:, ::-1]
+
+
 def principal(vectors: Vectors) -> tuple[Projection, Singles]:
     """The axes along which the vectors vary, the most first, and a sample's coordinates on them."""
 
@@ -109,11 +120,8 @@ def principal(vectors: Vectors) -> tuple[Projection, Singles]:
             scaled = (sample * (1 / centring.unit)).astype(np.float32, copy=False)
             axes, spreads = principal_axes(scaled, count, np.random.default_rng(0), centre=True)
             variances = spreads**2
-        elif (centred := centring(sample).astype(np.float64)).shape[0] < centred.shape[1] / 2:
-            _, spreads, turn = np.linalg.svd(centred, full_matrices=False)
-            variances, axes = spreads**2, turn.T
         else:
-            variances, axes = (part[..., ::-1] for part in np.linalg.eigh(centred.T @ centred))
+            variances, axes = _exact_axes(centring(sample).astype(np.float64))
         axes = axes[:, : max(np.count_nonzero(variances > 1e-12 * variances[0]), 1)]
         axes = axes * np.where(axes.max(axis=0) >= -axes.min(axis=0), 1, -1)  # a solver's sign is arbitrary
         projection = Projection(centring.mean, centring.unit, axes.astype(np.float32, order="C"))

@@ -1,0 +1,85 @@
+"""Finding the few `trellis` codes that can be nearest to a query, without decoding any.
+
+A score needs two sums over the axes: a dot product and a squared length. An axis's state is the 8 bits that
+end with its own, so all the axes that end within one half of a byte depend only on the 11 bits that end with
+that half. One look-up then gives their share of both sums, rounded to 16 bits each.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ibplane._kernels import kernel
+from ibplane._types import Longs, Singles
+from ibplane.schemes.vectors._products import Products
+from ibplane.schemes.vectors._quantisers import Bytes
+from ibplane.schemes.vectors._trellis import TrellisTable
+
+Pairs = NDArray[np.uint32]  # two sums of 16 bits, which one instruction adds
+
+_WINDOWS = 2**11
+_COLUMNS = 8  # bytes of each code that are read in one pass; few enough for their tables to stay in the cache
+_ROWS = 4096
+
+
+@kernel
+def _fill_tables(terms: Pairs, ends: Longs, tables: Pairs) -> None:
+    for axis, end in enumerate(ends):
+        half = max(end - 1, 0) // 4
+        later_bits, table, own = 4 * half + 4 - end, tables[half], terms[axis]
+        for window in range(_WINDOWS):
+            table[window] += own[window >> later_bits & 255]
+
+
+@kernel
+def _add_columns(packed: Bytes, first: int, tables: Pairs, sums: Pairs) -> None:
+    for row in range(len(packed)):
+        total, window = sums[row], packed[row, np.uint64(first - 1)] if first else 0
+        for step in range(_COLUMNS):
+            window = window << 8 | packed[row, np.uint64(first + step)]  # unsigned, so no test for negatives
+            high, low = window >> 4 & _WINDOWS - 1, window & _WINDOWS - 1
+            total += tables[2 * step * _WINDOWS + high] + tables[(2 * step + 1) * _WINDOWS + low]
+        sums[row] = total
+
+
+def _summed(packed: Bytes, terms: Pairs, shifts: Bytes) -> Pairs:
+    """For each code, the sum over the axes of terms[axis, state]."""
+    padding = -packed.shape[1] % _COLUMNS
+    tables = np.zeros((2 * (packed.shape[1] + padding), _WINDOWS), np.uint32)
+    _fill_tables(terms, np.cumsum(shifts, dtype=np.int64), tables)
+    sums = np.zeros(len(packed), np.uint32)
+    for start in range(0, len(packed), _ROWS):
+        block = packed[start : start + _ROWS]
+        block = np.pad(block, ((0, 0), (0, padding))) if padding else np.ascontiguousarray(block)
+        for first in range(0, block.shape[1], _COLUMNS):
+            _add_columns(block, first, tables[2 * first :].ravel(), sums[start : start + _ROWS])
+    return sums
+
+
+class _Rounded:
+    """Terms as whole numbers of steps, few enough for any sum of one from each row to fit in 16 bits."""
+
+    def __init__(self, terms: Singles) -> None:
+        least = terms.min(axis=1, keepdims=True)
+        above = terms - least
+        self.step = float(above.max(axis=1).sum()) / (2**16 - 1) * 1.001 or 1.0
+        self.steps = (above / self.step).astype(np.uint32)
+        # Rounding down leaves a sum too low by less than one step for each term.
+        self.least, self.error = float(least.sum()), len(terms) * self.step
+
+    def lowest(self, sums: Pairs) -> Singles:
+        return sums.astype(np.float32) * self.step + self.least
+
+
+def shortlist(trellis: TrellisTable, packed: Bytes, products: Products, query: Singles, count: int) -> Longs:
+    """The rows of `packed` that may be among the `count` best for this row of `products.queries`."""
+    dot = _Rounded(query[:-2, None] * trellis.table)
+    square = _Rounded(np.square(trellis.table + products.offset[:, None]))
+    sums = _summed(packed, dot.steps << 16 | square.steps, trellis.shifts)
+    dots, squares = dot.lowest(sums >> 16), square.lowest(sums & 0xFFFF)
+
+    def extremes(dots: Singles, squares: Singles) -> list[Singles]:
+        return [products.scores(query, dots, ends) for ends in (squares, squares + square.error)]
+
+    highest = np.maximum(*extremes(dots + dot.error, squares))
+    leading = highest >= np.partition(highest, -min(count, len(packed)))[-min(count, len(packed))]
+    return np.flatnonzero(highest >= np.min(extremes(dots[leading], squares[leading])))
