@@ -19,10 +19,16 @@ from ibplane.reporting.tables._score_table import score_table
 from ibplane.reporting.tables._table import Table
 
 if TYPE_CHECKING:
-    from ibplane.reporting.figures import _chart as charts, _styles as styles  # noqa: F401
+    from ibplane.reporting.figures import _chart as charts, _styles as styles
     from ibplane.reporting.figures._genco import plot_combined_mutuality, plot_confusion, plot_mutuality
     from ibplane.reporting.figures._lettering import Lettering as Lettering
-    from ibplane.reporting.figures._plots import house_figure as house_figure, plane_files as plane_files, plot_plane, plot_planes, save_plane
+    from ibplane.reporting.figures._plots import (
+        house_figure as house_figure,
+        plane_files as plane_files,
+        plot_plane,
+        plot_planes,
+        save_plane,
+    )
     from ibplane.reporting.figures._printing import render as render
 
 __all__ = [

@@ -11,7 +11,7 @@ from ibplane.analysis import Curve, Interval, LayerResult, Plane, Reference, Tra
 UNNAMED = "data"  # what a result calls samples that came as arrays
 PLANE_TERMS = {
     "complexity": "I(X;T): how much a code, or a layer, keeps of the sample, in bits.",
-    "relevance": "I(Y;T): how much it tells about the label, in bits. In a plane, up and to the left is better.",
+    "relevance": "I(Y;T): how much it tells about the label, in bits. Up and to the left is better.",
 }
 _NOISY_IPAR = 20  # above this, under 5% of the area is attained, and the ratio is mostly noise
 
@@ -102,7 +102,7 @@ def ratio_with_error(path: Trajectory) -> str:
     """IPAR with its Monte Carlo error or its interval, whichever the protocol gives."""
     if path.ipar is not None and path.ipar_error is not None:
         error = path.ipar_error
-        fixed = 0.0005 <= error and path.ipar < _NOISY_IPAR
+        fixed = error >= 0.0005 and path.ipar < _NOISY_IPAR
         return f"{ratio(path.ipar)} ± {ratio(error) if fixed else f'{error:.2g}'}"
     if path.ipar is not None and path.ipar_interval is not None:
         return f"{ratio(path.ipar)} ({ratio_range(path.ipar_interval)})"

@@ -81,11 +81,15 @@ def test_the_demo_prints_the_truth_beside_its_estimates(cli, tmp_path):
     assert not (tmp_path / ".checkpoints").exists()
 
 
-@pytest.mark.parametrize("words", [["analyze", "data.csv"], ["compare", *["data.csv"] * 4, "--scheme", "hashing"]])
+@pytest.mark.parametrize(
+    "words", [["analyze", "data.csv"], ["compare", *["data.csv"] * 4, "--scheme", "hashing"]]
+)
 def test_the_answer_with_its_notes_and_warnings_fits_one_screen(cli, corpus, monkeypatch, words):
     monkeypatch.setattr("ibplane.reporting._outputs._pictures", lambda *_: {})
     rows = [(text, label, "x") for text, label in zip(corpus.texts, corpus.labels, strict=True)]
-    write_rows(Path("data.csv"), [("text", "label", "constant " * 20), *rows[:80], *rows[:9], ("one", "rare", "x")])
+    write_rows(
+        Path("data.csv"), [("text", "label", "constant " * 20), *rows[:80], *rows[:9], ("one", "rare", "x")]
+    )
     run = cli(*words, *QUICK, "--jobs", 1)
     lines = (run.out + run.err).splitlines()
     assert (run.status, len(lines) <= 40, max(map(len, lines)) <= 100) == (0, True, True)

@@ -107,7 +107,14 @@ def result_of(planes, name="toy", labels=("ham", "spam"), dataset=(), **fields):
     schemes = list(next(iter(planes.values())).schemes)
     classes = dict.fromkeys(labels, 1024 // len(labels))
     return Result(
-        dataset={"name": name, "rows": 1024, "classes": classes, "label_entropy": 1.0, "kind": "texts", **dict(dataset)},
+        dataset={
+            "name": name,
+            "rows": 1024,
+            "classes": classes,
+            "label_entropy": 1.0,
+            "kind": "texts",
+            **dict(dataset),
+        },
         planes=planes,
         settings={"schemes": schemes, "protocol": "both", "seed": 7, "sizes": None},
         versions={"ibplane": "0.1.0"},
@@ -145,7 +152,9 @@ def decided_result(schemes=("bpe", "words-chi2", "lzw-greedy"), vectors=False, *
         information=np.array([0.5, -1.0, -4.25, -2.0]),
         text=texts,
     )
-    result = make_result(schemes, options.pop("protocols", ["held-out"]), documents=documents, compared=True, **options)
+    result = make_result(
+        schemes, options.pop("protocols", ["held-out"]), documents=documents, compared=True, **options
+    )
     plane = result.planes["held-out"]
     paths = {
         name: replace(
@@ -162,7 +171,8 @@ def decided_result(schemes=("bpe", "words-chi2", "lzw-greedy"), vectors=False, *
 
     def choice(name, at):
         scores = {
-            score: float(getattr(paths[name], score)[at]) for score in ("complexity", "relevance", "accuracy", "stored_bits")
+            score: float(getattr(paths[name], score)[at])
+            for score in ("complexity", "relevance", "accuracy", "stored_bits")
         }
         return Recommendation(scheme=name, size=paths[name].sizes[at], **scores)
 

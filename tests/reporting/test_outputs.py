@@ -151,7 +151,9 @@ def test_the_python_call_that_is_printed_gives_the_result_again(function):
     import ibplane
 
     corpus = ibplane.datasets.make_demo(120)
-    first = getattr(ibplane, function)(corpus, None, "words-chi2", "held-out", 3, sizes=[4], budget=9, folds=2)
+    first = getattr(ibplane, function)(
+        corpus, None, "words-chi2", "held-out", 3, sizes=[4], budget=9, folds=2
+    )
     (line,) = re.findall(rf"ibplane\.{function}\(.*?\)", summary(first), re.DOTALL)
     again = eval(line, {"ibplane": ibplane, "texts": corpus.texts, "labels": corpus.labels})
     assert summary(again).replace("data:", "demo:").split("\n\n")[2] == summary(first).split("\n\n")[2]

@@ -69,9 +69,7 @@ def test_many_seeds_do_not_make_up_for_few_datasets():
 
 def test_a_lead_on_every_dataset_holds_and_one_on_half_of_them_does_not():
     text = " ".join(overview(study(7, 2)).split())
-    assert re.search(
-        r"Leads that hold across the 7 datasets: a leads [bc], [bc]\.$", text
-    )
+    assert re.search(r"Leads that hold across the 7 datasets: a leads [bc], [bc]\.$", text)
 
 
 def test_a_lead_must_survive_the_number_of_pairs():

@@ -56,7 +56,17 @@ def test_each_take_away_reads_the_rows_that_were_analysed(cli):
     with Path("my data.csv").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file, delimiter=";").writerows(zip(demo.texts, demo.labels, strict=True))
     reading = ["my data.csv", "--no-header", "--separator", ";", "--sample", 400, "--seed", 5]
-    schemes = ["--scheme", "words-chi2", "--scheme", "words-frequent", "--sizes", "8,64", "--folds", 2, "--details"]
+    schemes = [
+        "--scheme",
+        "words-chi2",
+        "--scheme",
+        "words-frequent",
+        "--sizes",
+        "8,64",
+        "--folds",
+        2,
+        "--details",
+    ]
     models = fitted(cli, cli("compare", *reading, *schemes).out)
     drawn = load_corpus("my data.csv", header=False, separator=";", sample=400, rng=5)
     assert len(models) > 1
@@ -97,7 +107,8 @@ def test_the_take_away_from_python_runs_with_the_callers_variables(vectors):
 
 
 @pytest.mark.parametrize(
-    ("scheme", "takes", "embedding"), [("bpe", "texts", ""), ("pq", "vectors", "--embed m --embed-prefix 'query: ' ")]
+    ("scheme", "takes", "embedding"),
+    [("bpe", "texts", ""), ("pq", "vectors", "--embed m --embed-prefix 'query: ' ")],
 )
 def test_only_a_scheme_of_vectors_needs_the_model_that_embeds(scheme, takes, embedding):
     result = with_path(decided_result([scheme], data_arguments=["sst2"]), scheme, takes=takes)

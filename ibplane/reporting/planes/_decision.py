@@ -55,9 +55,10 @@ def verdict(result: Result) -> str:
             f"class: {score}. Only its probabilities are of use.{cost}"
         )
     if need == NEAREST:
+        enough = share(result.settings.get("keep", Options.keep))
         return (
-            f"Without reading labels, no code{limits} keeps {share(result.settings.get('keep', Options.keep))} "
-            f"of the whole vector's relevance on validation rows. The nearest is {name}: {score}.{cost}"
+            f"Without reading labels, no code{limits} keeps {enough} of the whole vector's relevance on "
+            f"validation rows. The nearest is {name}: {score}.{cost}"
         )
     return f"Use {name}: {score}.{cost}"
 
@@ -108,8 +109,8 @@ def decision(result: Result) -> list[Block]:
     plane = result.planes["held-out"]
     measure = measure_of(plane)
     beside = (
-        f"{measure.baseline} scores {measure.spelt(plane.majority)}, and the reference model on whole samples "
-        f"{measure.number(plane.reference)}."
+        f"{measure.baseline} scores {measure.spelt(plane.majority)}, and the reference model on whole "
+        f"samples {measure.number(plane.reference)}."
     )
     if (need := headline(plane)) is None:
         return [verdict(result), beside]

@@ -128,7 +128,7 @@ def _references(datasets: list[Runs], protocol: str) -> Table:
 
 
 def overview_data(results: Sequence[Result]) -> Table:
-    """A row for each dataset, of means over its seeds. The cells of an undefined or failed scheme are empty."""
+    """A row for each dataset, of means over its seeds. An undefined or failed scheme has empty cells."""
     protocol, names, records = shared_protocol(results), scheme_names(results), []
     for runs in by_dataset(results):
         data, means = runs[0].dataset, _means(runs, protocol)

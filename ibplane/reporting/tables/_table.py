@@ -91,7 +91,7 @@ class Table:
         return [2 * sum(bool(_NUMBER.fullmatch(c)) for c in cells) >= max(len(cells), 1) for cells in columns]
 
     def __str__(self) -> str:
-        """Aligned columns. Those that do not fit the terminal go on in another block, after the keys again."""
+        """Aligned columns. Those that do not fit the screen go on in another block, after the keys again."""
         cells, numeric = [list(map(_shortened, row)) for row in self.cells()], self.numeric()
         for row, column in self.bold:
             cells[row + 1][column] = f"*{cells[row + 1][column]}"

@@ -136,7 +136,9 @@ def test_the_answer_and_its_chart_are_on_the_first_screen_of_a_laptop(opened, re
 def test_a_comparison_opens_with_the_decision_and_its_terms_are_a_click_away(opened):
     page = opened("comparison")
     answer = page.get_by_role("region", name="Answer")
-    assert answer.inner_text().startswith("Use lzw-greedy at size 4: accuracy 80.0%. Each sample then takes 2")
+    assert answer.inner_text().startswith(
+        "Use lzw-greedy at size 4: accuracy 80.0%. Each sample then takes 2"
+    )
     assert "ibplane fit my.csv --scheme" in answer.inner_text()
     assert "Region II" not in answer.inner_text()
     answer.get_by_text("What the terms mean").click()

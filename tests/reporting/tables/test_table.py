@@ -23,7 +23,9 @@ def test_text_aligns_numbers_right_and_counts_wide_characters_twice():
 
 
 def test_a_wide_table_goes_on_in_blocks_that_repeat_the_names():
-    lines = str(Table(["name", *(letter * 40 for letter in "abc")], [["x" * 90 + "end", 1, 2, 3]])).splitlines()
+    lines = str(
+        Table(["name", *(letter * 40 for letter in "abc")], [["x" * 90 + "end", 1, 2, 3]])
+    ).splitlines()
     assert max(map(len, lines)) <= 100
     assert [line.split() for line in lines[1::3]] == [[f"{'x' * 35}…xxxxxxxxxend", digit] for digit in "123"]
 
