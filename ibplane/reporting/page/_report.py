@@ -52,7 +52,6 @@ def template(name: str) -> "jinja2.Template":
         views=_views,
         saved_forms=_saved_forms,
         bar_range=_bar_range,
-        type_name=lambda block: type(block).__name__,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment.get_template(name)
