@@ -71,7 +71,7 @@ def _plane(name: str, joint: Joint, caption: str, series: list[Any]) -> Figure:
         reach=max(joint.boundary[0]),
         series=series,
         guides=[charts.Guide("IB boundary (eq. 7)", *np.array(joint.boundary), styles.BOUNDARY)],
-        caption=f"No code lies above the boundary of this joint of {rows} rows and {classes} classes. {caption}",
+        caption=f"The black line is the boundary of a joint of {rows} rows and {classes} classes. {caption}",
     )
     return house_figure(chart, style="paper")
 
@@ -83,7 +83,7 @@ def _dictionary(joint: Joint, **fields: Any) -> Any:
 
 def shifted_boundary(name: str, joint: Joint) -> Figure:
     deterministic = charts.through("deterministic codes (eq. 10)", *np.array(joint.deterministic))
-    caption = f"Arrows show how far determinism lowers it, which is at most {joint.largest_shift:.3f} bits."
+    caption = f"Arrows show how it shifts for deterministic codes, by at most {joint.largest_shift:.3f} bits."
     figure = _plane(name, joint, caption, [_dictionary(joint), deterministic])
     ax = figure.axes[0]
     for x in np.linspace(*ax.get_xlim(), 22):

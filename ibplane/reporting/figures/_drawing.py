@@ -178,9 +178,10 @@ class Drawing:
             self.key[entry] = Line2D([], [], **(twin.style if alone else FAINT_TWIN))
         if series.envelope is not None:
             self._envelope(series, series.envelope, style)
-        if series.interval is not None and not series.faded:
+        crowded = len(self.chart.series) > _BANDS_UP_TO
+        if series.interval is not None and not (series.faded and crowded):
             order = np.argsort(series.x, kind="stable")
-            self._intervals(series.x[order], *(end[order] for end in series.interval), colour=style["color"])
+            self._intervals(series.x[order], *(end[order] for end in series.interval), style=style)
         if series.x_low is not None:
             self.ax.plot([*series.x_low, *series.x], series.y.repeat(2), color=style["color"], linewidth=0.6)
             self.marks[TO_LOWER_BOUND] = Line2D([], [], color=GREY, linewidth=0.6)
@@ -200,14 +201,17 @@ class Drawing:
             self.ax.plot(x, np.where(shown, y, np.nan), **dots, zorder=2.55, label=f"{series.name}, scored")
             self.marks[NOT_MEASURED] = Line2D([], [], **UNMEASURED)
 
-    def _intervals(self, x: Floats, low: Floats, high: Floats, *, colour: str) -> None:
+    def _intervals(self, x: Floats, low: Floats, high: Floats, *, style: Style) -> None:
+        colour, alpha = style["color"], style.get("alpha", 1)
         if sum(not series.faded for series in self.chart.series) <= _BANDS_UP_TO and x[0] < x[-1]:
-            self.ax.fill_between(*self._joined(x, low, high), color=colour, alpha=0.2, linewidth=0, zorder=2)
+            self.ax.fill_between(
+                *self._joined(x, low, high), color=colour, alpha=0.2 * alpha, linewidth=0, zorder=2
+            )
             handle: Any = Patch(color=GREY, alpha=0.3, linewidth=0)
         else:
             bars = np.column_stack([low, high, np.full(len(x), np.nan)]).ravel()
             width = 1.2 if len(x) == 1 else 0.6
-            self.ax.plot(x.repeat(3), bars, color=colour, alpha=0.5, linewidth=width, zorder=2)
+            self.ax.plot(x.repeat(3), bars, color=colour, alpha=0.5 * alpha, linewidth=width, zorder=2)
             handle = Line2D([], [], color=GREY, linestyle="", marker="|", markersize=7)
         self.marks[self.chart.interval_name] = handle
 
@@ -249,7 +253,7 @@ class Drawing:
         edges: Style = {"edgecolors": style["color"], "linewidths": 0.3, "alpha": style.get("alpha")}
         self.ax.scatter(*points[marked].T, areas, fills, marker=style["marker"], zorder=zorder, **edges)
         if series.interval is not None:  # of the last step alone, as a bar at each would hide the paths
-            self._intervals(series.x[-1:], *(end[-1:] for end in series.interval), colour=style["color"])
+            self._intervals(series.x[-1:], *(end[-1:] for end in series.interval), style=style)
 
     def _steps(self) -> None:
         """For each step that has markers, a line through the layers in their order."""

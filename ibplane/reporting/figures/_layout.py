@@ -94,6 +94,9 @@ class Layout:
             shared["log_start"] = min(chart.log_start for chart in charts)
         if self.shares_y:
             shared |= {"bottom": min(chart.bottom for chart in charts), "top": max(tops)}
+        else:  # the zeros stand at one height
+            below = min(chart.bottom / chart.top for chart in charts)
+            charts = [replace(one, bottom=below * one.top) if below < 0 else one for one in charts]
         self.charts = [replace(chart, **shared) for chart in charts]
         self.titles, self.lettering = _titles(self.charts, look), _lettering(charts, look)
         self.size = max(map(self.lettering.size_of, ["font.size", "ytick.labelsize", _LABEL]))

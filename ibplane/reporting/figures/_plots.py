@@ -90,7 +90,7 @@ def plot_plane(
     xlim, ylim
         The lower and upper end of an axis, in its unit.
     title, titles
-        The title of the figure, and one for each panel. They stand as given, with no letter added; "" is none.
+        The title of the figure, and one for each panel. They stand as given, with no letter added.
     names, colors
         How to name and to colour schemes or layers, each by its name in the result. `names` also renames
         datasets, and lines such as "best known boundary".
