@@ -33,6 +33,8 @@ def _sentences(drawing: Drawing) -> Iterator[str]:
         yield "The horizontal axis is linear up to 1 and logarithmic from there."
     if chart.dataset.endswith(SUBSET):
         yield "Only a sample of the data was used."
+    if len(chart.series) == 1 and chart.series[0].verdict:
+        yield f"The score is {chart.series[0].verdict.replace('%', ' percent').replace('±', 'plus or minus')}."
     if chart.note:
         yield chart.note
 
@@ -47,5 +49,5 @@ def caption(drawings: Sequence[Drawing]) -> str:
     particular: dict[str, list[str]] = {}
     for sentence, letters in panels.items():
         if sentence not in general:
-            particular.setdefault(f"In {', '.join(letters)}:", []).append(sentence)
+            particular.setdefault(", ".join(letters), []).append(sentence)
     return " ".join([*general, *(" ".join([where, *said]) for where, said in particular.items())])

@@ -63,7 +63,7 @@ class Drawing:
             self._upright(upright)
         for place, series in enumerate(chart.series):
             draw, zorder = self._layer if chart.steps else self._scheme, 4 - place / len(chart.series)
-            draw(series, self.style_of(series), zorder - series.faded)
+            draw(series, self._style(series), zorder - series.faded)
         if chart.steps and look.join_layers:
             self._steps()
         if chart.named_points:
@@ -73,7 +73,16 @@ class Drawing:
         if chart.ceiling is not None:
             self._infeasible(chart.ceiling)
 
-    def style_of(self, series: Series) -> Style:
+    def handle(self, series: Series) -> Line2D:
+        """How a legend shows a series."""
+        handle = Line2D([], [], **self._style(series))
+        if self.chart.steps:
+            handle.set(linestyle="" if self.look.join_layers else "-", markerfacecolor=handle.get_color())
+        elif len(series.x) == 1:
+            handle.set_linestyle("")
+        return handle
+
+    def _style(self, series: Series) -> Style:
         style = finer(series.style) if self.small else series.style
         return faded(style) if series.faded else style
 
@@ -198,7 +207,7 @@ class Drawing:
         if away.any():
             shown = away | np.append(away[1:], False) | np.append(False, away[:-1])  # up to the line
             dots = {**UNMEASURED, "color": style["color"], "alpha": style.get("alpha")}
-            self.ax.plot(x, np.where(shown, y, np.nan), **dots, zorder=2.55, label=f"{series.name}, scored")
+            self.ax.plot(x, np.where(shown, y, np.nan), **dots, zorder=2.45, label=f"{series.name}, scored")
             self.marks[NOT_MEASURED] = Line2D([], [], **UNMEASURED)
 
     def _intervals(self, x: Floats, low: Floats, high: Floats, *, style: Style) -> None:

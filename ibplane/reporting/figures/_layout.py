@@ -84,8 +84,9 @@ class Layout:
         self.shares_x = len({(chart.protocol, chart.x) for chart in charts}) == 1
         if self.shares_x and charts[0].x == DEPTH:
             self.shares_x = len({tuple(one.name for one in chart.series) for chart in charts}) == 1
-        tops = [chart.top for chart in charts]
-        similar = self.shares_x and min(tops) >= _SIMILAR_HEIGHTS * max(tops)
+        bottom, top = min(chart.bottom for chart in charts), max(chart.top for chart in charts)
+        lowest = min(chart.top - chart.bottom for chart in charts)
+        similar = self.shares_x and lowest >= _SIMILAR_HEIGHTS * (top - bottom)
         self.shares_y = similar or charts[0].one_scale or look.ylim is not None
         shared: dict[str, Any] = {}
         if self.shares_x:
@@ -93,10 +94,10 @@ class Layout:
             shared["reach"] = max(chart.reach for chart in charts)
             shared["log_start"] = min(chart.log_start for chart in charts)
         if self.shares_y:
-            shared |= {"bottom": min(chart.bottom for chart in charts), "top": max(tops)}
-        else:  # the zeros stand at one height
+            shared |= {"bottom": bottom, "top": top}
+        elif bottom < 0:  # the zeros stand at one height
             below = min(chart.bottom / chart.top for chart in charts)
-            charts = [replace(one, bottom=below * one.top) if below < 0 else one for one in charts]
+            charts = [replace(one, bottom=below * one.top) for one in charts]
         self.charts = [replace(chart, **shared) for chart in charts]
         self.titles, self.lettering = _titles(self.charts, look), _lettering(charts, look)
         self.size = max(map(self.lettering.size_of, ["font.size", "ytick.labelsize", _LABEL]))
@@ -119,41 +120,41 @@ class Layout:
                 add_colour_bar([one.ax for one in group], steps, self.lettering)
         return _LINE * self.lettering.size_of(_TITLE) * max(lines)
 
-    def _label(self, axis: Any, label: str, room: float, **place: float) -> None:
+    def _label(self, setter: Callable[..., Any], label: str, room: float, **place: float) -> None:
         text = self.lettering.with_italics(label) if self.look.paper else label
         text = self.lettering.wrap(text, room, _LABEL)
-        axis.labelpad = 3
-        axis.set_label_text(text, **self.lettering.style(text, _LABEL), **place)
+        setter(text, **self.lettering.style(text, _LABEL), **place)
 
-    def _label_each(self, width: float, height: float) -> None:
-        for one in self.drawings:
-            self._label(one.ax.xaxis, _x_label(one), width)
-            self._label(one.ax.yaxis, one.chart.y_label, height)
-
-    def _share(self, columns: int, width: float, height: float) -> None:
-        """Ticks that the panels share are named only at the edges, and a shared label stands once."""
+    def _label_axes(self, width: float, height: float, columns: int | None = None) -> None:
+        """In a grid of so many `columns`, a label that all panels share stands once."""
         drawings, first = self.drawings, self.drawings[0]
-        for place, one in enumerate(drawings):
-            if place and self.shares_x and one.chart.x != DEPTH:
-                one.ax.sharex(first.ax)
+        if columns and len(set(map(_x_label, drawings))) == 1:
+            # The legend has the bottom of the figure, so the middle of the last row carries this label.
+            bottom = drawings[(len(drawings) - 1) // columns * columns :]
+            middle, place = bottom[(len(bottom) - 1) // 2].ax, 0.5 if len(bottom) % 2 else 1.0
+            self._label(middle.set_xlabel, _x_label(first), width * len(bottom), x=place)
+        else:
+            for one in drawings:
+                self._label(one.ax.set_xlabel, _x_label(one), width)
+        if columns and len({one.chart.y_label for one in drawings}) == 1:
+            rows = math.ceil(len(drawings) / columns)
+            setter = first.ax.set_ylabel if rows == 1 else root_figure(first.ax).supylabel
+            self._label(setter, first.chart.y_label, height * rows)
+        else:
+            for one in drawings:
+                self._label(one.ax.set_ylabel, one.chart.y_label, height)
+
+    def _share(self, axes: list[Axes], columns: int) -> None:
+        """Ticks that the panels share are named only at the edges."""
+        for place, ax in enumerate(axes):
+            if place and self.shares_x and self.charts[0].x != DEPTH:
+                ax.sharex(axes[0])
             if place and self.shares_y:
-                one.ax.sharey(first.ax)
-            if self.shares_x and place + columns < len(drawings):
-                one.ax.tick_params(labelbottom=False)
+                ax.sharey(axes[0])
+            if self.shares_x and place + columns < len(axes):
+                ax.tick_params(labelbottom=False)
             if self.shares_y and place % columns:
-                one.ax.tick_params(labelleft=False)
-        bottom, left = drawings[(len(drawings) - 1) // columns * columns :], drawings[::columns]
-        # The middle panel carries the label. Of an even number, it is moved into the gap after that panel.
-        if len(set(map(_x_label, drawings))) == 1:
-            for one in drawings:
-                one.ax.set_xlabel("")
-            middle, even = bottom[(len(bottom) - 1) // 2], len(bottom) % 2 == 0
-            self._label(middle.ax.xaxis, _x_label(first), width * len(bottom), x=1.08 if even else 0.5)
-        if len({one.chart.y_label for one in drawings}) == 1:
-            for one in drawings:
-                one.ax.set_ylabel("")
-            middle, even = left[(len(left) - 1) // 2], len(left) % 2 == 0
-            self._label(middle.ax.yaxis, first.chart.y_label, height * len(left), y=-0.1 if even else 0.5)
+                ax.tick_params(labelleft=False)
 
     def _legend_below(self, drawings: list[Drawing], room: float) -> float:
         """Under the first of the drawings."""
@@ -178,7 +179,7 @@ class Layout:
         figure = root_figure(axes[0])
         width, height = (72 * min(ax.bbox.size[side] for ax in axes) / figure.dpi for side in (0, 1))
         self._draw(axes, width)
-        self._label_each(width + _TICKS * self.size, height + _X_AXIS * self.size)
+        self._label_axes(width + _TICKS * self.size, height + _X_AXIS * self.size)
         groups = [self.drawings] if self.one_legend else [[one] for one in self.drawings]
         legend = max(self._legend_below(group, width) + group[0].tick_height for group in groups)
         self._figure_title(figure)
@@ -216,9 +217,9 @@ class Layout:
         figure = new_figure(figsize=(inches, 3), layout="constrained")
         axes = [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
         title = self._draw(axes, room)
-        self._label_each(room + 2 * size, tall + 3 * size)
+        self._label_axes(room + 2 * size, tall + 3 * size, columns if self.one_legend else None)
         if self.one_legend:
-            self._share(columns, room + 2 * size, tall + 3 * size)
+            self._share(axes, columns)
         row, legend = tall + title + size + max(one.tick_height for one in self.drawings), 0.0
         shown = entries(self.drawings, captioned=self.look.paper)
         if beside:

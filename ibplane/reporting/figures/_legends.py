@@ -50,8 +50,7 @@ def entries(drawings: Sequence[Drawing], *, captioned: bool) -> Entries:
         chart = drawing.chart
         for series in () if chart.x == DEPTH else chart.series:  # there the axis names them
             text = _series_entry(series, alone=len(chart.series) == 1)
-            line = {"linestyle": "" if drawing.look.join_layers else "-"} if chart.steps else {}
-            named[series.name] = text, Line2D([], [], **drawing.style_of(series) | line)
+            named[series.name] = text, drawing.handle(series)
         key |= drawing.key if captioned else drawing.key | drawing.marks
         notes += [chart.note, "Areas are scored on a linear axis." if chart.log and chart.scored else ""]
     sentences = [] if captioned else [note for note in dict.fromkeys(notes) if note]
