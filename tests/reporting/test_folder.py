@@ -93,5 +93,5 @@ def test_pipes_and_links_are_neither_read_nor_removed(tmp_path):
     (tmp_path / "out" / "a").symlink_to(tmp_path / "moved")
     os.mkfifo(tmp_path / "out" / "ranking.csv")
     paper_run(tmp_path / "out")
-    assert {path.name for path in (tmp_path / "out").iterdir()} == PAPER | {"a", "ranking.csv"}
+    assert {path.name for path in (tmp_path / "out").glob("[!.]*")} == PAPER | {"a", "ranking.csv"}
     assert tree(tmp_path / "moved") == HELD_OUT

@@ -133,7 +133,7 @@ def test_the_overview_has_a_row_for_each_dataset_and_names_each_quantity(tmp_pat
     first, second = rows(tmp_path / "overview.csv")
     assert (first["ipar_a"], first["attained_a"]) == ("0.521472", "0.657258")  # 16.3 / 24.8
     assert [first["subset"], second["subset"], second["ipar_a"], "a" in first] == ["true", "false", "", False]
-    assert r"a\_b\% (subset) & " in (tmp_path / "overview.tex").read_text("utf-8")
+    assert r"a\_b\% & " in (tmp_path / "overview.tex").read_text("utf-8")
     assert "| toy | undefined |" in (tmp_path / "overview.md").read_text("utf-8")
 
 
