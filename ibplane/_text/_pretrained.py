@@ -22,6 +22,7 @@ Role = Literal["query", "document"]
 
 _BLOCK = 256  # texts between two saves of the cache
 _E5 = re.compile(r"\be5-(small|base|large)(-v2|-unsupervised)?$")
+_E5_QUERY, _E5_DOCUMENT = "query: ", "passage: "
 # Earlier versions import or call what a model's folder names, and an encoder file can name any folder.
 _OLDEST_SAFE = 6, 2
 
@@ -84,12 +85,15 @@ def default_prompt(model: str) -> str:
     return _prompts(*_locate(model))[None]
 
 
-def _usual_prefix(model: str, place: str, revision: str, role: Role | None) -> str:
+def _usual_prefix(model: str, place: str, revision: str, role: Role | None, document_prefix: str) -> str:
     """The E5 models were trained with prefixes that their files do not name."""
     names = Path(model).name, Path(place).resolve().name  # a folder may be named "." or with a final slash
-    if any(map(_E5.search, names)):
-        return "passage: " if role == "document" else "query: "
-    return _prompts(place, revision).get(role) or ""
+    if any(map(_E5.search, names)) or document_prefix == _E5_DOCUMENT:
+        return _E5_DOCUMENT if role == "document" else _E5_QUERY
+    prompts = _prompts(place, revision)
+    if role is None or prompts.get("query") or prompts.get("document"):
+        return prompts.get(role) or ""
+    return document_prefix
 
 
 @lru_cache(maxsize=1)  # a stream of batches loads it once
@@ -147,13 +151,13 @@ def embed(
     progress: Callable[[int, int], None] | None = None,
     *,
     role: Role | None = None,
-    fallback: str | None = None,
+    document_prefix: str | None = None,
 ) -> Embedding:
     """A vector for each text. `progress` gets the texts done and to do, of those not in the cache.
 
-    A `prefix`, even an empty one, takes the place of the model's own prompt for texts of this `role`. If
-    there is neither, the `fallback` is the prefix. A model with two towers uses that of its documents for
-    all texts but queries.
+    A `prefix`, even an empty one, takes the place of the model's own prompt for texts of this `role`. With a
+    model that has no such prompts, queries get the `document_prefix`. A model with two towers uses that of
+    its documents for all texts but queries.
     """
     if find_spec("sentence_transformers") is None:
         raise ValueError(
@@ -161,7 +165,7 @@ def embed(
         )
     place, revision = _locate(model)
     if prefix is None:
-        prefix = _usual_prefix(model, place, revision, role) or fallback or ""
+        prefix = _usual_prefix(model, place, revision, role, document_prefix or "")
     # In a cache that an earlier release filled, the plain key of an empty prefix means the default prompt.
     marked = role == "query" or (not prefix and _prompts(place, revision)[None])
     context = ascii((role == "query", prefix) if marked else prefix).encode()

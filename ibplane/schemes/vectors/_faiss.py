@@ -1,11 +1,8 @@
 """Any faiss codec, named by its factory string."""
 
 import re
-import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -15,82 +12,27 @@ from ibplane._samples import Vectors
 from ibplane._types import Longs, Singles
 from ibplane.estimators import Code
 from ibplane.schemes.vectors._faiss_decoding import decode
-from ibplane.schemes.vectors._projection import FIT_ROWS, WIDEST, dense, sample_of
+from ibplane.schemes.vectors._faiss_index import (
+    PREFIX as PREFIX,
+    enough_rows,
+    parts_of,
+    train,
+    untrained,
+    using_faiss,
+)
+from ibplane.schemes.vectors._projection import dense, sample_of
 from ibplane.schemes.vectors._quantisers import Bytes, VectorScheme
 
-PREFIX = "faiss:"
-
-# These rewrites drop the parts of a factory string that only speed up search, and change no vector's code.
-_TO_CODEC = (
-    (r"IDMap2?,|,IDMap2?", ""),
-    (r"(IVF\d+)(_(HNSW|NSG)\d*|\(.*?\)(?=,[^,]))", r"\1"),
-    (r"(HNSW|NSG)\d*$", "Flat"),
-    (r"(HNSW|NSG)\d*[,_]", ""),
-    (r"fsr?(_\d+)?", ""),
-)
-# The attributes through which one faiss object holds another, and those that hold its trained numbers.
-_PARTS = (
-    "index",
-    "quantizer",
-    "base_index",
-    "refine_index",
-    "pq",
-    "sq",
-    "aq",
-    "qnorm",
-    "rrot",
-    "pca_then_itq",
-)
+# The attributes that hold a faiss object's trained numbers.
 _TABLES = (
     *("A", "b", "mean", "centroids", "trained", "center", "thresholds", "codes"),
     *("codebooks", "centroid_norms", "codebook_cross_products", "norm_tabs"),
 )
 _BLOCK = 256  # rows; every block is padded to this, so that a row's arithmetic is the same in any batch
-_MOST_CENTROIDS = 2**18
 # Witnesses are a few vectors that are saved with their codes. Loading encodes them again, to check that the
 # installed faiss still gives the same codes.
 _WITNESSES = 8
 _NUDGE = 1e-4  # of the witnesses' spread: far more than two machines' rounding differs by
-
-
-@contextmanager
-def _faiss(name: str) -> Iterator[Any]:
-    """Import faiss, run it on one thread so that results repeat, and shorten its errors to one line."""
-    if "faiss" not in sys.modules and find_spec("sentence_transformers") and find_spec("torch"):
-        import torch  # noqa: F401  # each brings its own OpenMP, and on macOS torch may crash if it comes second
-    try:
-        import faiss
-    except ImportError:
-        raise ValueError(f"{name} needs the extra 'vectors'; install it by: pip install faiss-cpu") from None
-    threads = faiss.omp_get_max_threads()
-    faiss.omp_set_num_threads(1)
-    try:
-        yield faiss
-    except RuntimeError as error:
-        cause = re.split(r"\.(?:cpp|h):\d+: |' failed: ", str(error))[-1].strip().partition("\n")[0]
-        raise ValueError(
-            f"{name} is refused by faiss ({cause:.150}); give a factory string such as faiss:PQ16x8"
-        ) from None
-    finally:
-        faiss.omp_set_num_threads(threads)
-
-
-def _parts(faiss: Any, part: Any, path: str = "faiss") -> Iterator[tuple[str, Any]]:
-    """An index and every object within it, each with the path of attributes that leads to it."""
-    if isinstance(part, faiss.Index):
-        part = faiss.downcast_index(part)
-    if isinstance(part, faiss.Quantizer):
-        part = faiss.downcast_Quantizer(part)
-    yield path, part
-    inner = {name: getattr(part, name, None) for name in _PARTS}
-    if isinstance(part, faiss.OPQMatrix):  # its inner quantiser is used only in training
-        return
-    for at in range(part.chain.size() if hasattr(part, "chain") else 0):
-        inner[f"chain{at}"] = faiss.downcast_VectorTransform(part.chain.at(at))
-    inner |= {f"split{at}": part.subquantizer(at) for at in range(getattr(part, "nsplits", 0))}
-    for name, one in inner.items():
-        if one is not None:
-            yield from _parts(faiss, one, f"{path}.{name}")
 
 
 class Faiss(VectorScheme):
@@ -102,71 +44,42 @@ class Faiss(VectorScheme):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.name = self.family = name
-        self.codec = name.removeprefix(PREFIX).replace(" ", "")
-        for pattern, replacement in _TO_CODEC:
-            self.codec = re.sub(pattern, replacement, self.codec)
-        if "+" in self.codec:
-            raise ValueError(
-                f"faiss cannot give the codes of {name}; write it with Refine, as in IVF64,PQ8,Refine(PQ16)"
-            )
-        with _faiss(name) as faiss:
+        with using_faiss(name) as faiss:
             try:
-                faiss.index_factory(1, self.codec)
+                faiss.index_factory(1, name.removeprefix(PREFIX).replace(" ", ""))
             except RuntimeError as error:  # any other error may be due to the made-up width of 1
                 if "parse" in str(error):
                     raise
 
     def check(self, vectors: Vectors) -> None:
         """Refuse a codec that does not suit these vectors, before any work."""
-        with _faiss(self.name) as faiss:
+        with using_faiss(self.name) as faiss:
             self._untrained(faiss, vectors.values.shape[1])
 
     def _untrained(self, faiss: Any, width: int) -> tuple[Any, int]:
         """The index, and the fewest rows that it can be trained on."""
-        if width > 4 * WIDEST:
+        if "+" in self.name:
             raise ValueError(
-                f"{self.name} takes at most {4 * WIDEST:,} coordinates, not {width:,}; use pca, pq or rq"
+                f"faiss cannot give the codes of {self.name}; use Refine, as in IVF64,PQ8,Refine(PQ16)"
             )
-        index, rows = faiss.index_factory(width, self.codec), max(width + 1, 256)
-        index.sa_code_size()
-        for _, part in _parts(faiss, index):
-            rows = max(rows, getattr(part, "ksub", 0), getattr(part, "nlist", 0))
-            if hasattr(part, "do_polysemous_training"):  # slow, and it only renumbers the centroids
-                part.do_polysemous_training = False
-            if hasattr(part, "cp"):  # otherwise k-means prints advice to stderr
-                part.cp.min_points_per_centroid = 1
-            if isinstance(part, faiss.OPQMatrix):  # its inner k-means would print that too
-                part.pq = quiet = faiss.ProductQuantizer(part.d_out, part.M, 8)
-                quiet.cp.min_points_per_centroid = 1
-                faiss.add_to_referenced_objects(index, quiet)
+        # A fast-scan index has the codes of its plain form, but faiss cannot decode those of every one.
+        index, rows = untrained(faiss, re.sub(r"fsr?(_\d+)?", "", self.name), width, faiss.METRIC_L2)
+        for _, part in parts_of(faiss, index):
             if isinstance(part, faiss.IndexIVFPQ) and re.search(r"fs(?!r)", self.name):
-                part.by_residual = False  # as in the fast-scan index
-            if isinstance(part, faiss.PCAMatrix) and part.d_out > part.d_in:
-                raise ValueError(
-                    f"{self.name} asks for {part.d_out} components of {part.d_in} coordinates; ask for fewer"
-                )
-        if rows > _MOST_CENTROIDS:
-            raise ValueError(
-                f"{self.name} has more than the limit of {_MOST_CENTROIDS:,} centroids; ask for fewer"
-            )
+                part.by_residual = False
         return index, rows
 
     def fit(self, vectors: Vectors, labels: Longs) -> None:
-        with _faiss(self.name) as faiss:
+        with using_faiss(self.name) as faiss:
             self.index, rows = self._untrained(faiss, vectors.values.shape[1])
             # Few vectors are all used, in their order, so that this is the index that the user would train.
-            chosen = (
-                vectors.values if len(vectors) <= max(FIT_ROWS, 40 * rows) else sample_of(vectors, 40 * rows)
-            )
-            sample = np.asarray(dense(chosen), np.float32)
-            if not np.abs(sample).max() < 1e15:
-                raise ValueError(f"the vectors are too large for {self.name}; scale them down")
-            self.index.train(np.resize(sample, (max(rows, len(sample)), sample.shape[1])))
+            chosen = vectors.values if len(vectors) <= enough_rows(rows) else sample_of(vectors, 40 * rows)
+            train(self.name, self.index, rows, sample := np.asarray(dense(chosen), np.float32))
         noise = np.random.default_rng(0).standard_normal((_WITNESSES, sample.shape[1]), np.float32)
         self.witnesses: Singles = sample.mean(axis=0) + sample.std(axis=0) * noise
 
     def encode(self, vectors: Vectors, size: int) -> Code:
-        with _faiss(self.name):
+        with using_faiss(self.name):
             codes = np.empty((len(vectors), self.index.sa_code_size()), np.uint8)
             for first in range(0, len(codes), _BLOCK):
                 rows = dense(vectors.values[first : first + _BLOCK])
@@ -176,13 +89,13 @@ class Faiss(VectorScheme):
         return self.code_of(codes, size)
 
     def code_of(self, numbers: Bytes, size: int) -> Code:
-        with _faiss(self.name) as faiss:
+        with using_faiss(self.name) as faiss:
             # A leading transform, such as PCA, is not undone: a probe can read the transformed coordinates.
             decoded = decode(faiss, self.index.index if hasattr(self.index, "chain") else self.index, numbers)
         return Code(numbers, np.nan_to_num(decoded, copy=False, posinf=0, neginf=0), 8 * numbers.shape[1])
 
     def reconstruct(self, codes: Bytes, size: int, n_columns: int) -> Singles:
-        with _faiss(self.name) as faiss:
+        with using_faiss(self.name) as faiss:
             return decode(faiss, self.index, codes)
 
     def columns(self, size: int) -> list[str]:
@@ -193,7 +106,7 @@ class Faiss(VectorScheme):
 
     def _tables(self, faiss: Any) -> Iterator[tuple[str, Any]]:
         """What training sets, as arrays that share the index's memory."""
-        for path, part in _parts(faiss, self.index):
+        for path, part in parts_of(faiss, self.index):
             for name in _TABLES:
                 table: Any = getattr(part, name, None)
                 if hasattr(table, "size") and table.size():
@@ -202,7 +115,7 @@ class Faiss(VectorScheme):
 
     def _norm_ranges(self, faiss: Any) -> Iterator[tuple[str, Any]]:
         """The quantisers that also store a vector's norm, on levels within a range that training sets."""
-        for path, part in _parts(faiss, self.index):
+        for path, part in parts_of(faiss, self.index):
             if isinstance(part, faiss.AdditiveQuantizer) and part.search_type in (
                 part.ST_norm_qint8,
                 part.ST_norm_qint4,
@@ -211,7 +124,7 @@ class Faiss(VectorScheme):
 
     def state(self, size: int) -> Archive:
         """Plain arrays. faiss's own file format is not used, as faiss does not check the files it reads."""
-        with _faiss(self.name) as faiss:
+        with using_faiss(self.name) as faiss:
             arrays = {name: table.copy() for name, table in self._tables(faiss)}
             for name, part in self._norm_ranges(faiss):
                 arrays[name] = np.array([part.norm_min, part.norm_max], np.float32)
@@ -221,15 +134,18 @@ class Faiss(VectorScheme):
     def restore(self, state: Archive, size: int) -> None:
         """Train briefly on noise, so that faiss itself sets every length, then fill in the saved numbers."""
         self.witnesses, whole = state.array("witnesses", np.float32, _WITNESSES, None), True
-        with _faiss(self.name) as faiss:
+        with using_faiss(self.name) as faiss:
             self.index, rows = self._untrained(faiss, self.witnesses.shape[1])
-            for _, part in _parts(faiss, self.index):
+            for _, part in parts_of(faiss, self.index):
                 for rounds in ("niter", "niter_pq_0", "train_iters"):
                     if hasattr(owner := getattr(part, "cp", part), rounds):
                         setattr(owner, rounds, 1)
             self.index.train(np.random.default_rng(0).standard_normal((2 * rows, self.index.d), np.float32))
             for name, table in self._tables(faiss):
                 table[:] = state.array(name, np.float32, len(table))
+            for _, part in parts_of(faiss, self.index):
+                if hasattr(part, "qnorm"):  # which also keeps the levels of a norm in sorted order
+                    part.qnorm.update_permutation()
             for name, part in self._norm_ranges(faiss):
                 if whole := name in state.arrays:
                     part.norm_min, part.norm_max = state.array(name, np.float32, 2).tolist()

@@ -35,7 +35,11 @@ class Products:
         mean, self.unit, self.metric = projection.mean / scale, float(projection.unit / scale), metric
 
         def turned(rows: Floats) -> Floats:
-            return rows[..., : len(mean)] if projection.axes is None else rows[..., : len(mean)] @ projection.axes
+            return (
+                rows[..., : len(mean)]
+                if projection.axes is None
+                else rows[..., : len(mean)] @ projection.axes
+            )
 
         if metric == "euclidean":
             rows = queries / scale - np.pad(mean, (0, queries.shape[1] - len(mean)))

@@ -17,8 +17,9 @@ from ibplane.schemes.vectors._trellis import TrellisTable
 Pairs = NDArray[np.uint32]  # two sums of 16 bits, which one instruction adds
 
 _WINDOWS = 2**11
-_COLUMNS = 8  # bytes of each code that are read in one pass; few enough for their tables to stay in the cache
-_ROWS = 4096
+_COLUMNS = 6  # bytes of each code that are gathered into one word, after the byte before them
+_HALVES = 4  # tables that are read in one pass, few enough to stay in the processor's nearest cache
+_ROWS = 8192
 
 
 @kernel
@@ -31,14 +32,22 @@ def _fill_tables(terms: Pairs, ends: Longs, tables: Pairs) -> None:
 
 
 @kernel
-def _add_columns(packed: Bytes, first: int, tables: Pairs, sums: Pairs) -> None:
+def _add_columns(packed: Bytes, first: int, tables: Pairs, words: NDArray[np.uint64], sums: Pairs) -> None:
+    """Add the terms of `_COLUMNS` bytes. Unsigned indices spare numba's test for negative ones."""
+    before, mask = np.uint64(max(first - 1, 0)), np.uint64(_WINDOWS - 1)
     for row in range(len(packed)):
-        total, window = sums[row], packed[row, np.uint64(first - 1)] if first else 0
+        word = np.uint64(packed[row, before] * (first > 0))
         for step in range(_COLUMNS):
-            window = window << 8 | packed[row, np.uint64(first + step)]  # unsigned, so no test for negatives
-            high, low = window >> 4 & _WINDOWS - 1, window & _WINDOWS - 1
-            total += tables[2 * step * _WINDOWS + high] + tables[(2 * step + 1) * _WINDOWS + low]
-        sums[row] = total
+            word = word << np.uint64(8) | np.uint64(packed[row, np.uint64(first + step)])
+        words[row] = word
+    for start in range(0, 2 * _COLUMNS, _HALVES):
+        own, later_bits = tables[start * _WINDOWS :], np.uint64(8 * _COLUMNS - 4 * (start + _HALVES))
+        for row in range(len(packed)):
+            word, total = words[row] >> later_bits, sums[row]
+            for half in range(_HALVES):
+                window = word >> np.uint64(4 * (_HALVES - 1 - half)) & mask
+                total += own[np.uint64(half * _WINDOWS) + window]
+            sums[row] = total
 
 
 def _summed(packed: Bytes, terms: Pairs, shifts: Bytes) -> Pairs:
@@ -46,12 +55,12 @@ def _summed(packed: Bytes, terms: Pairs, shifts: Bytes) -> Pairs:
     padding = -packed.shape[1] % _COLUMNS
     tables = np.zeros((2 * (packed.shape[1] + padding), _WINDOWS), np.uint32)
     _fill_tables(terms, np.cumsum(shifts, dtype=np.int64), tables)
-    sums = np.zeros(len(packed), np.uint32)
+    sums, words = np.zeros(len(packed), np.uint32), np.empty(_ROWS, np.uint64)
     for start in range(0, len(packed), _ROWS):
         block = packed[start : start + _ROWS]
         block = np.pad(block, ((0, 0), (0, padding))) if padding else np.ascontiguousarray(block)
         for first in range(0, block.shape[1], _COLUMNS):
-            _add_columns(block, first, tables[2 * first :].ravel(), sums[start : start + _ROWS])
+            _add_columns(block, first, tables[2 * first :].ravel(), words, sums[start : start + _ROWS])
     return sums
 
 

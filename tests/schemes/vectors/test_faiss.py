@@ -28,7 +28,10 @@ def faiss():
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "factory",
-    ["SQ4", "PQ4x4np", "PCA4,SQ4", "RaBitQ", "IVF8,SQ8", "LSH", "RQ2x4_Nqint8", "IVF8,RQ2x4_Nqint4"],
+    [
+        *("SQ4", "PQ4x4np", "PCA4,SQ4", "RaBitQ", "IVF8,SQ8", "LSH"),
+        *("RQ2x4_Nqint8", "IVF8,RQ2x4_Nqint4", "RQ4x4_Nrq2x4"),
+    ],
 )
 def test_codes_and_reconstruction_are_faiss_own(faiss, factory):
     index = faiss.index_factory(16, factory)
@@ -64,6 +67,9 @@ def test_codes_and_reconstruction_are_faiss_own(faiss, factory):
         "RQ2x4": 1,
         "LSQ2x4": 1,
         "PRQ2x2x4": 2,
+        "IVF1k_HNSW32,SQ4": 10,
+        "PCA8,HNSW8,SQ8": 8,
+        "PCAW8,SQ8": 8,
     }.items(),
 )
 def test_deployed_indexes_are_saved_and_code_alike_in_any_batch(faiss, factory, n_bytes, tmp_path, capfd):
@@ -146,9 +152,12 @@ def test_a_file_without_the_range_of_norms_opens_with_a_warning(faiss):
 
 
 @pytest.mark.slow
-def test_torch_is_loaded_before_faiss(faiss):
-    pytest.importorskip("torch")
-    lines = "import sys, ibplane.schemes as s; s.built_in('faiss:SQ8'); print(*sys.modules)"
+def test_on_macos_torch_is_loaded_before_faiss(faiss):
+    lines = """
+import sys, types, ibplane.schemes.vectors._faiss_index as index
+index.sys = types.SimpleNamespace(platform="darwin", modules=sys.modules)
+with index.using_faiss("faiss:SQ8"): print(*sys.modules)
+"""
     loaded = subprocess.run(
         [sys.executable, "-c", lines], capture_output=True, text=True, check=True
     ).stdout.split()
