@@ -23,11 +23,12 @@ from ibplane.cli._plot import plot
 from ibplane.cli._predict import predict
 from ibplane.cli._reproduce import reproduce
 from ibplane.cli._search import search
+from ibplane.cli._table import table
 from ibplane.cli._train import train
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
-for _command in (inspect, compare, search, fit, predict, encode, train, analyze, plot, reproduce):
+for _command in (inspect, analyze, compare, plot, table, fit, predict, encode, train, search, reproduce):
     app.command(cls=CheckedCommand)(_command)
 
 
@@ -43,9 +44,9 @@ def _program(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Find how far texts, vectors and tables can be compressed and still predict a label.
+    """Measure how much compressed texts, vectors and tables still tell about a label.
 
-    The usual order is inspect, compare, fit and predict. Each command has its own --help.
+    For a paper: compare, then plot and table. For a model: compare, then fit and predict.
     """
 
 

@@ -4,12 +4,15 @@ from typing import Any
 
 # An option that is in no group comes first, under the plain heading "Options".
 GROUPS = {
-    "What to recommend": "--keep --max-bytes --max-bits",
+    "What to recommend": "--keep --max-bytes --max-bits --corpus-size",
     "Embedding texts": "--embed --embed-prefix --query-prefix",
     "Changes to the model": "--atoms --level --selection --segments",
-    "Appearance": "--title --name --color --xscale --xlim --ylim --font",
+    "Appearance": (
+        "--style --width --font --font-size --title --name --math --color --highlight --xscale --xlim --ylim "
+        "--columns --join-layers"
+    ),
     "Columns of DATA (guessed unless given)": (
-        "--text-column --label-column --group-column --split-column --vector-column --drop-column "
+        "--text-column --label-column --group-column --time-column --split-column --vector-column --drop-column "
         "--keep-column --columns-as --document-ids --query-ids"
     ),
     "Labels and rows of DATA": "--target --positive --merge-labels --no-label --labels --test --sample",
@@ -19,6 +22,7 @@ GROUPS = {
     "File format of DATA (guessed unless given)": (
         "--format --encoding --separator --decimal --header --quotes --skip-rows --sheet"
     ),
+    "What to show": "--details --quote-rows",
     "Running": "--seed --jobs --scheduler --quiet",
 }
 _HEADINGS = {flag: heading for heading, flags in GROUPS.items() for flag in flags.split()}
