@@ -1,4 +1,4 @@
-"""Fit a classifier on some rows, score it on the rest, and say what the score cannot be trusted for."""
+"""Fit a classifier on some rows, score it on the rest, and say why a poor score is poor."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,12 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ibplane._samples import Labelled, Texts, hold_out, rare_class_warnings
+from ibplane._samples import Labelled, Texts, beats_majority, hold_out, rare_class_warnings
 from ibplane._types import Floats, Longs
 from ibplane.classifiers._genco import GenCoClassifier
 from ibplane.classifiers._model_file import Model
-
-_TOO_HIGH = "scores may be higher than on new data; to keep them apart, give --split-column none"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -32,8 +30,8 @@ class Assessment:
     def __init__(self, data: Labelled, seed: int, repeats: str = "shared") -> None:
         if not isinstance(data.samples, Texts):
             raise ValueError(
-                "the data holds vectors, and these classifiers read texts; give a column of texts, "
-                "or fit a scheme of vectors with `ibplane fit`"
+                f"the data holds {data.samples.kind}, and these classifiers read texts; give a column of texts, "
+                "or make a model with `ibplane fit`"
             )
         if data.target.ordered:
             raise ValueError(
@@ -41,7 +39,6 @@ class Assessment:
                 "predict the number, or give --target classes"
             )
         self.texts, self.seed, self.names = data.samples, seed, np.array(data.classes, object)
-        self.n_distinct = data.identities.max() + 1
         self.data = data = data.counting(repeats)
         self.training, self.held, self.split = hold_out(data, np.random.default_rng(seed))
         if not len(self.held) and len(data.classes) > 1:
@@ -54,7 +51,11 @@ class Assessment:
 
     def fit(self, model: Model, *, everything: bool = False) -> None:
         rows = np.arange(len(self.data)) if everything else self.training
-        model.fit(self.texts.take(rows), self.names[self.data.labels[rows]])
+        texts, labels = self.texts.take(rows), self.names[self.data.labels[rows]]
+        if isinstance(model, GenCoClassifier) or (self.data.groups is None and self.data.blocks(rows) is None):
+            model.fit(texts, labels)
+        else:
+            model.fit(texts, labels, groups=self.data.independent(rows))
 
     @property
     def origin(self) -> str:
@@ -62,21 +63,9 @@ class Assessment:
         if self.split:
             return f"the data's {self.split} rows"
         data, share = self.data, f"{len(self.held) / len(self.data):.0%} by seed {self.seed}"
-        if data.groups is not None:
-            return (
-                f"{share}, in {len(np.unique(data.groups[self.held])):,} of {data.groups.max() + 1:,} groups"
-            )
-        copies = np.bincount(data.identities)
-        if len(copies) == len(data):
+        if data.groups is None:
             return share
-        scored = np.unique(data.identities[self.held])
-        told = f"{share}: {len(scored):,} of {len(copies):,} distinct texts, each with all its copies"
-        floods = copies[copies > max(3, len(data) / 100, copies[scored].max(initial=0))]
-        return (
-            told
-            + f"; {floods.sum():,} rows that repeat {len(floods):,} text(s) are used only for training"
-            * bool(len(floods))
-        )
+        return f"{share}, in {len(np.unique(data.groups[self.held])):,} of {data.groups.max() + 1:,} groups"
 
     def _distinct_per_class(self) -> Longs:
         """The distinct training texts of each class."""
@@ -86,25 +75,8 @@ class Assessment:
 
     def warnings(self) -> Iterator[str]:
         """Of the split."""
-        data, training, held = self.data, self.training, self.held
-        if data.families is not None:
-            left_out = len(data) - len(training) - len(held)
-            yield (
-                f"{self.n_distinct - data.families.max() - 1:,} of {len(data):,} rows are near copies of an "
-                "earlier one: the same text with small changes. No near copy of a held-out text is fitted on"
-                + f", which leaves out {left_out:,} training row(s)" * bool(left_out)
-                + ". If they are really separate samples, use --repeats draws"
-            )
         for shift in self.shifts:
             yield f"in the given split, {shift}; scores may be low, so check the split"
-        if repeated := np.isin(data.identities[held], data.identities[training]).sum():
-            yield f"{repeated:,} of {len(held):,} held-out texts are training texts too; {_TOO_HIGH}"
-        if (
-            self.split
-            and data.groups is not None
-            and len(shared := np.intersect1d(data.groups[held], data.groups[training]))
-        ):
-            yield f"{len(shared):,} group(s) have both training and {self.split} rows; {_TOO_HIGH}"
         yield from rare_class_warnings(self.names.tolist(), self._distinct_per_class())
 
     def score(self, model: Model) -> Scores:
@@ -115,7 +87,12 @@ class Assessment:
         confusion = np.bincount(pairs, minlength=len(shown) ** 2).reshape(len(shown), -1)
         right, true, called = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
         accuracy, majority = right.sum() / len(truth), true.max() / len(truth)
-        failing = f"the model scores {accuracy:.1%}, under the {majority:.1%} of the majority class alone"
+        warnings = []
+        if not beats_majority(predicted == truth, truth, self.data.independent(self.held)):
+            warnings.append(
+                f"the model scores {accuracy:.1%}, which is no better than the {majority:.1%} of always "
+                f"predicting the largest class: {self._cause(model, truth, predicted)}"
+            )
         return Scores(
             classes=self.names[shown].tolist(),
             confusion=confusion,
@@ -124,7 +101,7 @@ class Assessment:
             ),
             accuracy=accuracy,
             majority=majority,
-            warnings=[f"{failing}: {self._cause(model, truth, predicted)}"] if accuracy < majority else [],
+            warnings=warnings,
         )
 
     def _cause(self, model: Model, truth: Longs, predicted: Longs) -> str:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted
 
-from ibplane._samples import Texts, as_texts, deal
+from ibplane._samples import Texts, as_texts, deal, numbered
 from ibplane._text import Bits, Dictionary, class_rows, mdlm_spans, presence_spans
 from ibplane._threads import thread_map
 from ibplane._types import Floats, Longs, Singles
@@ -155,7 +155,7 @@ class DictionaryClassifier(TextClassifier):
         selector = Selector(self.level, self.selection, self.coding, self.class_weight, self.keep_unique)
         return selector, sorted(set(sizes)), list(dict.fromkeys(decoders))
 
-    def fit(self, X: Iterable[str], y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(self, X: Iterable[str], y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None) -> Self:
         """Choose the atoms, fit the decoder and calibrate it.
 
         Parameters
@@ -164,11 +164,17 @@ class DictionaryClassifier(TextClassifier):
         y : array-like of shape (n_texts,)
         sample_weight : array-like of shape (n_texts,), optional
             Only their ratios matter. Rows of weight 0 are left out; the others all count in choosing atoms.
+        groups : array-like of shape (n_texts,), optional
+            The group of each text, such as its author. The probabilities are then calibrated for new groups.
         """
         _, sizes, decoders = self._checked()
         texts, state = as_texts(X), self.random_state
         (classes, labels), weights = numbered_classes(y, len(texts)), as_weights(sample_weight, len(texts))
-        if len(kept := np.flatnonzero(weights)) < len(texts):
+        if groups is not None and np.shape(groups) != (len(texts),):
+            raise ValueError(f"groups has shape {np.shape(groups)} for {len(texts)} texts; give one for each")
+        kept = np.flatnonzero(weights)
+        units = None if groups is None else numbered(np.asarray(groups)[kept].tolist())
+        if len(kept) < len(texts):
             texts, weights = texts.take(kept), weights[kept]
             classes, labels = numbered_classes(classes[labels[kept]], len(kept))
         if isinstance(state, np.random.RandomState | np.random.Generator):
@@ -181,7 +187,7 @@ class DictionaryClassifier(TextClassifier):
         ):
             odds = means * class_factors(self.class_weight, classes, masses)
         training = self._training(texts, classes, labels, weights / means[labels], state)
-        splits = validation_splits(texts, labels, np.random.default_rng(training.seed))
+        splits = validation_splits(texts, labels, np.random.default_rng(training.seed), units)
         self._finish(training, training.validate(splits, sizes, decoders, quick=True))
         self._decoder.shift(self.temperature_ * np.log(np.maximum(odds / odds.max(), _LEAST_WEIGHT)))
         self._fitted_with["random_state"] = state

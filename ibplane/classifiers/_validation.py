@@ -19,17 +19,20 @@ def _copies(texts: Texts) -> Longs:
     return families if 1 - (families.max() + 1) / (equal.max() + 1) > _MANY_NEAR_COPIES else equal
 
 
-def validation_splits(texts: Texts, labels: Longs, rng: np.random.Generator) -> list[tuple[Longs, Longs]]:
+def validation_splits(texts: Texts, labels: Longs, rng: np.random.Generator, groups: Longs | None = None) -> list[tuple[Longs, Longs]]:
     """(Training rows, validation rows): one fifth, or on small data as many fifths as give enough rows.
 
     A text validates once, however many copies it has, and not at all if its class needs it for training.
+    The rows of a group stay on one side.
     """
     identities = _copies(texts)
-    parts, firsts = deal(identities, labels, _FOLDS, rng), np.unique(identities, return_index=True)[1]
+    units = identities if groups is None else groups
+    parts, firsts = deal(units, labels, _FOLDS, rng), np.unique(identities, return_index=True)[1]
     splits: list[tuple[Longs, Longs]] = []
     for part in range(_FOLDS):
         held = parts == part
-        held &= ~np.isin(identities, identities[~np.isin(labels, labels[~held])])
+        held &= ~np.isin(units, units[~np.isin(labels, labels[~held])])
+        held &= ~np.isin(identities, identities[~held])  # copies may lie in several groups
         if held.any() and sum(len(rows) for _, rows in splits) < _ENOUGH_ROWS:
             scored = firsts[held[firsts]]
             splits.append((np.flatnonzero(~held), scored[:: 1 + len(scored) // _MOST_ROWS]))

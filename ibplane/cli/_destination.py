@@ -1,11 +1,22 @@
-"""Refuse, before any work, an output that cannot be written or would replace an input."""
+"""Refuse, before any work, an output that cannot be written or would replace a file that it must not."""
 
 import tempfile
-from collections.abc import Iterable
+import zipfile
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
+from typing import Annotated
 
+import typer
+
+from ibplane._files import write_file
 from ibplane.cli._console import note
 
+_MODEL = Path("model.ibp")
+
+ModelFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help=f"Where to save the model. By default, {_MODEL}.")
+]
 Input = str | Path | None
 
 
@@ -30,6 +41,33 @@ def check_folder(out: Path, names: Iterable[str] = (), inputs: Iterable[Input] =
 def check_file(out: Path, *inputs: Input) -> None:
     if not (out.is_fifo() or out.is_char_device()):  # these are written through, wherever they are
         check_folder(out.resolve().parent if out.is_symlink() else out.parent, [out.resolve().name], inputs)
+
+
+def model_path(out: Path | None, command: str, *inputs: Input) -> Path:
+    """Where a command saves its model. Unless the user named it, a file there must be the command's own."""
+    check_file(out or _MODEL, *inputs)
+    if out is None and _MODEL.is_file() and _signature(_MODEL) != f"ibplane {command}".encode():
+        raise FileExistsError(
+            f"{_MODEL} was not written by `ibplane {command}`, so it is kept; give --out another name, "
+            f"or --out {_MODEL} to replace it"
+        )
+    return out or _MODEL
+
+
+def _signature(path: Path) -> bytes | None:
+    with suppress(zipfile.BadZipFile, OSError), zipfile.ZipFile(path) as archive:
+        return archive.comment
+    return None
+
+
+def save_model_file(save: Callable[[Path], None], out: Path, command: str) -> None:
+    """Write what `save` writes, with the command's name as the comment of the ZIP archive."""
+    with tempfile.TemporaryDirectory() as folder:
+        draft = Path(folder, "model")
+        save(draft)
+        with zipfile.ZipFile(draft, "a") as archive:
+            archive.comment = f"ibplane {command}".encode()
+        write_file(out, draft.read_bytes())
 
 
 def note_removed(paths: list[Path]) -> None:

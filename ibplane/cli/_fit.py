@@ -1,20 +1,24 @@
 """`ibplane fit`: fit one scheme at one size, with its decoder where there are labels, and save them."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
-from ibplane.cli._console import note, say, warn
-from ibplane.cli._destination import check_file
-from ibplane.cli._options import Embed, EmbedPrefix, Quiet, Repeats
+from ibplane.cli._console import note, progress_bar, say, warn
+from ibplane.cli._destination import ModelFile, model_path, save_model_file
+from ibplane.cli._options import Embed, EmbedPrefix, Jobs, Quiet, Repeats, Seed
 from ibplane.cli._reader import Reader, with_reader_options
+from ibplane.cli._studies import Request
 
 if TYPE_CHECKING:
     from ibplane.datasets import Corpus
-    from ibplane.schemes import Named
+    from ibplane.schemes import Encoder, HeldOutScore, Named, Predictor
 
-_NAMES_SHOWN = 20
+_SHOWN = 20  # rules or atoms
+_RECALLS_SHOWN = 8
+_SIZE_WITHOUT_LABELS = 32  # where no score can choose the size; a few bytes in most schemes
 
 
 @with_reader_options
@@ -27,13 +31,15 @@ def fit(
     ] = None,
     *,
     reader: Reader,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="Where to save the model.")],
+    out: ModelFile = None,
     scheme: Annotated[
-        str, typer.Option(metavar="NAME", help="A built-in scheme, or faiss:FACTORY.")
-    ] = "lzw-greedy",
+        str | None,
+        typer.Option(metavar="NAME", help="A built-in scheme, or faiss:FACTORY. By default, the best found."),
+    ] = None,
     size: Annotated[
-        int, typer.Option(metavar="K", help="In the scheme's own unit, as `compare` prints it.")
-    ] = 32,
+        int | None,
+        typer.Option(metavar="K", min=1, help="In the scheme's own unit. By default, the least that is enough."),
+    ] = None,
     embed: Embed = None,
     embed_prefix: EmbedPrefix = None,
     decoder: Annotated[
@@ -46,60 +52,133 @@ def fit(
         bool, typer.Option("--normalize", help="Scale vectors to unit length, for search. Stores no decoder.")
     ] = False,
     repeats: Repeats = "shared",
-    seed: Annotated[int, typer.Option(min=0, help="Seed of --sample, and of the rows that validate.")] = 0,
+    seed: Seed = 0,
+    jobs: Jobs = -1,
     quiet: Quiet = False,
 ) -> None:
-    """Fit one scheme at one size, and save it with its decoder for `ibplane encode` and `ibplane predict`."""
-    from ibplane.datasets import make_demo
-    from ibplane.schemes import Encoder, Named, Predictor, built_in
+    """Fit the code that `compare` would recommend, print its held-out score, and save it.
 
-    check_file(out, data, reader.test, reader.labels)
-    chosen, decoder = built_in(scheme), decoder and not normalize
-    shared: dict[str, Any] = {"scheme": scheme, "size": size, "embed": embed, "embed_prefix": embed_prefix}
-    encoder, corpus, lack = Encoder(**shared, normalize=normalize), None, None
+    The file serves `ibplane predict` and `ibplane encode`. Give --scheme and --size to choose another code.
+    """
+    from ibplane.datasets import make_demo
+    from ibplane.schemes import Encoder, Named, Predictor, built_in, fit_and_score
+
+    out = model_path(out, "fit", data, reader.test, reader.labels)
+    if normalize and scheme is None:
+        raise ValueError("--normalize needs --scheme; `ibplane search` finds one for your vectors")
+    needs_labels = scheme is None or built_in(scheme).uses_labels
+    decoder, corpus, lack = decoder and not normalize, None, None
     if data is None:
         corpus = make_demo(rng=seed)
-    elif chosen.uses_labels or reader.sample or reader.labels:
+    elif needs_labels or reader.sample or reader.labels:
         corpus = reader.corpus(data, quiet)
     elif decoder:
         corpus, lack = _corpus_if_labelled(data, reader, quiet)
+    if corpus is not None and decoder:
+        lack = _unusable(corpus)
+    predicts = decoder and not lack
+
+    embedding: dict[str, Any] = {"embed": embed, "embed_prefix": embed_prefix}
+    if corpus is not None and (scheme is None or (size is None and predicts)):
+        request = Request(
+            scheme=[scheme or "all"],
+            sizes=None if size is None else str(size),
+            protocol="held-out",
+            repeats=cast(Any, repeats),
+            seed=seed,
+            jobs=jobs,
+            quiet=quiet,
+            **embedding,
+        )
+        scheme, size = _recommended(request, corpus)
+    code: dict[str, Any] = {"scheme": scheme, "size": size or _SIZE_WITHOUT_LABELS}
 
     model: Encoder | Predictor
-    if corpus is None:
-        model = encoder.fit(_all_rows(str(data), reader, quiet))
-    elif decoder and not (lack := _unusable(corpus)):
-        model = Predictor(
-            **shared, repeats=cast(Any, repeats), target=cast(Any, corpus.target), random_state=seed
-        )
-        encoder = model.fit(Named.of(corpus), corpus.labels, corpus.groups, corpus.split).encoder_
-    else:
-        model = encoder.fit(*_training_rows(corpus))
-    model.save(out)
+    with progress_bar("Fitting", quiet=quiet) as progress:
+        rows, labels = (_all_rows(str(data), reader, quiet), None) if corpus is None else _training(corpus)
+        if corpus is not None and predicts:
+            model = Predictor(**code, **embedding, repeats=cast(Any, repeats), target=cast(Any, corpus.target), random_state=seed)
+            roles = corpus.groups, corpus.split, corpus.times
+            score = fit_and_score(model, Named.of(corpus), corpus.labels, *roles, progress)
+            scored = list(_score_lines(score))
+            for line in score.notes if score else ():
+                note(line, quiet=quiet)
+        else:
+            model, scored = Encoder(**code, **embedding, normalize=normalize).fit(rows, labels), []
+        first, *described = _code_lines(model, rows, labels)
+    save_model_file(model.save, out, "fit")
 
-    if corpus and corpus.split and 0 < (tested := list(corpus.split).count("test")) < len(corpus.split):
-        note(f"The {tested:,} test rows are left out.", quiet=quiet)
-    names = encoder.get_feature_names_out().tolist()
-    say(
-        f"{scheme}: a code has {len(names):,} columns and takes {encoder.stored_bits_:,} bits once packed, "
-        f"in {(n_bytes := -(-encoder.stored_bits_ // 8)):,} byte{'s' * (n_bytes != 1)}."
-    )
-    if rules := getattr(encoder._scheme, "rules", None):
-        lines = rules(size)
-        for line in [*lines[:_NAMES_SHOWN], *["..."] * (len(lines) > _NAMES_SHOWN)]:
-            say(f"  {line}")
-    elif chosen.readable or chosen.uses_labels:
-        say(", ".join([*map(repr, names[:_NAMES_SHOWN]), *["..."] * (len(names) > _NAMES_SHOWN)]))
+    say("\n".join([first, *scored, *described]))
+    if corpus is not None and len(rows) < len(corpus.labels):
+        note(f"The {len(corpus.labels) - len(rows):,} test rows are left out of fitting.", quiet=quiet)
     if lack:
         message = f"No decoder is stored, so the file gives codes but no predictions: {lack}"
         if reader.label_column or reader.labels:
             warn(message)
         else:
             note(message, quiet=quiet)
-    held = ""
-    if isinstance(model, Predictor):
-        predicts = "a number" if model.target == "number" else f"one of {len(model.classes_):,} classes"
-        held = f", with a decoder that predicts {predicts}"
-    note(f"Wrote {out} ({out.stat().st_size:,} bytes){held}", quiet=quiet)
+    note(f"Wrote {out} ({out.stat().st_size:,} bytes)", quiet=quiet)
+
+
+def _recommended(request: Request, corpus: "Corpus") -> tuple[str, int]:
+    """The scheme and size that `compare` answers with. If it has no answer, the best on validation rows."""
+    from ibplane.analysis import headline
+
+    result = request.run(corpus, None)
+    for text in result.warnings:
+        warn(text)
+    plane: Any = result.planes["held-out"]
+    need = headline(plane)
+    if need is not None:
+        return plane.recommendations[need].scheme, plane.recommendations[need].size
+    scores = {
+        (name, size): relevance
+        for name, path in plane.schemes.items()
+        for size, relevance in zip(path.sizes, path.validation_relevance, strict=True)
+    }
+    return max(scores, key=scores.__getitem__)
+
+
+def _score_lines(score: "HeldOutScore | None") -> Iterator[str]:
+    if score is None:
+        yield "No held-out score: there are too few samples or groups to hold any out."
+    elif score.accuracy is None:
+        yield f"R² {score.r2:.3f} on {score.rows:,} held-out rows."
+    else:
+        verdict = "against" if score.beats_majority else "which is no better than"
+        yield (
+            f"Accuracy {score.accuracy:.1%} on {score.rows:,} held-out rows, {verdict} "
+            f"{score.majority:.1%} for always predicting the largest class."
+        )
+        lowest = sorted(score.recall.items(), key=lambda pair: pair[1])[:_RECALLS_SHOWN]
+        if lowest:
+            title = "Recall" if len(lowest) == len(score.recall) else "Lowest recall"
+            yield f"{title}: {', '.join(f'{name} {share:.1%}' for name, share in lowest)}."
+
+
+def _code_lines(model: "Encoder | Predictor", rows: "Named", labels: list[str] | None) -> Iterator[str]:
+    """The code's size, and then its rules with what they predict of these rows, or its atoms."""
+    from ibplane.schemes import Predictor, as_target
+
+    encoder = model.encoder_ if isinstance(model, Predictor) else model
+    scheme, size, n_bytes = encoder._scheme, encoder.size, encoder._n_bytes
+    yield (
+        f"{scheme.name} at size {size}: a sample takes {n_bytes:,} byte{'' if n_bytes == 1 else 's'} "
+        f"({encoder.stored_bits_:,} bit{'' if encoder.stored_bits_ == 1 else 's'})."
+    )
+    if hasattr(scheme, "rule_lines"):
+        outcomes: Any
+        if isinstance(model, Predictor):
+            outcomes = model._target, model.predict_proba(rows)
+        else:
+            outcomes = as_target(labels, len(rows), scheme.name), None
+        yield from (f"  {line}" for line in _shortened(scheme.rule_lines(size, encoder._read(rows), *outcomes)))
+    elif scheme.readable:
+        yield ", ".join(_shortened([*map(repr, encoder.get_feature_names_out())]))
+
+
+def _shortened(items: list[str]) -> list[str]:
+    return items if len(items) <= _SHOWN else [*items[:_SHOWN], f"and {len(items) - _SHOWN:,} more"]
 
 
 def _corpus_if_labelled(data: str, reader: Reader, quiet: bool) -> tuple["Corpus | None", str | None]:
@@ -133,8 +212,8 @@ def _all_rows(data: str, reader: Reader, quiet: bool) -> "Named":
     return Named.of(batches[0], parts[0].joined(parts))
 
 
-def _training_rows(corpus: "Corpus") -> tuple["Named", list[str]]:
-    """All but the rows of the data's own test split."""
+def _training(corpus: "Corpus") -> tuple["Named", list[str]]:
+    """The samples and labels of all but the data's own test rows."""
     import numpy as np
 
     from ibplane.schemes import Named

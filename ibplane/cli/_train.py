@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from enum import StrEnum
-from pathlib import Path
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ibplane._columns import aligned
-from ibplane.cli._console import note, say, warn
-from ibplane.cli._destination import check_file
+from ibplane.cli._console import note, progress_bar, say, warn
+from ibplane.cli._destination import ModelFile, model_path, save_model_file
 from ibplane.cli._options import Jobs, Quiet, Repeats, Seed
 from ibplane.cli._reader import Reader, with_reader_options
 
@@ -50,7 +50,7 @@ def train(
     model: Annotated[
         Model, typer.Option(help="dictionary is the most accurate. lzw-dpm and genco follow the two papers.")
     ] = Model.DICTIONARY,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="Where to save the model.")] = Path("model.ibp"),
+    out: ModelFile = None,
     refit: Annotated[
         bool, typer.Option("--refit", help="After scoring, fit on all rows and save that model.")
     ] = False,
@@ -71,28 +71,32 @@ def train(
     quiet: Quiet = False,
 ) -> None:
     """Train a text classifier that can explain its decisions, print its held-out scores, and save it."""
+    from ibplane._samples import dealing_notes
     from ibplane.classifiers import Assessment, save_model
 
     classifier = _classifier(model, atoms, level, selection, segments, seed, jobs)
-    check_file(out, data, reader.test, reader.labels)
-    rows = Assessment(reader.corpus(data, quiet).labelled(), seed, repeats)
-    for warning in rows.warnings():
-        warn(warning)
-    note(f"Fitting on {len(rows.training):,} rows", quiet=quiet)
-    rows.fit(classifier)
-    scores = rows.score(classifier)
+    out = model_path(out, "train", data, reader.test, reader.labels)
+    corpus = reader.corpus(data, quiet)
+    with progress_bar("Training", quiet=quiet) as progress:
+        rows = Assessment(corpus.labelled(), seed, repeats)
+        for line in dealing_notes(rows.data):
+            note(line, quiet=quiet)
+        for warning in rows.warnings():
+            warn(warning)
+        rows.fit(classifier)
+        scores = rows.score(classifier)
+        if refit:
+            progress(1, 2)
+            rows.fit(classifier, everything=True)
     for warning in scores.warnings:
         warn(warning)
-    if refit:
-        note(f"Fitting on all {len(rows.data):,} rows", quiet=quiet)
-        rows.fit(classifier, everything=True)
-    save_model(classifier, out)
+    save_model_file(partial(save_model, classifier), out, "train")
     say(f"Held out    {len(rows.held):,} of {len(rows.data):,} rows ({rows.origin})")
     say("\n".join(_score_lines(scores)))
     say("\nTop atoms")
     for label, top in classifier.top_atoms(_TOP_ATOMS).items():
         say(f"  {label}: {' '.join(repr(atom) for atom, _ in top)}")
-    fitted_on = f"all {len(rows.data):,}" if refit else f"the other {len(rows.training):,}"
+    fitted_on = f"all {len(rows.data):,}" if refit else f"{len(rows.training):,} other"
     say(f"\nModel       {model}: {_summary(classifier)}; fitted on {fitted_on} rows")
     say(f"Saved       {out} ({out.stat().st_size / 1000:,.1f} kB)")
 

@@ -108,6 +108,7 @@ class Encoder(TransformerMixin, BaseEstimator):
         output: Output = "dense",
         normalize: bool = False,
         columns_as: ColumnsAs | None = None,
+        random_state: int | np.random.Generator | None = 0,
     ) -> None:
         self.scheme = scheme
         self.size = size
@@ -116,6 +117,7 @@ class Encoder(TransformerMixin, BaseEstimator):
         self.output = output
         self.normalize = normalize
         self.columns_as = columns_as
+        self.random_state = random_state
 
     def __sklearn_tags__(self) -> Tags:
         tags = with_input_tags(super().__sklearn_tags__(), self.scheme, self.embed)
