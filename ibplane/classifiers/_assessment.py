@@ -30,8 +30,8 @@ class Assessment:
     def __init__(self, data: Labelled, seed: int, repeats: str = "shared") -> None:
         if not isinstance(data.samples, Texts):
             raise ValueError(
-                f"the data holds {data.samples.kind}, and these classifiers read texts; give a column of texts, "
-                "or make a model with `ibplane fit`"
+                f"the data holds {data.samples.kind}, and these classifiers read texts; "
+                "give a column of texts, or make a model with `ibplane fit`"
             )
         if data.target.ordered:
             raise ValueError(
@@ -52,7 +52,9 @@ class Assessment:
     def fit(self, model: Model, *, everything: bool = False) -> None:
         rows = np.arange(len(self.data)) if everything else self.training
         texts, labels = self.texts.take(rows), self.names[self.data.labels[rows]]
-        if isinstance(model, GenCoClassifier) or (self.data.groups is None and self.data.blocks(rows) is None):
+        if isinstance(model, GenCoClassifier) or (
+            self.data.groups is None and self.data.blocks(rows) is None
+        ):
             model.fit(texts, labels)
         else:
             model.fit(texts, labels, groups=self.data.independent(rows))

@@ -155,7 +155,13 @@ class DictionaryClassifier(TextClassifier):
         selector = Selector(self.level, self.selection, self.coding, self.class_weight, self.keep_unique)
         return selector, sorted(set(sizes)), list(dict.fromkeys(decoders))
 
-    def fit(self, X: Iterable[str], y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Iterable[str],
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
         """Choose the atoms, fit the decoder and calibrate it.
 
         Parameters

@@ -19,7 +19,9 @@ def _copies(texts: Texts) -> Longs:
     return families if 1 - (families.max() + 1) / (equal.max() + 1) > _MANY_NEAR_COPIES else equal
 
 
-def validation_splits(texts: Texts, labels: Longs, rng: np.random.Generator, groups: Longs | None = None) -> list[tuple[Longs, Longs]]:
+def validation_splits(
+    texts: Texts, labels: Longs, rng: np.random.Generator, groups: Longs | None = None
+) -> list[tuple[Longs, Longs]]:
     """(Training rows, validation rows): one fifth, or on small data as many fifths as give enough rows.
 
     A text validates once, however many copies it has, and not at all if its class needs it for training.

@@ -38,7 +38,9 @@ def fit(
     ] = None,
     size: Annotated[
         int | None,
-        typer.Option(metavar="K", min=1, help="In the scheme's own unit. By default, the least that is enough."),
+        typer.Option(
+            metavar="K", min=1, help="In the scheme's own unit. By default, the least that is enough."
+        ),
     ] = None,
     embed: Embed = None,
     embed_prefix: EmbedPrefix = None,
@@ -97,7 +99,13 @@ def fit(
     with progress_bar("Fitting", quiet=quiet) as progress:
         rows, labels = (_all_rows(str(data), reader, quiet), None) if corpus is None else _training(corpus)
         if corpus is not None and predicts:
-            model = Predictor(**code, **embedding, repeats=cast(Any, repeats), target=cast(Any, corpus.target), random_state=seed)
+            model = Predictor(
+                **code,
+                **embedding,
+                repeats=cast(Any, repeats),
+                target=cast(Any, corpus.target),
+                random_state=seed,
+            )
             roles = corpus.groups, corpus.split, corpus.times
             score = fit_and_score(model, Named.of(corpus), corpus.labels, *roles, progress)
             scored = list(_score_lines(score))
@@ -126,7 +134,8 @@ def _recommended(request: Request, corpus: "Corpus") -> tuple[str, int]:
 
     result = request.run(corpus, None)
     for text in result.warnings:
-        warn(text)
+        if text not in corpus.warnings:  # the reader has shown its own
+            warn(text)
     plane: Any = result.planes["held-out"]
     need = headline(plane)
     if need is not None:
@@ -172,7 +181,9 @@ def _code_lines(model: "Encoder | Predictor", rows: "Named", labels: list[str] |
             outcomes = model._target, model.predict_proba(rows)
         else:
             outcomes = as_target(labels, len(rows), scheme.name), None
-        yield from (f"  {line}" for line in _shortened(scheme.rule_lines(size, encoder._read(rows), *outcomes)))
+        yield from (
+            f"  {line}" for line in _shortened(scheme.rule_lines(size, encoder._read(rows), *outcomes))
+        )
     elif scheme.readable:
         yield ", ".join(_shortened([*map(repr, encoder.get_feature_names_out())]))
 

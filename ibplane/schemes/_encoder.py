@@ -14,24 +14,23 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from ibplane._files import Archive, archive_bytes, checking, read_archive, require, write_file
-from ibplane._samples import Samples, Target
+from ibplane._samples import Samples, TableScores, Target, seed_of
 from ibplane._text import NOTHING_RECURS
 from ibplane._types import Floats
 from ibplane.estimators import Code
 from ibplane.schemes._inputs import ColumnsAs, Embedder, Inputs, as_label_array, as_target, read_as, sized
 from ibplane.schemes._packing import checked_bytes, n_bytes, pack, unpack
 from ibplane.schemes._posterior import Posterior
-from ibplane.schemes._protocol import MAX_SIZE, BuiltIn, target_for
+from ibplane.schemes._protocol import FORMAT, MAX_SIZE, BuiltIn, target_for
 from ibplane.schemes._registry import built_in, kind_taken
 from ibplane.schemes.vectors._projection import dense
 from ibplane.schemes.vectors._quantisers import VectorScheme
 
 Output = Literal["dense", "sparse", "decoded"]
-
-FORMAT = 3
 
 
 def with_input_tags(tags: Tags, scheme: str, embed: str | None) -> Tags:
@@ -64,6 +63,9 @@ class Encoder(TransformerMixin, BaseEstimator):
     columns_as : {"table", "vectors"}, optional
         Whether each column of X has a unit of its own, or all share one as in an embedding. By default a
         frame with categories or missing values is a table, and any other numbers are vectors.
+    random_state : int, numpy.random.Generator or None
+        Decides the scheme's random choices, such as the rotation of `sign` or the rows that fit a codebook.
+        An analysis measures the scheme with 0.
 
     Attributes
     ----------
@@ -175,6 +177,7 @@ class Encoder(TransformerMixin, BaseEstimator):
             raise ValueError("there are no samples to fit on; give some")
         embeds = self.embed is not None and self._scheme.reads_columns
         embedder = Embedder(str(self.embed), self.embed_prefix) if embeds else None
+        self._scheme.seed = seed_of(self.random_state)
         self._inputs = Inputs(self._scheme, embedder, bool(self.normalize))
         return self._inputs.learn(read_as(X, self.columns_as, self.scheme))
 
@@ -276,52 +279,74 @@ class Encoder(TransformerMixin, BaseEstimator):
             codes = sparse.csr_matrix((np.ones(shape[0]), codes.ravel(), np.arange(shape[0] + 1)), shape)
         codes = codes.astype(np.uint8, copy=False)
         if self.output == "decoded":
-            return self.inverse_transform(codes)
+            return self._decoded(codes)
         return (
             sparse.csr_matrix(codes).sorted_indices()
             if self.output == "sparse"
             else np.ascontiguousarray(dense(codes))
         )
 
-    def inverse_transform(self, X: Any) -> Floats:
-        """Decode the codes of a quantiser: any scheme of vectors but `posterior`.
+    def _decoded(self, X: Any) -> Floats:
+        quantiser, given = self._quantiser(), np.asarray(dense(X))
+        codes, width = given.astype(np.uint8), len(quantiser.columns(self._size))
+        if given.ndim != 2 or given.shape[1] != width or (given != codes).any():
+            raise ValueError(f"expected rows of {width} whole numbers from 0 to 255, as transform gives them")
+        return self._inputs.in_own_units(quantiser.reconstruct(codes, self._size, self._inputs.width or 0))
+
+    @available_if(lambda self: isinstance(built_in(self.scheme), VectorScheme))
+    def inverse_transform(self, X: Any) -> NDArray[Any]:
+        """The samples that codes stand for. Only a quantiser has it: any scheme of vectors but `posterior`.
 
         Parameters
         ----------
-        X : whole numbers of shape (n, k)
-            As `transform` gives them.
+        X : array of shape (n, k)
+            As `transform` gives it.
 
         Returns
         -------
         ndarray of shape (n, d)
+            In the columns that were fitted on; of objects, if some hold categories. For texts, their vectors.
         """
         check_is_fitted(self)
-        quantiser, given = self._quantiser(), np.asarray(dense(X))
-        width = len(quantiser.columns(self._size))
-        if given.ndim != 2 or given.shape[1] != width or (given != (codes := given.astype(np.uint8))).any():
-            raise ValueError(f"expected rows of {width} whole numbers from 0 to 255, as transform gives them")
-        return self._inputs.in_own_units(quantiser.reconstruct(codes, self._size, self._inputs.width or 0))
+        vectors = np.array(X, float) if self.output == "decoded" else self._decoded(X)
+        if vectors.shape[1:] != (self._inputs.width,):
+            raise ValueError(f"expected rows of {self._inputs.width} numbers, as transform gives them")
+        return _table_cells(vectors, self._inputs.scores) if self._inputs.scores else vectors
 
-    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
         """What each column stands for: an atom, a cluster's words, or a cell's likeliest class.
 
         Parameters
         ----------
-        input_features
-            Not used.
+        input_features : sequence of str, optional
+            The names of the columns that were fitted on. They name the decoded columns of an array.
 
         Returns
         -------
         ndarray of str
         """
         check_is_fitted(self)
+        given = None if input_features is None else self._checked_names(input_features)
         names = self._scheme.columns(self._size)
         if self.output == "decoded":
-            names = self._inputs.coordinates
+            as_given = self._inputs.n_columns and not self._inputs.scores
+            names = given if given and as_given else self._inputs.coordinates
         elif isinstance(self._scheme, Posterior):
             cells = zip(names, self._scheme.beliefs(self._size), strict=True)
-            names = [f"{name}: {self.classes_[belief.argmax()]} {belief.max():.0%}" for name, belief in cells]
+            names = [f"{name}: {self.classes_[belief.argmax()]}" for name, belief in cells]
         return np.array(names, object)
+
+    def _checked_names(self, input_features: ArrayLike) -> list[str]:
+        """The messages are those by which scikit-learn's tools know these faults."""
+        given = np.asarray(input_features, object).tolist()
+        if self._inputs.names not in (None, given):
+            raise ValueError("input_features is not equal to feature_names_in_")
+        if self._inputs.n_columns not in (None, len(given)):
+            raise ValueError(
+                f"input_features should have length equal to number of features ({self._inputs.n_columns}), "
+                f"got {len(given)}"
+            )
+        return given
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fitted encoder, atomically and without pickle. An embedding model is only named.
@@ -361,6 +386,22 @@ class Encoder(TransformerMixin, BaseEstimator):
         """
         with reading_encoder(path, cls) as (encoder, _):
             return encoder
+
+
+def _table_cells(vectors: Floats, scores: TableScores) -> NDArray[Any]:
+    """A table's own columns from its decoded coordinates. A missing value is NaN."""
+    cells = np.full((len(vectors), len(scores.names)), np.nan, object if scores.categories else float)
+    end = 0
+    for column, levels, knots, gap in zip(cells.T, scores.levels, scores.knots, scores.gaps, strict=True):
+        start, end = end, end + (1 if levels is None else len(knots))
+        if levels is None:
+            column[:] = vectors[:, start]
+        elif len(knots):
+            column[:] = np.array(levels, object)[knots.astype(int)[vectors[:, start:end].argmax(axis=1)]]
+        if gap:
+            column[vectors[:, end] > 0.5] = np.nan
+            end += 1
+    return cells
 
 
 def _id_of(archive: Archive) -> str:

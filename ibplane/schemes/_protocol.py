@@ -1,18 +1,19 @@
 """What a compression scheme is."""
 
-import json
 from collections.abc import Sequence
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from ibplane._files import Archive
-from ibplane._samples import COARSE_CLASSES, Kind, Target
+from ibplane._files import Archive, archive_bytes
+from ibplane._samples import COARSE_CLASSES, DataTable, Kind, Samples, Target
 from ibplane._types import Longs
 from ibplane.estimators import Code
 
 SIZES = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256, 512, 1024)
 MAX_SIZE = 65_536
+FORMAT = 3  # of an encoder's file
+_OTHER_FIELDS_BYTES = 100  # what the fields that every such file has take, once compressed
 
 
 @runtime_checkable
@@ -100,6 +101,7 @@ class BuiltIn:
     # Whether it may store a piece of text that only one sample has. The paper protocol sets this, and saves
     # no encoder.
     keep_unique = False
+    seed = 0  # of its random choices
     size_unit = "atoms"
     default_sizes: tuple[int, ...] = SIZES
     spare_sizes: tuple[int, ...] = ()  # traced only while the budget is not yet reached
@@ -145,11 +147,16 @@ class BuiltIn:
         """In place of `fit`, take on a `state`. It comes from a file, so check every part."""
         raise NotImplementedError
 
-    def encoder_bytes(self, size: int) -> int:
-        """Of the state, uncompressed."""
+    def encoder_bytes(self, size: int, samples: Samples | None = None) -> int:
+        """The size of the file that `Encoder.save` writes, but for the names of the classes and columns.
+
+        The file also holds the scores of a table, so give the `samples` that were fitted on.
+        """
         state = self.state(size)
-        text = json.dumps(state.header, ensure_ascii=False, separators=(",", ":"))
-        return len(text.encode(errors="replace")) + sum(array.nbytes for array in state.arrays.values())
+        archive = Archive({"scheme": self.name, "size": size, "state": state.header}, state.arrays)
+        if isinstance(samples, DataTable):
+            archive = archive.holding("table", Archive({}, samples.scores.state()))
+        return len(archive_bytes("encoder", FORMAT, archive)) + _OTHER_FIELDS_BYTES
 
     @property
     def largest_size(self) -> int:

@@ -23,7 +23,7 @@ class LzwPosterior(Posterior):
         from ibplane.classifiers import cross_fit, model_state
 
         self.model: Any
-        self.model, probabilities = cross_fit(samples, labels, FOLDS, keep_unique=self.keep_unique)
+        self.model, probabilities = cross_fit(samples, labels, FOLDS, self.seed, keep_unique=self.keep_unique)
         self.model_state = model_state(self.model)
         return probabilities
 
