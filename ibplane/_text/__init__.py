@@ -14,7 +14,7 @@ from ibplane._text._ngrams import (
     word_hashes,
     word_ngrams,
 )
-from ibplane._text._pretrained import Embedding, embed
+from ibplane._text._pretrained import Embedding, default_prompt, embed
 from ibplane._text._recurring import NOTHING_RECURS, first_of_each_sample, recurring
 from ibplane._text._spans import mdlm_spans, presence_spans
 from ibplane._text._symbols import Symbols, View, by_word, fold_case, symbols_of, word_symbols

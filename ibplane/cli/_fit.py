@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _SHOWN = 20  # rules or atoms
 _RECALLS_SHOWN = 8
-_SIZE_WITHOUT_LABELS = 32  # where no score can choose the size; a few bytes in most schemes
+_USUAL_SIZE = 32  # where no score can choose the size; a few bytes in most schemes
 
 
 @with_reader_options
@@ -92,8 +92,13 @@ def fit(
             quiet=quiet,
             **embedding,
         )
-        scheme, size = _recommended(request, corpus)
-    code: dict[str, Any] = {"scheme": scheme, "size": size or _SIZE_WITHOUT_LABELS}
+        try:
+            scheme, size = _recommended(request, corpus)
+        except ValueError as reason:
+            if scheme is None:
+                raise
+            warn(f"the size is {_USUAL_SIZE}, since sizes could not be compared: {reason}")
+    code: dict[str, Any] = {"scheme": scheme, "size": size or _USUAL_SIZE}
 
     model: Encoder | Predictor
     with progress_bar("Fitting", quiet=quiet) as progress:

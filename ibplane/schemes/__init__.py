@@ -20,13 +20,28 @@ from ibplane.schemes._registry import (
     default_schemes as default_schemes,
     schemes_for as schemes_for,
 )
-from ibplane.schemes.vectors._quantisers import VectorScheme as VectorScheme
+from ibplane.schemes.vectors import _faiss_index
+from ibplane.schemes.vectors._nearest import Nearest as Nearest
+from ibplane.schemes.vectors._products import (
+    MetricName as MetricName,
+    Products as Products,
+    check_metric as check_metric,
+    lengths_of as lengths_of,
+    unit_rows as unit_rows,
+)
+from ibplane.schemes.vectors._quantisers import Projected as Projected, VectorScheme as VectorScheme
 from ibplane.schemes.vectors._trellis_rates import IdealCode as IdealCode
 
 if TYPE_CHECKING:
     from ibplane.schemes._encoder import Encoder
     from ibplane.schemes._inputs import Named as Named, as_target as as_target
-    from ibplane.schemes._predictor import Predictor, fit_and_score as fit_and_score
+    from ibplane.schemes._predictor import (
+        HeldOutScore as HeldOutScore,
+        Predictor,
+        fit_and_score as fit_and_score,
+    )
+
+faiss_index = _faiss_index
 
 # Imported on first use, as they load scikit-learn.
 _LATE = {

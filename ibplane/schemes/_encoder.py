@@ -18,15 +18,17 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from ibplane._files import Archive, archive_bytes, checking, read_archive, require, write_file
-from ibplane._samples import Samples, TableScores, Target, seed_of
-from ibplane._text import NOTHING_RECURS
-from ibplane._types import Floats
+from ibplane._samples import Samples, TableScores, Target, Texts, as_texts, seed_of
+from ibplane._text import NOTHING_RECURS, embed
+from ibplane._types import Floats, Longs
 from ibplane.estimators import Code
 from ibplane.schemes._inputs import ColumnsAs, Embedder, Inputs, as_label_array, as_target, read_as, sized
 from ibplane.schemes._packing import checked_bytes, n_bytes, pack, unpack
 from ibplane.schemes._posterior import Posterior
 from ibplane.schemes._protocol import FORMAT, MAX_SIZE, BuiltIn, target_for
 from ibplane.schemes._registry import built_in, kind_taken
+from ibplane.schemes.vectors._packed_search import search_packed
+from ibplane.schemes.vectors._products import MetricName
 from ibplane.schemes.vectors._projection import dense
 from ibplane.schemes.vectors._quantisers import VectorScheme
 
@@ -272,6 +274,47 @@ class Encoder(TransformerMixin, BaseEstimator):
         """
         return self._as_output(self._unpacked(self._checked_bytes(packed)).values)
 
+    def search(
+        self,
+        packed: Any,
+        queries: Any,
+        k: int = 10,
+        *,
+        metric: MetricName = "cosine",
+        query_prefix: str | None = None,
+    ) -> tuple[Floats, Longs]:
+        """Find each query's nearest documents from their packed codes, which are never all decoded at once.
+
+        Parameters
+        ----------
+        packed : uint8 array of shape (n, n_bytes), or sequence of n bytes
+            The documents, as `pack` gives them.
+        queries : array of shape (m, d), or sequence of m str
+            They are not compressed. Texts need `embed`, and get that model's prompt for queries.
+        k : int
+            How many documents to find for each query; at most n are given.
+        metric : {"cosine", "dot", "euclidean"}
+        query_prefix : str, optional
+            In place of the model's prompt for queries.
+
+        Returns
+        -------
+        scores, rows : ndarray of shape (m, k)
+            Each document's cosine, inner product or distance, and its row in `packed`; nearest first.
+        """
+        packed, embedder = self._checked_bytes(packed), self._current_inputs().embedder
+        if embedder and Texts.accepts(queries):
+            texts = as_texts(queries)
+            queries = embed(
+                texts, embedder.model, query_prefix, role="query", document_prefix=embedder.prefix
+            ).vectors
+        elif getattr(queries, "ndim", 2) == 1:  # one query
+            queries = np.atleast_2d(queries)
+        form = self._read(queries)
+        if form is None:
+            raise ValueError("there are no queries; give some")
+        return search_packed(self._quantiser(), self._size, packed, form.plain(), k, metric)
+
     def _as_output(self, codes: Any) -> Any:
         self._check_output()
         shape = codes.shape[0], len(self._scheme.columns(self._size))
@@ -333,7 +376,7 @@ class Encoder(TransformerMixin, BaseEstimator):
             names = given if given and as_given else self._inputs.coordinates
         elif isinstance(self._scheme, Posterior):
             cells = zip(names, self._scheme.beliefs(self._size), strict=True)
-            names = [f"{name}: {self.classes_[belief.argmax()]}" for name, belief in cells]
+            names = [f"{name}: {self.classes_[belief.argmax()]} {belief.max():.0%}" for name, belief in cells]
         return np.array(names, object)
 
     def _checked_names(self, input_features: ArrayLike) -> list[str]:

@@ -58,9 +58,9 @@ def test_copies_of_a_text_do_not_lift_the_score(cli, tmp_path):
     assert float(re.search(r"Accuracy +([\d.]+)%", run.out)[1]) < 68
 
 
-def test_a_given_split_that_overlaps_is_reported(cli, tmp_path):
+def test_a_given_split_that_only_repeats_its_test_rows_is_refused(cli, tmp_path):
     data = write(tmp_path / "d.csv", text=TEXTS * 2, label=LABELS * 2, split=["train"] * 100 + ["test"] * 100)
-    assert "100 of 100 held-out texts are training texts" in cli("train", data, "--out", tmp_path / "m").err
+    assert "every training row is a copy" in cli("train", data, "--out", tmp_path / "m").err
 
 
 def test_refit_saves_the_model_of_all_rows(cli, data, saved, tmp_path):
@@ -130,15 +130,14 @@ def test_inputs_are_not_overwritten_or_mistaken(cli, data, saved):
         assert (run.status, message in run.err) == (2, True)
 
 
-def test_floods_of_one_text_train_and_the_split_is_truly_stated(cli, tmp_path):
+def test_floods_of_one_text_weigh_in_the_score_as_in_the_traffic(cli, tmp_path):
     texts, labels = corpus(600, n_classes=2)
     texts = [f"{text} {row}" for row, text in enumerate(texts)] + [""] * 400 + ["ok"] * 300
     run = cli(
         "train", write(tmp_path / "d.csv", text=texts, label=labels + ["food"] * 700), "--out", tmp_path / "m"
     )
-    held = int(re.search(r"Held out +(\d+) of 1,300 rows \(9% .* 700 rows that repeat 2 text", run.out)[1])
-    assert held == pytest.approx(120, abs=2)
-    assert f"fitted on the other {1300 - held:,} rows" in run.out
+    assert "Held out    260 of 1,300 rows" in run.out
+    assert "700 rows repeat" in run.err
 
 
 @pytest.mark.parametrize(("model", "warnings"), [("dictionary", 1), ("genco", 2)])
@@ -154,7 +153,7 @@ def test_rare_classes_are_kept_with_one_warning_and_a_poor_model_says_why(cli, t
         tmp_path / "m",
     )
     assert (run.status, run.err.count("warning:"), run.err.count("20 rare class")) == (0, warnings, 1)
-    assert ("majority class alone: GenCo divides" in run.err) == (model == "genco")
+    assert ("largest class: GenCo divides" in run.err) == (model == "genco")
     assert len(load_model(tmp_path / "m").classes_) == 23
 
 
@@ -165,7 +164,7 @@ def test_a_class_that_only_the_test_rows_have_is_scored_and_named(cli, tmp_path)
     assert "'new' is 67% of the held-out rows but 0% of the training rows" in run.err
 
 
-def test_groups_stay_on_one_side_and_a_split_that_shares_them_is_reported(cli, tmp_path):
+def test_groups_stay_on_one_side_and_a_split_that_shares_them_is_refused(cli, tmp_path):
     rng, authors = np.random.default_rng(0), np.repeat(np.arange(200), 4)
     signatures = ["".join(rng.choice(list("abcdefghij"), 8)) for _ in range(200)]
     texts = [f"{signatures[author]} {row % 4}" for row, author in enumerate(authors)]
@@ -175,7 +174,7 @@ def test_groups_stay_on_one_side_and_a_split_that_shares_them_is_reported(cli, t
     assert "40 of 200 groups" in run.out
     assert float(re.search(r"Accuracy +([\d.]+)%", run.out)[1]) < 75
     split = write(tmp_path / "s.csv", **columns, split=["train", "test"] * 400)
-    assert "200 group(s) have both" in cli("train", split, *options).err
+    assert "cuts through the groups" in cli("train", split, *options).err
 
 
 def test_vectors_are_refused_with_the_remedy(cli, saved, tmp_path):
