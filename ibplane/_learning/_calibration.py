@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ibplane._learning._spread import Spread, spread
+from ibplane._learning._spread import Spread, least_squares, likeliest
 from ibplane._types import Floats, Singles
 
 _FLOOR = np.float32(-60)  # exp of this is nothing beside 1, and is not subnormal
@@ -75,9 +75,10 @@ def calibrate(
 ) -> Calibration | Spread:
     """The likeliest weights of models that are all of one form, on rows that none was fitted on.
 
-    A model of a number may give one column in place of logits: its predicted normal score.
+    A model of a number may give one column in place of logits: its predicted normal score. Such models
+    get only a quick fit, so take the probabilities of a number from `blend`.
     """
-    fit = spread if logits[0].shape[1] == 1 < len(prior) else _weighted
+    fit = least_squares if logits[0].shape[1] == 1 < len(prior) else _weighted
     return fit(logits, labels, prior, hedge=hedge)
 
 
@@ -160,8 +161,9 @@ def blend(
     scoring = [member for member, one in enumerate(logits) if one.shape[1] < len(prior)]
     if not scoring:
         return _selected(_weighted, logits, labels, prior, hedge)
-    chosen, ordinal = _selected(spread, [logits[member] for member in scoring], labels, prior, hedge)
+    chosen, ordinal = _selected(least_squares, [logits[member] for member in scoring], labels, prior, hedge)
     kept = [scoring[place] for place in chosen]
+    ordinal = likeliest(ordinal, [logits[member] for member in kept], labels)
     shaped = [member for member in range(len(logits)) if member not in scoring]
     if not shaped:
         return kept, ordinal

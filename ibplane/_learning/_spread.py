@@ -1,7 +1,7 @@
 """From predictions of a number to the probabilities of its ordered bins, by ordinal regression."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,9 @@ from ibplane._types import Floats
 _END = 1e6  # stands for the infinite outer edges
 _WILDEST = 50.0  # of a predicted normal score
 _OFFSET_ROWS, _WEIGHT_ROWS = 50.0, 1.0  # the validation rows that the usual offset and weights are worth
-_SHAPE_PRICE = 1.5  # nats that heavier tails must gain on the validation rows
+_PRICE = 1.5  # nats that heavier tails must gain on the validation rows
+_REPEATED = 2.5  # times the rows of the median bin
+_STRAY_SHARES = 0, 0.5, 0.95  # of the rows of a repeated value
 
 
 def _logistic_density(x: Floats) -> Floats:
@@ -37,7 +39,8 @@ def _edges(prior: Floats) -> Floats:
 class Spread:
     """The label's normal score is a weighted sum of predictions, plus an error of a fitted size and shape.
 
-    It has the members of `Calibration`, and takes the place of one where the label is a number.
+    Some rows may stray from that rule, and take a repeated value such as 0. This has the members of
+    `Calibration`, and takes the place of one where the label is a number.
     """
 
     log_prior: Floats
@@ -47,6 +50,7 @@ class Spread:
     shape: str
     hedge: float
     log_likelihood: float
+    strays: Floats | None = None  # the chance of each bin that holds whatever the prediction is
 
     def logits(self, predictions: list[Floats]) -> Floats:
         """The blended prediction, as one column."""
@@ -55,7 +59,8 @@ class Spread:
     def probabilities(self, predictions: list[Floats]) -> Floats:
         prior = np.exp(self.log_prior)
         below = _SHAPES[self.shape][0](self.sharpness * (_edges(prior) - self.logits(predictions)))
-        return (1 - self.hedge) * np.maximum(np.diff(below, axis=1), 0) + self.hedge * prior
+        floor = self.hedge * prior + (0 if self.strays is None else (1 - self.hedge) * self.strays)
+        return (1 - floor.sum()) * np.maximum(np.diff(below, axis=1), 0) + floor
 
     def log_probabilities(self, predictions: list[Floats]) -> Floats:
         return np.log(self.probabilities(predictions) + 1e-12)
@@ -89,24 +94,62 @@ def _fitted(
     return float(np.log(chances).sum()), parameters
 
 
-def spread(predictions: list[Floats], labels: NDArray[np.integer], prior: Floats, *, hedge: float) -> Spread:
-    """Fit on rows that no model was fitted on. Each prediction is one column.
+def repeated_bins(prior: Floats) -> NDArray[np.bool_]:
+    """The bins that one value fills, such as 0. Bins of equal count are never so uneven otherwise."""
+    return prior > _REPEATED * np.median(prior)
 
-    Where those rows are few, the offset stays near 0 and the weights near equal.
+
+def _scores(prior: Floats) -> Floats:
+    return special.ndtri(np.cumsum(prior) - prior / 2)
+
+
+def _terms(predictions: list[Floats]) -> tuple[Floats, Floats, Floats]:
+    """A column of ones and the predictions; their usual factors; and the rows that those are worth."""
+    size = len(predictions)
+    terms = np.column_stack([np.ones(len(predictions[0])), *np.clip(predictions, -_WILDEST, _WILDEST)])
+    return terms, np.array([0, *[1 / size] * size]), np.diag([_OFFSET_ROWS, *[_WEIGHT_ROWS] * size])
+
+
+def least_squares(
+    predictions: list[Floats], labels: NDArray[np.integer], prior: Floats, *, hedge: float
+) -> Spread:
+    """Good enough to compare and weigh models by. Its likelihood is right up to a constant for normal errors.
+
+    Each prediction is one column. Where the rows are few, the offset stays near 0 and the weights near equal.
     """
-    edges, n, size = _edges(prior), len(labels), len(predictions)
-    terms = np.column_stack([np.ones(n), *np.clip(predictions, -_WILDEST, _WILDEST)])
-    usual, firmness = np.array([0, *[1 / size] * size]), np.diag([_OFFSET_ROWS, *[_WEIGHT_ROWS] * size])
-    # Least squares gives the start. The parameters are (1, offset, weights) times the sharpness.
-    scores = special.ndtri(np.cumsum(prior) - prior / 2)[labels]
+    (terms, usual, firmness), scores, n = _terms(predictions), _scores(prior)[labels], len(labels)
     line = np.linalg.solve(terms.T @ terms + firmness, terms.T @ scores + firmness @ usual)
-    start = np.array([1, *line]) / np.sqrt((np.square(scores - terms @ line).sum() + 1) / (n + 1))
-    departure = np.column_stack([-usual, np.eye(size + 1)])
+    sharpness = float(np.sqrt((n + 1) / (np.square(scores - terms @ line).sum() + 1)))
+    return Spread(np.log(prior), line[1:], float(line[0]), sharpness, "normal", hedge, n * np.log(sharpness))
+
+
+def likeliest(start: Spread, predictions: list[Floats], labels: NDArray[np.integer]) -> Spread:
+    """Refit by maximum likelihood, with the errors' shape and the stray share of repeated values that suit."""
+    prior, n, size = np.exp(start.log_prior), len(labels), len(predictions)
+    (terms, usual, firmness), edges, repeated = _terms(predictions), _edges(prior), repeated_bins(prior)
     upper, lower = (np.column_stack([edges[labels + side], -terms]) for side in (1, 0))
-    given = upper, lower, max(hedge, 1 / n**2) * prior[labels], start, departure.T @ firmness @ departure
-    fits = {shape: _fitted(shape, *given) for shape in _SHAPES}
-    shape = max(fits, key=lambda name: fits[name][0] - _SHAPE_PRICE * (name != "normal"))
-    log_likelihood, (sharpness, offset, *weights) = fits[shape]
-    widened = sharpness * np.sqrt(n / (n + 2 * size + 4))  # new errors are larger than fitted ones
-    fitted = np.array(weights) / sharpness, float(offset / sharpness), float(widened)
-    return Spread(np.log(prior), *fitted, shape, hedge, log_likelihood - n * hedge)
+    fits = []
+    for share in _STRAY_SHARES if repeated.any() else [0]:
+        strays = share * prior * repeated
+        kept, shift = 1 - strays.sum(), np.append(strays @ _scores(prior), np.zeros(size))
+        floor = (max(start.hedge, 1 / n**2) * prior + strays)[labels] / kept
+        # The strays drew the predictions towards their own score, which is undone here. The parameters are
+        # (1, offset, weights) times the sharpness.
+        departure = np.column_stack([(shift - usual) / kept, np.eye(size + 1)])
+        first = start.sharpness * np.append(1, (np.append(start.offset, start.weights) - shift) / kept)
+        for shape in _SHAPES:
+            likelihood, fitted = _fitted(
+                shape, upper, lower, floor, first, departure.T @ firmness @ departure
+            )
+            likelihood += n * (np.log(kept) - start.hedge)
+            fits.append((likelihood - _PRICE * (shape != "normal"), likelihood, shape, fitted, strays))
+    _, likelihood, shape, (sharpness, offset, *weights), strays = max(fits, key=lambda fit: fit[0])
+    return replace(
+        start,
+        weights=np.array(weights) / sharpness,
+        offset=float(offset / sharpness),
+        sharpness=float(sharpness * np.sqrt(n / (n + 2 * size + 4))),  # new errors exceed fitted ones
+        shape=shape,
+        log_likelihood=float(likelihood),
+        strays=strays,
+    )

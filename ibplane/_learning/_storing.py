@@ -41,7 +41,7 @@ def as_archive(record: Any, prefix: str) -> Archive:
 
 
 def from_archive(archive: Archive, kind: type[T]) -> T:
-    """The reverse of `as_archive`. Call it inside `reading_archive`, which reports any fault."""
+    """The reverse of `as_archive`. Call it inside `checking`, which reports any fault."""
 
     def filled(value: Any) -> Any:
         if isinstance(value, dict):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ibplane._learning import calibrate, smoothed_prior
+from ibplane._learning import blend, smoothed_prior
 from ibplane._samples import Fold, Target
 from ibplane._types import Floats
 
@@ -91,5 +91,5 @@ def given_posteriors(given: Floats, target: Target, fold: Fold) -> Floats:
     # A model made for a given split has usually seen its training rows, but not its dev rows.
     rows = fold.validation if len(fold.validation) >= 100 else train
     prior = smoothed_prior(labels[train], target.n_classes)
-    calibration = calibrate([logits[rows]], labels[rows], prior, hedge=1 / len(labels))
+    _, calibration = blend([logits[rows]], labels[rows], prior, hedge=1 / len(labels))
     return calibration.probabilities([logits[fold.test]])

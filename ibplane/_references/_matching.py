@@ -1,7 +1,8 @@
 """Posteriors that claim just the information that was measured for them."""
 
 import numpy as np
-from scipy import optimize, special
+import scipy  # loads optimize on first use
+from scipy import special
 
 from ibplane._learning import softmax
 from ibplane._types import Floats
@@ -27,6 +28,6 @@ def matched_to(posteriors: Floats, relevance: float) -> Floats:
     tried = [0.0]
     for upper in (1.0, 1.25, 2.0, 4.0, 16.0):
         if excess(upper) >= 0:
-            return softmax(log_prior + optimize.brentq(excess, tried[-1], upper, xtol=1e-9) * evidence)
+            return softmax(log_prior + scipy.optimize.brentq(excess, tried[-1], upper, xtol=1e-9) * evidence)
         tried.append(upper)
     return softmax(log_prior + max(tried, key=excess) * evidence)
