@@ -14,10 +14,11 @@ from benchmarks._common import print_table, run_parts
 from benchmarks.codes import codes
 from benchmarks.corpora import generate
 from ibplane import analyze
+from ibplane._options import Options
 from ibplane._samples import make_folds
 from ibplane.analysis import Plane
 from ibplane.analysis.held_out._run import FoldOutcomes, HeldOutRun, _boundary, _finish
-from ibplane.analysis.running._study import Settings, Study
+from ibplane.analysis.running._study import Study
 from ibplane.analysis.running._tasks import Runner
 from ibplane.datasets import Corpus
 from ibplane.schemes import as_scheme
@@ -66,7 +67,7 @@ def truth() -> None:
 def _planes(seed: int, fresh: Corpus) -> Iterator[Plane]:
     """One fit of each fold, scored on its own test rows and then on fresh documents."""
     corpus = generate(_DOCUMENTS, words=_WORDS, rng=seed)
-    settings = Settings(protocol="held-out", seed=seed, sizes=None, budget=32, folds=5)
+    settings = Options(protocol="held-out", seed=seed, sizes=None, budget=32, folds=5)
     folds, _ = make_folds(corpus.labelled(), settings.folds, settings.generator("folds"))
     joined = replace(corpus, texts=corpus.texts + fresh.texts, labels=corpus.labels + fresh.labels)
     study = Study(joined.labelled(), [as_scheme(_SCHEME, [4, 16, 64])], settings)

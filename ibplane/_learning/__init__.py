@@ -12,9 +12,10 @@ from ibplane._learning._calibration import (
 from ibplane._learning._discriminant import Discriminant, discriminants
 from ibplane._learning._landmarks import LandmarkFeatures
 from ibplane._learning._logistic import Logistic, tallies
+from ibplane._learning._mixtures import Mixture, mixtures, shares_of
 from ibplane._learning._probe import Probe, fit_probe
 from ibplane._learning._ranks import RankScores, without_wild_cells
-from ibplane._learning._shape import Shape, fit_shape
+from ibplane._learning._shape import Shape, boost_unrepeated, fit_shape
 from ibplane._learning._spread import Spread
 from ibplane._learning._storing import as_archive, from_archive
 from ibplane._learning._table_bins import (
@@ -28,6 +29,7 @@ from ibplane._learning._table_bins import (
 from ibplane._learning._table_features import Features, TableFeatures
 from ibplane._learning._table_pairs import Pair, telling_pairs
 from ibplane._learning._trees import Trees, boost
+from ibplane._learning._views import canonical_variates, paired_views
 
 __all__ = [
     "Binning",
@@ -36,6 +38,7 @@ __all__ = [
     "Features",
     "LandmarkFeatures",
     "Logistic",
+    "Mixture",
     "Pair",
     "Pooled",
     "Probe",
@@ -49,14 +52,19 @@ __all__ = [
     "binnings",
     "blend",
     "boost",
+    "boost_unrepeated",
     "calibrate",
+    "canonical_variates",
     "discriminants",
     "fit_probe",
     "fit_shape",
     "from_archive",
     "label_shares",
     "main_directions",
+    "mixtures",
+    "paired_views",
     "principal_axes",
+    "shares_of",
     "smoothed_prior",
     "softmax",
     "sums_by_bin",

@@ -4,7 +4,7 @@ They are our own since a comparison fits them hundreds of times. Each step here 
 all components together, where scikit-learn loops over the components. `benchmarks.information` times both.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,14 +13,14 @@ import numpy as np
 from ibplane._types import Floats, Singles
 
 # The constants were chosen on the distributions of `benchmarks.information_sources`.
-_PRIOR_ROWS = 1.0  # for each column, by which a component's covariance is drawn to the mean of all
+_PRIOR_ROWS = 0.5  # for each column, by which a component's covariance is drawn to the mean of all
 _LEAST_VARIANCE = 1e-4  # as a share of the rows' own; single precision cannot resolve much less
-_MOST_STEPS = 40
-_PROGRESS = 1e-3  # nats a row; a smaller gain is none
-_ROWS_PER_PARAMETER = 2
-_PATIENCE = 2
-_SPLIT = 0.7
-LOWEST_EXPONENT = np.float32(-40)  # exp of this is nothing beside 1, and is not subnormal
+_SPLIT = 0.7  # standard deviations by which the halves of a component move apart
+_STEPS = 10, 24  # the fewest, since the first steps after a split gain little, and the most
+_STEP_GAIN, _DOUBLING_GAIN = 2.5e-4, 5e-3  # nats a row; less is no gain
+_IDLE_DOUBLINGS = 2
+_CHEAP_PARAMETERS = 48  # a fine pattern shows no gain at first, so a mixture grows this far in any case
+_LOWEST_EXPONENT = np.float32(-40)  # exp of this is nothing beside 1, and is not subnormal
 
 
 def _products(points: Any) -> Singles:
@@ -30,11 +30,11 @@ def _products(points: Any) -> Singles:
     return terms[first] * terms[second]
 
 
-def _shares(logs: Singles) -> tuple[Singles, Singles]:
+def shares_of(logs: Any) -> tuple[Any, Any]:
     """exp of each row as a share of all rows', in place, and the log of their sum."""
     top = logs.max(axis=0)
     logs -= top
-    np.exp(np.maximum(logs, LOWEST_EXPONENT, out=logs), out=logs)
+    np.exp(np.maximum(logs, _LOWEST_EXPONENT, out=logs), out=logs)
     total = logs.sum(axis=0)
     logs /= total
     return logs, top + np.log(total)
@@ -49,21 +49,17 @@ class Mixture:
     def marginal(self, columns: slice) -> "Mixture":
         return Mixture(self.weights, self.means[:, columns], self.covariances[:, columns, columns])
 
-    def forms(self) -> Floats:
-        """For each component, the Q with ln(weight * density of z) = (1, z) Q (1, z), up to a constant."""
-        count, width = self.means.shape
-        precisions = np.linalg.inv(self.covariances)
-        pulls = np.einsum("kab,kb->ka", precisions, self.means)
-        volumes = np.linalg.slogdet(self.covariances)[1]
-        forms = np.empty((count, width + 1, width + 1))
-        forms[:, 0, 0] = 2 * np.log(self.weights) - volumes - np.einsum("ka,ka->k", pulls, self.means)
-        forms[:, 0, 1:], forms[:, 1:, 0], forms[:, 1:, 1:] = pulls, pulls, -precisions
-        return forms / 2
+    def given(self, points: Floats) -> tuple[Floats, Floats, Floats]:
+        """For points that hold the first coordinates, three arrays whose first axis is the component.
 
-    def log_parts(self, points: Floats) -> Floats:
-        """ln(weight * density), up to a constant, with a row for each component."""
-        terms = np.column_stack([np.ones(len(points)), points])
-        return np.einsum("kna,na->kn", terms @ self.forms(), terms)
+        They are ln(weight * density) of each point, up to a constant; and the `centres` and the triangular
+        `scales` for which scale @ (the other coordinates) is a unit Gaussian around the point's centre.
+        """
+        width, scales = points.shape[1], np.linalg.inv(np.linalg.cholesky(self.covariances))
+        white = scales @ self.means[:, :, None] - scales[:, :, :width] @ points.T
+        heights = np.log(self.weights) + np.log(scales.diagonal(0, 1, 2)[:, :width]).sum(axis=1)
+        logs = heights[:, None] - np.einsum("kan,kan->kn", white[:, :width], white[:, :width]) / 2
+        return logs, white[:, width:], scales[:, width:, width:]
 
     def split(self, rng: np.random.Generator) -> "Mixture":
         """Twice the components, with the same mean and covariance: each is cut across a random direction."""
@@ -85,7 +81,11 @@ class _Rows:
 
     def expect(self, mixture: Mixture) -> tuple[Singles, float]:
         """Each component's share of each row, and the mean log density."""
-        shares, logs = _shares((mixture.forms()[self.upper] * self.twice).astype(np.float32) @ self.products)
+        scales = np.linalg.inv(np.linalg.cholesky(mixture.covariances))
+        whitenings = np.dstack([-scales @ mixture.means[:, :, None], scales])  # of (1, point)
+        factors = (whitenings.mT @ whitenings)[self.upper] * self.twice / -2
+        factors[:, 0] += np.log(mixture.weights) + np.log(scales.diagonal(0, 1, 2)).sum(axis=1)
+        shares, logs = shares_of(factors.astype(np.float32) @ self.products)
         return shares, float(logs.mean())
 
     def maximise(self, shares: Singles) -> Mixture:
@@ -101,32 +101,35 @@ class _Rows:
 
     def fitted(self, mixture: Mixture) -> Mixture:
         earlier = -np.inf
-        for step in range(_MOST_STEPS):
+        for step in range(_STEPS[1]):
             shares, likelihood = self.expect(mixture)
             mixture = self.maximise(shares)
-            if step > 8 and likelihood < earlier + _PROGRESS / 4:
+            if step >= _STEPS[0] and likelihood < earlier + _STEP_GAIN:
                 break
             earlier = likelihood
         return mixture
 
 
-def mixtures(points: Floats, n_fit: int, most: int, rng: np.random.Generator) -> Iterator[Mixture]:
-    """Mixtures of 1, 2, 4 and up to `most` components, fitted on the first rows while the others gain."""
-    mean, width = points[:n_fit].mean(axis=0), points.shape[1]
+def mixtures(
+    points: Floats, most: int, rng: np.random.Generator, check: Callable[[Mixture], Floats]
+) -> Iterator[tuple[Mixture, Floats]]:
+    """Mixtures of 1, 2, 4 and up to `most` components, for as long as they improve, each with its check.
+
+    `check` gives the ratios of some validation rows, whose mean logarithm says how good a mixture is.
+    """
+    mean, (n, width) = points.mean(axis=0, dtype=np.float64), points.shape
     centred = points - mean
-    root = np.linalg.cholesky(centred[:n_fit].T @ centred[:n_fit] / n_fit + 1e-6 * np.eye(width))
-    white = centred @ np.linalg.inv(root).T
-    fitting, validation = _Rows(white[:n_fit]), _Rows(white[n_fit:])
-    mixture, highest, idle = Mixture(np.ones(1), np.zeros((1, width)), np.eye(width)[None]), -np.inf, 0
+    root = np.linalg.cholesky(centred.T @ centred / n + 1e-5 * np.eye(width))
+    rows = _Rows(centred @ np.linalg.inv(root).T)
+    white, highest, idle = Mixture(np.ones(1), np.zeros((1, width)), np.eye(width)[None]), -np.inf, 0
     for doubling in range(most.bit_length()):
         if doubling:
-            mixture = fitting.fitted(mixture.split(rng))
-        yield Mixture(mixture.weights, mixture.means @ root.T + mean, root @ mixture.covariances @ root.T)
-        likelihood = validation.expect(mixture)[1]
-        idle = 0 if likelihood > highest + _PROGRESS else idle + 1
-        highest = max(highest, likelihood)
-        if (
-            idle == _PATIENCE
-            or 2 * len(mixture.weights) * len(fitting.products) * _ROWS_PER_PARAMETER > n_fit
-        ):
+            white = rows.fitted(white.split(rng))
+        mixture = Mixture(white.weights, white.means @ root.T + mean, root @ white.covariances @ root.T)
+        ratios = check(mixture)
+        yield mixture, ratios
+        score, parameters = np.log(ratios).mean(), len(white.weights) * len(rows.products)
+        idle = 0 if score > highest + _DOUBLING_GAIN else idle + 1
+        highest = max(highest, score)
+        if (idle >= _IDLE_DOUBLINGS and parameters >= _CHEAP_PARAMETERS) or parameters > n:
             return

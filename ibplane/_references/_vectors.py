@@ -1,6 +1,7 @@
 """The reference models of vectors, and their space."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from ibplane._learning import (
     LandmarkFeatures,
     RankScores,
     boost,
+    boost_unrepeated,
     discriminants,
     fit_probe,
     fit_shape,
@@ -55,19 +57,19 @@ def _trees(values: Any, target: Target) -> Learner:
     return learn
 
 
-def _shape(values: Any, target: Target) -> Learner:
-    model: Model | None = None
+def _once(fit: Callable[[int], Any], otherwise: Floats) -> Learner:
+    """For a model that needs validation rows, so that its first fit must serve for all rows too.
+
+    Where `fit` gives none, every row gets the logits `otherwise`.
+    """
+    fitted = []
 
     def learn(rows: int) -> Model:
-        nonlocal model
-        if model is None:  # it needs validation rows, so the first fit serves for all rows too
-            shape, prior = fit_shape(values, target, rows), smoothed_prior(target.labels, target.n_classes)
-
-            def model(other: Views) -> Floats:
-                vectors = other["vectors"]
-                return shape.logits(vectors) if shape else np.log([prior] * len(vectors))
-
-        return model
+        if not fitted:
+            fitted.append(fit(rows))
+        if fitted[0] is None:
+            return lambda other: np.tile(otherwise, (len(other["vectors"]), 1))
+        return lambda other: fitted[0].logits(other["vectors"])
 
     return learn
 
@@ -149,7 +151,9 @@ class VectorModels:
         ):
             learners.append(_trees(values, target))
         if dense and target.ordered:
-            learners.append(_shape(values, target))
+            log_prior = np.log(smoothed_prior(target.labels, target.n_classes))
+            learners.append(_once(partial(fit_shape, values, target), log_prior))
+            learners.append(_once(partial(boost_unrepeated, values, target, rate=_RATE), np.zeros(1)))
         return learners
 
     def space(self, vectors: Vectors, rng: np.random.Generator) -> Floats:

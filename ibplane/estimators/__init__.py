@@ -1,5 +1,10 @@
 """Information from plain arrays, in bits."""
 
+from ibplane.estimators._critics import (
+    LARGEST_BLOCK as LARGEST_BLOCK,
+    pair_ratios as pair_ratios,
+    pooling_weights as pooling_weights,
+)
 from ibplane.estimators._held_out import (
     DECODER_ROWS as DECODER_ROWS,
     HeldOutEstimate,

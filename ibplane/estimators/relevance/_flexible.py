@@ -6,7 +6,17 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ibplane._learning import Discriminant, Probe, RankScores, Shape, Trees, boost, discriminants, fit_shape
+from ibplane._learning import (
+    Discriminant,
+    Probe,
+    RankScores,
+    Shape,
+    Trees,
+    boost,
+    boost_unrepeated,
+    discriminants,
+    fit_shape,
+)
 from ibplane._types import Floats
 from ibplane.estimators.codes._codes import Codes
 from ibplane.estimators.codes._readings import FittedReading, dense
@@ -102,6 +112,8 @@ class TreeDecoder:
             )
             if len(trees.links):
                 yield cls(reading, trees)
+            if unrepeated := boost_unrepeated(numbers, training.target, training.n_fit, rate=_RATE):
+                yield cls(reading, unrepeated)
 
     def logits(self, codes: Codes) -> Floats:
         return self.trees.logits(_numbers(codes, self.reading))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from ibplane._files import reading_archive, write_archive
+from ibplane._files import archive_bytes, read_archive
 from ibplane._samples import Target
 from ibplane.estimators import Code, estimate_held_out, fit_decoder, restore_decoder
 
@@ -34,9 +34,8 @@ def test_a_stored_decoder_gives_the_losses_that_were_measured(spelling, flexible
 
     measured, _ = estimate_held_out(code(np.s_[:]), TARGET, 600, 150, flexible=flexible)
     fitted = fit_decoder(code(np.s_[:750]), TARGET.take(np.s_[:750]), 600, flexible=flexible)
-    write_archive(tmp_path / "file", "decoder", 1, fitted.state())
-    with reading_archive(tmp_path / "file", "decoder", 1) as archive:
-        stored = restore_decoder(archive)
+    (tmp_path / "file").write_bytes(archive_bytes("decoder", 1, fitted.state()))
+    stored = restore_decoder(read_archive(tmp_path / "file", "decoder", 1))
     one_by_one = np.vstack([stored.probabilities(code(np.s_[row : row + 1])) for row in range(750, 790)])
     assert TARGET.take(np.s_[750:790]).loss(one_by_one) == pytest.approx(measured.label_loss[:40], abs=1e-5)
     assert one_by_one.sum(axis=1) == pytest.approx(1)
