@@ -201,7 +201,8 @@ class Drawing:
 
     def _envelope(self, series: Series, envelope: Line, style: Style) -> None:
         """The scored curve, dotted, wherever it leaves the line through the measured points."""
-        x, y = self._resampled(*envelope)
+        corners = np.union1d(envelope[0], series.x[series.x < envelope[0][-1]])
+        x, y = self._resampled(corners, np.interp(corners, *envelope))
         measured = np.interp(x, *series.line, left=np.inf, right=np.inf)
         away = abs(y - measured) > 0.02 * (self.top - self.bottom)
         if away.any():

@@ -67,7 +67,7 @@ def layer_chart(result: LayerResult, x: str | None = None) -> Chart:
         guides.append(replace(ceiling, minor=bool(guides)))
     chart = Chart(
         dataset="",
-        subject=f"{result.estimator} estimator",
+        subject=f"{result.estimator.replace('kde', 'KDE')} estimator",
         x_label=_AT_MOST if result.uncapped else X_AXES[COMPLEXITY],
         y_label=_AT_LEAST if result.estimator == "held-out" else Y_AXIS,
         log=bool(result.complexity.max() > _LOG_PAST * max(limit.x, 1)),

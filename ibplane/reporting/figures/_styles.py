@@ -101,7 +101,7 @@ def finer(style: Style) -> Style:
 
 def faded(style: Style) -> Style:
     """For a scheme behind the leading ones."""
-    return {**finer(style), "alpha": 0.55}
+    return {**finer(style), "alpha": 0.5}
 
 
 def step_colours(count: int) -> Floats:

@@ -1,5 +1,4 @@
 import io
-import itertools
 import warnings
 from dataclasses import replace
 
@@ -12,10 +11,10 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from ibplane.analysis import regions
 from ibplane.reporting import plot_plane, plot_planes
 from ibplane.reporting.figures._lettering import _fallbacks_for
 from ibplane.reporting.figures._styles import scheme_style
+from tests.reporting.figures.looking import area, assert_tidy, labels, legend_texts, line
 from tests.reporting.results import (
     AWKWARD,
     curve,
@@ -30,37 +29,6 @@ from tests.reporting.results import (
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
 MANY = [f"scheme-{letter}" for letter in "abcdefghijklmnopqrst"]
-
-
-def line(ax, name):
-    (found,) = (one for one in ax.lines if one.get_label() == name)
-    return found
-
-
-def area(ax, name):
-    (region,) = (one for one in ax.collections if one.get_label() == name)
-    x, y = region.get_paths()[0].vertices.T
-    return abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2
-
-
-def labels(ax):
-    return [text.get_text() for text in ax.texts if text.get_visible()]
-
-
-def legend_texts(legend):
-    return [text.get_text().replace("-\n", "-").replace("\n", " ") for text in legend.get_texts()]
-
-
-def assert_tidy(figure):
-    """No label, title or legend overlaps another or leaves the figure."""
-    figure.draw_without_rendering()
-    boxes = [legend.get_window_extent() for legend in figure.legends]
-    for ax in figure.axes:
-        texts = [*ax.texts, ax.title, ax.xaxis.label, ax.yaxis.label]
-        boxes += [Text.get_window_extent(text) for text in texts if text.get_visible()]
-        boxes += [ax.get_legend().get_window_extent()] if ax.get_legend() else []
-    assert not any(one.overlaps(other) for one, other in itertools.combinations(boxes, 2))
-    assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
 
 
 def test_one_scheme_is_drawn_as_in_the_paper_and_shaded_as_it_is_scored():
@@ -86,7 +54,6 @@ def test_one_scheme_is_drawn_as_in_the_paper_and_shaded_as_it_is_scored():
 @pytest.mark.parametrize(
     ("name", "corners"),
     [
-        ("lzw-dpm", ([0, 2, 8, 16, 32], [0, 0.2, 0.5, 0.6, 0.6])),
         ("best known boundary", ([0, 2], [0, 0.8])),
         ("ceiling min(x, H(Y))", ([0, 1], [0, 1])),
     ],
@@ -122,7 +89,7 @@ def test_undefined_ipar_is_said_and_not_shaded_and_a_negative_estimate_stays_in_
 def test_twenty_schemes_get_a_ranked_legend_that_leads_with_the_share():
     figure = plot_plane(make_result(MANY), protocol="held-out")
     assert_tidy(figure)
-    entries = legend_texts(figure.axes[0].get_legend())
+    entries = legend_texts(figure.legends[0])
     assert [entry.split(":")[0] for entry in entries[:20]] == [
         f"{place}. {name}" for place, name in enumerate(MANY[::-1], 1)
     ]
@@ -142,16 +109,16 @@ def test_two_dozen_schemes_differ_without_colour():
     assert len({(style["marker"], style["markerfacecolor"] == "white") for style in styles}) == 24
 
 
-def test_the_envelope_is_drawn_and_shaded_and_every_point_keeps_its_marker():
+def test_the_line_joins_the_measured_points_and_the_envelope_is_dotted_and_shaded():
     result = make_result(protocols=["held-out"])
     plane = result.planes["held-out"]
     path = replace(plane.schemes["lzw-dpm"], relevance=np.array([0.4, 0.1, 0.6]), envelope=[0, 2])
     (ax,) = plot_plane(with_plane(result, schemes={"lzw-dpm": path}), xscale="linear").axes
     assert ax.get_xscale() == "linear"
     assert area(ax, "Region II") == pytest.approx(0.4 + 14 * 0.5 + 16 * 0.6)
-    scored = regions(plane.boundary, path, plane.budget)
-    assert np.interp(scored.x, *line(ax, "lzw-dpm").get_data()) == pytest.approx(scored.trajectory)
-    assert [[2, 0.4], [8, 0.1], [16, 0.6]] in [one.get_xydata().tolist() for one in ax.lines]
+    assert line(ax, "lzw-dpm").get_xydata().tolist() == [[2, 0.4], [8, 0.1], [16, 0.6]]
+    x, y = line(ax, "lzw-dpm, scored").get_data()
+    assert np.interp([1, 9, 32], x, y) == pytest.approx([0.2, 0.5, 0.6])
 
 
 @pytest.mark.parametrize(
@@ -255,7 +222,8 @@ def test_layers_run_in_order_of_time_and_are_coloured_by_step():
     assert_tidy(figure)
     ax, bar = figure.axes
     assert line(ax, "$narrow$").get_xydata().tolist() == [[3, 0.1], [5, 0.5], [2, 0.9]]
-    assert list(line(ax, "$narrow$, lower bound").get_xdata()) == [2, 4, 1.5]
+    (bounds,) = (one for one in ax.collections if one.get_label() == "$narrow$, bounds")
+    assert [list(bar[:, 0]) for bar in bounds.get_segments()] == [[2, 3], [4, 5], [1.5, 2]]
     assert line(ax, "IB boundary").get_ydata()[-1] == 0.96
     assert any(list(one.get_xdata()) == [10, 10] for one in ax.lines)  # log2 of 1,024 samples
     assert (bar.get_ylabel(), [text.get_text() for text in bar.get_yticklabels()]) == (
@@ -276,8 +244,8 @@ def test_estimators_of_layers_stand_side_by_side():
     figure = plot_planes([layer_result(), layer_result("held-out")], schemes="wide")
     assert_tidy(figure)
     assert [ax.get_title() for ax in figure.axes if ax.get_title()] == [
-        "binned estimator",
-        "held-out estimator",
+        "Binned estimator",
+        "Held-out estimator",
     ]
     assert len(figure.axes) == 3  # with one colour bar
     assert "$narrow$" not in legend_texts(figure.legends[0])
@@ -327,7 +295,7 @@ def test_a_scheme_keeps_its_style_across_a_grid():
     assert len(figure.axes) == 5
     assert len({line(ax, "c").get_color() for ax in figure.axes}) == 1
     assert line(figure.axes[1], "a").get_color() != line(figure.axes[1], "c").get_color()
-    assert figure.axes[1].get_title() == "toy (subset)\nbest: a (tied)\nn-grams: 0.80 bits, 95.0%"
+    assert figure.axes[1].get_title() == "toy (subset)"
     assert legend_texts(figure.legends[0])[:3] == ["a", "b", "c"]
 
 
@@ -340,7 +308,7 @@ def test_a_scheme_keeps_its_style_across_a_grid():
         (lambda r: plot_plane("result.json"), TypeError, "load_result"),
         (lambda r: plot_plane(r, ax="left"), TypeError, "Axes"),
         (lambda r: plot_plane(r, x="stored-bits"), ValueError, "holds no stored bits"),
-        (lambda r: plot_plane(r, x="size"), ValueError, "stored-bytes, depth, not 'size'"),
+        (lambda r: plot_plane(r, x="size"), ValueError, "stored-bytes or depth, not 'size'"),
         (lambda r: plot_plane(r, xscale="ln"), ValueError, "log or linear"),
         (lambda r: plot_plane(r, xlim=(4, 4)), ValueError, "the lower first"),
         (lambda r: plot_plane(r, xlim=(0, 1e308)), ValueError, "within"),
@@ -351,6 +319,12 @@ def test_a_scheme_keeps_its_style_across_a_grid():
         (lambda r: plot_plane(layer_result(), x="stored-bits"), ValueError, "layers have no stored bits"),
         (lambda r: plot_planes([r, r], titles=["one"]), ValueError, "each of the 2"),
         (lambda r: plot_planes([r, layer_result()]), ValueError, "draw them apart"),
+        (lambda r: plot_plane(r, style="journal"), ValueError, "default or paper"),
+        (lambda r: plot_plane(r, width=0), ValueError, "inches, not 0"),
+        (lambda r: plot_plane(r, width=2, font_size=40), ValueError, "no room"),
+        (lambda r: plot_plane(r, font_size=np.nan), ValueError, "points, not nan"),
+        (lambda r: plot_plane(r, highlight="mine"), ValueError, "'mine'; choose from lzw-dpm"),
+        (lambda r: plot_plane(r, title=r"$\nothing$", math=True), ValueError, "cannot typeset"),
         (lambda r: plot_planes([]), ValueError, "at least one"),
         (lambda r: plot_planes([r], columns=0), ValueError, "at least 1"),
         (lambda r: plot_planes([r, make_result(["a"])], schemes="a"), ValueError, "none of the chosen"),

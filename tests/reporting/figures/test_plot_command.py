@@ -1,5 +1,8 @@
+import re
+
 import pytest
 
+from tests.reporting.figures.seeded import seeded_results
 from tests.reporting.results import decided_result, layer_result, make_result
 
 
@@ -43,6 +46,21 @@ def test_layers_are_drawn_again(cli, saved):
     assert "<!-- Step -->" in (saved / "a.svg").read_text("utf-8")
 
 
+def test_the_folder_of_a_run_gives_a_panel_for_each_dataset_in_its_order_and_a_caption(cli, tmp_path):
+    for result in seeded_results(["zebra", "ant"]):
+        result.save(
+            tmp_path / "run" / f"{result.dataset['name']}-seed-{result.settings['seed']}" / "result.json"
+        )
+    (tmp_path / "run" / "overview.csv").write_text("dataset,rows\nzebra,1024\nant,1024\n")
+    out, again = tmp_path / "a.svg", tmp_path / "run" / "ant-seed-0"
+    options = ["--style", "paper", "--width", "4.5", "--highlight", "mine", "--name", "ant=Ants"]
+    assert cli("plot", str(tmp_path / "run"), str(again), "--out", str(out), *options).status == 0
+    svg = out.read_text("utf-8")
+    assert re.findall(r"<!-- (\([a-z]\) .*) -->", svg) == ["(a) zebra", "(b) Ants"]
+    assert 'width="324pt"' in svg
+    assert "means over 3 seeds" in (tmp_path / "a-caption.txt").read_text()
+
+
 @pytest.mark.filterwarnings("default:No installed font")
 def test_a_missing_font_is_one_warning(cli, saved):
     make_result(protocols=["paper"], name="\U0010fff0").save("result.json")
@@ -64,6 +82,8 @@ def test_a_missing_font_is_one_warning(cli, saved):
         (["result.json", "--xlim", "8", "2"], "the lower first"),
         (["result.json", "--font", "No Such Font"], "no font named"),
         (["result.json", "--scheme", "bpe"], "choose from first, second, third"),
+        (["result.json", "--title", "a", "--title", "b"], "each of the 1 panels"),
+        (["result.json"], "will not replace it"),
     ],
 )
 def test_bad_input_is_one_line_and_loses_nothing(cli, saved, arguments, message):
