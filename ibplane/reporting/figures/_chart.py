@@ -148,21 +148,6 @@ def entropy_ceiling(label_entropy: float) -> Guide:
     return Guide("ceiling min(x, H(Y))", corners, corners, CEILING, minor=True)
 
 
-def proven_ceiling(curve: Curve | None, label_entropy: float) -> Guide:
-    """min(x, H(Y)); or, where it is lower, the boundary raised by its bound, if that bound is proven."""
-    ceiling = entropy_ceiling(label_entropy)
-    if curve is None or curve.bound is None or not curve.rigorous:
-        return ceiling
-    found = boundary_guide("", curve)
-    x = np.union1d(found.x, ceiling.x)
-    # Both curves are concave, so the lower of the two bends only at their corners and crossings.
-    gap = np.interp(x, found.x, found.y) + curve.bound - np.minimum(x, label_entropy)
-    cross = np.flatnonzero(gap[:-1] * gap[1:] < 0)
-    x = np.union1d(x, x[cross] + np.diff(x)[cross] * gap[cross] / (gap[cross] - gap[cross + 1]))
-    y = np.minimum(np.interp(x, found.x, found.y) + curve.bound, np.minimum(x, label_entropy))
-    return Guide("proven ceiling", x, y, CEILING, minor=True)
-
-
 def apart(one: Guide, other: Guide) -> bool:
     """Whether the eye can tell two guides from each other."""
     x = np.union1d(one.x, other.x)

@@ -39,6 +39,7 @@ _SMALL_AXES = 160  # points wide; narrower ones get finer lines
 _LONGEST_NAME = 140  # points, of a layer's name under the axis
 _MARKED_STEPS = 40  # a longer path has a marker at only so many of its steps
 _ROUND_STEPS = [1, 2, 5, 10]
+_WHITE_GROUND = {"facecolor": "white", "linewidth": 0, "pad": 0.6}  # of a label that may lie over hatching
 
 
 class Drawing:
@@ -130,7 +131,7 @@ class Drawing:
             if len(series.x) == 1 or self.chart.steps:
                 places = np.column_stack([series.x, series.y])[[-1, 0, len(series.x) // 2]]
                 name = self.lettering.wrap(series.label, 90)
-                self.labels.add(name, places, [7, 12, 20, 28], color="#222222", backed=True)
+                self.labels.add(name, places, bbox=_WHITE_GROUND)
 
     def _resampled(self, x: Floats, *heights: Floats) -> list[Floats]:
         """Polylines with points added, so that a log axis bends their pieces instead of cutting across."""
@@ -156,12 +157,12 @@ class Drawing:
         places = np.column_stack([np.full(15, upright.x), np.linspace(max(self.bottom, 0), height, 15)])
         if upright.height is None:
             line = self.ax.axvline(upright.x, zorder=1.8, **upright.style)
-            self.labels.add(upright.label, places[::-1], [3, 10], backed=True)
+            self.labels.add(upright.label, places[::-1], bbox=_WHITE_GROUND)
             if upright.meaning:
                 self.key[upright.meaning] = line
         else:
             self.ax.plot([upright.x] * 2, [0, height], zorder=1.8, **upright.style)
-            self.labels.add(upright.label, places, [2.5, 9, 16])
+            self.labels.add(upright.label, places)
 
     def _markers(self, x: Floats, y: Floats, style: Style, zorder: float) -> None:
         """Those on the frame are drawn whole, so those outside it must be left out."""
@@ -235,11 +236,10 @@ class Drawing:
             entry = f"{area.name}: {area.meaning}" if area.meaning else area.name
             self.key[entry] = Patch(color=area.colour, linewidth=0)
             if area.meaning:
-                self.labels.add(area.name, self._inside(x, low, high), [0, 9, 16, 26])
+                self.labels.add(area.name, self._inside(x, low, high), centred=True)
         points = np.column_stack([series.x, series.y])
-        for place, (index, size) in enumerate(series.sizes.items()):
-            gaps = [3.2, 5.5, 9, 15] if place < 3 else [3.2, 5.5]
-            self.labels.add(size, points[index], gaps, color=SIZES, among=points)
+        for index, size in series.sizes.items():
+            self.labels.add(size, points[[index]], color=SIZES)
 
     def _marked_steps(self) -> Any:
         return np.unique(np.linspace(0, len(self.chart.steps) - 1, _MARKED_STEPS).round().astype(int))
@@ -290,7 +290,7 @@ class Drawing:
         hatching: Style = {"facecolor": "none", "edgecolor": INFEASIBLE, "hatch": "////", "linewidth": 0}
         self.ax.fill_between(x, y, max(self.top, y.max()), zorder=0.5, label="infeasible", **hatching)
         inside = self._inside(x, y, np.full(len(x), self.top))
-        self.labels.add("infeasible", inside, [0], color="#444444", backed=True)
+        self.labels.add("infeasible", inside, centred=True, color="#444444", bbox=_WHITE_GROUND)
 
 
 def add_colour_bar(axes: list[Axes], steps: list[float], lettering: Lettering) -> None:

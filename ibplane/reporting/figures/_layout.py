@@ -112,7 +112,7 @@ class Layout:
             style = self.lettering.style(text, _TITLE)
             if "$" not in text:  # then a title that is set later may hold maths, and is wrapped if it is long
                 style |= {"parse_math": True, "wrap": True}
-            ax.set_title(text, pad=4, **style)
+            ax.set_title(text, y=1, pad=4, **style)  # without y, each drawing would measure the ticks again
             lines.append(len(text.splitlines()))
         same_steps = all(chart.steps == self.charts[0].steps for chart in self.charts)
         for group in [self.drawings] if same_steps else [[one] for one in self.drawings]:

@@ -134,7 +134,7 @@ class Lettering:
 
     def font(self, size: float | None = None) -> FontProperties:
         return FontProperties(
-            self._families, size=size or self.size, math_fontfamily=self._math_font or "stix"
+            family=self._families, size=size or self.size, math_fontfamily=self._math_font or "stix"
         )
 
     def style(self, text: str = "", role: str = "font.size") -> Style:

@@ -38,8 +38,8 @@ from ibplane.reporting.figures._chart import (
     apart,
     boundary_guide,
     counting_limit,
+    entropy_ceiling,
     level,
-    proven_ceiling,
     shaded,
     through,
 )
@@ -186,8 +186,7 @@ def scheme_chart(result: Result, protocol: str, x: str | None = None) -> Chart:
             f"the {protocol} plane of {dataset_name(result)} holds no stored bits; draw it by complexity, "
             "or run the held-out protocol with schemes that give them"
         )
-    # A held-out boundary can be beaten, however well it is solved.
-    ceiling = proven_ceiling(None if plane.reference else plane.boundary, plane.label_entropy)
+    ceiling = entropy_ceiling(plane.label_entropy)  # a boundary is only as good as its model and its solver
     # A code's stored bits cap its complexity, so the boundaries hold on that axis too.
     truth = result.dataset.get("true_information")
     ceiling, *guides = (replace(one, x=one.x / unit) for one in [ceiling, *_guides(plane, ceiling, truth)])

@@ -121,16 +121,6 @@ def test_the_line_joins_the_measured_points_and_the_envelope_is_dotted_and_shade
     assert np.interp([1, 9, 32], x, y) == pytest.approx([0.2, 0.5, 0.6])
 
 
-@pytest.mark.parametrize(
-    ("rigorous", "hatched"), [(True, [False, True, True]), (False, [False, False, True])]
-)
-def test_only_a_proven_bound_makes_a_place_infeasible(rigorous, hatched):
-    boundary = curve([0, 2], [0, 0.6], bound=0.1, rigorous=rigorous)
-    (ax,) = plot_plane(with_plane(make_result(protocols=["paper"]), "paper", boundary=boundary)).axes
-    (region,) = (one.get_paths()[0] for one in ax.collections if one.get_label() == "infeasible")
-    assert region.contains_points([(4, 0.65), (4, 0.75), (0.05, 0.08)]).tolist() == hatched
-
-
 @pytest.mark.parametrize(("x", "places"), [("stored-bits", [8, 16, 64]), ("stored-bytes", [1, 2, 8])])
 def test_vectors_are_drawn_by_stored_size_under_the_whole_vectors_level(x, places):
     result = decided_result(["pq", "mine"], vectors=True, protocols=["paper", "held-out"])
