@@ -86,7 +86,6 @@ def plot(
     from ibplane.reporting import plane_files
 
     sources, path, titles = result_files(results), out or _DEFAULT_FILE, title or []
-    check_folder(path.parent, [path.name], sources)
     files = plane_files(
         [load_result(source) for source in sources],
         path,
@@ -109,5 +108,6 @@ def plot(
         font_size=font_size,
         join_layers=join_layers,
     )
+    check_folder(path.parent, files, sources)
     written = write_files(out.parent, files) if out else OutputFolder(path.parent, "plot").write(files)
     note(f"Wrote {' and '.join(map(str, written))}", quiet=quiet)

@@ -71,7 +71,7 @@ def _plane(name: str, joint: Joint, caption: str, series: list[Any]) -> Figure:
         reach=max(joint.boundary[0]),
         series=series,
         guides=[charts.Guide("IB boundary (eq. 7)", *np.array(joint.boundary), styles.BOUNDARY)],
-        caption=f"The joint has {rows} rows and {classes} classes. Points above its boundary are infeasible. {caption}",
+        caption=f"All above the boundary of this {rows} by {classes} joint is infeasible. {caption}",
     )
     return house_figure(chart, style="paper")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ibplane._files import code_digest, write_files
+from ibplane._files import OutputFolder, code_digest
 from ibplane._samples import seed_of
 from ibplane._threads import check_jobs, one_blas_thread
 from ibplane.datasets import Corpus, load_corpus
@@ -81,7 +81,7 @@ def _plan(corpora: list[Corpus], readings: bool, absent: dict[str, str]) -> list
     return plan + [(corpus, OF_A_VARIANT) for corpus in _load(variants if readings else [], absent)]
 
 
-def _write_outputs(found: Sequence[Measured], out: Path) -> dict[str, Path]:
+def _write_outputs(found: Sequence[Measured], folder: OutputFolder) -> dict[str, Path]:
     contents: dict[str, bytes | str] = {
         PAGE: claims_page(found),
         READINGS: readings_table(found).without_empty_columns().to_csv(),
@@ -98,7 +98,7 @@ def _write_outputs(found: Sequence[Measured], out: Path) -> dict[str, Path]:
         contents |= {f"{stem}.{kind}": data for kind, data in render(figure, ["png", "pdf"]).items()}
         if caption := getattr(figure, "caption", ""):
             contents[f"{stem}-caption.txt"] = f"{caption}\n"
-    return dict(zip(contents, write_files(out, contents), strict=True))
+    return dict(zip(contents, folder.write(contents), strict=True))
 
 
 def _sources(found: Sequence[Measured], outcomes: Sequence[Outcome]) -> Iterator[str]:
@@ -197,6 +197,8 @@ def reproduce(
     check_jobs(n_jobs)
     if (out := Path(out)).exists() and not out.is_dir():
         raise NotADirectoryError(f"{out} is a file, not a folder; choose another place for the output")
+    folder = OutputFolder(out, "reproduce")
+    folder.check([PAGE, READINGS, "datasets.csv", "datasets.md", "datasets.tex"])  # every run writes these
     failures: dict[str, str] = {}
     corpora = _load(_printed.DATASETS if datasets is None else datasets, failures)
     absent: dict[str, str] = {}
@@ -215,5 +217,5 @@ def reproduce(
         causes = (f"{what}: {why}" for what, why in failures.items())
         raise ValueError(next(causes, f"{out} holds no measurements; name a dataset to measure"))
     return Reproduction(
-        files=_write_outputs(found, out), failures=failures, summary=_summary(found, outcomes, absent, out)
+        files=_write_outputs(found, folder), failures=failures, summary=_summary(found, outcomes, absent, out)
     )

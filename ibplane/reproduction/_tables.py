@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from ibplane.datasets import DATASETS
-from ibplane.reporting import Table, wording
+from ibplane.reporting import Table, score_table, wording
 from ibplane.reproduction import _printed as printed
-from ibplane.reproduction._lzw_experiments import ABLATION_SIZES, BEYOND, LEVELS, LONGEST_LISTED, SCHEME
+from ibplane.reproduction._lzw_experiments import ABLATION_SIZES, LEVELS, LONGEST_LISTED
 from ibplane.reproduction._masking import masked
 from ibplane.reproduction._records import Measured, Score
 from ibplane.reproduction._trials import BY_LEVEL, trajectory
@@ -72,13 +72,6 @@ def _ipar(found: Sequence[Measured]) -> Table:
     ]
     header = ["Dataset", "Printed", "Paper protocol", "Shuffled labels", "Held-out", "Its 95% interval"]
     return Table(header, rows, ["IPAR of LZW-DPM by character; lower is better."])
-
-
-def _beyond_rows(found: Sequence[Measured]) -> Iterator[list[object]]:
-    for one in found:
-        paths = [trajectory(one, "held-out", scheme) for scheme in (SCHEME, *BEYOND)]
-        if any(paths[1:]):
-            yield [one.name, *(wording.percent(path.attained) if path else "failed" for path in paths)]
 
 
 def _ablation_rows(found: Sequence[Measured]) -> Iterator[list[object]]:
@@ -160,11 +153,6 @@ def tables(found: Sequence[Measured]) -> dict[str, Table]:
                 "A scan that finds fewer atoms keeps them all.",
             ],
         ),
-        "lzw-beyond": Table(
-            ["Dataset", SCHEME, *BEYOND],
-            list(_beyond_rows(found)),
-            ["The share of the area under the held-out boundary that each attains, 1 / (1 + IPAR)."],
-        ),
         "genco-table3-datasets": Table(
             ["Dataset", "Source", "Documents", "Words", "Segments", "Classes"], list(_genco_data_rows(found))
         ),
@@ -185,4 +173,8 @@ def tables(found: Sequence[Measured]) -> dict[str, Table]:
             ],
         ),
     }
+    if beside := [
+        one.planes for one in found if one.planes and len(one.planes.planes["held-out"].schemes) > 1
+    ]:
+        made["lzw-beyond"] = score_table(beside, "attained")
     return {stem: table.without_empty_columns() for stem, table in made.items() if table.rows}

@@ -51,10 +51,11 @@ def test_the_set_is_whole_and_small(found):
 def test_the_figures_that_need_several_datasets_can_be_drawn(found):
     draw = figures(found)
     titles = [ax.get_title() for ax in draw["lzw-fig4-planes-paper"]().axes]
-    assert [re.search(r"printed ([\d.]+)", title)[1] for title in titles] == [
-        "0.3671", "0.3824", "0.5238", "0.5384", "2.5768", "2.0434"
-    ]  # fmt: skip
-    assert [len(ax.lines) for ax in draw["lzw-ipar-and-accuracy"]().axes] == [6, 6, 6]
+    assert titles == [
+        f"({letter}) {name}" for letter, name in zip("abcdef", _printed.LZW_DATASETS, strict=True)
+    ]
+    printed = draw["lzw-ipar-and-accuracy"]().axes[0]
+    assert {x for line in printed.lines for x in line.get_xdata()} == set(_printed.IPAR.values())
 
 
 def test_fig_2_has_the_best_of_all_deterministic_codes(found):

@@ -38,13 +38,13 @@ def test_rows_are_dealt_as_in_the_papers_but_groups_stay_together(demo):
 @pytest.mark.parametrize("level", ["word", "char"])
 def test_sizes_run_to_the_whole_dictionary_and_each_is_the_papers_classifier(measured, demo, level):
     split, candidates = Setup(demo, seed=0).split(0.2), measured.accuracy.candidates[level]
-    everything = DictionaryVectorizer(10**9, level=level, selection="dpm").fit(
+    everything = DictionaryVectorizer(10**9, level=level, selection="dpm", keep_unique=True).fit(
         split.train, split.train_labels
     )
     assert candidates[-1].atoms == len(everything.atoms_) == measured.atoms.scanned[level]
     for one in candidates[0], candidates[-2]:
         assert one.test == split.score(
-            DictionaryClassifier.paper(one.atoms, level=level, decoder=one.decoder)
+            DictionaryClassifier.paper(one.atoms, level=level, decoder=one.decoder, keep_unique=True)
         )
     model, best = measured.accuracy.models[level], max(candidates, key=lambda one: one.validation.correct)
     assert (model.atoms, model.decoder, model.score) == (best.atoms, best.decoder, best.test)
@@ -54,7 +54,9 @@ def test_the_papers_plane_runs_to_the_whole_dictionary_and_the_held_out_one_has_
     measured, demo
 ):
     paper, held_out = measured.planes.planes.values()
-    everything = DictionaryVectorizer(10**9, level="char", selection="dpm").fit(demo.texts, demo.labels)
+    everything = DictionaryVectorizer(10**9, level="char", selection="dpm", keep_unique=True).fit(
+        demo.texts, demo.labels
+    )
     assert paper.schemes["lzw-dpm"].sizes[-1] == len(everything.atoms_)
     assert list(held_out.schemes) == ["lzw-dpm", "lzw-greedy", "lzw-posterior"]
 
@@ -96,7 +98,7 @@ def test_cochrans_q_is_friedmans_test_on_zeros_and_ones(hits):
 @pytest.mark.parametrize("coding", ["mdlm", "presence"])
 def test_an_arm_of_the_ablation_is_the_papers_pipeline_with_that_coding(measured, demo, coding):
     arm = measured.ablation.series("char", coding)[0]
-    model = DictionaryClassifier.paper(arm.size, coding=coding, decoder="svm")
+    model = DictionaryClassifier.paper(arm.size, coding=coding, decoder="svm", keep_unique=True)
     assert arm.score == Setup(demo, seed=0).split(0.2).score(model)
 
 

@@ -66,7 +66,7 @@ def test_raw_counts_are_eq_5_as_printed(demo):
         demo, labels=[label if row % 2 else demo.labels[0] for row, label in enumerate(demo.labels)]
     )
     split, setting = Setup(uneven, 0).split(0.2), Setting(23, "svm")
-    model = DictionaryClassifier.paper(23, class_weight=None, decoder="svm")
+    model = DictionaryClassifier.paper(23, class_weight=None, decoder="svm", keep_unique=True)
     assert Pipeline("char", 0, balanced=False).tested(split, [setting])[setting].score == split.score(model)
     assert Pipeline("char", 0, balanced=False).dictionary(split).atoms[:23] == model.vectorizer_.atoms_
     assert Pipeline("char", 0).dictionary(split).atoms[:23] != model.vectorizer_.atoms_
@@ -98,7 +98,7 @@ def test_gencos_preprocessing_comes_apart_into_its_two_steps():
     split = Setup(corpus, 0).split(0.3)
 
     def words(split, **settings):
-        return GenCoClassifier(**settings).fit(split.train, split.train_labels).vocabulary_
+        return GenCoClassifier(**settings, keep_unique=True).fit(split.train, split.train_labels).vocabulary_
 
     assert words(preprocessed(split), english=False) == words(split) == ["bag", "delay", "flight", "wait"]
     assert words(preprocessed(split, stem=False), english=False) == ["bags", "delayed", "flights", "waiting"]

@@ -33,8 +33,8 @@ def _sentences(drawing: Drawing) -> Iterator[str]:
         yield "The horizontal axis is linear up to 1 and logarithmic from there."
     if chart.dataset.endswith(SUBSET):
         yield "Only a sample of the data was used."
-    if len(chart.series) == 1 and chart.series[0].verdict:
-        yield f"The score is {chart.series[0].verdict.replace('%', ' percent').replace('±', 'plus or minus')}."
+    if len(chart.series) == 1 and (verdict := chart.series[0].verdict):
+        yield f"{verdict.replace('%', ' percent').replace('±', 'plus or minus')}."
     if chart.note:
         yield chart.note
 

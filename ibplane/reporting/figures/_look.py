@@ -68,7 +68,9 @@ class Look:
                 raise ValueError(f"{colour!r}, for {name}, is not a colour; give one such as teal or #0072B2")
         if self.font is not None:
             try:
-                font_manager.findfont(font_manager.FontProperties(family=[self.font]), fallback_to_default=False)
+                font_manager.findfont(
+                    font_manager.FontProperties(family=[self.font]), fallback_to_default=False
+                )
             except ValueError:
                 raise ValueError(f"no font named {self.font!r} is installed; try serif") from None
 

@@ -18,7 +18,8 @@ class Length:
         self.lengths = [len(text) for text in texts]
 
     def encode(self, texts, size):
-        return np.digitize([len(text) for text in texts], np.quantile(self.lengths, np.arange(1, size) / size))
+        edges = np.quantile(self.lengths, np.arange(1, size) / size)
+        return np.digitize([len(text) for text in texts], edges)
 """
 ARTICLE = r"""\documentclass[%s]{article}
 \usepackage{graphicx}
