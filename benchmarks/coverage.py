@@ -14,10 +14,10 @@ from benchmarks.corpora import generate
 from ibplane._samples import Fold, Labelled, Samples, Target, Texts, Vectors, make_folds
 from ibplane._threads import one_blas_thread
 from ibplane.analysis.held_out._bootstrap import interval
-from ibplane.analysis.held_out._measuring import FoldRows, measure
+from ibplane.analysis.held_out._measuring import measure
 from ibplane.analysis.held_out._scoring import Scorer
 from ibplane.analysis.running._scheme_steps import Fit
-from ibplane.schemes import built_in
+from ibplane.schemes import FoldRows, built_in
 
 _ROWS, _FRESH, _REPEATS = 1000, 20_000, 300
 _CASES = (("texts", "lzw-presence", 16), ("vectors", "pca", 16))

@@ -52,6 +52,10 @@ def labelled_rows(name: str) -> pd.DataFrame:
     return table.assign(label=label)
 
 
+class CommandError(Exception):
+    """What a command that failed printed."""
+
+
 def command(*arguments: object) -> None:
     """In this process, since most of these commands take less time than Python needs to start."""
     try:
@@ -59,7 +63,7 @@ def command(*arguments: object) -> None:
             main([*map(str, arguments), "--quiet"])
     except SystemExit as stop:
         if stop.code:
-            sys.exit(errors.getvalue())
+            raise CommandError(errors.getvalue()) from None
 
 
 def shipped(name: str, folder: Path) -> Iterator[list[str]]:

@@ -114,6 +114,11 @@ def _given_cut(data: Labelled, scored: str) -> tuple[Longs, Longs]:
             f"rows are of groups without {scored} rows; to score new groups, ignore the split "
             "(--split-column none), or if the same groups will come again, ignore them (--group-column none)"
         )
+    if not len(train):
+        raise ValueError(
+            f"every training row is a copy or near copy of a {scored} row; correct the split, or ignore it "
+            "(--split-column none)"
+        )
     return train, test
 
 

@@ -6,7 +6,6 @@ from ibplane.analysis.held_out._ranking import ranked_bits as ranked_bits
 from ibplane.analysis.layers._analyze import analyze_layers
 from ibplane.analysis.layers.recording._recorder import record_layers
 from ibplane.analysis.results._columns import ColumnInformation
-from ibplane.analysis.results._display import label_reading as label_reading
 from ibplane.analysis.results._file import result_json as result_json
 from ibplane.analysis.results._ipar import (
     Ipar,
@@ -24,9 +23,7 @@ from ibplane.analysis.results._recommend import (
     NEAREST as NEAREST,
     NOTICEABLE_SHARE as NOTICEABLE_SHARE,
     Recommendation,
-    compresses_whole as compresses_whole,
     headline as headline,
-    nearest_to_whole as nearest_to_whole,
     packed_bytes as packed_bytes,
 )
 from ibplane.analysis.results._result import (

@@ -1,5 +1,6 @@
 """An encoder with the decoder that the held-out protocol measures, to use and to keep."""
 
+import itertools
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -26,7 +27,7 @@ from ibplane._samples import (
     seed_of,
     training_fold,
 )
-from ibplane._threads import one_blas_thread
+from ibplane._threads import one_blas_thread, thread_map
 from ibplane._types import Floats, Longs
 from ibplane.estimators import Code, fit_decoder, restore_decoder
 from ibplane.schemes._encoder import Encoder, reading_encoder, with_input_tags, write_encoder
@@ -335,6 +336,7 @@ def fit_and_score(
     split: Any = None,
     times: Any = None,
     progress: Callable[[int, int], None] | None = None,
+    n_jobs: int = 1,
 ) -> HeldOutScore | None:
     """Fit the model as its `fit` does, and score it on the folds of an analysis with the same seed.
 
@@ -348,16 +350,21 @@ def fit_and_score(
         folds = []
     else:
         folds = make_folds(data, options.folds, options.generator("folds"))[0]
-    fits, credit = folds if shipped in folds else [*folds, shipped], []
-    for done, fold in enumerate(fits):
+    fits, done = folds if shipped in folds else [*folds, shipped], itertools.count()
+
+    def advance() -> None:
         if progress:
-            progress(done, len(fits))
+            progress(next(done), len(fits))
+
+    def credit_of(fold: Fold) -> Floats:
         fitted = (model if fold is shipped else clone(model))._fit_fold(named, data, fold, options)
-        if len(fold.test):
-            posteriors = fitted.predict_proba(named.holding(data.samples.take(fold.test)))
-            credit.append(fitted._target.like(data.target.given[fold.test]).credit(posteriors))
-    if progress:
-        progress(len(fits), len(fits))
+        advance()
+        posteriors = fitted.predict_proba(named.holding(data.samples.take(fold.test)))
+        return fitted._target.like(data.target.given[fold.test]).credit(posteriors)
+
+    advance()
+    # A pretrained model serves one thread, and caches the vectors of the first fit for the others.
+    credit = thread_map(credit_of, fits, 1 if model.embed else n_jobs)
     if not folds:
         return None
     rows, correct = np.concatenate([fold.test for fold in folds]), np.concatenate(credit)

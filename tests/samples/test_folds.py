@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, strategies as st
@@ -76,3 +78,76 @@ def test_equal_vectors_are_one_sample_whatever_the_sign_of_zero():
     first, second, third = as_vectors([[0.0, 1], [-0.0, 1], [1, 0]]).keys()
     assert first == second != third
     assert Vectors(np.array([[0, 1]], np.int8)).keys() == [first]
+
+
+def dated(labels, groups=None):
+    """In a shuffled order, so that only the times tell which rows are neighbours."""
+    order = np.random.default_rng(0).permutation(len(labels))
+    groups = None if groups is None else groups[order].tolist()
+    return Labelled.of(Texts(map(str, order)), list(map(str, labels[order])), groups, times=order), order
+
+
+SPELLS = np.random.default_rng(0).integers(2, size=40).repeat(25)
+
+
+def test_rows_that_resemble_their_neighbours_are_held_out_by_periods():
+    data, day = dated(SPELLS)
+    for fold in make_folds(data, 5, np.random.default_rng(0))[0]:
+        assert np.ptp(day[fold.test]) + 1 == len(fold.test) == 200
+    assert sorted(day[hold_out(data, np.random.default_rng(0))[1]]) == list(range(800, 1000))
+
+
+@given(st.integers(0, 100))
+def test_dated_rows_that_do_not_are_dealt_as_undated_ones(seed):
+    data, _ = dated(np.random.default_rng(seed).integers(3, size=300))
+    with_dates, without = (
+        make_folds(one, 2, np.random.default_rng(0))[0][0] for one in (data, replace(data, times=None))
+    )
+    assert np.array_equal(with_dates.test, without.test)
+
+
+def test_classes_that_were_recorded_in_turn_are_all_trained_on():
+    data, _ = dated(np.arange(5).repeat(200))
+    for fold in make_folds(data, 5, np.random.default_rng(0))[0]:
+        assert len(set(data.labels[fold.fit])) == 5
+
+
+@pytest.mark.parametrize("groups", [np.arange(1000) // 4, np.arange(1000) % 250], ids=["brief", "lasting"])
+def test_periods_keep_groups_apart_too(groups):
+    data, day = dated(SPELLS, groups)
+    for fold in make_folds(data, 5, np.random.default_rng(0))[0]:
+        parts = [set(data.groups[rows]) for rows in (fold.fit, fold.validation, fold.test)]
+        assert sum(map(len, parts)) == len(set.union(*parts))
+        assert not ((day[fold.test].min() < day[fold.fit]) & (day[fold.fit] < day[fold.test].max())).any()
+
+
+def test_a_split_loses_the_training_rows_of_its_tested_groups_or_is_refused():
+    groups, split = (np.arange(240) % 40).tolist(), ["train"] * 230 + ["test"] * 10
+    data = labelled(range(240), np.arange(240) % 2, groups, split)
+    [fold], _ = make_folds(data, 5, np.random.default_rng(0))
+    for train in np.append(fold.fit, fold.validation), hold_out(data, np.random.default_rng(0))[0]:
+        assert sorted(train) == [row for row in range(230) if row % 40 < 30]
+    with pytest.raises(ValueError, match=r"only 0 of 200 training rows.*--group-column none"):
+        hold_out(replace(data, split=np.repeat(["train", "test"], [200, 40])), np.random.default_rng(0))
+
+
+RNG = np.random.default_rng(0)
+ANSWERS = RNG.integers(8, size=(900, 3))
+SKEWED = RNG.geometric(0.6, size=(300, 8))
+
+
+@pytest.mark.parametrize(
+    ("values", "by_chance"),
+    [
+        (ANSWERS, True),
+        (np.where(RNG.random((900, 3)) < 0.6, ANSWERS[:, :1], ANSWERS), True),
+        (np.eye(8)[ANSWERS].reshape(900, -1), True),
+        (RNG.normal(size=(900, 2)).round(1), True),
+        (np.tile(ANSWERS[:180], (5, 1)), False),
+        (np.tile(SKEWED, (3, 1)), False),
+        (np.tile(RNG.normal(size=(180, 1)), (5, 1)), False),
+    ],
+)
+def test_rows_that_agree_by_chance_are_no_copies(values, by_chance):
+    data = Labelled.of(Vectors(values), ["a", "b"] * 450).counting("shared")
+    assert (len(set(data.units)) == 900) == by_chance

@@ -8,14 +8,16 @@ import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
 from ibplane import analyze
-from ibplane.schemes import BUILT_IN, Encoder, Predictor, built_in
-from tests.schemes.test_encoder import LABELS, NAMES, TEXTS, VECTORS, rewritten
+from ibplane._samples import Texts
+from ibplane.schemes import BUILT_IN, Encoder, Predictor, built_in, fit_and_score, schemes_for
+from tests.schemes.test_encoder import LABELS, TEXTS, VECTORS, rewritten
 
 SPLIT = np.array(["train", "train", "test"] * 80)
+EVERY_SCHEME = schemes_for(["texts", "tables", "vectors"])
 NOISY = VECTORS + 5 * np.random.default_rng(1).normal(size=VECTORS.shape)
 
 
-@pytest.mark.parametrize("name", [*NAMES, pytest.param("faiss:PCA4,SQ4", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("name", [*EVERY_SCHEME, pytest.param("faiss:PCA4,SQ4", marks=pytest.mark.slow)])
 def test_it_is_the_model_that_the_analysis_scored_also_from_a_file_and_from_bytes(name, tmp_path):
     X, test = np.array(TEXTS, object) if name in BUILT_IN else NOISY, SPLIT == "test"
     Predictor(name, 6, random_state=2).fit(X, LABELS, split=SPLIT).save(tmp_path / "model")
@@ -30,6 +32,20 @@ def test_it_is_the_model_that_the_analysis_scored_also_from_a_file_and_from_byte
     assert model.predict_proba_packed(packed) == pytest.approx(chances, abs=1e-6)
     assert np.array_equal(model.predict_packed(packed[:1]), model.predict(X[test][:1]))
     assert (len(model.predict(X[:0])), len(model.predict_packed([]))) == (0, 0)
+
+
+@pytest.mark.parametrize("number", [False, True])
+def test_a_fits_held_out_score_is_the_one_that_the_analysis_promised(number):
+    y, steps = NOISY[:, 0] + NOISY[:, 1] if number else LABELS, []
+    model = Predictor("pca", 6, random_state=3)
+    score = fit_and_score(model, NOISY, y, progress=lambda *step: steps.append(step), n_jobs=2)
+    path = analyze(NOISY, y, "pca", "held-out", sizes=[6], rng=3).planes["held-out"].schemes["pca"]
+    assert (score.r2 if number else score.accuracy) == pytest.approx(
+        (path.r2 if number else path.accuracy)[0]
+    )
+    assert sorted(steps) == [(done, 6) for done in range(7)]
+    plain = Predictor("pca", 6, random_state=3).fit(NOISY, y)
+    assert np.array_equal(model.predict_proba(NOISY), plain.predict_proba(NOISY))
 
 
 @pytest.mark.parametrize(("noise", "grouped"), [(0, False), (1e-3, False), (0.3, True)])
@@ -113,7 +129,7 @@ def test_scikit_learn_finds_no_fault(estimator):
 
 
 def test_the_posterior_lists_its_classifiers_atoms_under_each_class_that_it_saw():
-    texts = [f"{word} {number}" for number in range(20) for word in ("apple", "stone")]
+    texts = Texts(f"{word} {number}" for number in range(20) for word in ("apple", "stone"))
     (scheme := built_in("lzw-posterior", [2])).fit(texts, labels := np.array([0, 2] * 20))
     apples, unseen, stones = scheme.top_atoms(texts, labels)
     assert (apples[0].strip() in "apple", unseen, stones[0].strip() in "stone") == (True, [], True)

@@ -16,8 +16,7 @@ class Bootstrap:
     """Rows of one unit are drawn together. Many units are first dealt into random blocks, which are as
     independent as the units, so that the cost does not grow with them."""
 
-    def __init__(self, units: Longs, *rest: np.random.Generator) -> None:
-        rng = rest[-1]
+    def __init__(self, units: Longs, rng: np.random.Generator) -> None:
         distinct, unit = np.unique(units, return_inverse=True)
         self.units, blocks = len(distinct), min(len(distinct), _MAX_BLOCKS)
         block = (rng.permutation(len(distinct)) % blocks)[unit]

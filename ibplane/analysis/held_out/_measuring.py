@@ -8,7 +8,7 @@ import numpy as np
 
 from ibplane._types import Floats
 from ibplane.estimators import estimate_held_out
-from ibplane.schemes import FoldRows as FoldRows
+from ibplane.schemes import FoldRows
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

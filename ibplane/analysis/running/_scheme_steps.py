@@ -195,10 +195,13 @@ class Fit:
                 "random": self.describe and not isinstance(scheme, BuiltIn) and self._is_random(),
                 "undecoded": self.undecoded,
             }
-            if self.describe and hasattr(scheme, "encoder_bytes"):
-                facts["encoder_bytes"] = np.array([scheme.encoder_bytes(size) for size in sizes], np.int64)
             if self.describe and isinstance(scheme, BuiltIn):
+                facts["encoder_bytes"] = np.array(
+                    [scheme.encoder_bytes(size, self.samples) for size in sizes]
+                )
                 facts |= self._in_words(scheme, sizes)
+            elif self.describe and hasattr(scheme, "encoder_bytes"):
+                facts["encoder_bytes"] = np.array([scheme.encoder_bytes(size) for size in sizes], np.int64)
         return facts
 
     def _in_words(self, scheme: BuiltIn, sizes: list[int]) -> dict[str, str]:

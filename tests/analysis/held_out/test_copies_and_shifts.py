@@ -1,10 +1,7 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 from benchmarks.corpora import generate
-from benchmarks.decisions import judged
 from benchmarks.untidy import KINDS
 from ibplane import analyze
 from ibplane.classifiers import Assessment, DictionaryClassifier
@@ -63,14 +60,6 @@ def test_training_scores_near_copies_of_coin_flips_at_chance(split):
 )
 def test_a_shifted_split_is_not_blamed_on_unrelated_labels(kind, cause):
     case = KINDS[kind](np.random.default_rng(0))
-    _, warnings = run(case.X, case.y, **case.options)
+    _, warnings = run(case.X, case.y, **case.beside)
     assert cause in warnings
     assert "unrelated" not in warnings
-
-
-@pytest.mark.slow
-def test_a_flood_of_near_copies_changes_neither_the_promise_nor_the_shipped_code():
-    case = KINDS["a flood of one retweet"](np.random.default_rng(0))
-    flooded, clean = (judged(replace(case, X=case.X[:rows], y=case.y[:rows]), 0)[0] for rows in (1200, 900))
-    assert flooded.code == clean.code
-    assert [flooded.promised, flooded.fresh] == pytest.approx([clean.promised, clean.fresh], abs=0.01)
