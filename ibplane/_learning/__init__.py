@@ -26,7 +26,8 @@ from ibplane._learning._table_bins import (
     main_directions,
     sums_by_bin,
 )
-from ibplane._learning._table_features import Features, TableFeatures
+from ibplane._learning._table_column import OneColumn, association
+from ibplane._learning._table_model import TableLearner, TableModel
 from ibplane._learning._table_pairs import Pair, telling_pairs
 from ibplane._learning._trees import Trees, boost
 from ibplane._learning._views import canonical_variates, paired_views
@@ -35,19 +36,21 @@ __all__ = [
     "Binning",
     "Calibration",
     "Discriminant",
-    "Features",
     "LandmarkFeatures",
     "Logistic",
     "Mixture",
+    "OneColumn",
     "Pair",
     "Pooled",
     "Probe",
     "RankScores",
     "Shape",
     "Spread",
-    "TableFeatures",
+    "TableLearner",
+    "TableModel",
     "Trees",
     "as_archive",
+    "association",
     "binned",
     "binnings",
     "blend",

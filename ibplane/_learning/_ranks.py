@@ -67,6 +67,10 @@ class RankScores:
         ]
         return cls(columns, quantiles, special.ndtri(np.array(ranks) / (2 * n)))
 
+    def of_some(self, places: Longs) -> "RankScores":
+        """For an array that holds just these of the scored columns."""
+        return RankScores(np.arange(len(places)), self.quantiles[places], self.scores[places])
+
     def __call__(self, values: Any) -> Singles:
         scored = np.array(values, np.result_type(values, np.float32))
         for column, quantiles, scores in zip(self.columns, self.quantiles, self.scores, strict=True):

@@ -1,6 +1,6 @@
 """A model that can give a numeric label any shape: a mixture of the label and a few coordinates."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -13,31 +13,39 @@ from ibplane._learning._mixtures import Mixture, mixtures, shares_of
 from ibplane._learning._ranks import RankScores
 from ibplane._learning._spread import repeated_bins
 from ibplane._learning._trees import Trees, boost
-from ibplane._learning._views import MOST_COORDINATES, ROWS_PER_COLUMN, telling_columns, telling_directions
+from ibplane._learning._views import MOST_COORDINATES, telling_columns, telling_directions
 from ibplane._samples import Target
 from ibplane._types import Floats, Longs
 
-_MOST_ROWS, _MOST_CELLS = (8000, 2000), 2**21  # to fit and to validate; and of the rows that are searched
+_MOST_ROWS, _MOST_CELLS = (8000, 2000), 2**21  # to fit and to validate; and of the fitting rows
 _MOST_COMPONENTS = 16
-
+_MOST_COLUMNS = 1024  # among which directions are sought; the time grows with their cube
 _END = 5.0  # the normal score beyond which no row lies
 _FLOOR = 1e-3  # the prior's share in the probabilities
 
 
-def _places(prior: Floats) -> tuple[Floats, Floats, Floats]:
-    """Where each bin lies on the label's axis: between two quantiles of a unit Gaussian around a centre.
+def _bounds(prior: Floats) -> Floats:
+    """Where each bin starts and ends on the label's axis, in two rows: at the normal scores of its ranks.
 
-    A value that many rows share, such as 0, seldom continues the trend of the others. So its bin has a centre
-    of its own, far from theirs.
+    A value that many rows share, such as 0, seldom continues the trend of the others. So it is left out of
+    their ranks, and gets a stretch of its own beyond them.
     """
     apart = repeated_bins(prior)
     shares = np.where(apart, 0, prior) / prior[~apart].sum()
-    ends = np.cumsum(shares).clip(max=1)
-    return (
-        np.where(apart, 0, ends - shares).clip(0),
-        np.where(apart, 1, ends),
-        2 * _END * np.cumsum(apart) * apart,
-    )
+    ranks = np.clip([np.cumsum(shares) - shares, np.cumsum(shares)], 0, 1)
+    stretches = _END * (2 * np.cumsum(apart) + np.array([[-1], [1]]))
+    return np.where(apart, stretches, special.ndtri(ranks).clip(-_END, _END))
+
+
+def _below(mixture: Mixture, points: Floats, edges: Floats) -> Floats:
+    """The chance that each point's label is below each edge. In each component, that label is Gaussian."""
+    logs, centres, scales = mixture.given(points)
+    below = np.zeros((len(edges), len(points)), np.float32)
+    for share, centre, scale in zip(shares_of(logs)[0] / 2, centres, scales, strict=True):
+        scores = np.subtract(scale * edges, centre, dtype=np.float32)
+        # Page's (1977) formula is within 0.0002 of the normal distribution function, and ten times as quick.
+        below += share.astype(np.float32) * np.tanh(scores * (0.79788 + 0.035677 * scores * scores))
+    return below.astype(np.float64) + 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,31 +57,25 @@ class Shape:
     mixture: Mixture
 
     def logits(self, values: Any) -> Floats:
-        """ln p(bin|row). Given the coordinates, each component is a Gaussian of the label."""
-        points = self.scores(values[:, self.columns]) @ self.directions
-        logs, centres, scales = self.mixture.given(points)
-        low, high, origins = _places(self.prior)
-        bounds = special.ndtri([low, high]).clip(-_END, _END) + origins
-        edges, places = np.unique(bounds.round(9), return_inverse=True)
-        below = np.zeros((len(points), len(edges)))
-        for share, centre, scale in zip(shares_of(logs)[0], centres, scales, strict=True):
-            below += share[:, None] * special.ndtr(scale * edges - centre.T)
-        chances = below[:, places[1]] - below[:, places[0]] + _FLOOR * self.prior
+        """ln p(bin|row)"""
+        edges, (starts, ends) = np.unique(_bounds(self.prior).round(9), return_inverse=True)
+        below = _below(self.mixture, self.scores(values[:, self.columns]) @ self.directions, edges[:, None])
+        chances = (below[ends] - below[starts]).T.clip(0) + _FLOOR * self.prior
         return np.log(chances / chances.sum(axis=1, keepdims=True))
 
 
 def _views(scores: Floats, label: Floats) -> Iterator[tuple[Longs, Floats]]:
-    """Columns, and directions among them."""
-    n, width = scores.shape
-    columns = telling_columns(scores, label)[0] if width > 1 else np.arange(1)
-    if 0 < len(columns) < MOST_COORDINATES or len(columns) == width:
+    """Some columns, and directions among them."""
+    width, columns = scores.shape[1], telling_columns(scores, label)[0]
+    if width <= MOST_COORDINATES:
+        directions = np.eye(width)
+    else:
+        directions = telling_directions(scores, label) if width <= _MOST_COLUMNS else np.zeros(0)
+    if directions.size:
+        yield np.arange(width), directions
+    # Where many columns tell, the directions sum them up better than a few of them could.
+    if 0 < len(columns) < width and (len(columns) < MOST_COORDINATES or directions.size == 0):
         yield columns, np.eye(len(columns))
-    if len(columns) < width <= MOST_COORDINATES:
-        yield np.arange(width), np.eye(width)
-    elif MOST_COORDINATES < width <= n / ROWS_PER_COLUMN:
-        directions = telling_directions(scores, label)
-        if directions.size:
-            yield np.arange(width), directions
 
 
 def fit_shape(values: Any, target: Target, n_fit: int) -> Shape | None:
@@ -81,26 +83,26 @@ def fit_shape(values: Any, target: Target, n_fit: int) -> Shape | None:
     if not target.ordered or target.n_classes < 3:
         return None
     rng, prior = np.random.default_rng(0), smoothed_prior(target.labels, target.n_classes)
-    most_fit = min(_MOST_ROWS[0], max(_MOST_CELLS // values.shape[1], _MOST_ROWS[1]))
-    fit = rng.permutation(n_fit)[:most_fit]
-    rows = np.append(fit, n_fit + rng.permutation(len(target) - n_fit)[: _MOST_ROWS[1]])
-    values, labels, n_fit = values[rows], target.labels[rows], len(fit)
-    low, high, origins = (part[labels] for part in _places(prior))
-    label = special.ndtri(rng.uniform(low, high)).clip(-_END, _END) + origins
-    scores = RankScores.of_all(values[:n_fit])(values[:n_fit])
-    unseen, cells = values[n_fit:], (np.arange(len(rows) - n_fit), labels[n_fit:])
+    fit = rng.permutation(n_fit)[: np.clip(_MOST_CELLS // values.shape[1], *_MOST_ROWS[::-1])]
+    validation = rng.permutation(np.arange(n_fit, len(target)))[: _MOST_ROWS[1]]
+    ranks, bounds = RankScores.of_all(values[fit]), _bounds(prior)
+    scores, unseen = ranks(values[fit]), ranks(values[validation])
+    # A row's label is drawn at random within its bin, from a unit Gaussian.
+    origins = 2 * _END * np.round(bounds.mean(axis=0) / 2 / _END)[target.labels[fit]]
+    label = origins + special.ndtri(rng.uniform(*special.ndtr(bounds[:, target.labels[fit]] - origins)))
 
-    def check(shape: Callable[[Mixture], Shape], mixture: Mixture) -> Floats:
-        return np.exp(shape(mixture).logits(unseen)[cells]) / prior[labels[n_fit:]]
+    def check(points: Floats, mixture: Mixture) -> Floats:
+        start, end = _below(mixture, points, bounds[:, target.labels[validation]])
+        return (end - start).clip(0) / prior[target.labels[validation]] + _FLOOR
 
-    best, highest = None, 0.0
-    for columns, directions in _views(scores, target.scores[labels[:n_fit], None]):
-        shape = partial(Shape, columns, RankScores.of_all(values[:n_fit, columns]), directions, prior)
-        points = np.column_stack([scores[:, columns] @ directions, label[:n_fit]])
-        for mixture, ratios in mixtures(points, _MOST_COMPONENTS, rng, partial(check, shape)):
+    best, highest = None, _FLOOR
+    for columns, directions in _views(scores, target.scores[target.labels[fit], None]):
+        points = np.column_stack([scores[:, columns] @ directions, label])
+        checks = partial(check, unseen[:, columns] @ directions)
+        for mixture, ratios in mixtures(points, _MOST_COMPONENTS, rng, checks):
             gain = np.log(ratios).mean()
             if gain > highest:
-                best, highest = shape(mixture), gain
+                best, highest = Shape(columns, ranks.of_some(columns), directions, prior, mixture), gain
     return best
 
 

@@ -113,7 +113,7 @@ def _terms(predictions: list[Floats]) -> tuple[Floats, Floats, Floats]:
 def least_squares(
     predictions: list[Floats], labels: NDArray[np.integer], prior: Floats, *, hedge: float
 ) -> Spread:
-    """Good enough to compare and weigh models by. Its likelihood is right up to a constant for normal errors.
+    """Good enough to compare and weigh models by. Its likelihood is that of normal errors, less a constant.
 
     Each prediction is one column. Where the rows are few, the offset stays near 0 and the weights near equal.
     """
@@ -124,7 +124,7 @@ def least_squares(
 
 
 def likeliest(start: Spread, predictions: list[Floats], labels: NDArray[np.integer]) -> Spread:
-    """Refit by maximum likelihood, with the errors' shape and the stray share of repeated values that suit."""
+    """Refit by maximum likelihood, which also chooses the errors' shape and how many rows stray."""
     prior, n, size = np.exp(start.log_prior), len(labels), len(predictions)
     (terms, usual, firmness), edges, repeated = _terms(predictions), _edges(prior), repeated_bins(prior)
     upper, lower = (np.column_stack([edges[labels + side], -terms]) for side in (1, 0))
@@ -137,10 +137,9 @@ def likeliest(start: Spread, predictions: list[Floats], labels: NDArray[np.integ
         # (1, offset, weights) times the sharpness.
         departure = np.column_stack([(shift - usual) / kept, np.eye(size + 1)])
         first = start.sharpness * np.append(1, (np.append(start.offset, start.weights) - shift) / kept)
+        penalty = departure.T @ firmness @ departure
         for shape in _SHAPES:
-            likelihood, fitted = _fitted(
-                shape, upper, lower, floor, first, departure.T @ firmness @ departure
-            )
+            likelihood, fitted = _fitted(shape, upper, lower, floor, first, penalty)
             likelihood += n * (np.log(kept) - start.hedge)
             fits.append((likelihood - _PRICE * (shape != "normal"), likelihood, shape, fitted, strays))
     _, likelihood, shape, (sharpness, offset, *weights), strays = max(fits, key=lambda fit: fit[0])

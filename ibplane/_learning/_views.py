@@ -13,7 +13,7 @@ from ibplane._learning._ranks import RankScores
 from ibplane._types import Floats, Longs
 
 MOST_COORDINATES = 4  # of one side of a view; a component's parameters grow with their square
-ROWS_PER_COLUMN = 20  # with fewer, a direction among the columns is mostly noise
+_ROWS_PER_COLUMN = 20  # with fewer, a direction among the columns is mostly noise
 _NARROW = 12  # columns of both sides together, up to which all of them are a view
 _FALSE_FINDS = 0.01  # the chance that a test keeps any column that tells nothing
 _MOST_PRODUCTS = 2**33  # multiplications in a search for columns or directions
@@ -57,9 +57,9 @@ def telling_directions(x: Floats, y: Floats) -> Floats:
 
     These are sliced inverse regression and principal Hessian directions (Li, 1991 and 1992).
     """
-    step = 3 * y.shape[1] * x.shape[1] * x.size // _MOST_PRODUCTS + 1
-    x, y = x[::step] - x[::step].mean(axis=0), _shapes(y[::step])
-    to_white = _whitening(x)
+    step = y.shape[1] * x.shape[1] * x.size // _MOST_PRODUCTS + 1
+    x, y = (x[::step] - x[::step].mean(axis=0)).astype(np.float32), _shapes(y[::step])
+    to_white = _whitening(x)[:, : len(x) // _ROWS_PER_COLUMN]
     x, y = x @ to_white, y @ _whitening(y)
     chosen, found, strengths = np.zeros((x.shape[1], 0)), [], []
     if not x.size or not y.size:
@@ -137,13 +137,13 @@ def paired_views(
     x_length, y_length = _length(x), _length(y)
     u = np.hstack([linear.x[:, :MOST_COORDINATES], x_length]) if x.shape[1] > 2 else x
     v = np.hstack([linear.y[:, :MOST_COORDINATES], y_length]) if y.shape[1] > 2 else y
-    if width * ROWS_PER_COLUMN <= n_fit:
+    if width * _ROWS_PER_COLUMN <= n_fit:
         of_x, of_y = telling_directions(x[:n_fit], v[:n_fit]), telling_directions(y[:n_fit], u[:n_fit])
         u, v = np.hstack([x @ of_x, x_length]), np.hstack([y @ of_y, y_length])
     if u.size and v.size:
         yield u, v
 
-    if 3 * width * ROWS_PER_COLUMN <= n_fit:
+    if 3 * width * _ROWS_PER_COLUMN <= n_fit:
         curved = canonical_variates(_curved(x, x_length), _curved(y, y_length), n_fit, n_known)
         if curved.bits > linear.bits + _CURVED_GAIN:
             # The weak ones are mostly curves of the strong ones, on which a mixture would waste components.
