@@ -27,7 +27,7 @@ _WILD_SHARE = 0.001  # of a column's numbers at either end, which the linear mod
 # A category's labels are mixed with those of all rows, which count as this many rows at least and at most.
 _PRIOR_ROWS = 1.0, 1000.0
 
-Parts = tuple[list[Any], list[Any]]  # one column's features for the linear model, and for the trees
+Parts = tuple[list[Any], list[Any], Floats]  # one column's features for the linear model, trees and mixture
 
 
 def _evidence(sums: Floats, prior: Floats, strength: float) -> Floats:
@@ -82,10 +82,10 @@ class _Categories:
         places[self.common[rising]] = np.arange(len(self.common)) + 1
         named, scores = bins[:, None] == self.common, self.scores[bins]
         if not self.has_rare:
-            return [named], [places[bins], scores[:, 1:]]
+            return [named], [places[bins], scores[:, 1:]], scores[:, 0]
         if fitted is not None:
             scores[: len(fitted)] = self._held_out_scores(bins[: len(fitted)], fitted)
-        return [named, scores], [places[bins], scores]
+        return [named, scores], [places[bins], scores], scores[:, 0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,8 +114,8 @@ class _Numbers:
         standardised = np.nan_to_num((column.clip(*self.ends) / self.unit - self.mean) * self.precision)
         linear, missing = [self.normal_scores[bins], standardised], bins == self.binning.size - 1
         if self.binning.has_gaps:  # on both sides, so that one cut can send them either way
-            return [*linear, missing], [bins, np.where(missing, -1, bins)]
-        return linear, [np.where(missing, self.binning.size // 2, bins)]
+            return [*linear, missing], [bins, np.where(missing, -1, bins)], linear[0]
+        return linear, [np.where(missing, self.binning.size // 2, bins)], linear[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,11 +125,12 @@ class Features:
     bins: dict[int, Ints]  # of each column that is used
     linear: Singles
     for_trees: Singles
+    for_mixture: Singles  # one for each column, since a mixture has room for only a few
     sources: list[list[int]]  # for each feature of the trees, the table's columns that it is made of
 
     def take(self, rows: slice) -> "Features":
         bins = {index: own[rows] for index, own in self.bins.items()}
-        return Features(bins, self.linear[rows], self.for_trees[rows], self.sources)
+        return Features(bins, self.linear[rows], self.for_trees[rows], self.for_mixture[rows], self.sources)
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,18 +161,20 @@ class TableFeatures:
     def __call__(self, table: DataTable, fitted: Target | None = None) -> Features:
         """If the table starts with the rows that were fitted on, `fitted` has their labels."""
         shares = None if fitted is None else label_shares(fitted.labels, fitted.ordered)
-        bins, parts = {}, []
+        bins, linear, for_trees, for_mixture = {}, [], [], []
         for index in self.used:
             maker, column = self.columns[index], table.column(index)
             bins[index] = maker.binning(column)
-            parts.append(([index], *map(_joined, maker.parts(column, bins[index], shares))))
-        for pair in self.pairs:
-            product = _joined([pair.product(bins)])
-            parts.append((pair.columns, product, product))
-        columns, linear, for_trees = zip(*parts, strict=True)
-        sources = [own for own, block in zip(columns, for_trees, strict=True) for _ in block.T]
-        return Features(bins, np.hstack(linear), np.hstack(for_trees), sources)
+            own_linear, own_for_trees, one_number = maker.parts(column, bins[index], shares)
+            linear.append(_joined(own_linear))
+            for_trees.append(_joined(own_for_trees))
+            for_mixture.append(one_number)
+        sources = [[index] for index, block in zip(self.used, for_trees, strict=True) for _ in block.T]
+        sources += [pair.columns for pair in self.pairs]
+        products = [pair.product(bins) for pair in self.pairs]
+        matrices = _joined(linear + products), _joined(for_trees + products), _joined(for_mixture)
+        return Features(bins, *matrices, sources)
 
 
 def _joined(parts: list[Any]) -> Singles:
-    return np.column_stack(parts).astype(np.float32)
+    return np.hstack([part[:, None] if part.ndim == 1 else part for part in parts], dtype=np.float32)

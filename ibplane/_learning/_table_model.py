@@ -7,9 +7,9 @@ import numpy as np
 
 from ibplane._learning._calibration import Calibration, Pooled, blend, smoothed_prior
 from ibplane._learning._probe import Probe, fit_probe
-from ibplane._learning._shape import Shape, fit_shape
+from ibplane._learning._shape import Shape, boost_unrepeated, fit_shape
 from ibplane._learning._spread import Spread
-from ibplane._learning._table_column import OneColumn, association
+from ibplane._learning._table_counts import Counts, association
 from ibplane._learning._table_features import Features, TableFeatures
 from ibplane._learning._trees import Trees, boost
 from ibplane._samples import DataTable, Target
@@ -17,23 +17,28 @@ from ibplane._types import Floats
 
 _RATE = 0.1  # of boosting; scikit-learn's default
 _TRIED_COLUMNS = 3  # of the strongest association, from which the validation rows choose one
+_LEAST_EXTRA = 1.0  # nats on all validation rows that counts must gain to be tried in the blend
+_MOST_ENTRIES = 2**18  # of a table of counts of several columns
 _MINOR_SHARE = 0.05  # of a model's relevance, which is about the noise of fitting on a few thousand rows
 _BLOCK_ROWS = 20_000
 
-Member = Probe | Trees | Shape | OneColumn
+Member = Probe | Trees | Shape | Counts
 
 
 def _logits(member: Member, features: Features) -> Floats:
-    if isinstance(member, OneColumn):
-        return member.log_posteriors[features.bins[member.column]]
+    if isinstance(member, Counts):
+        return member.logits(features.bins)
+    if isinstance(member, Shape):
+        return member.logits(features.for_mixture)
     return member.logits(features.linear if isinstance(member, Probe) else features.for_trees)
 
 
 @dataclass(frozen=True, eq=False)
 class TableModel:
-    """A blend of a linear model, boosted trees, a mixture for a numeric label, and one column's counts.
+    """A blend of a linear model, boosted trees, a mixture for a numeric label, and tables of counts.
 
-    Only those that help are kept. The counts see to it that the blend knows what its best column does.
+    Only those that help are kept. The counts see to it that the blend knows what its best column does, and
+    what each combination of a survey's few answers does.
     """
 
     features: TableFeatures
@@ -65,30 +70,47 @@ class TableLearner:
             for index, maker in enumerate(self.features.columns)
         ]
         self._strongest = np.argsort(np.negative(strengths), kind="stable").tolist()
-        self._one_columns: dict[int, OneColumn] = {}
+        self._counts: dict[tuple[int, ...], Counts] = {}
         self._ridge: float | None = None  # the first fit chooses it for all
 
-    def one_column(self, index: int) -> OneColumn:
-        if index not in self._one_columns:
-            binning, bins = self.features.columns[index].binning, self._of_all.bins[index]
-            self._one_columns[index] = OneColumn.fit(index, binning, bins, self.target, self.n_fit)
-        return self._one_columns[index]
+    def counts(self, *columns: int) -> Counts:
+        if columns not in self._counts:
+            binnings = {index: self.features.columns[index].binning for index in columns}
+            self._counts[columns] = Counts.fit(binnings, self._of_all.bins, self.target, self.n_fit)
+        return self._counts[columns]
+
+    def _countable(self, columns: list[int]) -> list[int]:
+        """The first of these columns whose bins together make fewer cells than there are rows."""
+        chosen, n_cells, n_entries = [], 1, self.target.n_classes
+        for index in columns:
+            binning = self.features.columns[index].binning
+            n_filled = np.count_nonzero(np.bincount(self._of_all.bins[index]))
+            if n_cells * n_filled <= self.n_fit and n_entries * binning.size <= _MOST_ENTRIES:
+                chosen.append(index)
+                n_cells, n_entries = n_cells * n_filled, n_entries * binning.size
+        return chosen
 
     def fit(self, columns: Collection[int] | None = None, *, shaped: bool = True) -> TableModel:
         """On these columns, or on all. Without `shaped`, no mixture is tried."""
         target, n_fit = self.target, self.n_fit
         make = self.features if columns is None else self.features.of_columns(columns)
         features = self._of_all if columns is None else make(self.table, self._fitting)
-        probe = fit_probe(features.linear, target, n_fit, self._ridge)
-        self._ridge = probe.ridge
-        members: list[Member] = [probe, boost(features.for_trees, target, n_fit, rate=self.rate)]
-        if shaped and (shape := fit_shape(features.for_trees, target, n_fit)):
-            members.append(shape)
-        tried = [index for index in self._strongest if index in features.bins][:_TRIED_COLUMNS]
-        best = max(map(self.one_column, tried), key=lambda one: one.gain)
-        if best.gain > 0:
-            members.append(best)
-        return self._blended(make, features, members)
+        self._probe = fit_probe(features.linear, target, n_fit, self._ridge)
+        self._trees, self._ridge = boost(features.for_trees, target, n_fit, rate=self.rate), self._probe.ridge
+        strongest = [index for index in self._strongest if index in make.used]
+        counts = [max(map(self.counts, strongest[:_TRIED_COLUMNS]), key=lambda one: one.gain)]
+        if len(together := self._countable(strongest)) > 1:
+            counts.append(self.counts(*together))
+        members = [
+            self._probe,
+            self._trees,
+            boost_unrepeated(features.for_trees, target, n_fit, rate=self.rate),
+            fit_shape(features.for_mixture, target, n_fit) if shaped else None,
+            *(one for one in counts if one.gain > _LEAST_EXTRA),
+        ]
+        if len(together) == len(strongest):  # then the counts miss nothing, and the blend favours its first
+            members.reverse()
+        return self._blended(make, features, [member for member in members if member])
 
     def _blended(self, make: TableFeatures, features: Features, members: list[Member]) -> TableModel:
         labels, validation = self.target.labels, features.take(np.s_[self.n_fit :])
@@ -109,17 +131,15 @@ class TableLearner:
         return plain if without > (1 - _MINOR_SHARE) * with_it else model
 
     def on_all_rows(self, model: TableModel) -> Callable[[DataTable], Floats]:
-        """Its probabilities, once its linear model and its trees have learnt from the validation rows too."""
+        """The latest model's probabilities, once its linear model and trees have learnt from all rows."""
         target, n_rows = self.target, len(self.target)
         make = TableFeatures.fit(self.table, target)
         features, again = make(self.table, target), dict[Member, Member]()
-        for member in model.members:
-            if isinstance(member, Probe):
-                again[member] = fit_probe(features.linear, target, n_rows, member.ridge)
-            elif isinstance(member, Trees):
-                again[member] = boost(
-                    features.for_trees, target, n_rows, rate=self.rate, count=len(member.links)
-                )
+        if self._probe in model.members:
+            again[self._probe] = fit_probe(features.linear, target, n_rows, self._ridge)
+        if self._trees in model.members:
+            count = len(self._trees.links)
+            again[self._trees] = boost(features.for_trees, target, n_rows, rate=self.rate, count=count)
 
         def probabilities(table: DataTable) -> Floats:
             new, old = make(table), model.features(table)

@@ -40,7 +40,7 @@ def _likeliest(learner: TableLearner, model: TableModel) -> list[int]:
             for order, (feature, left, right) in enumerate(links.tolist(), 1):
                 if left != right and feature < len(sources):
                     used[sources[feature]] += leaves.var() / order
-    alone = np.array([learner.one_column(index).gain for index in range(width)])
+    alone = np.array([learner.counts(index).gain for index in range(width)])
     turns = zip(*(np.lexsort((-alone, -own)).tolist() for own in (used, alone)), strict=True)
     ranked = chain(*(pair.columns for pair in model.features.pairs), *turns)
     return list(dict.fromkeys(ranked))[:MOST_REFITS]
@@ -73,7 +73,7 @@ def column_losses(
         return scored(learner.fit(kept, shaped=model.shaped).probabilities(tested))
 
     bins = model.features(tested).bins
-    alone = np.stack([scored(np.exp(learner.one_column(at).log_posteriors)[bins[at]]) for at in columns], -1)
+    alone = np.stack([scored(np.exp(learner.counts(at).logits(bins))) for at in columns], -1)
     whole = with_kept = scored(model.probabilities(tested))
     kept, rises = columns, np.zeros_like(alone)
     if len(columns) > MOST_REFITS:

@@ -49,7 +49,7 @@ class Posterior(BuiltIn):
         raise NotImplementedError
 
     def fit(self, samples: Any, labels: Longs) -> None:
-        samples, order = as_samples(samples), np.random.default_rng(0).permutation(len(labels))
+        samples, order = as_samples(samples), np.random.default_rng(self.seed).permutation(len(labels))
         if len(labels) > self.most_rows:
             _, one_of_each = np.unique(labels, return_index=True)
             rows = np.union1d(order[: self.most_rows], one_of_each)

@@ -8,6 +8,7 @@ import numpy as np
 from ibplane._learning._table_model import TableLearner, TableModel
 from ibplane._samples import DataTable, Labelled, Target, deal, numbered
 from ibplane._types import Floats
+from ibplane.schemes._posterior import FOLDS
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +18,7 @@ class TableClassifier:
     models: list[TableModel]
 
     @classmethod
-    def cross_fit(cls, table: DataTable, target: Target, n_parts: int) -> tuple[Self, Floats]:
+    def cross_fit(cls, table: DataTable, target: Target, rng: np.random.Generator) -> tuple[Self, Floats]:
         """The classifier, and each row's probabilities by the model that was not fitted on it.
 
         A row that keeps coming again, as in a survey, gets those of the classifier, as its later equals will.
@@ -25,7 +26,7 @@ class TableClassifier:
         identities, rows = numbered(table.keys()), np.arange(len(table))
         units = Labelled(table, target, identities).counting("shared").units
         recurs = np.bincount(identities)[identities] > np.bincount(units)[units]
-        parts = deal(units, target.labels, n_parts, np.random.default_rng(0))
+        parts = deal(units, target.labels, FOLDS, rng)
         models, probabilities = [], np.empty((len(table), target.n_classes))
         for part in np.unique(parts):
             unseen = rows[parts == part]

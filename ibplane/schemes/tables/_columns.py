@@ -169,9 +169,6 @@ class Columns(BuiltIn):
     def columns(self, size: int) -> list[str]:
         return [spelt_levels(conditions) for conditions in self.fields[size]]
 
-    def rules(self, size: int) -> list[str]:
-        return self.columns(size)
-
     def rule_lines(
         self, size: int, table: DataTable, target: Target, posteriors: Floats | None = None
     ) -> list[str]:

@@ -123,9 +123,6 @@ class Tree(BuiltIn):
     def columns(self, size: int) -> list[str]:
         return self._paths(size, brief=False)
 
-    def rules(self, size: int) -> list[str]:
-        return self.columns(size)
-
     def rule_lines(
         self, size: int, table: DataTable, target: Target, posteriors: Floats | None = None
     ) -> list[str]:

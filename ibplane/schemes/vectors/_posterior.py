@@ -46,9 +46,9 @@ def _calibrated(outputs: Floats, target: Target) -> Probe:
     return Probe(scores[None] / variance, np.log(prior) + scores**2 * (1 - 1 / variance) / 2, 0.0)
 
 
-def _cross_fitted_probe(vectors: Vectors, target: Target) -> tuple[Probe, Floats]:
+def _cross_fitted_probe(vectors: Vectors, target: Target, rng: np.random.Generator) -> tuple[Probe, Floats]:
     values, ridge = without_wild_cells(vectors.values), None
-    parts = deal(vectors.near_copies(), target.labels, FOLDS, np.random.default_rng(0))
+    parts = deal(vectors.near_copies(), target.labels, FOLDS, rng)
     outputs = np.zeros((len(target), 1 if target.ordered else target.n_classes))
     for part in np.unique(parts) if parts.any() else ():  # the first one also chooses the ridge
         order, n_fit = np.argsort(parts == part, kind="stable"), int((parts != part).sum())
@@ -83,11 +83,11 @@ class ProbePosterior(Posterior):
         return (at.astype("<i4").tobytes() + numbers.astype("<f8").tobytes() for at, numbers in entries)
 
     def cross_fit(self, samples: Any, labels: Longs) -> Floats:
-        target = _target(labels, self.ordered_labels)
+        target, rng = _target(labels, self.ordered_labels), np.random.default_rng(self.seed)
         if self.reads_table:
-            self.classifier, probabilities = TableClassifier.cross_fit(samples.table, target, FOLDS)
+            self.classifier, probabilities = TableClassifier.cross_fit(samples.table, target, rng)
         else:
-            self.classifier, probabilities = _cross_fitted_probe(samples, target)
+            self.classifier, probabilities = _cross_fitted_probe(samples, target, rng)
         return probabilities
 
     def probabilities(self, samples: Any) -> Floats:
