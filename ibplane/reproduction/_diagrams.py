@@ -1,11 +1,10 @@
 """Figs. 1 to 3 of the LZW paper, which are sketches there and are drawn from measurements here."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import FancyBboxPatch
 
 from ibplane.analysis import defined, regions
 from ibplane.reporting import Lettering, charts, house_figure, styles, wording
@@ -14,50 +13,34 @@ from ibplane.reproduction._records import Atoms, Data, Joint
 _ARROW = {
     "arrowstyle": "-|>",
     "color": "black",
-    "linewidth": 0.7,
-    "mutation_scale": 7,
+    "linewidth": 0.5,
+    "mutation_scale": 6,
     "shrinkA": 0,
     "shrinkB": 0,
 }
-_BOX, _PITCH = 1.14, 1.44  # inches
-
-
-def _arrow(ax: Axes, start: tuple[float, float], end: tuple[float, float], **style: Any) -> None:
-    ax.annotate("", end, start, arrowprops={**_ARROW, **style})
-
-
-def _box(ax: Axes, left: float, bottom: float, width: float, height: float, colour: str) -> None:
-    corners = "round,pad=0,rounding_size=0.05"
-    ax.add_patch(FancyBboxPatch((left, bottom), width, height, corners, fc=colour, ec="black", lw=0.6))
+_BOX = {"boxstyle": "round,pad=0.6", "facecolor": styles.REGION_II, "linewidth": 0.6}
 
 
 def pipeline(data: Data, atoms: Atoms) -> Figure:
-    figure, lettering, few = Figure(figsize=(styles.PAGE, 1.6)), Lettering([data.name]), atoms.few
-    ax = figure.add_axes((0, 0, 1, 1), xlim=(-0.05, styles.PAGE - 0.05), ylim=(0, 1.6))
+    figure, lettering, few = Figure(figsize=(styles.PAGE, 1.3)), Lettering([data.name]), atoms.few
+    ax = figure.add_axes((0, 0, 1, 1), xlim=(-0.5, 4.5), ylim=(-0.1, 1.05))
     ax.set_axis_off()
     stages = [
-        ("Texts", "joined end to end,\nwith no cleaning", lettering.fit(data.name, 76)),
-        ("LZW scan", "finds repeated runs\nof characters", f"{atoms.scanned['char']:,} atoms"),
-        ("DPM selection", "keeps those that tell\nthe classes apart", f"{few.atoms} atoms"),
-        ("MDLM coding", "sets a bit for each\natom that it takes", f"{few.atoms} bits a text"),
-        ("Classifier", "a linear SVM or\na small network", f"{few.score.percent:.1f}% on test rows"),
+        ("Texts\njoined end to end,\nwith no cleaning", lettering.fit(data.name, 76)),
+        ("LZW scan\nfinds repeated runs\nof characters", f"{atoms.scanned['char']:,} atoms"),
+        ("DPM selection\nkeeps those that tell\nthe classes apart", f"{few.atoms} atoms"),
+        ("MDLM coding\nsets a bit for each\natom that it takes", f"{few.atoms} bits a text"),
+        ("Classifier\na linear SVM or\na small network", f"{few.score.percent:.1f}% on test rows"),
     ]
-    for place, (title, action, outcome) in enumerate(stages):
-        left, middle = place * _PITCH, place * _PITCH + _BOX / 2
-        _box(ax, left, 0.26, _BOX, 0.72, styles.REGION_II if 0 < place < 4 else "white")
-        ax.text(middle, 0.82, title, ha="center", va="center", size=lettering.size, weight="bold")
-        ax.text(middle, 0.51, action, ha="center", va="center", **lettering.style())
-        ax.text(middle, 0.12, outcome, ha="center", va="center", **lettering.style())
-        if place:
-            _arrow(ax, (left - _PITCH + _BOX, 0.62), (left, 0.62))
-    _box(ax, 3 * _PITCH, 1.2, _BOX, 0.32, "white")
-    ax.text(
-        3 * _PITCH + _BOX / 2, 1.35, "Labels", ha="center", va="center", size=lettering.size, weight="bold"
-    )
-    for place, edge in (2, 3 * _PITCH), (4, 3 * _PITCH + _BOX):
-        _arrow(
-            ax, (edge, 1.36), (place * _PITCH + _BOX / 2, 0.98), connectionstyle="angle,angleA=0,angleB=90"
-        )
+    centred = {"ha": "center", "va": "center", **lettering.style()}
+    boxes = []
+    for place, (action, outcome) in enumerate(stages):
+        boxes.append(ax.text(place, 0.38, action, bbox=_BOX, **centred))
+        ax.text(place, 0, outcome, **centred)
+    labels = ax.text(3, 0.9, "Labels", bbox=_BOX, **centred)
+    for start, end in [*pairwise(boxes), (labels, boxes[2]), (labels, boxes[4])]:
+        ends = {"patchA": start.get_bbox_patch(), "patchB": end.get_bbox_patch()}
+        ax.annotate("", end.get_position(), start.get_position(), arrowprops=_ARROW | ends)
     return figure
 
 
@@ -88,8 +71,8 @@ def shifted_boundary(name: str, joint: Joint) -> Figure:
     ax = figure.axes[0]
     for x in np.linspace(*ax.get_xlim(), 22):
         if joint.shift(x) > 0.04 * ax.get_ylim()[1]:  # long enough to hold an arrowhead
-            ends = ((x, np.interp(x, *curve)) for curve in (joint.boundary, joint.deterministic))
-            _arrow(ax, *ends, linewidth=0.5, mutation_scale=5)
+            tail, head = ((x, np.interp(x, *curve)) for curve in (joint.boundary, joint.deterministic))
+            ax.annotate("", head, tail, arrowprops=_ARROW)
     return figure
 
 

@@ -9,8 +9,8 @@ from ibplane.reporting.figures._drawing import NOT_MEASURED, SAME_STEP, TO_LOWER
 
 _MEANINGS = {
     INTERVAL: "Bands and bars are 95 percent intervals.",
-    SPREAD: "Bands and bars reach one standard deviation over the seeds to either side.",
-    NOT_MEASURED: "Nothing was measured along a dotted stretch.",
+    SPREAD: "Bands and bars are one standard deviation to either side.",
+    NOT_MEASURED: "Dotted stretches were not measured.",
     TO_LOWER_BOUND: "A marker is at the upper bound of I(X;T), and a thin line leads to the lower bound.",
     SAME_STEP: "A line joins the layers of one step, in their order.",
     "Region I": "IPAR is the area of Region I divided by that of Region II.",
@@ -27,10 +27,10 @@ def _sentences(drawing: Drawing) -> Iterator[str]:
     chart = drawing.chart
     yield from (f"{sentence.removesuffix('.')}." for sentence in chart.caption.split(". ") if sentence)
     if chart.seeds > 1:
-        yield f"Markers and lines are means over {chart.seeds} seeds."
+        yield f"Lines are means over {chart.seeds} seeds."
     yield from (meaning for mark, meaning in _MEANINGS.items() if mark in drawing.marks | drawing.key)
     if chart.log and drawing.left < 1:
-        yield "The horizontal axis is linear up to 1 and logarithmic from there."
+        yield "The horizontal axis is logarithmic above 1."
     if chart.dataset.endswith(SUBSET):
         yield "Only a sample of the data was used."
     if len(chart.series) == 1 and (verdict := chart.series[0].verdict):

@@ -30,7 +30,9 @@ def _chosen_protocols(offered: list[dict[str, Plot]], look: Look, *, single: boo
         return [look.protocol]
     # A plane of any name is held out unless it is the paper protocol's.
     if look.protocol is not None and (look.protocol != "held-out" or common == ["paper"]):
-        raise ValueError(f"there is no {look.protocol!r} plane; choose {' or '.join(sorted(common, reverse=True))}")
+        raise ValueError(
+            f"there is no {look.protocol!r} plane; choose {' or '.join(sorted(common, reverse=True))}"
+        )
     fitting = [name for name in common if look.x is None or look.x in offered[0][name].axes] or common
     if single or look.protocol or len(offered) > 1:
         return fitting[:1]

@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from ibplane._types import Floats
+from ibplane._types import Floats, Longs
 from ibplane.reporting._wording import step_name
 from ibplane.reporting.figures._chart import DEPTH, Chart, Guide, Line, Series, Upright
 from ibplane.reporting.figures._labels import Labels
@@ -40,6 +40,11 @@ _LONGEST_NAME = 140  # points, of a layer's name under the axis
 _MARKED_STEPS = 40  # a longer path has a marker at only so many of its steps
 _ROUND_STEPS = [1, 2, 5, 10]
 _WHITE_GROUND = {"facecolor": "white", "linewidth": 0, "pad": 0.6}  # of a label that may lie over hatching
+
+
+def _spread(count: int, most: int) -> Longs:
+    """Up to `most` of the numbers below `count`, evenly spread, with both ends."""
+    return np.unique(np.linspace(0, count - 1, most).round().astype(np.int64))
 
 
 class Drawing:
@@ -89,7 +94,7 @@ class Drawing:
 
     def _axes(self, width: float) -> None:
         ax, chart, role = self.ax, self.chart, "xtick.labelsize"
-        pitch = self.lettering.width(f"{self.right:,.0f}", role) + 1.2 * self.lettering.size_of(role)
+        pitch = self.lettering.width(f"{self.right:,.0f}", role) + 0.7 * self.lettering.size_of(role)
         ticks = int(np.clip(width / pitch, 2, 8))
         powers = range(math.ceil(math.log2(max(self.left, 1))), int(math.log2(max(self.right, 1))) + 1)
         if chart.log:  # with this linscale, the slope does not jump where the scale changes
@@ -241,9 +246,6 @@ class Drawing:
         for index, size in series.sizes.items():
             self.labels.add(size, points[[index]], color=SIZES)
 
-    def _marked_steps(self) -> Any:
-        return np.unique(np.linspace(0, len(self.chart.steps) - 1, _MARKED_STEPS).round().astype(int))
-
     def _pieces(self, pieces: Any, colours: Floats, **style: Any) -> None:
         self.ax.add_collection(LineCollection(list(pieces), colors=colours, **style), autolim=False)
 
@@ -257,7 +259,7 @@ class Drawing:
             bars = np.stack([np.column_stack([series.x_low, series.y]), points], axis=1)
             self._pieces(bars, colours, linewidths=0.6, alpha=0.3, zorder=2, label=f"{series.name}, bounds")
             self.marks[TO_LOWER_BOUND] = Line2D([], [], color=colours[0], linewidth=0.6, alpha=0.4)
-        marked = self._marked_steps()
+        marked = _spread(len(self.chart.steps), _MARKED_STEPS)
         areas = np.where(marked == marked[-1], 2.2, 0.8) * style["markersize"] ** 2
         fills = colours[marked] if style["color"] == GREY else to_rgba_array(style["color"])
         edges: Style = {"edgecolors": style["color"], "linewidths": 0.3, "alpha": style.get("alpha")}
@@ -267,7 +269,7 @@ class Drawing:
 
     def _steps(self) -> None:
         """For each step that has markers, a line through the layers in their order."""
-        marked = self._marked_steps()
+        marked = _spread(len(self.chart.steps), _MARKED_STEPS)
         points = np.array([[one.x, one.y] for one in self.chart.series]).transpose(2, 0, 1)
         colours = step_colours(len(points))
         self._pieces(points[marked], colours[marked], linewidths=0.6, zorder=2.8, label=SAME_STEP)
@@ -280,10 +282,7 @@ class Drawing:
         at = scale.inverted().transform(np.interp(shares, [0, 1], ends))
         low, high = (np.interp(at, x, y).clip(self.bottom, self.top) for y in (low, high))
         order = np.argsort((low - high) * np.sqrt(shares * (1 - shares)), kind="stable")
-        order = order[(high - low)[order] > 0.002 * (self.top - self.bottom)]
-        return np.vstack(
-            [np.column_stack([at, low + share * (high - low)])[order] for share in (0.5, 0.25, 0.75)]
-        )
+        return np.column_stack([at, (low + high) / 2])[order[high[order] > low[order]]]
 
     def _infeasible(self, ceiling: Guide) -> None:
         x, y = self._to_the_edge(ceiling.x, ceiling.y)
@@ -296,10 +295,5 @@ class Drawing:
 def add_colour_bar(axes: list[Axes], steps: list[float], lettering: Lettering) -> None:
     """Colours follow the order of the steps, which are often spaced by their logarithm."""
     shades = ScalarMappable(Normalize(-0.5, len(steps) - 0.5), ListedColormap(step_colours(len(steps))))
-    beside = axes if len(axes) > 1 else axes[0]
-    bar = axes[0].figure.colorbar(shades, ax=beside, fraction=0.05, pad=0.03 / len(axes), aspect=25)
-    places = np.unique(np.linspace(0, len(steps) - 1, min(len(steps), 6)).round().astype(int))
-    bar.set_ticks(places.tolist(), labels=[step_name(steps[place]) for place in places])
-    bar.ax.yaxis.set_minor_locator(NullLocator())
-    bar.set_label("Step", labelpad=1, **lettering.style(role="axes.labelsize"))
-    lettering.frame(bar.ax)
+    ticks = {place: step_name(steps[place]) for place in _spread(len(steps), 6)}
+    lettering.colour_bar(axes, shades, "Step", ticks)

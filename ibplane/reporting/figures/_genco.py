@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, NullLocator
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from ibplane._types import Floats
@@ -78,16 +78,6 @@ def _heat_map(
     return mesh
 
 
-def _colour_bar(
-    ax: Axes, mesh: Any, title: str, ticks: ArrayLike, spell: Callable[[float], str], lettering: Lettering
-) -> None:
-    bar = ax.figure.colorbar(mesh, ax=ax, fraction=0.05, pad=0.03, aspect=25)
-    bar.set_ticks(list(np.asarray(ticks)), labels=[spell(tick) for tick in np.asarray(ticks)])
-    bar.ax.yaxis.set_minor_locator(NullLocator())
-    lettering.frame(bar.ax)
-    bar.set_label(title, **lettering.style())
-
-
 def _two_digits(value: float) -> str:
     return f"{value:.2f}" if value < 0.995 else f"{value:.1f}" if value < 9.95 else f"{value:.0f}"
 
@@ -120,7 +110,7 @@ def plot_confusion(matrix: ArrayLike, classes: Iterable[Any], ax: Axes | None = 
     shares = counts / np.where(totals > 0, totals, 1)
     spell = "{:,.0f}".format if (counts == counts.round()).all() else _two_digits
     mesh = _heat_map(ax, counts, shares, names, spell, lettering, cmap="Blues", norm=Normalize(0, 1))
-    _colour_bar(ax, mesh, "Share of the true class", [0, 0.5, 1], "{:.0%}".format, lettering)
+    lettering.colour_bar([ax], mesh, "Share of the true class", {0: "0%", 0.5: "50%", 1: "100%"})
     ax.set_xlabel("Predicted class", **lettering.style(role="axes.labelsize"))
     ax.set_ylabel("True class", **lettering.style(role="axes.labelsize"))
     return root_figure(ax)
@@ -157,7 +147,8 @@ def plot_mutuality(matrix: ArrayLike, names: Iterable[Any], ax: Axes | None = No
     spell = "{:.2f}".format if reach < 2 else _two_digits
     ax.set_facecolor("#DDDDDD")
     mesh = _heat_map(ax, pairs, pairs, names, spell, lettering, cmap="PuOr_r", norm=LogNorm(1 / reach, reach))
-    _colour_bar(ax, mesh, "Mutuality (1 is independence)", [1 / reach, 1, reach], "{:.3g}".format, lettering)
+    ticks = {value: f"{value:.3g}" for value in (1 / reach, 1, reach)}
+    lettering.colour_bar([ax], mesh, "Mutuality (1 is independence)", ticks)
     return root_figure(ax)
 
 

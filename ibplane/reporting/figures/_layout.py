@@ -213,7 +213,7 @@ class Layout:
             raise ValueError("the panels have no room; give a greater width, a smaller font or fewer columns")
         tall = min(max(0.85 * room, 11 * size), (_TALLEST_PANEL if rows == 1 else _TALLEST_IN_A_GRID) * size)
         if rows > 1 and columns == 1 and self.one_legend:  # a stack of panels must not fill the page
-            tall = min(tall, 11 * size)
+            tall = min(tall, max(0.4 * room, 9 * size))
         figure = new_figure(figsize=(inches, 3), layout="constrained")
         axes = [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
         title = self._draw(axes, room)

@@ -19,7 +19,6 @@ Entries = list[tuple[str, Any]]  # a legend's texts and handles
 _ROLE = "legend.fontsize"
 _MOST_COLUMNS = 6
 _WIDEST_ENTRY = 250
-_SHORT_LEGEND = 6  # entries; a longer one wraps them if that gains a column
 _SPACING: dict[str, Any] = {  # in font sizes
     "handlelength": 2.2,
     "handletextpad": 0.5,
@@ -74,25 +73,16 @@ class AboveLegend:
         return self.ax.get_subplotspec()
 
 
-def _arranged(texts: list[str], lettering: Lettering, room: float, most: int) -> tuple[float, int, list[str]]:
-    """The height, columns and wrapped texts of the lowest legend that fits into `room`."""
+def _arranged(texts: list[str], lettering: Lettering, room: float, most: int) -> tuple[float, int]:
+    """The height and the columns of the lowest legend that fits into `room`."""
     size = lettering.size_of(_ROLE)
-    limits = [min(room, _WIDEST_ENTRY)]
-    if most > 1 and len(texts) > _SHORT_LEGEND:
-        limits.append(0.62 * room)
-    options: list[tuple[float, int, list[str]]] = []
-    for widest in limits:
-        wrapped = [lettering.wrap(text, widest - _HANDLE * size, _ROLE) for text in texts]
-        widths = np.array([lettering.width(text, _ROLE) + _HANDLE * size for text in wrapped])
-        lines = np.array([text.count("\n") + 1 for text in wrapped])
-        heights = size * (_LINE * lines + _SPACING["labelspacing"])
-        options += [
-            (max(part.sum() for part in np.array_split(heights, count)), count, wrapped)
-            for count in range(1, min(len(texts), most) + 1)
-            if (count == 1 or sum(part.max() for part in np.array_split(widths, count)) <= room)
-            and not (options and lines.max() > 3)  # nothing is cut for the sake of a second column
-        ]
-    return min(options, key=lambda option: option[:2])
+    widths = np.array([lettering.width(text, _ROLE) + _HANDLE * size for text in texts])
+    heights = np.array([size * (_LINE * (text.count("\n") + 1) + _SPACING["labelspacing"]) for text in texts])
+    return min(
+        (max(part.sum() for part in np.array_split(heights, count)), count)
+        for count in range(1, min(len(texts), most) + 1)
+        if count == 1 or sum(part.max() for part in np.array_split(widths, count)) <= room
+    )
 
 
 def add_legend(
@@ -104,7 +94,9 @@ def add_legend(
     **place: Any,
 ) -> float:
     """Add a legend at most `room` wide, and return its height."""
-    height, columns, texts = _arranged([text for text, _ in shown], lettering, room, columns)
+    widest = min(room, _WIDEST_ENTRY) - _HANDLE * lettering.size_of(_ROLE)
+    texts = [lettering.wrap(text, widest, _ROLE) for text, _ in shown]
+    height, columns = _arranged(texts, lettering, room, columns)
     # The texts are set afterwards, since matplotlib drops an entry that starts with an underscore.
     legend = owner.legend(
         [mark for _, mark in shown],

@@ -160,6 +160,15 @@ class Lettering:
             )
         ax.spines[:].set_linewidth(setting("axes.linewidth", 0.6))
 
+    def colour_bar(self, axes: list[Axes], shades: Any, title: str, ticks: dict[Any, str]) -> None:
+        """Beside the axes, with a label at each of the values in `ticks`."""
+        beside = axes if len(axes) > 1 else axes[0]
+        bar = axes[0].figure.colorbar(shades, ax=beside, fraction=0.05, pad=0.03 / len(axes), aspect=25)
+        bar.set_ticks(list(ticks), labels=list(ticks.values()))
+        bar.minorticks_off()
+        bar.set_label(title, labelpad=1, **self.style(role="axes.labelsize"))
+        self.frame(bar.ax)
+
     def width(self, text: str, role: str = "font.size") -> float:
         """Of the longest line, in points."""
         lines = text.translate(self._boxes).split("\n")

@@ -160,12 +160,12 @@ def _caption(plane: Plane, *, scored: bool) -> str:
     if plane.reference is None:
         return (
             "Each marker is a scheme at one size, measured on the samples that it was fitted on. The black "
-            f"line is the information-bottleneck boundary of those samples. {COUNTING_LIMIT}"
+            f"line is the boundary of those samples. {COUNTING_LIMIT}"
         )
     budget = f" IPAR is scored up to the vertical line, at {plane.budget:g} bits." if scored else ""
     return (
         "Each marker is a scheme at one size, measured on held-out samples. The black line is the "
-        f"information-bottleneck boundary of a reference model ({reference_name(plane.reference)}).{budget}"
+        f"boundary of a reference model ({reference_name(plane.reference)}).{budget}"
     )
 
 

@@ -39,7 +39,8 @@ _FITTING = r"""}\def\ibtry#1{\ifdim\wd0>\linewidth#1\sbox0{\ibtable}\fi}\sbox0{\
 \noindent\usebox0}
 """
 # One of those ways sets each deviation under its mean.
-_UNFOLDED = r"\def\ibcell#1{#1}\def\ibfold#1 #2\relax{\vtop{\ialign{\hfil##\cr#1\cr\scriptsize#2\strut\cr}}}%"
+_UNFOLDED = r"""\def\ibcell#1{#1}%
+\def\ibfold#1 #2 #3\relax{\vtop{\ialign{\hfil##\cr#1\strut\cr\scriptsize#2#3\cr}\kern3pt}}%"""
 _FOLD = r"\ibtry{\def\ibcell#1{\ibfold#1\relax}}"
 _WITH_DEVIATION = re.compile(r"[\d.]+ ± .*")
 
