@@ -7,8 +7,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from ibplane._learning import Trees, smoothed_prior
-from ibplane._learning._table_model import TableLearner, TableModel
+from ibplane._learning import TableLearner, TableModel, Trees, smoothed_prior
 from ibplane._samples import DataTable, Fold, Target
 from ibplane._types import Floats
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ibplane._learning._table_model import TableLearner, TableModel
+from ibplane._learning import TableLearner, TableModel
 from ibplane._references._protocol import Learner, Model, Views
 from ibplane._references._vectors import VectorModels
 from ibplane._samples import DataTable, Target

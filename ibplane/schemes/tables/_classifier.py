@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from ibplane._learning._table_model import TableLearner, TableModel
+from ibplane._learning import TableLearner, TableModel
 from ibplane._samples import DataTable, Labelled, Target, deal, numbered
 from ibplane._types import Floats
 from ibplane.schemes._posterior import FOLDS
