@@ -26,7 +26,7 @@ from ibplane._learning._table_bins import (
     main_directions,
     sums_by_bin,
 )
-from ibplane._learning._table_column import OneColumn, association
+from ibplane._learning._table_counts import Counts, association
 from ibplane._learning._table_model import TableLearner, TableModel
 from ibplane._learning._table_pairs import Pair, telling_pairs
 from ibplane._learning._trees import Trees, boost
@@ -35,11 +35,11 @@ from ibplane._learning._views import canonical_variates, paired_views
 __all__ = [
     "Binning",
     "Calibration",
+    "Counts",
     "Discriminant",
     "LandmarkFeatures",
     "Logistic",
     "Mixture",
-    "OneColumn",
     "Pair",
     "Pooled",
     "Probe",

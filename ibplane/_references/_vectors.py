@@ -1,15 +1,19 @@
 """The reference models of vectors, and their space."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse, special
 
 from ibplane._learning import (
+    Binning,
+    Counts,
     LandmarkFeatures,
     RankScores,
+    association,
     boost,
     boost_unrepeated,
     discriminants,
@@ -29,6 +33,8 @@ _TREE_COLUMNS = 128  # more than this are an embedding, whose single coordinates
 _TREE_CLASSES = 20
 _GAUSSIAN_COLUMNS = 64
 _FEW_ROWS_A_COLUMN = 10  # the usual rule of thumb for when a regression on all columns overfits
+_SCREENED_ROWS = 4000  # in which the best column is sought
+_CLEAR_NATS = 2.0  # on all validation rows; luck seldom gains as much
 _RATE = 0.1  # of boosting; scikit-learn's default
 
 
@@ -72,6 +78,30 @@ def _once(fit: Callable[[int], Any], otherwise: Floats) -> Learner:
         return lambda other: fitted[0].logits(other["vectors"])
 
     return learn
+
+
+@dataclass(frozen=True, eq=False)
+class _BestColumn:
+    """The label's counts by the bins of one column, so that the reference is never below a single column."""
+
+    binning: Binning
+    counts: Counts
+
+    @classmethod
+    def fit(cls, values: Any, target: Target, n_fit: int) -> Self | None:
+        """None unless that column clearly tells something of the validation rows."""
+        rows = np.arange(0, n_fit, n_fit // _SCREENED_ROWS + 1)
+        sample, strengths = target.take(rows), []
+        for column in values[rows].T:
+            binning = Binning.fit(column, None)
+            strengths.append(association(binning, binning(column), sample))
+        best = int(np.argmax(strengths))
+        binning = Binning.fit(values[:n_fit, best], None)
+        counts = Counts.fit({best: binning}, {best: binning(values[:, best])}, target, n_fit)
+        return cls(binning, counts) if counts.gain > _CLEAR_NATS else None
+
+    def logits(self, values: Any) -> Floats:
+        return self.counts.logits({best: self.binning(values[:, best]) for best in self.counts.columns})
 
 
 def _gaussians(values: Any, target: Target) -> Learner:
@@ -150,8 +180,10 @@ class VectorModels:
             flexible or (values.shape[1] <= _TREE_COLUMNS and target.coarse(2).n_classes <= _TREE_CLASSES)
         ):
             learners.append(_trees(values, target))
+        log_prior = np.log(smoothed_prior(target.labels, target.n_classes))
+        if dense:
+            learners.append(_once(partial(_BestColumn.fit, values, target), log_prior))
         if dense and target.ordered:
-            log_prior = np.log(smoothed_prior(target.labels, target.n_classes))
             learners.append(_once(partial(fit_shape, values, target), log_prior))
             learners.append(_once(partial(boost_unrepeated, values, target, rate=_RATE), np.zeros(1)))
         return learners
