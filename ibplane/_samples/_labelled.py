@@ -16,7 +16,7 @@ from ibplane._samples._recurring import will_recur
 from ibplane._samples._shifts import matched_rows, shifted_shares
 from ibplane._samples._target import COARSE_CLASSES, Target, sorted_ids
 from ibplane._samples._texts import Texts
-from ibplane._samples._time import time_blocks
+from ibplane._samples._time import may_be_coincidence, time_blocks
 from ibplane._types import Floats, Longs
 
 # Groups that share a sample are joined. Joined groups with more than this share of the rows would make the
@@ -121,6 +121,16 @@ class Labelled:
         """Equal for those of these rows whose errors are alike, so that an interval counts them as one."""
         blocks = self.blocks(rows)
         return self.units[rows] if blocks is None else blocks
+
+    def may_drift_alike(self, rows: Longs, posteriors: Floats) -> bool:
+        """Whether the posteriors of these rows may owe their score to a drift that is shared by chance."""
+        blocks = self.blocks(rows)
+        if self.times is None or blocks is None:
+            return False
+        truth = self.labels[rows, None] == np.arange(self.target.n_classes)
+        if self.target.ordered:  # "at most this bin" changes less erratically than "in this bin"
+            truth, posteriors = truth.cumsum(axis=1), posteriors.cumsum(axis=1)
+        return may_be_coincidence(self.times[rows], blocks, truth, posteriors)
 
     def shifts(self, earlier: Longs, later: Longs) -> list[str]:
         """How the scored rows of a given split differ from its training rows, as clauses."""

@@ -13,16 +13,22 @@ _FEWEST_RUNS = 16  # fewer give no usable correlation
 # independent rows, the first is passed at some length of run in about one dataset of 500.
 _CLEAR, _LASTING = 3.5, 2.0
 _RUNS_IN_A_BLOCK = 8
+_FOLLOWING = 2.5  # standard errors, which unrelated changes pass in about one dataset of 30
 
 
-def _resemblance(labels: Longs, run: int) -> float:
-    """How alike the class shares of consecutive runs of so many rows are, in standard errors."""
-    n_runs, n_classes = len(labels) // run, labels.max() + 1
-    cells = np.arange(n_runs * run) // run * n_classes + labels[: n_runs * run]
-    counts = np.bincount(cells, minlength=n_runs * n_classes).reshape(n_runs, n_classes)
-    centred = counts - counts.mean(axis=0)
-    products = (centred[:-1] * centred[1:]).sum(axis=1)
-    return float(products.sum() / max(np.sqrt(products @ products), 1e-9))
+def _run_lengths(n_rows: int) -> Longs:
+    return 2 ** np.arange((n_rows // _FEWEST_RUNS).bit_length())
+
+
+def _run_means(values: Floats, run: int) -> Floats:
+    """The means of consecutive runs of so many rows."""
+    return values[: len(values) // run * run].reshape(-1, run, values.shape[1]).mean(axis=1)
+
+
+def _association(first: Floats, second: Floats) -> float:
+    """The covariance of two series with the same columns, in standard errors."""
+    products = ((first - first.mean(axis=0)) * (second - second.mean(axis=0))).sum(axis=1)
+    return float(products.sum() / max(np.sqrt(products @ products), 1e-12))
 
 
 def time_blocks(times: Floats, labels: Longs, units: Longs) -> Longs | None:
@@ -34,8 +40,9 @@ def time_blocks(times: Floats, labels: Longs, units: Longs) -> Longs | None:
     shuffled = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(times)))
     rows = shuffled[np.sort(np.unique(units[shuffled], return_index=True)[1])]
     rows = rows[np.argsort(times[rows], kind="stable")]
-    runs = 2 ** np.arange((len(rows) // _FEWEST_RUNS).bit_length())
-    resemblance = np.array([_resemblance(labels[rows], run) for run in runs])
+    runs, indicators = _run_lengths(len(rows)), labels[rows, None] == np.arange(labels.max() + 1)
+    shares = (_run_means(indicators, run) for run in runs)
+    resemblance = np.array([_association(own[:-1], own[1:]) for own in shares])
     if not (resemblance > _CLEAR).any():
         return None
     count = max(len(rows) // (_RUNS_IN_A_BLOCK * runs[resemblance > _LASTING].max()), _FEWEST_BLOCKS)
@@ -43,3 +50,19 @@ def time_blocks(times: Floats, labels: Longs, units: Longs) -> Longs | None:
     if len(starts) < _FEWEST_BLOCKS:  # a few dates are a category, and no order of time
         return None
     return np.searchsorted(starts[1:], np.nan_to_num(times, nan=-np.inf), "right")
+
+
+def may_be_coincidence(times: Floats, blocks: Longs, truth: Floats, predicted: Floats) -> bool:
+    """Whether predictions may match the labels only because both happen to drift the same way.
+
+    That can be where the resemblance outlasts even the longest blocks. But the changes of unrelated series
+    are unrelated (Granger and Newbold, 1974), so a real link shows in the changes from one run to the next.
+    """
+    if blocks.max() >= _FEWEST_BLOCKS:
+        return False
+    order = np.argsort(times, kind="stable")
+    return not any(
+        _association(*(np.diff(_run_means(own[order], run), axis=0) for own in (truth, predicted)))
+        > _FOLLOWING
+        for run in _run_lengths(len(order))
+    )

@@ -1,6 +1,7 @@
 """The protocols, IPAR, and the result with its file."""
 
 from ibplane.analysis._analyze import analyze, analyze_corpus as analyze_corpus, compare
+from ibplane.analysis._information import Information, mutual_information
 from ibplane.analysis._warnings import CLEAR_LEAD as CLEAR_LEAD
 from ibplane.analysis.held_out._ranking import ranked_bits as ranked_bits
 from ibplane.analysis.layers._analyze import analyze_layers
@@ -50,6 +51,7 @@ __all__ = [
     "ColumnInformation",
     "Curve",
     "Documents",
+    "Information",
     "Ipar",
     "LayerResult",
     "Leader",
@@ -68,5 +70,6 @@ __all__ = [
     "compare",
     "ipar",
     "load_result",
+    "mutual_information",
     "record_layers",
 ]

@@ -356,23 +356,25 @@ def fit_and_score(
         if progress:
             progress(next(done), len(fits))
 
-    def credit_of(fold: Fold) -> Floats:
+    def predicted(fold: Fold) -> tuple[Floats, Floats]:
         fitted = (model if fold is shipped else clone(model))._fit_fold(named, data, fold, options)
         advance()
         posteriors = fitted.predict_proba(named.holding(data.samples.take(fold.test)))
-        return fitted._target.like(data.target.given[fold.test]).credit(posteriors)
+        return posteriors, fitted._target.like(data.target.given[fold.test]).credit(posteriors)
 
     advance()
     # A pretrained model serves one thread, and caches the vectors of the first fit for the others.
-    credit = thread_map(credit_of, fits, 1 if model.embed else n_jobs)
+    found = thread_map(predicted, fits, 1 if model.embed else n_jobs)
     if not folds:
         return None
-    rows, correct = np.concatenate([fold.test for fold in folds]), np.concatenate(credit)
+    rows = np.concatenate([fold.test for fold in folds])
+    posteriors, correct = map(np.concatenate, zip(*found, strict=True))
     target = data.target.take(rows)
+    better = target.ordered or beats_majority(correct, target.labels, data.independent(rows))
     return HeldOutScore(
         **target.quality(float(correct.mean())),
         majority=target.baseline(np.ones(len(rows))),
-        beats_majority=target.ordered or beats_majority(correct, target.labels, data.independent(rows)),
+        beats_majority=better and not data.may_drift_alike(rows, posteriors),
         recall=class_recalls(correct, target) or {},
         rows=len(rows),
         notes=list(dealing_notes(data)),

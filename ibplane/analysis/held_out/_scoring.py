@@ -112,7 +112,9 @@ class Yardstick:
     def __init__(self, scorer: Scorer, posteriors: Floats, boundary: Curve, source: str, name: str) -> None:
         self.scorer, self.boundary, score = scorer, boundary, scorer.whole(posteriors)
         replicates = scorer.bootstrap.means(scorer.gains(scorer.target.loss(posteriors)))
-        low, high = interval(replicates).tolist()
+        # Where the link may be a coincidence, no interval of a relevance may exclude 0.
+        self.highest_low = 0.0 if scorer.data.may_drift_alike(scorer.rows, posteriors) else np.inf
+        low, high = np.minimum(interval(replicates), [self.highest_low, np.inf]).tolist()
         self.reference = Reference(
             source=source,
             name=name,
@@ -155,7 +157,7 @@ class Measured:
             **scorer.by_class(correct),
             complexity_low=interval(self.lengths)[0],
             complexity_high=interval(self.lengths)[1],
-            relevance_low=interval(self.gains)[0],
+            relevance_low=np.minimum(interval(self.gains)[0], yardstick.highest_low),
             relevance_high=interval(self.gains)[1],
             validation_complexity=validated[0],
             validation_relevance=validated[1],

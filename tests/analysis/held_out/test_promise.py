@@ -60,6 +60,7 @@ def test_rows_that_agree_by_chance_measure_a_noisy_channel():
 
 
 def test_drifting_columns_tell_nothing_of_an_unrelated_drifting_label():
+    """One of these walks happens to follow the label's through all the periods."""
     walks = np.random.default_rng(1).normal(size=(600, 5)).cumsum(axis=0)
     X, y = walks[:, :4], walks[:, 4] > np.median(walks[:, 4])
     undated, _ = held_out(X, y, "scalar")
