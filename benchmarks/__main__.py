@@ -10,6 +10,7 @@ for name in (
     "vectors",
     "search",
     "tables",
+    "information",
     "layers",
     "reading",
     "speed",

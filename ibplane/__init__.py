@@ -1,4 +1,4 @@
-"""Information planes of texts, vectors and the layers of a network. Every quantity is in bits."""
+"""Information planes of texts, vectors, tables and the layers of a network. Every quantity is in bits."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         compare,
         ipar,
         load_result,
+        mutual_information,
         record_layers,
     )
     from ibplane.boundary import ib_boundary
@@ -39,28 +40,14 @@ __all__ = [
     "ib_boundary",
     "ipar",
     "load_result",
+    "mutual_information",
     "plot_plane",
     "record_layers",
 ]
 
-# Loaded on first use, so that `import ibplane` and `ibplane --help` start neither numba nor matplotlib.
-_HOMES = {
-    "LayerResult": "analysis",
-    "Plane": "analysis",
-    "Recommendation": "analysis",
-    "Result": "analysis",
-    "SearchResult": "analysis",
-    "Trajectory": "analysis",
-    "analyze": "analysis",
-    "analyze_layers": "analysis",
-    "analyze_search": "analysis",
-    "compare": "analysis",
-    "ipar": "analysis",
-    "load_result": "analysis",
-    "record_layers": "analysis",
-    "ib_boundary": "boundary",
-    "plot_plane": "reporting",
-}
+# Names are loaded on first use, so that `import ibplane` and `ibplane --help` start neither numba nor
+# matplotlib. Those that are not listed here come from `analysis`.
+_HOMES = {"ib_boundary": "boundary", "plot_plane": "reporting"}
 _PACKAGES = (
     "analysis",
     "boundary",
@@ -76,8 +63,8 @@ _PACKAGES = (
 def __getattr__(name: str) -> Any:
     if name in _PACKAGES:
         return import_module(f"ibplane.{name}")
-    if name in _HOMES:
-        return getattr(import_module(f"ibplane.{_HOMES[name]}"), name)
+    if name in __all__:
+        return getattr(import_module(f"ibplane.{_HOMES.get(name, 'analysis')}"), name)
     raise AttributeError(f"module 'ibplane' has no attribute {name!r}")
 
 

@@ -69,10 +69,7 @@ def counted_rows(
         return alone
     if inputs is None:
         return replace(alone, identities=_copies_by_activity(first))
-    identities = numbered(inputs.keys())
-    return (
-        alone if _few_states(identities) else Labelled(inputs, target, identities, groups).counting(repeats)
-    )
+    return Labelled(inputs, target, numbered(inputs.keys()), groups).counting(repeats)
 
 
 def fold_count(data: Labelled, width: int) -> int:
