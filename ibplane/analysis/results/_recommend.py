@@ -12,6 +12,7 @@ FEWEST_BYTES = "fewest-bytes"
 NEAREST = "nearest"  # takes the place of FEWEST_BYTES where no code keeps enough of the whole vector
 # Of the best code's relevance. Rules that keep less are too poor to be a table's answer, however readable.
 _READABLE_SHARE = 0.85
+_CLEARLY = 3.0  # standard errors, which the luckiest of some dozens of useless codes seldom reaches
 
 _NEEDS: dict[str, Callable[[Any], bool]] = {
     "smallest": lambda path: True,
@@ -99,15 +100,23 @@ def compresses_whole(plane: Any, path: Any) -> bool:
     return path.uses_labels is False and path.takes in (None, plane.whole.kind)
 
 
+def _works(plane: Any, path: Any, at: int) -> bool:
+    """Whether a code clearly tells something of the test rows' label."""
+    # Where the reference is in doubt, a code must pass the reference's own test.
+    least = 0 if plane.reference.informative else NOTICEABLE_SHARE * plane.label_entropy
+    if path.relevance_low[at] > least:
+        return True
+    # On a hundred rows a few sure mistakes cancel the relevance of a code whose predictions are good.
+    n_units = plane.method.get("bootstrap_units", 0)
+    if path.r2 is not None:
+        return n_units * path.r2[at] > _CLEARLY**2
+    lead, variance = path.accuracy[at] - plane.majority, plane.majority * (1 - plane.majority)
+    return lead * math.sqrt(n_units) > _CLEARLY * math.sqrt(variance)
+
+
 def _recommendation(plane: Any, code: _Candidate | None) -> Recommendation | None:
     """None also for a code that keeps nothing on the test rows: it was the luckiest of such codes."""
-    if code is None:
-        return None
-    path = plane.schemes[code.scheme]
-    # On few rows a small code can be clearly right where the reference is not. It must then pass the
-    # reference's own test.
-    least = 0 if plane.reference.informative else NOTICEABLE_SHARE * plane.label_entropy
-    if path.relevance_low[code.at] <= least:
+    if code is None or not _works(plane, path := plane.schemes[code.scheme], code.at):
         return None
     figures = {
         name: getattr(path, name) for name in ("complexity", "relevance", "accuracy", "r2", "stored_bits")
