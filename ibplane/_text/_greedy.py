@@ -25,6 +25,10 @@ _RIDGE = 16.0  # strong, or the model would explain its training rows by luck an
 # The best of many candidates is partly luck, so a gain of about this many nats is halved. There are
 # few words, more phrases, and very many strings of characters.
 _LUCK_WORD, _LUCK_PHRASE, _LUCK_CHARACTERS = 2.5, 7.0, 20.0
+# A very rare atom costs almost no bits, so a lucky one, such as a ticket number, would beat common words that
+# tell far more. Each atom is therefore charged as if this many more texts had it. The number was chosen on
+# the training rows of sst2 and ag-news, and on apple-twitter-crowdflower.
+_EXTRA_TEXTS = 30
 
 
 @kernel
@@ -164,7 +168,8 @@ class GreedySearch:
         self.labels = np.unique(labels, return_inverse=True)[1].astype(np.int64)
         prior = np.bincount(self.labels) / len(labels)
         self.belief = np.tile([*prior, 1 - (prior**2).sum()], (len(labels), 1))
-        share = np.diff(self.starts) / len(texts)
+        counts = np.diff(self.starts)
+        share = np.minimum((np.minimum(counts, len(texts) - counts) + _EXTRA_TEXTS) / len(texts), 0.5)
         self.cost = entr(share) + entr(1 - share) if per_bit else np.ones(len(share))
         self.luck = np.array([*map(_luck, self.pool.atoms, self.pool.views)], np.float64)
         self.weights = np.zeros((len(share), len(prior)))

@@ -41,11 +41,6 @@ class Assessment:
         self.texts, self.seed, self.names = data.samples, seed, np.array(data.classes, object)
         self.data = data = data.counting(repeats)
         self.training, self.held, self.split = hold_out(data, np.random.default_rng(seed))
-        if self.split and not len(self.training):
-            raise ValueError(
-                f"every training row is a copy of a {self.split} row, so nothing can be scored honestly; "
-                "correct the split, or ignore it with --split-column none"
-            )
         if not len(self.held) and len(data.classes) > 1:
             what = "distinct texts" if data.groups is None else "groups"
             raise ValueError(f"too few {what} to hold any out; give at least two for each class")

@@ -112,7 +112,7 @@ def fit(
                 random_state=seed,
             )
             roles = corpus.groups, corpus.split, corpus.times
-            score = fit_and_score(model, Named.of(corpus), corpus.labels, *roles, progress)
+            score = fit_and_score(model, Named.of(corpus), corpus.labels, *roles, progress, jobs)
             scored = list(_score_lines(score))
             for line in score.notes if score else ():
                 note(line, quiet=quiet)
