@@ -1,12 +1,14 @@
 """A ranked dictionary, and the two ways to code texts with it."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import get_args
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ibplane._samples import Texts
+from ibplane._files import Archive, require
+from ibplane._samples import Texts, as_texts
 from ibplane._text._association import best_first
 from ibplane._text._bits import Bits
 from ibplane._text._lzw import lzw_scan
@@ -86,6 +88,20 @@ class Dictionary:
 
     def take(self, ranks: NDArray[np.integer]) -> "Dictionary":
         return Dictionary([self.atoms[rank] for rank in ranks], [self.views[rank] for rank in ranks])
+
+    def state(self, size: int | None = None) -> Archive:
+        """The first `size` atoms, as a file holds them."""
+        names = list(dict.fromkeys(self.views[:size]))
+        kinds = np.array([names.index(view) for view in self.views[:size]], np.uint8)
+        return Archive({"atoms": self.atoms[:size], "views": names}, {"views": kinds})
+
+    @classmethod
+    def restore(cls, state: Archive) -> "Dictionary":
+        atoms = as_texts(state.header["atoms"])
+        views = [state.header["views"][kind] for kind in state.array("views", np.uint8, len(atoms)).tolist()]
+        require(set(views) <= set(get_args(View)), "views")
+        require(atoms and all(atoms) and len(set(zip(atoms, views, strict=True))) == len(atoms), "the atoms")
+        return cls(atoms, views)
 
     def presence(self, texts: Texts) -> sparse.csr_matrix:
         """A bit for each atom that occurs in the text."""

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
+from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 from ibplane._samples import Labelled, Texts, beats_majority, hold_out, rare_class_warnings
 from ibplane._types import Floats, Longs
@@ -45,10 +45,6 @@ class Assessment:
             what = "distinct texts" if data.groups is None else "groups"
             raise ValueError(f"too few {what} to hold any out; give at least two for each class")
 
-    @cached_property
-    def shifts(self) -> list[str]:
-        return self.data.shifts(self.training, self.held) if self.split else []
-
     def fit(self, model: Model, *, everything: bool = False) -> None:
         rows = np.arange(len(self.data)) if everything else self.training
         texts, labels = self.texts.take(rows), self.names[self.data.labels[rows]]
@@ -77,7 +73,7 @@ class Assessment:
 
     def warnings(self) -> Iterator[str]:
         """Of the split."""
-        for shift in self.shifts:
+        for shift in self.data.shifts(self.training, self.held) if self.split else ():
             yield f"in the given split, {shift}; scores may be low, so check the split"
         yield from rare_class_warnings(self.names.tolist(), self._distinct_per_class())
 
@@ -85,10 +81,9 @@ class Assessment:
         truth = self.data.labels[self.held]
         predicted = np.searchsorted(self.names, model.predict(self.texts.take(self.held)))
         shown = np.union1d(truth, predicted)
-        pairs = np.searchsorted(shown, truth) * len(shown) + np.searchsorted(shown, predicted)
-        confusion = np.bincount(pairs, minlength=len(shown) ** 2).reshape(len(shown), -1)
-        right, true, called = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
-        accuracy, majority = right.sum() / len(truth), true.max() / len(truth)
+        confusion = confusion_matrix(truth, predicted, labels=shown)
+        rates = precision_recall_fscore_support(truth, predicted, zero_division=0)[:3]
+        accuracy, majority = np.mean(predicted == truth), np.bincount(truth).max() / len(truth)
         warnings = []
         if not beats_majority(predicted == truth, truth, self.data.independent(self.held)):
             warnings.append(
@@ -98,9 +93,7 @@ class Assessment:
         return Scores(
             classes=self.names[shown].tolist(),
             confusion=confusion,
-            rates=np.column_stack(
-                [right / called.clip(1), right / true.clip(1), 2 * right / (true + called)]
-            ),
+            rates=np.column_stack(rates),
             accuracy=accuracy,
             majority=majority,
             warnings=warnings,
@@ -108,7 +101,6 @@ class Assessment:
 
     def _cause(self, model: Model, truth: Longs, predicted: Longs) -> str:
         sizes = np.bincount(self.data.labels[self.training], minlength=len(self.names))
-        shares, largest = sizes / sizes.sum(), np.bincount(truth).argmax()
         favourite = np.bincount(predicted).argmax()
         if isinstance(model, GenCoClassifier) and sizes[predicted].mean() < sizes[truth].mean() / 2:
             return (
@@ -116,15 +108,7 @@ class Assessment:
                 f"as {self.names[favourite]!r} with {sizes[favourite]:,} training row(s); use fewer "
                 "segments, merge the rare classes, or use the dictionary model"
             )
-        if (truth == largest).mean() > 1.5 * shares[largest] and self.split:
-            return (
-                f"{self.names[largest]!r} is {(truth == largest).mean():.0%} of the held-out rows but "
-                f"{shares[largest]:.0%} of the training rows; check the split"
-            )
-        if self.shifts:
-            return f"{self.shifts[0]}; check the split"
         return (
             f"what it learnt from {len(np.unique(self.data.identities[self.training])):,} distinct texts "
-            "does not carry over to new ones; they may be too few, or unrelated to the labels, or the model "
-            "too small"
+            "does not carry over; they may be too few, unrelated to the labels, or unlike the held-out ones"
         )

@@ -99,8 +99,7 @@ def class_indices(labels: NDArray[Any], classes: NDArray[Any]) -> Longs:
 def numbered_classes(labels: ArrayLike | None, n_texts: int) -> tuple[NDArray[Any], Longs]:
     """The sorted classes of a caller's labels, and each label's index among them."""
     target = Target.of(as_labels(labels, n_texts))
-    classes = classes_of(target.classes)
-    return classes, class_indices(target.classes, classes)[target.labels]
+    return classes_of(target.classes), target.labels
 
 
 def check_count(name: str, value: object, least: int = 1) -> None:

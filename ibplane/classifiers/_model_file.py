@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ibplane._files import Archive, archive_bytes, checking, read_archive, require, write_file
 from ibplane._samples import as_texts
-from ibplane._text import Dictionary, View
+from ibplane._text import Dictionary
 from ibplane.classifiers._checks import as_labels, check_choice, check_positive, classes_of
 from ibplane.classifiers._classifier import DictionaryClassifier
 from ibplane.classifiers._fitting import DECODERS
@@ -96,12 +96,10 @@ def restore_model(archive: Archive) -> Model:
 
 
 def _dictionary_state(model: DictionaryClassifier) -> Archive:
-    dictionary = model.vectorizer_._dictionary
-    views = list(dictionary.matchers)
+    atoms = model.vectorizer_._dictionary.state()
     header = {"model": "dictionary", "decoder": model.decoder_, "temperature": model.temperature_}
-    kinds = np.array([views.index(view) for view in dictionary.views], np.uint8)
-    arrays = {"views": kinds, "homes": model._homes, "leads": model._leads, **_decoder_arrays(model._decoder)}
-    return Archive(header | {"views": views, "atoms": dictionary.atoms}, arrays)
+    arrays = {"homes": model._homes, "leads": model._leads, **_decoder_arrays(model._decoder)}
+    return Archive(header | atoms.header, {**atoms.arrays, **arrays})
 
 
 def _decoder_arrays(decoder: Linear | Network) -> dict[str, Any]:
@@ -123,17 +121,16 @@ def _dictionary_model(archive: Archive, classes: NDArray[Any]) -> DictionaryClas
     }
     model = DictionaryClassifier(**given)
     model._checked()
-    check_choice("decoder", name := header["decoder"], DECODERS)
+    name = header["decoder"]
+    check_choice("decoder", name, DECODERS)
     check_positive("temperature", header["temperature"])
-    atoms = as_texts(header["atoms"])
-    views = [header["views"][kind] for kind in archive.array("views", np.uint8, len(atoms)).tolist()]
-    require(set(views) <= set(get_args(View)) and (model.coding != "mdlm" or len(set(views)) == 1), "views")
-    require(atoms and all(atoms) and len(set(zip(atoms, views, strict=True))) == len(atoms), "the atoms")
+    atoms = Dictionary.restore(archive)
+    require(model.coding != "mdlm" or len(atoms.matchers) == 1, "views")
     homes = archive.array("homes", np.int64, len(atoms))
     require(homes.min() >= 0 and homes.max() < len(classes), "homes")
     leads = archive.array("leads", np.float32, len(atoms))
     decoder = _decoder(name, archive, len(atoms), len(classes))
-    return model._adopt(classes, Dictionary(atoms, views), homes, leads, name, decoder, header["temperature"])
+    return model._adopt(classes, atoms, homes, leads, name, decoder, header["temperature"])
 
 
 def _decoder(name: str, archive: Archive, n_atoms: int, n_classes: int) -> Linear | Network:

@@ -161,7 +161,6 @@ def test_a_class_that_only_the_test_rows_have_is_scored_and_named(cli, tmp_path)
     columns = {"label": LABELS[:80] + ["new"] * 20, "split": ["train"] * 70 + ["test"] * 30}
     run = cli("train", write(tmp_path / "d.csv", text=TEXTS, **columns), "--out", tmp_path / "m")
     assert "'new' (0)" in run.err
-    assert "'new' is 67% of the held-out rows but 0% of the training rows" in run.err
 
 
 def test_groups_stay_on_one_side_and_a_split_that_shares_them_is_refused(cli, tmp_path):

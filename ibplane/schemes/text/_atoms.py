@@ -1,14 +1,14 @@
 """What the schemes that keep a ranked list of atoms or words have in common."""
 
 from collections.abc import Sequence
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from ibplane._files import Archive, require
 from ibplane._samples import Texts, as_texts
-from ibplane._text import Dictionary, View, class_rows, recurring
+from ibplane._text import Dictionary, class_rows, recurring
 from ibplane._types import Floats, Longs
 from ibplane.estimators import Code
 from ibplane.schemes._protocol import BuiltIn
@@ -36,6 +36,10 @@ class AtomScheme(BuiltIn):
     readable = True
     spare_sizes: tuple[int, ...] = (2048, 4096, 8192)
 
+    def allowed(self, presence: sparse.spmatrix, texts: Texts) -> Longs:
+        """The columns whose atoms the scheme may keep."""
+        return np.arange(presence.shape[1]) if self.keep_unique else recurring(presence, texts)
+
     def choose(self, texts: Texts, labels: Longs) -> Any:
         """A `Dictionary`, or whatever has its `atoms`, `take` and `presence`."""
         raise NotImplementedError
@@ -61,17 +65,10 @@ class AtomScheme(BuiltIn):
         return [1] * len(self.columns(size))
 
     def state(self, size: int) -> Archive:
-        views = self.dictionary.views[:size]
-        names = list(dict.fromkeys(views))
-        kinds = np.array([names.index(view) for view in views], np.uint8)
-        return Archive({"atoms": self.dictionary.atoms[:size], "views": names}, {"views": kinds})
+        return self.dictionary.state(size)
 
     def restore(self, state: Archive, size: int) -> None:
-        atoms = as_texts(state.header["atoms"])
-        views = [state.header["views"][kind] for kind in state.array("views", np.uint8, len(atoms)).tolist()]
-        require(set(views) <= set(get_args(View)), "views")
-        require(atoms and all(atoms) and len(set(zip(atoms, views, strict=True))) == len(atoms), "the atoms")
-        self.dictionary = Dictionary(atoms, views)
+        self.dictionary = Dictionary.restore(state)
 
     def top_atoms(self, texts: Sequence[str], labels: Longs, count: int = 10) -> list[list[str]]:
         """For each class, the atoms that most set it apart, leaving out parts of those already listed."""

@@ -90,11 +90,13 @@ class WordClusters(AtomScheme):
     spare_sizes = ()
 
     def fit(self, texts: Sequence[str], labels: Longs) -> None:
-        words, presence = word_bag(as_texts(texts), self.keep_unique)
-        counts = class_counts(presence, labels)
+        texts = as_texts(texts)
+        words, presence = word_bag(texts)
+        allowed = self.allowed(presence, texts)
+        counts = class_counts(presence, labels)[allowed]
         expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / max(counts.sum(), 1)
         kept = best_first(special.rel_entr(counts, expected).sum(axis=1), _WORDS)
-        self.dictionary = word_dictionary(words, kept)
+        self.dictionary = word_dictionary(words, allowed[kept])
         self.stop_at(len(kept))
         self.clusters, cluster = {}, np.arange(len(kept))  # each word's, at each size
         cuts = {min(size, len(kept)): size for size in self.sizes}

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from ibplane._files import Archive
 from ibplane._samples import Texts, as_texts
-from ibplane._text import Dictionary, best_first, recurring, symbols_of, word_hashes
+from ibplane._text import Dictionary, View, best_first, symbols_of, word_hashes
 from ibplane._types import Longs
 from ibplane.estimators import Code
 from ibplane.schemes._protocol import BuiltIn
@@ -24,19 +24,10 @@ def bag(items: NDArray[np.integer], offsets: NDArray[np.int64], width: int) -> s
     return columns
 
 
-def word_bag(texts: Texts, keep_unique: bool) -> tuple[list[str], sparse.csc_matrix]:
-    """The words that may be kept, and which of them each text has."""
-
-    def find() -> tuple[list[str], sparse.csc_matrix]:
-        symbols = symbols_of(texts, "folded-word")
-        words = symbols.words or []
-        presence = bag(symbols.values, symbols.offsets, len(words))
-        if keep_unique:
-            return words, presence
-        allowed = recurring(presence, texts)
-        return [words[word] for word in allowed], presence[:, allowed]
-
-    return texts.shared(("word bag", keep_unique), find)
+def word_bag(texts: Texts, view: View = "folded-word") -> tuple[list[str], sparse.csc_matrix]:
+    symbols = symbols_of(texts, view)
+    words = symbols.words or []
+    return words, texts.shared(("word bag", view), lambda: bag(symbols.values, symbols.offsets, len(words)))
 
 
 def word_dictionary(words: list[str], ranks: NDArray[np.integer]) -> Dictionary:
@@ -59,8 +50,12 @@ class FrequentWords(AtomScheme):
     uses_labels = False
 
     def choose(self, texts: Texts, labels: Longs) -> Dictionary:
-        words, presence = word_bag(texts, self.keep_unique)
-        return word_dictionary(words, best_first(presence.getnnz(axis=0).astype(float), self.largest_size))
+        words, presence = word_bag(texts)
+        allowed = self.allowed(presence, texts)
+        return word_dictionary(words, allowed[self.best(presence[:, allowed], labels)])
+
+    def best(self, presence: sparse.spmatrix, labels: Longs) -> Longs:
+        return best_first(presence.getnnz(axis=0).astype(float), self.largest_size)
 
 
 class ChiSquaredWords(FrequentWords):
@@ -69,9 +64,8 @@ class ChiSquaredWords(FrequentWords):
     name = "words-chi2"
     uses_labels = True
 
-    def choose(self, texts: Texts, labels: Longs) -> Dictionary:
-        words, presence = word_bag(texts, self.keep_unique)
-        return word_dictionary(words, by_chi_squared(presence, labels, self.largest_size))
+    def best(self, presence: sparse.spmatrix, labels: Longs) -> Longs:
+        return by_chi_squared(presence, labels, self.largest_size)
 
 
 class HashedWords(BuiltIn):
