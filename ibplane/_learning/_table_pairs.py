@@ -85,7 +85,7 @@ def telling_pairs(columns: list[Binning], bins: Ints, shares: Singles) -> list[P
     for one, other in found[np.argsort(-best[*found.T], kind="stable")[:_MOST_PAIRS]].tolist():
         block = np.s_[starts[one] : starts[one + 1], starts[other] : starts[other + 1]]
         direction = int(np.argmax([own[one, other] for own in scores]))
-        first, second = _factors(sums[direction][block], counts[block])
+        first, second = _factors(sums[direction][block].astype(np.float64), counts[block])
         pairs.append(
             Pair([one, other], [levels[one], levels[other]], [first[levels[one]], second[levels[other]]])
         )

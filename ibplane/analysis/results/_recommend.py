@@ -12,6 +12,7 @@ FEWEST_BYTES = "fewest-bytes"
 NEAREST = "nearest"  # takes the place of FEWEST_BYTES where no code keeps enough of the whole vector
 # Of the best code's relevance. Rules that keep less are too poor to be a table's answer, however readable.
 _READABLE_SHARE = 0.85
+_LUCK = 7.0  # bits on all validation rows together, by which the best of many equal codes leads
 _CLEARLY = 3.0  # standard errors, which the luckiest of some dozens of useless codes seldom reaches
 
 _NEEDS: dict[str, Callable[[Any], bool]] = {
@@ -81,6 +82,10 @@ def check_limits(max_bits: float | None, max_bytes: float | None, keep: float) -
         )
 
 
+def _noticeable(plane: Any) -> float:
+    return NOTICEABLE_SHARE * plane.label_entropy
+
+
 def _candidates(plane: Any, max_bits: float | None, max_bytes: float | None) -> list[_Candidate]:
     """The codes within the limits, but for those that no decoder could read."""
     found = []
@@ -103,7 +108,7 @@ def compresses_whole(plane: Any, path: Any) -> bool:
 def _works(plane: Any, path: Any, at: int) -> bool:
     """Whether a code clearly tells something of the test rows' label."""
     # Where the reference is in doubt, a code must pass the reference's own test.
-    least = 0 if plane.reference.informative else NOTICEABLE_SHARE * plane.label_entropy
+    least = 0 if plane.reference.informative else _noticeable(plane)
     if path.relevance_low[at] > least:
         return True
     # On a hundred rows a few sure mistakes cancel the relevance of a code whose predictions are good.
@@ -125,19 +130,17 @@ def _recommendation(plane: Any, code: _Candidate | None) -> Recommendation | Non
     return Recommendation(scheme=code.scheme, size=path.sizes[code.at], **scores)
 
 
-def _cheapest(
-    plane: Any, codes: list[_Candidate], cost: str, keep: float, full: float | None = None
-) -> _Candidate | None:
-    """Of the codes that keep this share of `full`, by default the best code's relevance, the least in `cost`.
+def _enough(plane: Any, codes: list[_Candidate], keep: float) -> float:
+    """This share of the best relevance; or less, where so few rows validate that luck picks the best."""
+    best = max((code.relevance for code in codes), default=0)
+    n_rows = plane.method.get("validation_documents", math.inf) * plane.method.get("folds", 1)
+    return min(keep * best, max(best - _LUCK / n_rows, best / 2))
 
-    Of equally cheap ones it is the most relevant.
-    """
-    if full is None:
-        full = max((code.relevance for code in codes), default=0)
-    if full <= NOTICEABLE_SHARE * plane.label_entropy:
-        return None
-    enough = [code for code in codes if code.relevance >= keep * full]
-    return min(enough, key=lambda code: (getattr(code, cost), -code.relevance, code[:2]), default=None)
+
+def _cheapest(plane: Any, codes: list[_Candidate], cost: str, enough: float) -> _Candidate | None:
+    """Of the codes with enough relevance the least in `cost`, and of equally cheap ones the most relevant."""
+    codes = [code for code in codes if code.relevance >= enough and code.relevance > _noticeable(plane)]
+    return min(codes, key=lambda code: (getattr(code, cost), -code.relevance, code[:2]), default=None)
 
 
 def _in_place_of_whole(plane: Any, candidates: list[_Candidate], keep: float) -> dict[str, Any]:
@@ -145,9 +148,9 @@ def _in_place_of_whole(plane: Any, candidates: list[_Candidate], keep: float) ->
     codes = [code for code in candidates if compresses_whole(plane, plane.schemes[code.scheme])]
     whole = plane.whole
     full = whole.relevance if whole.validation_relevance is None else whole.validation_relevance
-    if fewest := _cheapest(plane, codes, "n_bytes", keep, full):
+    if fewest := _cheapest(plane, codes, "n_bytes", keep * full):
         return {FEWEST_BYTES: fewest}
-    if whole.relevance <= NOTICEABLE_SHARE * plane.label_entropy:
+    if whole.relevance <= _noticeable(plane):
         return {}
     return {NEAREST: max(codes, key=lambda code: (code.relevance, -code.n_bytes), default=None)}
 
@@ -164,9 +167,9 @@ def recommend(
     candidates, chosen = _candidates(plane, max_bits, max_bytes), {}
     for need, suits in _NEEDS.items():
         codes = [code for code in candidates if suits(plane.schemes[code.scheme])]
-        chosen[need] = _cheapest(plane, codes, "complexity", keep)
+        chosen[need] = _cheapest(plane, codes, "complexity", _enough(plane, codes, keep))
     if plane.columns:  # nobody stores a table's vectors, so every code competes
-        fewest = _cheapest(plane, candidates, "n_bytes", keep)
+        fewest = _cheapest(plane, candidates, "n_bytes", _enough(plane, candidates, keep))
         # A poorer code that another need picked may be smaller still, and the name would then be false.
         others = (code.n_bytes for code in chosen.values() if code)
         if fewest and fewest.n_bytes <= min(others, default=math.inf) and fewest.n_bytes < math.inf:

@@ -35,6 +35,8 @@ def test_an_exclusive_or_is_lost_without_either_column_and_neither_tells_alone(f
     for name, one in columns(found).items():
         assert one.alone == pytest.approx(0, abs=0.01)
         assert one.lost_without == pytest.approx(0 if "noise" in name else 1, abs=0.08)
+        assert one.score_alone == pytest.approx(0.5, abs=0.04)
+        assert one.score_lost == pytest.approx(0 if "noise" in name else 0.5, abs=0.04)
         assert one.lost_without_interval[0] <= one.lost_without <= one.lost_without_interval[1]
     assert not [text for text in found.warnings if "gives the label away" in text]
 
@@ -73,6 +75,25 @@ def test_gaussian_columns_have_their_closed_form_and_a_copy_loses_nothing():
     for one in got.values():  # I = -log2(1 - R²) / 2
         assert one.alone == pytest.approx(np.log2(3 / 2) / 2, abs=0.05)
     assert [got[name].lost_without for name in ("a", "copy", "b")] == pytest.approx([0, 0, 0.5], abs=0.05)
+    assert [got["b"].score_alone, got["b"].score_lost] == pytest.approx([1 / 3, 1 / 3], abs=0.04)
+
+
+def test_the_reference_and_posterior_know_what_a_column_of_any_shape_tells():
+    x, noise, other = np.random.default_rng(0).normal(size=(3, 1500))
+    y = np.sign(other) * 0.9 * x + np.sqrt(0.19) * noise  # two branches, which hold 0.59 bits
+    result = analyze(pd.DataFrame({"x": x, "noise": noise[::-1]}), y, "posterior", sizes=[8])
+    plane, alone = result.planes["held-out"], columns(result)["x"].alone
+    assert 0.4 < alone < plane.reference.relevance + 0.02 < 0.66
+    assert plane.schemes["posterior"].relevance[0] > 0.85 * plane.reference.relevance
+
+
+def test_a_survey_reaches_its_possible_accuracy():
+    rng = np.random.default_rng(0)
+    answers, truth = rng.integers(4, size=(3, 1500)), rng.random((4, 4, 4)) < 0.5
+    frame = pd.DataFrame(np.array(["no", "rarely", "often", "yes"])[answers.T], columns=["tea", "jam", "ale"])
+    result = analyze(frame, truth[*answers] ^ (rng.random(1500) < 0.15), "posterior")
+    assert result.planes["held-out"].reference.accuracy == pytest.approx(0.85, abs=0.03)
+    assert result.recommend()["smallest"].accuracy == pytest.approx(0.85, abs=0.03)
 
 
 def test_the_reference_reads_many_categories_and_finds_nothing_in_ids():
@@ -86,11 +107,12 @@ def test_the_reference_reads_many_categories_and_finds_nothing_in_ids():
     assert columns(result)["id"].alone == pytest.approx(0, abs=0.01)
 
 
-def test_the_headline_of_a_table_is_its_rules_and_each_take_away_is_of_a_table():
-    X = np.random.default_rng(0).normal(size=(400, 2)) * [1, 1000]
-    text = " ".join(summary(analyze(X, X[:, 0] > 0, ["columns", "sign"])).split())
-    assert "Use columns at size 2" in text
-    assert "Predictor('sign', size=2, columns_as='table'," in text
+def test_a_table_gets_four_schemes_and_its_answer_is_its_rules():
+    X = np.random.default_rng(0).normal(size=(300, 2)) * [1, 1000]
+    result = analyze(pd.DataFrame(X, columns=["age", "pay"]), X[:, 0] > 0, "all")
+    plane = result.planes["held-out"]
+    assert [path.uses_labels for path in plane.schemes.values()] == [True, True, True, False]
+    assert f"Use {plane.recommendations['readable'].scheme} at size 2" in summary(result)
 
 
 def test_a_column_made_from_the_label_gets_a_warning():
@@ -124,3 +146,14 @@ def test_the_reference_matches_scikit_learns_boosted_trees(real_data, name, labe
     reference = ibplane.analyze(corpus, None, "tree", "held-out", sizes=[2]).planes["held-out"].reference
     assert reference.relevance > least
     assert name == "adult" or reference.r2 > 0.82
+
+
+@pytest.mark.slow
+def test_the_intervals_of_useless_columns_hold_0():
+    held = []
+    for seed in range(4):
+        X = np.random.default_rng(seed).normal(size=(1500, 9))
+        frame = pd.DataFrame(X[:, 1:], columns=[*"abcdefgh"])
+        got = columns(analyze(frame, frame.a * frame.b + frame.a + X[:, 0] > 0))
+        held += [np.prod(got[name].lost_without_interval) <= 0 for name in "cdefgh"]
+    assert np.mean(held) > 0.85

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from ibplane import plot_plane
-from ibplane.analysis import Whole
+from ibplane.analysis import ColumnInformation, Whole
 from ibplane.reporting import summary
 from tests.reporting.results import decided_result, held_out_path, with_plane
 
@@ -62,6 +62,23 @@ def test_the_share_and_the_most_bytes_decide(limits, expected):
     assert chosen(result_with(**limits)) == chosen(result_with(), **limits)
 
 
+def test_every_code_of_a_table_competes_for_the_fewest_bytes():
+    column = ColumnInformation(
+        column="age", alone=0.5, alone_interval=(0.4, 0.6), lost_without=0.5, lost_without_interval=(0.4, 0.6)
+    )
+    assert chosen(with_plane(result_with(), columns=[column]))["fewest-bytes"] == ("posterior", 3)
+
+
+@pytest.mark.parametrize(("accuracy", "expected"), [(0.8, ("posterior", 2)), (0.6, None)])
+def test_on_few_rows_a_code_is_recommended_if_its_predictions_are_clearly_good(accuracy, expected):
+    result = result_with()
+    plane = result.planes["held-out"]
+    path = replace(plane.schemes["posterior"], relevance_low=np.full(3, -0.1), accuracy=np.full(3, accuracy))
+    doubted = replace(plane.reference, informative=False)
+    few = {"schemes": plane.schemes | {"posterior": path}, "majority": 0.5, "method": {"bootstrap_units": 100}}
+    assert chosen(with_plane(result, reference=doubted, **few)).get("smallest") == expected
+
+
 def test_the_most_bytes_bind_every_need():
     assert all(stored <= 8 for _, stored in chosen(result_with(), max_bytes=1.9).values())
 
@@ -77,12 +94,12 @@ def test_limits_that_mean_nothing_are_refused(limits):
     [
         (
             {},
-            "Use rq at size 4: accuracy 80.0%. Each sample then takes 1 byte, and keeps 80% of the "
-            "whole vector's relevance (it reached 95% on validation rows, but not on test rows).",
+            "Use rq at size 4: accuracy 80.0%. Each sample then takes 1 byte. It keeps 80% of the whole "
+            "vector's relevance.",
         ),
         (
             {"keep": 0.995, "max_bytes": 2},
-            "Without reading labels, no code stored in at most 2 bytes keeps 99.5% of the whole "
+            "Without reading labels, no code of at most 2 bytes keeps 99.5% of the whole "
             "vector's relevance on validation rows. The nearest is pq at size 4:",
         ),
     ],

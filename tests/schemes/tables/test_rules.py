@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 from sklearn.metrics import mutual_info_score, r2_score
 
+import ibplane
 from ibplane.schemes import Encoder, Predictor
 from ibplane.schemes.tables._cuts import _RIDGE, _best_ends, _summed
 
@@ -78,6 +79,43 @@ def test_the_printed_levels_of_columns_are_its_code():
     assert encoder.stored_bits_ == 7
 
 
+def lines_of(scheme, size, frame, y):
+    result = ibplane.analyze(frame, y, scheme, "paper", sizes=[size])
+    return result.planes["paper"].schemes[scheme].rules[0]
+
+
+def test_each_leaf_says_what_its_rows_hold_in_sorted_order():
+    frame, score = people(300)
+    y, found = pd.Series(np.where(score > 3, "rich", "poor")), []
+    for line in lines_of("tree", 5, frame, y):
+        label, share, count, rule = re.fullmatch(
+            r"(\w+) ([\d.]+)% in (\d+) rows: (.*) \(leaf \d\)", line
+        ).groups()
+        rows = y[meets(frame, rule)]
+        assert (len(rows), 100 * (rows == label).mean()) == pytest.approx((int(count), float(share)), abs=0.5)
+        found.append((label, -float(share)))
+    assert found == sorted(found)
+    assert len(found) == 5
+
+
+def test_each_level_says_which_way_it_moves_the_label():
+    frame, _ = people(300)
+    heading, line = lines_of("columns", 1, frame, np.where(frame.age > 41, 900, 100) + np.arange(300) / 1e3)
+    assert line == "age: <= 41 (100, lower) | > 41 (900, higher)"
+    assert heading.endswith(f"{100 + 800 * (frame.age > 41).mean():.0f}.")
+
+
+@pytest.mark.parametrize(("scheme", "size"), [("columns", 6), ("tree", 30), ("posterior", 4), ("pca", 8)])
+def test_no_saved_model_holds_a_category_of_one_sample(scheme, size, tmp_path):
+    frame, score = people(200)
+    frame.loc[:1] = 50.0, 1.0, "Zennor"  # one record, entered twice
+    frame.loc[2, "town"] = "Quarff"
+    Encoder(scheme, size).fit(frame, score > 3).save(tmp_path / "model")
+    with zipfile.ZipFile(tmp_path / "model") as archive:
+        content = b"".join(map(archive.read, archive.namelist()))
+    assert [town in content for town in (b"Ayr", b"Zennor", b"Quarff")] == [True, False, False]
+
+
 def test_one_bit_finds_a_threshold_in_the_datas_unit_and_missing_values():
     frame, _ = people()
     assert Encoder("columns", 1).fit(frame, frame.age > 41).get_feature_names_out()[0] == "age: <= 41 | > 41"
@@ -125,7 +163,7 @@ def test_no_unit_changes_a_code_and_packing_loses_nothing(scheme, factor, size):
     assert one.stored_bits_ == (size if scheme == "columns" else max(np.ceil(np.log2(size)), 1))
 
 
-@pytest.mark.parametrize(("scheme", "size"), [("columns", 8), ("tree", 64), ("scalar", 4)])
+@pytest.mark.parametrize(("scheme", "size"), [("columns", 8), ("tree", 64), ("scalar", 4), ("posterior", 16)])
 def test_a_saved_predictor_predicts_numbers_from_columns_in_any_order(scheme, size, tmp_path):
     (frame, score), (other, truth) = people(), people(seed=1)
     other.loc[:20, "town"] = "Fife"
