@@ -1,4 +1,4 @@
-"""The options of an analysis, each declared once. The commands make their flags from these fields.
+"""The settings of an analysis, as one object. The commands make their flags from its fields.
 
 Nothing numerical is imported here, so that `--help` answers at once.
 """
@@ -44,8 +44,8 @@ class Options:
     )
     repeats: str = option(
         "shared",
-        "shared keeps duplicates and near copies in one fold. draws counts every row separately, for data "
-        "whose samples will recur in use.",
+        "shared keeps copies and near copies in one fold, unless they are common or agree by chance. draws "
+        "counts every row separately.",
         "shared|draws",
     )
     max_bits: float | None = option(

@@ -8,9 +8,8 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
+from ibplane._samples._near_copies import linked
 from ibplane._samples._protocol import Samples, numbered
 from ibplane._samples._recurring import will_recur
 from ibplane._samples._shifts import matched_rows, shifted_shares
@@ -105,8 +104,7 @@ class Labelled:
         if self.groups is None:
             return self.copies
         n = len(self)
-        links = sparse.coo_matrix((np.ones(n, bool), (self.groups, n + self.copies)), (2 * n, 2 * n))
-        chains = numbered(connected_components(links, directed=False)[1][self.groups].tolist())
+        chains = numbered(linked(2 * n, self.groups, n + self.copies)[self.groups].tolist())
         longest = max(_LARGEST_CHAIN * n, np.bincount(self.groups).max())
         return chains if np.bincount(chains).max() <= longest else self.groups
 
@@ -136,7 +134,7 @@ class Labelled:
         """How the scored rows of a given split differ from its training rows, as clauses."""
         target = self.target.coarse(COARSE_CLASSES)
         distinct = [rows[np.unique(self.units[rows], return_index=True)[1]] for rows in (earlier, later)]
-        counts = [np.bincount(target.labels[rows], minlength=target.n_classes) * 1.0 for rows in distinct]
+        counts = [np.bincount(target.labels[rows], minlength=target.n_classes) for rows in distinct]
         found = (
             shifted_shares(target.classes.tolist(), *counts),
             self.samples.shift(*matched_rows(target.labels, *distinct)),

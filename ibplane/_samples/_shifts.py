@@ -21,7 +21,7 @@ _FEWEST_ROWS = 10
 _WORD_COLUMNS = 1 << 16
 
 
-def shifted_shares(classes: Sequence[str], earlier: Floats, later: Floats) -> str | None:
+def shifted_shares(classes: Sequence[str], earlier: Longs, later: Longs) -> str | None:
     """From the count of each class in each part. A class that only the later rows have is a rare class."""
     counts = np.array([earlier, later])[:, earlier > 0]
     if counts.shape[1] < 2 or not counts[1].any():
@@ -93,7 +93,8 @@ def _usual_values(cells: Floats) -> str:
     if np.isin(cells, (0, 1)).all():
         return f"1 in {cells.mean():.0%}"
     low, high = np.quantile(cells[~missing], [0.25, 0.75])
-    return f"mostly {low:.3g} to {high:.3g}" + f" and {missing.mean():.0%} missing" * bool(missing.any())
+    usual = f"mostly {low:.3g} to {high:.3g}"
+    return f"{usual} and {missing.mean():.0%} missing" if missing.any() else usual
 
 
 def shifted_columns(
@@ -114,11 +115,10 @@ def shifted_columns(
     if len(columns) and (excess := _clear_distances(*cells, _COLUMN_SHIFT)).any():
         at, others = excess.argmax(), np.count_nonzero(excess) - 1
         name = f"{columns[at] + 1} (X[:, {columns[at]}])" if names is None else repr(names[columns[at]])
+        more = f", and {others:,} more column(s) shift" if others else ""
         return (
             f"column {name} shifts: it is {_usual_values(cells[0][:, at])} in the training rows but "
-            f"{_usual_values(cells[1][:, at])} in the test rows"
-            + f", and {others:,} more column(s) shift"
-            * bool(others)
+            f"{_usual_values(cells[1][:, at])} in the test rows{more}"
         )
     return (
         "the samples shift: many columns differ a little, in one direction"

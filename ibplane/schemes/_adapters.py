@@ -104,21 +104,21 @@ class TransformerScheme(_Representation):
         if size_parameter and sizes is None:
             self.sizes = SIZES
 
-    def fit(self, texts: Any, labels: Longs) -> None:
+    def fit(self, X: Any, labels: Longs) -> None:
         """Fit clones of the transformer, as in `Scheme.fit`."""
         from sklearn.base import clone
 
         if self.size_parameter is None:
             self._fitted = clone(self.transformer, safe=False)
-            self._fitted.fit(_listed(texts), labels)
-            quantised, self.warnings = holds_vectors(matrix := self._matrix(texts), self.read_as, self.name)
+            self._fitted.fit(_listed(X), labels)
+            quantised, self.warnings = holds_vectors(matrix := self._matrix(X), self.read_as, self.name)
             self._fit_quantiser(matrix, quantised)
             return
         self.size_unit, self._by_size, self._rounding = self.size_parameter, {}, {}
         for size in self.sizes:
             self._by_size[size] = clone(self.transformer).set_params(**{self.size_parameter: size})
-            self._by_size[size].fit(_listed(texts), labels)
-            matrix = _as_matrix(self._by_size[size].transform(_listed(texts)))
+            self._by_size[size].fit(_listed(X), labels)
+            matrix = _as_matrix(self._by_size[size].transform(_listed(X)))
             if holds_vectors(matrix, self.read_as, self.name)[0]:
                 self._rounding[size] = Scalar([MOST_BITS])
                 self._rounding[size].fit(_as_rows(matrix), labels)
@@ -126,11 +126,11 @@ class TransformerScheme(_Representation):
     def _matrix(self, samples: Any) -> Any:
         return _as_matrix(self._fitted.transform(_listed(samples)))
 
-    def encode(self, texts: Any, size: int) -> Any:
+    def encode(self, X: Any, size: int) -> Any:
         """The codes of samples at one size, as in `Scheme.encode`."""
         if self.size_parameter is None:
-            return self._code(texts, size)
-        output = self._by_size[size].transform(_listed(texts))
+            return self._code(X, size)
+        output = self._by_size[size].transform(_listed(X))
         if size not in self._rounding:
             return output
         return self._rounding[size].encode(_as_rows(_as_matrix(output)), MOST_BITS)
@@ -141,7 +141,7 @@ class PrecomputedScheme(_Representation):
 
     Parameters
     ----------
-    texts : sequence of n str, or array of shape (n, d)
+    X : sequence of n str, or array of shape (n, d)
         The samples that are analysed, in the order of the rows of `values`.
     values : array of shape (n,) or (n, k), or a mapping from sizes to such arrays
         Vectors, which `rq`, fitted on the training rows, turns into codes; or a code, which is a single
@@ -167,7 +167,7 @@ class PrecomputedScheme(_Representation):
 
     def __init__(
         self,
-        texts: Any,
+        X: Any,
         values: Any,
         *,
         name: str = "precomputed",
@@ -182,7 +182,7 @@ class PrecomputedScheme(_Representation):
         if self._sized:
             self.sizes, self.size_unit = sorted(self._values), "size"
         self._row: dict[Any, int] = {}
-        samples = as_samples(texts)
+        samples = as_samples(X)
         self.takes = samples.kind
         first = [self._row.setdefault(key, row) for row, key in enumerate(samples.keys())]
         for matrix in self._values.values():
@@ -213,11 +213,11 @@ class PrecomputedScheme(_Representation):
             )
         return self._values[size][[self._row[key] for key in keys]]
 
-    def fit(self, texts: Any, labels: Longs) -> None:
+    def fit(self, X: Any, labels: Longs) -> None:
         """Fit the quantiser, if there are vectors, as in `Scheme.fit`."""
         if not self._sized:
-            self._fit_quantiser(self._matrix(texts), self._holds_vectors)
+            self._fit_quantiser(self._matrix(X), self._holds_vectors)
 
-    def encode(self, texts: Any, size: int) -> Any:
+    def encode(self, X: Any, size: int) -> Any:
         """The codes of samples at one size, as in `Scheme.encode`."""
-        return self._matrix(texts, size) if self._sized else self._code(texts, size)
+        return self._matrix(X, size) if self._sized else self._code(X, size)

@@ -7,9 +7,9 @@ The result is a number for each row, equal within a family. The first row of a c
 *head*, and its row number often serves as that number.
 """
 
-from ibplane._samples._near_copies._families import families_of
+from ibplane._samples._near_copies._families import families_of, linked
 from ibplane._samples._near_copies._of_texts import text_families
 from ibplane._samples._near_copies._of_vectors import vector_families
 from ibplane._samples._near_copies._words import read_words
 
-__all__ = ["families_of", "read_words", "text_families", "vector_families"]
+__all__ = ["families_of", "linked", "read_words", "text_families", "vector_families"]

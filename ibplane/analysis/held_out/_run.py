@@ -22,7 +22,7 @@ from ibplane.analysis.held_out._bootstrap import REPLICATES
 from ibplane.analysis.held_out._columns import column_steps, column_warnings, scored_columns
 from ibplane.analysis.held_out._measuring import measure
 from ibplane.analysis.held_out._ranking import budget_of, leaders, ranking
-from ibplane.analysis.held_out._scoring import Measured, SchemeLosses, Scorer, Yardstick
+from ibplane.analysis.held_out._scoring import SchemeLosses, SchemePoints, ScoredReference, Scorer
 from ibplane.analysis.held_out._warnings import held_out_warnings
 from ibplane.analysis.results._recommend import recommend
 from ibplane.analysis.results._result import Curve, Plane, Whole
@@ -130,7 +130,9 @@ class HeldOutRun:
         of_reference, of_schemes = [], []
         for index, fold in enumerate(self.folds):
             # The whole vectors come first, since they show which decoders the rest of the fold needs.
-            whole = [Step(partial(_whole, fold), study.key("whole", index), WholeOutcome)] * has_vectors
+            whole = []
+            if has_vectors:
+                whole.append(Step(partial(_whole, fold), study.key("whole", index), WholeOutcome))
             self.whole += whole
             self.built_in.append(Step(partial(_reference, fold), study.key("reference", index)))
             of_reference.append(Task(self.built_in[-1:], needs=whole))
@@ -181,9 +183,9 @@ def _finish(
     if study.reference is not None:
         method["built_in_relevance"] = scorer.whole(np.vstack([fold.values for fold in built_in])).relevance
         source, name = "user", "your own"
-    yardstick = Yardstick(scorer, posteriors, found.boundary, source, name)
+    against = ScoredReference(scorer, posteriors, found.boundary, source, name)
     measured = {
-        one.name: Measured(one, traced[one.name], yardstick) for one in study.schemes if one.name in traced
+        one.name: SchemePoints(one, traced[one.name], against) for one in study.schemes if one.name in traced
     }
     budget = budget_of(study)
     paths, shares = {}, {}
@@ -193,16 +195,16 @@ def _finish(
     plane = Plane(
         documents=len(scorer.rows),
         label_entropy=scorer.label_entropy,
-        boundary=yardstick.boundary,
+        boundary=against.boundary,
         schemes=paths,
         budget=budget,
         method=method,
-        reference=yardstick.reference,
+        reference=against.reference,
         ranking=ranking(ranked, shares, budget),
         majority=scorer.target.baseline(np.ones(len(scorer.rows))),
         whole=_scored_whole(scorer, found.whole) if found.whole else None,
         columns=scored_columns(found.columns, folds, study),
-        leaders=leaders(ranked, budget) if ranked and yardstick.reference.informative else [],
+        leaders=leaders(ranked, budget) if ranked and against.reference.informative else [],
     )
     plane = replace(
         plane, recommendations=recommend(plane, settings.max_bits, settings.max_bytes, settings.keep)

@@ -46,13 +46,13 @@ class Scorer:
         self._by_fold = [
             data.target.fitted_on(np.concatenate([one.fit, one.validation])).take(one.test) for one in folds
         ]
-        # A class that a fold never fitted on keeps its share of the probability, and the others pay for it.
+        # A class that a fold never fitted on keeps its share of the probability, which the other rows lose.
         unseen = [~np.isin(np.arange(len(self.shares)), data.labels[fold.fit]) for fold in folds]
         self.taught = np.concatenate(
             [~own[data.labels[fold.test]] for own, fold in zip(unseen, folds, strict=True)]
         )
         left = [max(1 - self.shares[own].sum(), 1e-12) for own in unseen]
-        self.price = np.repeat(-np.log2(left), [len(fold.test) for fold in folds])
+        self.unseen_cost = np.repeat(-np.log2(left), [len(fold.test) for fold in folds])
 
     @cached_property
     def bootstrap(self) -> Bootstrap:
@@ -68,7 +68,7 @@ class Scorer:
 
     def gains(self, loss: Floats) -> Floats:
         """log2 p(y|t) - log2 p(y) of each row, for one column of losses or several."""
-        return ((self.surprise - self.price - loss.T) * self.taught).T
+        return ((self.surprise - self.unseen_cost - loss.T) * self.taught).T
 
     def _folds_of(self, posteriors: Floats) -> Iterator[tuple[Target, Floats]]:
         return zip(self._by_fold, np.split(posteriors, self._ends), strict=True)
@@ -106,7 +106,7 @@ class Scorer:
         )
 
 
-class Yardstick:
+class ScoredReference:
     """A reference's boundary, against which trajectories are scored."""
 
     def __init__(self, scorer: Scorer, posteriors: Floats, boundary: Curve, source: str, name: str) -> None:
@@ -124,14 +124,15 @@ class Yardstick:
             r2=score.r2,
             informative=min(low, score.relevance) > NOTICEABLE_SHARE * scorer.label_entropy,
         )
+        # By how much the boundary is scaled in each draw.
         self.heights = np.maximum(replicates, 0) / max(score.relevance, 1e-12)
 
 
-class Measured:
+class SchemePoints:
     """One scheme's points over all folds, before the budget is known."""
 
-    def __init__(self, scheme: Scheme, folds: Sequence[SchemeLosses], yardstick: Yardstick) -> None:
-        self.yardstick, scorer, sizes = yardstick, yardstick.scorer, shared_sizes(folds)
+    def __init__(self, scheme: Scheme, folds: Sequence[SchemeLosses], against: ScoredReference) -> None:
+        self.against, scorer, sizes = against, against.scorer, shared_sizes(folds)
 
         def stacked(name: str) -> Floats:
             return np.vstack([getattr(fold, name)[..., np.isin(fold.sizes, sizes)] for fold in folds])
@@ -157,30 +158,30 @@ class Measured:
             **scorer.by_class(correct),
             complexity_low=interval(self.lengths)[0],
             complexity_high=interval(self.lengths)[1],
-            relevance_low=np.minimum(interval(self.gains)[0], yardstick.highest_low),
+            relevance_low=np.minimum(interval(self.gains)[0], against.highest_low),
             relevance_high=interval(self.gains)[1],
             validation_complexity=validated[0],
             validation_relevance=validated[1],
             envelope=self.chosen[envelope_of(complexity[self.chosen], relevance[self.chosen])].tolist(),
-            above_boundary=rise_above(yardstick.boundary, complexity, relevance),
+            above_boundary=rise_above(against.boundary, complexity, relevance),
             ipar=None,
             attained=None,
         )
 
     def clearly_above(self) -> bool:
         """Whether a point lies above the boundary by more than the noise of the two."""
-        boundary, reference = self.yardstick.boundary, self.yardstick.reference
+        boundary, reference = self.against.boundary, self.against.reference
         below = np.interp(self.points.complexity, boundary.complexity, boundary.relevance)
-        excess = self.gains - np.outer(self.yardstick.heights, below)
+        excess = self.gains - np.outer(self.against.heights, below)
         return bool(interval(excess)[0].max() > _BOUNDARY_ERROR * reference.relevance)
 
     def scored(self, budget: float) -> tuple[Trajectory, Floats]:
         """The trajectory with its IPAR, and the share attained in each replicate."""
-        path, boundary = self.points, self.yardstick.boundary
+        path, boundary = self.points, self.against.boundary
         draws = self.lengths[:, self.chosen], self.gains[:, self.chosen]
-        shares = attained_shares(boundary, self.yardstick.heights, *draws, budget)
+        shares = attained_shares(boundary, self.against.heights, *draws, budget)
         ratio = ipar(boundary, path, "exact", budget=budget)
-        if not self.yardstick.reference.informative or path.undecoded or defined(ratio) is None:
+        if not self.against.reference.informative or path.undecoded or defined(ratio) is None:
             return path, shares
         low, high = (
             1 / share - 1 if share > ROUND_OFF else None for share in interval(shares)[::-1].tolist()

@@ -69,8 +69,10 @@ def held_out_warnings(
     if not reference.informative:
         low, high = reference.relevance_interval
         yield (
-            f"No label information was found (the reference keeps {low:.3f} to {high:.3f} bits), so IPAR is "
-            f"undefined. {_cause_of_no_information(reference, given_split, bool(shifts))}"
+            "The rows are too few to draw the boundary, so IPAR is undefined. Add rows if you can."
+            if plane.recommendations
+            else f"No label information was found (the reference keeps {low:.3f} to {high:.3f} bits), so "
+            f"IPAR is undefined. {_cause_of_no_information(reference, given_split, bool(shifts))}"
         )
         return
     if above_boundary:

@@ -25,6 +25,10 @@ from ibplane.schemes import (
 
 PROTOCOLS = {"paper": ("paper",), "held-out": ("held-out",), "both": ("paper", "held-out")}
 MIN_ROWS = 10
+_REMEDIES = {  # by the kind of sample that a scheme lacks
+    "vectors": "embed the texts with a model (embed=, --embed), or ",
+    "tables": "read the columns as a table (columns_as=, --columns-as), or ",
+}
 _NAMING = "ibplane.schemes.TransformerScheme(transformer, name=...) names a transformer"
 
 
@@ -106,11 +110,7 @@ class Study:
 def check_data(data: Labelled) -> None:
     if len(data) < MIN_ROWS:
         raise ValueError(f"too few rows: {len(data)}; an analysis needs at least {MIN_ROWS}")
-    if len(data.classes) < 2:
-        raise ValueError(
-            f"every row has the label {data.classes[0]!r}; one class carries no information, "
-            "so check the label column"
-        )
+    data.target.require_variety()
 
 
 def chosen_schemes(given: Any, kinds: Collection[Kind], sizes: Sequence[int] | None) -> list[Scheme]:
@@ -130,11 +130,9 @@ def chosen_schemes(given: Any, kinds: Collection[Kind], sizes: Sequence[int] | N
         raise ValueError(f"give one or more schemes, each with a name of its own, not {names}; {_NAMING}")
     for scheme in chosen:
         if (takes := getattr(scheme, "takes", None)) not in (None, *kinds):
-            remedy = "embed the texts with a model (embed=, --embed), or " * (takes == "vectors")
-            remedy += "read the columns as a table (columns_as=, --columns-as), or " * (takes == "tables")
             raise ValueError(
                 f"{scheme.name} is a scheme of {takes}, and these samples are {' and '.join(kinds)}; "
-                f"{remedy}choose from {', '.join(schemes_for(kinds))}"
+                f"{_REMEDIES.get(str(takes), '')}choose from {', '.join(schemes_for(kinds))}"
             )
     return chosen
 
