@@ -8,22 +8,24 @@ from typing import Annotated, Any
 import typer
 
 from ibplane._files import OutputFolder, Store
-from ibplane.cli._console import note, one_screen
+from ibplane.cli._console import one_screen
 from ibplane.cli._destination import check_folder
 from ibplane.cli._options import Embed, EmbedPrefix, Jobs, Quiet, Scheduler, Seed
 from ibplane.cli._reader import Reader, with_reader_options
-from ibplane.cli._search_files import read_ids, read_rows
+from ibplane.cli._search_files import judged_rows, read_ids, read_rows
 from ibplane.cli._studies import Details, as_flags, as_path, measuring, named_schemes, parse_sizes, show
 
-_FLAGS_OF_THE_NUMBERS = (
-    *("queries", "judgments", "document_ids", "query_ids", "embed", "embed_prefix", "query_prefix"),
-    *("scheme", "sizes", "metric", "rescore", "keep", "max_bytes", "seed"),
-)
+_ENGINES = ("faiss:", "qdrant:", "pgvector:")
+_BENCHMARK_METRICS = {
+    "angular": "cosine",
+    "normalized": "cosine",
+    "ip": "dot",
+}  # as the ANN benchmarks name them
 _FILES = ["result.json", "search.csv", "report.html", "plane.png", "plane.pdf", "plane.svg"]
 
 
-def _option(metavar: str, help: str) -> Any:
-    return typer.Option(metavar=metavar, help=help)
+def _option(metavar: str, help: str, *flags: str) -> Any:
+    return typer.Option(*flags, metavar=metavar, help=help)
 
 
 @with_reader_options
@@ -32,6 +34,10 @@ def search(
         str, typer.Argument(metavar="DATA", help="The documents: a file, a BEIR folder or a dataset's name.")
     ],
     reader: Reader,
+    engine: Annotated[
+        str | None,
+        _option("faiss|qdrant|pgvector", "Compare only this engine's codes, and print its setting.", "--for"),
+    ] = None,
     queries: Annotated[
         str | None, _option("FILE", "Vectors or texts. By default, held-out documents.")
     ] = None,
@@ -47,19 +53,24 @@ def search(
         list[str] | None,
         _option(
             "NAME",
-            "trellis, pca, pq, rq, sign, scalar or prefix; by default all of them. Or faiss:FACTORY, or "
-            "module:object for your own. Repeat for several.",
+            "trellis, pca, pq, rq, sign, scalar or prefix; by default all of them. Or an engine's code, such "
+            "as faiss:PQ16 or pgvector:bit, or module:object for your own. Repeat for several.",
         ),
     ] = None,
     sizes: Annotated[
         str | None, _option("LIST", "Such as 128,384: stored bits, but for prefix and scalar.")
     ] = None,
-    metric: Annotated[str, _option("cosine|dot|euclidean", "What makes a document near a query.")] = "cosine",
+    metric: Annotated[
+        str | None, _option("cosine|dot|euclidean", "What makes a document near a query. By default cosine.")
+    ] = None,
     rescore: Annotated[int | None, _option("N", "Re-rank the N best by the original vectors.")] = None,
     keep: Annotated[
         float | None, _option("SHARE", "The share of exact search's quality to keep. By default 0.95.")
     ] = None,
     max_bytes: Annotated[float | None, _option("N", "Recommend the best code of at most N bytes.")] = None,
+    corpus_size: Annotated[
+        int | None, _option("N", "Choose for N documents like these. With --sample, by default all of DATA.")
+    ] = None,
     seed: Seed = 0,
     out: Annotated[Path, _option("DIR", "Folder for the result, figure and report.")] = Path("results"),
     details: Details = False,
@@ -68,12 +79,23 @@ def search(
     quiet: Quiet = False,
 ) -> None:
     """Find how few bytes keep search good: recall@10 and nDCG@10 of compressed vectors. Needs no labels."""
-    given = {name: value for name, value in locals().items() if name in _FLAGS_OF_THE_NUMBERS}
     import ibplane
-    from ibplane.datasets import beir_folder, dataset_name
+    from ibplane.datasets import beir_folder, benchmark_queries, dataset_name
 
-    command = shlex.join(["ibplane", "search", as_path(data), *reader.arguments(), *as_flags(given)])
-    name, query_reader = dataset_name(Path(data).resolve().name), Reader()
+    files = {"queries": queries, "judgments": judgments, "document_ids": document_ids, "query_ids": query_ids}
+    options: dict[str, Any] = {
+        "embed": embed,
+        "embed_prefix": embed_prefix,
+        "query_prefix": query_prefix,
+        "metric": metric,
+        "rescore": rescore,
+        "keep": keep,
+        "max_bytes": max_bytes,
+        "corpus_size": corpus_size,
+    }
+    flags = as_flags({"for": engine, **files, "scheme": scheme, "sizes": sizes, **options, "seed": seed})
+    command = shlex.join(["ibplane", "search", as_path(data), *reader.arguments(), *flags])
+    name = dataset_name(Path(data).resolve().name)
     with one_screen(details=details) as screen:
         if folder := beir_folder(data):
             data, reader = (
@@ -84,27 +106,39 @@ def search(
                 queries = str(folder.queries)
                 if judgments is None and folder.judgments:
                     judgments = str(folder.judgments)
-            found = ", ".join(path for path in (data, queries, judgments) if path)
-            note(f"{name} has BEIR's layout; reading {found}", quiet=quiet)
         check_folder(out, _FILES, [data, queries, judgments, document_ids, query_ids])
         OutputFolder(out, "search").check(_FILES)
-        arguments: dict[str, Any] = {
-            "schemes": named_schemes(scheme) or None,
-            "sizes": None if sizes is None else parse_sizes(sizes),
-        }
-        documents = read_rows(data, reader, embed, quiet)
+        options["schemes"] = [
+            one if one.startswith(_ENGINES) else named_schemes([one])[0]
+            for one in dict.fromkeys(scheme or ())
+        ] or None
+        options["sizes"] = None if sizes is None else parse_sizes(sizes)
+        ids, judged = None, []
+        if queries and judgments:
+            ids = read_ids(data, reader, document_ids, "document", quiet)
+            options["query_ids"] = read_ids(queries, Reader(), query_ids, "query", quiet)
+            judged = judged_rows(judgments, ids) if reader.sample else []
+        documents = read_rows(data, reader, embed, quiet, judged)
+        if documents.rows is not None:
+            if ids and len(ids) != documents.total:
+                raise ValueError(
+                    f"there are {len(ids):,} document ids for {documents.total:,} rows; give one for each"
+                )
+            ids = [ids[row] if ids else str(row) for row in documents.rows]
+            options["corpus_size"] = corpus_size or documents.total
+        if benchmark := benchmark_queries(data):
+            options["queries"] = benchmark[0]
+            options["metric"] = metric or _BENCHMARK_METRICS.get(benchmark[1], benchmark[1])
         if queries is not None:
-            arguments["queries"] = read_rows(queries, query_reader, embed, quiet).ordered_like(documents)
-            if judgments is not None:
-                arguments["document_ids"] = read_ids(data, reader, document_ids, "document", quiet)
-                arguments["query_ids"] = read_ids(queries, query_reader, query_ids, "query", quiet)
-        for option in "metric", "rescore", "keep", "max_bytes", "embed", "embed_prefix", "query_prefix":
-            arguments[option] = given[option]
+            options["queries"] = read_rows(queries, Reader(), embed, quiet, []).ordered_like(documents)
+        options["metric"] = options["metric"] or "cosine"
         with Store(out / ".checkpoints") as store:
             with measuring(embed, quiet) as progress:
                 result = ibplane.analyze_search(
                     documents.samples,
-                    **arguments,
+                    **options,
+                    engine=engine,
+                    document_ids=ids,
                     judgments=judgments,
                     rng=seed,
                     n_jobs=jobs,

@@ -1,6 +1,8 @@
 """Reading the documents or the queries of `ibplane search`, and their ids."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 from ibplane.cli._console import note
@@ -14,54 +16,96 @@ class SearchRows:
     samples: Any
     columns: list[str] | None
     reader: Reader  # with these options, `fit` and `encode` read the same samples
+    total: int = 0  # of a sample: how many rows the file has
+    rows: Any = None  # and which of them were drawn
 
     def ordered_like(self, other: "SearchRows") -> Any:
         """The samples, with their columns in the other's order if both have the same names."""
         own, wanted = self.columns or [], other.columns or []
-        if own == wanted or sorted(own) != sorted(wanted) or not hasattr(self.samples, "shape"):
+        if own == wanted or sorted(own) != sorted(wanted) or getattr(self.samples, "ndim", 0) != 2:
             return self.samples
         return self.samples[:, [own.index(name) for name in wanted]]
 
 
-class _Stack:
-    """Blocks of vectors as one matrix. Dense ones grow in place, as two copies might not fit in memory."""
+def _joined(blocks: Iterable[Any]) -> Any:
+    """Dense vectors grow in place, as two copies of them might not fit in memory."""
+    import numpy as np
+    from scipy import sparse
 
-    def __init__(self) -> None:
-        self.buffer, self.others = bytearray(), list[Any]()
-        self.first: Any = None
-
-    def add(self, block: Any) -> None:
-        self.first = first = block if self.first is None else self.first
-        alike = type(block) is type(first) and (block.dtype, block.shape[1]) == (first.dtype, first.shape[1])
-        if alike and hasattr(block, "tobytes") and not self.others:
-            self.buffer += block.tobytes()
-        else:
-            self.others.append(block)
-
-    def matrix(self) -> Any:
-        import numpy as np
-
-        from ibplane._samples import Vectors
-
-        grown = np.frombuffer(self.buffer, self.first.dtype).reshape(-1, self.first.shape[1])
-        return Vectors.joined([*map(Vectors, [grown, *self.others])]).values if self.others else grown
+    blocks = iter(blocks)
+    first = next(blocks)
+    if sparse.issparse(first):
+        return sparse.vstack([first, *blocks], "csr")
+    if first.ndim == 1:  # texts
+        return np.concatenate([first, *blocks])
+    kind, grown = np.result_type(first, np.float32), bytearray()
+    for block in chain([first], blocks):
+        grown += block.astype(kind, copy=False).tobytes()
+    return np.frombuffer(grown, kind).reshape(-1, first.shape[1])
 
 
-def read_rows(source: str, reader: Reader, embed: str | None, quiet: bool) -> SearchRows:
-    """The texts if there are no vectors or a model is named, and else the vectors."""
-    texts: list[str] = []
-    stack, columns, exact = _Stack(), None, reader
-    for batch in reader.batches(source, quiet):
-        if batch.other is not None:
-            if batch.vectors is None or batch.vectors.shape[1] != batch.other.dimensions:
-                return SearchRows(batch.other, None, reader)  # the analysis says why it cannot be searched
-            exact = replace(reader, vector_column=batch.columns)  # else `fit` would read a table
-        if batch.vectors is None or (embed and batch.texts):
-            texts += batch.texts
-        else:
-            stack.add(batch.vectors)
-            columns = batch.columns
-    return SearchRows(texts if stack.first is None else stack.matrix(), columns, exact)
+def _drawn(blocks: Iterable[Any], count: int, also: list[int], seed: int) -> tuple[Any, Any, int]:
+    """`count` random rows and those in `also`, their numbers, and how many rows there are, in one pass.
+
+    Each row gets a random key, and the rows of the smallest keys are the sample.
+    """
+    import numpy as np
+
+    rng, count = np.random.default_rng([seed, *b"sample"]), count + len(also)
+    held, rows, keys, bound, total = [], np.zeros(0, int), np.zeros(0), 1.0, 0
+
+    def thin() -> None:
+        nonlocal held, rows, keys, bound
+        chosen = np.sort(np.argsort(keys)[:count])
+        held, rows, keys = [_joined(held)[chosen]], rows[chosen], keys[chosen]
+        bound = keys.max()
+
+    for block in blocks:
+        numbers, total = total + np.arange(block.shape[0]), total + block.shape[0]
+        own = np.where(np.isin(numbers, also), -1, rng.random(len(numbers)))
+        held.append(block[own < bound])
+        rows, keys = np.append(rows, numbers[own < bound]), np.append(keys, own[own < bound])
+        if len(rows) > 2 * count:
+            thin()
+    thin()
+    return held[0], rows, total
+
+
+def read_rows(source: str, reader: Reader, embed: str | None, quiet: bool, judged: list[int]) -> SearchRows:
+    """The texts if there are no vectors or a model is named, and else the vectors.
+
+    A sample of them also has the `judged` rows.
+    """
+    import numpy as np
+
+    batches = (whole := replace(reader, sample=None)).batches(source, quiet)
+    first = next(batches)
+    if first.other is not None:
+        if first.other.numbers.shape[1] < first.other.dimensions or np.isnan(first.other.numbers).any():
+            return SearchRows(first.other, None, whole)  # the analysis says why it cannot be searched
+        whole = replace(whole, vector_column=first.columns)  # else `fit` would read a table
+
+    def blocks() -> Iterator[Any]:
+        for batch in chain([first], batches):
+            vectors = batch.vectors if batch.other is None else batch.other.numbers
+            yield np.array(batch.texts, object) if vectors is None or (embed and batch.texts) else vectors
+
+    if reader.sample is None:
+        return SearchRows(_joined(blocks()), first.columns, whole)
+    if reader.sample < 1:
+        raise ValueError(f"--sample must be at least 1, not {reader.sample}")
+    samples, rows, total = _drawn(blocks(), reader.sample, judged, reader.seed)
+    return SearchRows(samples, first.columns, whole, total, rows)
+
+
+def judged_rows(judgments: str, ids: list[str] | None) -> list[int]:
+    """The rows of the documents that a file of judgments names."""
+    from ibplane.datasets import load_judgments
+
+    named = {document for _, document, _ in load_judgments(judgments)}
+    if ids is None:
+        return [int(name) for name in named if name.isdecimal()]
+    return [row for row, name in enumerate(ids) if name in named]
 
 
 def read_ids(source: str, reader: Reader, file: str | None, noun: str, quiet: bool) -> list[str] | None:

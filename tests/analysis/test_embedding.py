@@ -9,6 +9,7 @@ import pytest
 from ibplane import analyze, load_result
 from ibplane._text import _pretrained, embed
 from ibplane.datasets import make_demo
+from ibplane.schemes import Encoder
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 TEXTS = ["a fine film", "", "a fine film", "dull and long"]
@@ -84,8 +85,31 @@ def test_a_prefix_replaces_the_default_prompt_however_the_folder_is_named(tiny, 
     for name in folder, f"{folder}/", ".":
         made = embed(["a b"], name)
         assert (made.prefix, made.vectors) == ("query: ", pytest.approx(once, abs=1e-5))
-    assert embed(["a b"], folder, "").vectors == pytest.approx(once, abs=1e-5)
+    assert embed(["a b"], folder, "").vectors == pytest.approx(model.encode(["a b"], prompt=""), abs=1e-5)
+    assert embed(["a b"], folder, role="document").prefix == "passage: "
     assert embed(["b"], folder, "a ").vectors == pytest.approx(model.encode(["a b"], prompt=""), abs=1e-5)
+
+
+@pytest.mark.slow
+def test_queries_and_documents_get_their_own_prompts_and_towers(tiny, tmp_path):
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer.modules import Dense, Router
+
+    towers = Router.for_query_document([Dense(32, 8)], [Dense(32, 8)])
+    model = SentenceTransformer(
+        modules=[*tiny("plain")[0], towers], prompts={"query": "a ", "document": "b "}
+    )
+    model.save(folder := str(tmp_path / "towers"), create_model_card=False)
+    texts = ["c d", "e"]
+    for role, encode in ("query", model.encode_query), ("document", model.encode_document):
+        for prefix in None, "":
+            made = embed(texts, folder, prefix, role=role, document_prefix="f ")
+            assert made.vectors == pytest.approx(encode(texts, prompt=prefix), abs=1e-5)
+    assert embed(texts, str(tmp_path / "plain"), role="query", document_prefix="f ").prefix == "f "
+    encoder = Encoder("scalar", 8, embed=folder, embed_prefix="b ").fit(documents := [*"abcdef"])
+    scores, rows = encoder.search(encoder.pack(documents), texts, metric="dot")
+    expected = model.encode_query(texts) @ model.encode_document(documents).T
+    assert scores == pytest.approx(np.take_along_axis(expected, rows, axis=1), abs=0.01)
 
 
 @pytest.mark.slow

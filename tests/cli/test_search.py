@@ -2,6 +2,7 @@ import json
 import shlex
 import warnings
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,11 +11,17 @@ from sklearn.neighbors import NearestNeighbors
 import ibplane
 from ibplane import analyze_search, plot_plane
 from ibplane._text import Embedding
-from ibplane.reporting import plot_planes, summary
+from ibplane.reporting import present, summary
 from ibplane.schemes import Encoder
 
 RNG = np.random.default_rng(0)
 DOCUMENTS, QUERIES = (RNG.normal(size=(n, 12)) * RNG.uniform(0.1, 9, (n, 1)) for n in (900, 200))
+
+
+@pytest.fixture(autouse=True)
+def no_pictures(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("ibplane.reporting._outputs._pictures", lambda *_: {"svg": b""})
 
 
 def nearest(documents):
@@ -23,7 +30,7 @@ def nearest(documents):
 
 def take_away(cli, run):
     """The exit status of each command that the answer shows."""
-    lines = [line for line in run.out.splitlines() if line.startswith("    ibplane ")]
+    lines = [line for line in run.out.replace("\\\n", "").splitlines() if line.startswith("  ibplane ")]
     return [cli(*shlex.split(line)[1:]).status for line in lines]
 
 
@@ -33,8 +40,7 @@ def write_records(path, prefix, vectors):
 
 
 @pytest.mark.slow
-def test_from_a_beir_folder_to_packed_codes_that_search_as_promised(cli, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_from_a_beir_folder_to_packed_codes_that_search_as_promised(cli, tmp_path):
     (folder := tmp_path / "my <docs>" / "qrels").mkdir(parents=True)
     write_records(folder.parent / "corpus.jsonl", "d", DOCUMENTS)
     write_records(folder.parent / "queries.jsonl", "q", QUERIES)
@@ -54,7 +60,7 @@ def test_from_a_beir_folder_to_packed_codes_that_search_as_promised(cli, tmp_pat
         4,
     )
     assert run.status == 0, run.err
-    assert "Use trellis at size 32. Each vector then takes 4 bytes instead of 48" in run.out
+    assert "Use trellis at size 32: 4 bytes a vector instead of 48" in run.out
     content = json.loads((tmp_path / "results" / "result.json").read_text())
     assert content["whole"]["ndcg"] == pytest.approx(1 / np.log2(3))  # the relevant one is always second
     assert content["limit"]["stored_bits"] == content["schemes"]["trellis"]["stored_bits"] == [8, 32, 64]
@@ -62,7 +68,7 @@ def test_from_a_beir_folder_to_packed_codes_that_search_as_promised(cli, tmp_pat
 
     assert take_away(cli, run) == [0, 0]
     encoder, codes = Encoder.load("encoder.ibp"), np.load("codes.npy")
-    found = zip(nearest(encoder.inverse_transform(encoder.unpack(codes))), nearest(DOCUMENTS), strict=True)
+    found = zip(encoder.search(codes, QUERIES)[1], nearest(DOCUMENTS), strict=True)
     assert codes.shape == (900, 4)
     assert np.mean([np.isin(*pair) for pair in found]) == pytest.approx(
         content["recommendation"]["recall"], abs=0.04
@@ -70,9 +76,7 @@ def test_from_a_beir_folder_to_packed_codes_that_search_as_promised(cli, tmp_pat
     assert cli("plot", "results", "--protocol", "ndcg", "--out", "again.svg").status == 0
 
 
-def test_a_table_of_numbers_is_searched_and_taken_away_in_its_own_units(cli, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(ibplane.reporting._outputs, "_pictures", lambda *_: {"plane.svg": b""})
+def test_a_table_of_numbers_is_searched_and_taken_away_in_its_own_units(cli):
     documents, queries = (np.round(100 * one[:, :4] * [1, 2, 30, 4]) / 4 for one in (DOCUMENTS, QUERIES))
     pd.DataFrame(documents, columns=[*"abcd"]).to_csv("docs.csv", index=False)
     pd.DataFrame(queries, columns=[*"abcd"])[[*"dcba"]].to_csv("queries.csv", index=False)
@@ -90,17 +94,17 @@ def test_a_table_of_numbers_is_searched_and_taken_away_in_its_own_units(cli, tmp
 def test_unknown_ids_exit_2_and_write_nothing(cli, tmp_path):
     np.save(tmp_path / "docs.npy", DOCUMENTS)
     np.save(tmp_path / "queries.npy", QUERIES)
-    (tmp_path / "qrels").write_text("0 0 900 1\n")
+    (tmp_path / "qrels").write_text("0 0 950 1\n")
     files = [tmp_path / "docs.npy", "--queries", tmp_path / "queries.npy", "--judgments", tmp_path / "qrels"]
     run = cli("search", *files, "--out", tmp_path / "out")
     assert (run.status, run.out) == (2, "")
-    assert "unknown document id ('900')" in run.err
+    assert "unknown document id ('950')" in run.err
     assert not (tmp_path / "out").exists()
 
 
-def test_the_figure_shows_the_results_numbers_and_the_python_take_away_runs():
+def test_the_figure_shows_the_results_numbers_and_every_point_has_a_command_that_runs():
     found = analyze_search(DOCUMENTS, QUERIES, dict(enumerate(nearest(DOCUMENTS))), "pca", [16, 48], keep=0.5)
-    axes = plot_plane(found).axes
+    axes, plots = plot_plane(found).axes, present(found).plots
     assert [ax.get_ylabel() for ax in axes] == ["Recall@10", "nDCG@10"]
     for ax, measure in zip(axes, ["recall", "ndcg"], strict=True):
         lines = {line.get_label(): line for line in ax.lines}
@@ -109,23 +113,18 @@ def test_the_figure_shows_the_results_numbers_and_the_python_take_away_runs():
             getattr(found.schemes["pca"], measure).tolist(),
         ]
         assert lines["Gaussian limit"].get_ydata()[0] == getattr(found.limit, measure)[0]
-    assert len(plot_planes([found, found]).axes) == 2
-    names = {"ibplane": ibplane, "vectors": DOCUMENTS}
-    exec(
-        "\n".join(
-            line.strip() for line in summary(found).splitlines() if line.startswith("    ") and " = " in line
-        ),
-        names,
-    )
-    assert names["codes"].shape == (900, found.recommendation.stored_bytes)
+    assert [plot.chart(None).series[0].recommended for plot in plots] == [[1], []]
+    for size, command in zip([16, 48], plots[0].commands["pca"], strict=True):
+        exec(command, names := {"ibplane": ibplane, "vectors": DOCUMENTS, "queries": QUERIES})
+        assert (names["encoder"].stored_bits_, names["rows"].shape) == (size, (200, 10))
 
 
 @pytest.mark.parametrize(
     ("options", "verdict"),
     [
-        ({"keep": 1}, "No code that was tried keeps 100% of exact search's recall@10. The best is pca"),
+        ({"keep": 1}, "No code that was tried keeps 100% of exact search's quality. The best is pca"),
         ({"max_bytes": 1}, "Nothing is recommended: the smallest code tried takes 2 bytes."),
-        ({"rescore": 200, "keep": 0.9}, "Rescoring needs the original vectors"),
+        ({"rescore": 200, "keep": 0.9}, "That scans 2 bytes of each vector and stores 50."),
     ],
 )
 def test_the_answer_says_what_it_cannot_give(options, verdict):
@@ -135,27 +134,53 @@ def test_the_answer_says_what_it_cannot_give(options, verdict):
 
 
 @pytest.mark.filterwarnings("always:texts were cut")
-@pytest.mark.parametrize(("model", "prefixes"), [("plain", ("", "")), ("e5-small", ("query: ", "passage: "))])
-def test_texts_are_embedded_with_their_titles_and_prefixes(model, prefixes, cli, tmp_path, monkeypatch):
+def test_texts_are_embedded_with_their_titles_and_in_their_roles(cli, tmp_path, monkeypatch):
     calls = []
 
-    def embed(texts, name, prefix, progress):
-        prefix = "query: " * ("e5" in name) if prefix is None else prefix
-        calls.append((prefix, texts[0], len(texts)))
+    def embed(texts, name, prefix, progress, role, document_prefix=None):
+        calls.append((role, texts[0], len(texts)))
         if warning := "texts were cut" if len(texts) > 1 else None:
             warnings.warn(warning, stacklevel=2)
         vectors = DOCUMENTS[[int(text.split()[-1]) for text in texts]].astype(np.float32)
-        return Embedding(vectors, prefix, "1", warning)
+        return Embedding(vectors, f"{role}: ", "1", warning)
 
-    monkeypatch.setattr("ibplane._references._texts.embed", embed)
-    monkeypatch.setattr(ibplane.reporting._outputs, "_pictures", lambda *_: {"plane.svg": b""})
+    monkeypatch.setattr("ibplane.analysis.search._embedding.embed", embed)
     for name, more in ("corpus", {"title": "On"}), ("queries", {}):
         records = ({"_id": f"{name}{row}", **more, "text": f"the number {row}"} for row in range(30))
         (tmp_path / f"{name}.jsonl").write_text("\n".join(map(json.dumps, records)))
     (tmp_path / "qrels").mkdir()
     (tmp_path / "qrels" / "dev.tsv").write_text("queries3\tcorpus3\t1\n")
-    run = cli("search", tmp_path, "--embed", model, "--scheme", "sign", "--out", tmp_path / "out")
-    assert calls == [(prefixes[0], "the number 3", 1), (prefixes[1], "On the number 0", 30)]
+    run = cli("search", tmp_path, "--embed", "model", "--scheme", "sign", "--out", tmp_path / "out")
+    assert calls == [("query", "the number 3", 1), ("document", "On the number 0", 30)]
     assert "1.0000" in run.out
     assert run.err.count("warning: texts were cut") == run.err.count("warning: there is only 1 query") == 1
-    assert ("--embed-prefix 'passage: '" in run.out) == any(prefixes)
+    assert "'document: '" in run.out
+
+
+def test_a_sample_chooses_for_the_whole_file_and_has_every_judged_document(cli, tmp_path):
+    np.save("docs.npy", np.vstack([DOCUMENTS, RNG.normal(size=(45_000, 12))]))
+    np.save("queries.npy", DOCUMENTS[:60] + 1e-6)
+    (tmp_path / "qrels").write_text("".join(f"{row} 0 {row} 1\n" for row in range(60)))
+    files = "docs.npy", "--queries", "queries.npy", "--judgments", "qrels"
+    run = cli("search", *files, "--sample", 2000, "--for", "pgvector")
+    found = ibplane.load_result("results/result.json")
+    assert (found.dataset["documents"], found.corpus_size, found.whole.ndcg) == (2060, 45_900, 1)
+    assert "Among 45,900 documents" in " ".join(run.out.split())
+    assert len((run.out + run.err).splitlines()) <= 40
+
+
+def test_an_ann_benchmark_brings_its_queries_and_its_metric(cli):
+    with h5py.File("toy.hdf5", "w") as file:
+        file.attrs["distance"] = "euclidean"
+        file["train"], file["test"], file["neighbors"] = DOCUMENTS, QUERIES, nearest(DOCUMENTS)
+        file["distances"] = np.zeros((200, 10))
+    assert cli("search", "toy.hdf5", "--scheme", "pgvector:bit").status == 0
+    expected = analyze_search(DOCUMENTS, QUERIES, None, "pgvector:bit", metric="euclidean")
+    assert ibplane.load_result("results/result.json").recommendation == expected.recommendation
+
+
+def test_a_users_file_is_not_replaced(cli, tmp_path):
+    (tmp_path / "search.csv").write_text("mine")
+    run = cli("search", "absent.npy", "--out", tmp_path)
+    assert (run.status, (tmp_path / "search.csv").read_text()) == (2, "mine")
+    assert "search.csv" in run.err

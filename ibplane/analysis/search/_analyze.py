@@ -4,29 +4,29 @@ import numbers
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
 from ibplane._files import Store
+from ibplane._options import SUFFICIENT_SHARE
 from ibplane._samples import Samples, Vectors, as_samples, seed_of
 from ibplane._threads import check_jobs
 from ibplane.analysis._running import versions
-from ibplane.analysis.running._study import check_suited, checked_sizes
+from ibplane.analysis.running._study import checked_sizes
 from ibplane.analysis.running._tasks import Progress, Runner
-from ibplane.analysis.search._collection import TOP, Collection
-from ibplane.analysis.search._embedding import embed_both
-from ibplane.analysis.search._grades import judged_queries
-from ibplane.analysis.search._measuring import SearchStudy
-from ibplane.analysis.search._metric import MetricName
-from ibplane.analysis.search._quality import Gains
+from ibplane.analysis.search._collection import HELD_OUT_QUERIES, TOP, Collection
+from ibplane.analysis.search._embedding import Embedded, embed_both
+from ibplane.analysis.search._judgments import read_judgments
 from ibplane.analysis.search._result import SearchResult, check_needs
-from ibplane.analysis.search._run import run_search
-from ibplane.analysis.search._schemes import search_schemes
+from ibplane.analysis.search._run import SearchRun, SearchStudy
+from ibplane.analysis.search._schemes import listed_schemes, refinable, searchers_of
+from ibplane.analysis.search._scoring import Scorer
 from ibplane.analysis.search._warnings import search_warnings
-from ibplane.schemes import MAX_SIZE
+from ibplane.schemes import MAX_SIZE, MetricName, check_metric
 
 _MOST_RESCORED = 10_000  # each query keeps this many candidates in memory, for each size of a scheme
+_FEWEST_FOR_A_TREND = 100
 
 
 def analyze_search(
@@ -36,6 +36,8 @@ def analyze_search(
     schemes: Any = None,
     sizes: Sequence[int] | None = None,
     *,
+    engine: str | None = None,
+    corpus_size: int | None = None,
     metric: MetricName = "cosine",
     rescore: int | None = None,
     keep: float | None = None,
@@ -53,8 +55,9 @@ def analyze_search(
 ) -> SearchResult:
     """Measure how well vectors can be searched once compressed: recall@10 and nDCG@10 by stored bytes.
 
-    Each document is compressed by an encoder that was fitted on other documents. Queries are never
-    compressed. No index is built and no latency is measured.
+    A scheme compresses each document by a fit on other documents, and leaves the queries as they are. An
+    engine's code is fitted and searched as that engine does it. No approximate index is built, and no
+    latency is measured.
 
     Parameters
     ----------
@@ -68,12 +71,17 @@ def analyze_search(
         ``{query: {document: grade}}``, rows of (query, document, grade), a matrix of queries by documents, or
         the path of a TREC or BEIR qrels file. Queries without any judgment are left out.
     schemes
-        Names of built-in schemes, "faiss:FACTORY", transformers with `inverse_transform`, or `Scheme` objects
-        whose `encode` gives a `Code` with its vectors. By default every built-in quantiser.
+        Names of built-in schemes or of an engine's codes, such as "faiss:PQ16" or "pgvector:bit";
+        transformers with `inverse_transform`; or `Scheme` objects whose `encode` gives a `Code` with its
+        vectors. By default every built-in quantiser.
     sizes
         The sizes at which to try the built-in schemes. A size is a number of stored bits, except that it
         counts coordinates for `prefix`, and bits per coordinate for `scalar`. By default they are round
-        numbers of bytes, up to nearly one byte per coordinate.
+        numbers of bytes, with finer steps near the answer.
+    engine
+        "faiss", "qdrant" or "pgvector", to compare only the codes that this engine offers.
+    corpus_size
+        The number of documents to give the figures for, if `vectors` are a random sample of them.
     metric
         "cosine", "dot" for the inner product, or "euclidean".
     rescore
@@ -84,8 +92,8 @@ def analyze_search(
     document_ids, query_ids
         The id by which the judgments name each row. By default it is the row's number, from 0.
     embed, embed_prefix, query_prefix
-        A sentence-transformers model, and what its card asks to put before a document and before a query. By
-        default queries get the documents' prefix; E5 models get "passage: " and "query: ".
+        A sentence-transformers model, and what to put before a document and before a query. By default
+        these are the model's own prompts, and for E5 "passage: " and "query: ". An empty prefix means none.
     rng, n_jobs, scheduler, checkpoints, progress
         As in `analyze`.
 
@@ -102,81 +110,130 @@ def analyze_search(
     """
     check_needs(max_bytes, keep)
     check_jobs(n_jobs)
-    sizes, rescore, seed = (
-        None if sizes is None else checked_sizes(sizes),
-        _checked_rescore(rescore),
-        seed_of(rng),
-    )
-    settings = {
-        "sizes": sizes,
-        "engine": None,
-        "metric": metric,
-        "rescore": rescore,
-        "keep": None if keep is None else float(keep),
-        "max_bytes": None if max_bytes is None else float(max_bytes),
-        "seed": seed,
-    }
-    _check_settings(settings)
+    check_metric(metric)
+    listed, seed = listed_schemes(schemes, engine), seed_of(rng)
+    sizes, rescore = None if sizes is None else checked_sizes(sizes), _checked_rescore(rescore)
+    if (largest := max(sizes or [1])) > MAX_SIZE:
+        raise ValueError(f"the largest size may be {MAX_SIZE:,}, not {largest:,}")
+    if seed < 0:
+        raise ValueError(f"the seed must not be negative, but is {seed}")
     if embed is None and (embed_prefix, query_prefix) != (None, None):
         raise ValueError(
             "a prefix was given, but no model to embed the texts with; name one (embed=, --embed)"
         )
-    documents, query_samples = (
-        _samples(vectors, "documents"),
-        None if queries is None else _samples(queries, "queries"),
-    )
-    grades, n_given_queries = None, None if query_samples is None else len(query_samples)
+    documents = _samples(vectors, "documents")
+    corpus_size = _checked_corpus_size(corpus_size, len(documents))
+    asked = None if queries is None else _samples(queries, "queries")
+    judged, n_given_queries = None, None if asked is None else len(asked)
     if judgments is not None:
-        if query_samples is None:
+        if asked is None:
             raise ValueError("there are judgments but no queries; give the queries too (queries=, --queries)")
-        judged, grades = judged_queries(
-            judgments, (len(query_samples), len(documents)), query_ids, document_ids
-        )
-        query_samples = query_samples.take(judged)
-    warnings: list[str] = []
+        judged = read_judgments(judgments, (len(asked), len(documents)), query_ids, document_ids)
+        asked = asked.take(judged.queries)
+    made = Embedded(documents, asked, {}, [])
     if embed is not None:
-        made = embed_both(documents, query_samples, os.fspath(embed), embed_prefix, query_prefix, progress)
-        documents, query_samples, warnings = made.documents, made.queries, made.warnings
-        settings |= made.settings
+        made = embed_both(documents, asked, os.fspath(embed), embed_prefix, query_prefix, progress)
     collection = Collection.of(
-        _vectors(documents, "documents"),
-        None if query_samples is None else _vectors(query_samples, "queries"),
+        _vectors(made.documents, "documents"),
+        None if made.queries is None else _vectors(made.queries, "queries"),
         metric,
         np.random.default_rng([seed, *b"order"]),
+        most_held_out=HELD_OUT_QUERIES * (2 if corpus_size else 1),  # following a trend adds noise
+        equal_rows=made.equal_rows,
     )
-    chosen = search_schemes(schemes, sizes, collection.values.shape[1], max_bytes)
-    check_suited(chosen, Vectors(collection.values))
+    searchers = searchers_of(listed, engine, sizes, collection, max_bytes)
+    study = SearchStudy(
+        collection=collection,
+        searchers=searchers,
+        refinable=refinable(searchers) if sizes is None and (keep or max_bytes is None) else [],
+        rescore=rescore,
+        share=keep or SUFFICIENT_SHARE,
+        growth=corpus_size / np.count_nonzero(collection.document_of >= 0) if corpus_size else 1,
+        seed=seed,
+    )
     with Runner.resuming(n_jobs, scheduler, checkpoints, progress) as runner:
-        measured = run_search(
-            SearchStudy(collection=collection, schemes=chosen, rescore=rescore, seed=seed),
-            None if grades is None else Gains.of(grades, collection.document_of),
-            runner,
-        )
-    result = SearchResult(
+        run = SearchRun(study, runner)
+        run.run(judged)
+    result = _result(
+        run,
         dataset={
             "name": "data",
             "documents": len(documents),
-            "searched": len(collection),
-            "dimensions": collection.values.shape[1],
-            "queries": len(collection.queries),
+            "corpus_size": corpus_size,
             "queries_given": n_given_queries,
-            "judgments": None if grades is None else grades.nnz,
-            "normalized": collection.normalize,
-            "unit_length": collection.metric.to_unit_length,
-            "corpus_size": None,
-            "most_rescored": 0,
-            "queries_left_out_of_results": 0,
-            "sha256": collection.digest,
+            "judgments": None if judged is None else judged.grades.nnz,
         },
-        schemes=measured.schemes,
-        limit=measured.limit,
-        whole=measured.whole,
-        warnings=[*warnings, *search_warnings(collection, measured.whole, rescore), *measured.warnings],
-        failures=measured.failures,
-        settings={"schemes": None if schemes is None else list(measured.schemes), **settings},
-        versions=versions(),
+        settings={
+            "schemes": None if schemes is None else list(run.points),
+            "sizes": sizes,
+            "engine": engine,
+            "corpus_size": corpus_size,
+            "metric": metric,
+            "rescore": rescore,
+            "keep": None if keep is None else float(keep),
+            "max_bytes": None if max_bytes is None else float(max_bytes),
+            "seed": seed,
+            **made.settings,
+        },
+        warnings=made.warnings + ([] if judged is None else judged.warnings),
     )
     return replace(result, recommendation=result.recommend(max_bytes=max_bytes, keep=keep))
+
+
+def _result(
+    run: SearchRun, dataset: dict[str, Any], settings: dict[str, Any], warnings: list[str]
+) -> SearchResult:
+    study, collection = run.study, run.study.collection
+    scorer = Scorer(collection, run.judge, np.random.default_rng([study.seed, *b"bootstrap"]))
+    built_in = {searcher.name: searcher.built_in for searcher in study.searchers}
+    curves = {
+        name: scorer.curve(
+            own, built_in=built_in[name], leads=[scorer.lead(name, one, run.points) for one in own]
+        )
+        for name, own in run.points.items()
+    }
+    return SearchResult(
+        dataset={
+            **dataset,
+            "searched": len(collection),
+            "dimensions": collection.dimensions,
+            "queries": len(collection.queries),
+            "queries_left_out_of_results": int(np.count_nonzero(run.judge.own >= 0)),
+            "most_rescored": study.most_rescored,
+            "normalized": collection.normalize,
+            "unit_length": collection.metric.to_unit_length,
+            "sha256": collection.digest,
+        },
+        schemes=curves,
+        limit=scorer.curve(run.limit),
+        whole=scorer.whole(),
+        warnings=[
+            *warnings,
+            *search_warnings(collection, scorer.whole(), study.growth),
+            *(f"{name} failed and is left out: {why}" for name, why in run.failures.items()),
+            *(text for own in run.points.values() for text in own[0].warnings),
+        ],
+        failures=run.failures,
+        settings=settings,
+        versions=versions(),
+    )
+
+
+def _checked_corpus_size(corpus_size: Any, n_documents: int) -> int | None:
+    """None where the figures are for the documents as they are."""
+    if corpus_size is None or corpus_size == n_documents:
+        return None
+    if not isinstance(corpus_size, numbers.Integral) or int(corpus_size) < n_documents:
+        raise ValueError(
+            f"the size of the collection must be a whole number of at least the {n_documents:,} documents "
+            f"that are measured, not {corpus_size!r}; for a smaller one, give fewer documents"
+        )
+    if n_documents < _FEWEST_FOR_A_TREND:
+        raise ValueError(
+            f"{n_documents:,} documents are too few to tell how a larger collection would do; give at least "
+            f"{_FEWEST_FOR_A_TREND:,}"
+        )
+    return int(corpus_size)
 
 
 def _checked_rescore(rescore: Any) -> int | None:
@@ -187,17 +244,6 @@ def _checked_rescore(rescore: Any) -> int | None:
             f"the number of documents to rescore must be from {TOP} to {_MOST_RESCORED:,}, not {rescore!r}"
         )
     return int(rescore)
-
-
-def _check_settings(settings: dict[str, Any]) -> None:
-    if settings["metric"] not in get_args(MetricName):
-        raise ValueError(
-            f"the metric must be cosine, dot (the inner product) or euclidean, not {settings['metric']!r}"
-        )
-    if (largest := max(settings["sizes"] or [1])) > MAX_SIZE:
-        raise ValueError(f"the largest size may be {MAX_SIZE:,}, not {largest:,}")
-    if settings["seed"] < 0:
-        raise ValueError(f"the seed must not be negative, but is {settings['seed']}")
 
 
 def _samples(given: Any, what: str) -> Samples:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, NotRequired, TypedDict
 
 from ibplane.analysis.results._checks import Rules, enforce
 from ibplane.analysis.results._file import structured
-from ibplane.analysis.search._metric import MetricName
+from ibplane.schemes import MetricName
 
 if TYPE_CHECKING:
     from ibplane.analysis.search._result import SearchCurve, SearchResult

@@ -3,17 +3,20 @@
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 
 from ibplane._samples import Vectors
-from ibplane._types import Floats, Longs, Singles
-from ibplane.analysis.search._metric import Metric, MetricName, doubles, lengths_of
+from ibplane._types import Floats, Longs
+from ibplane.analysis.search._metric import Metric, doubles
+from ibplane.schemes import MetricName, Products, lengths_of
 
 TOP = 10  # the results of a query that are scored
-_HELD_OUT_QUERIES = 1000  # at most; with this many, a recall's 95% interval is about 0.01 either way
+HELD_OUT_QUERIES = 1000  # at most; with this many, a recall's 95% interval is about 0.01 either way
+_SAMPLE_ROWS = 1000  # enough to find the centre and the spread of the documents
 _HELD_OUT_SHARE = 0.2
 _FIT_ROWS = 20_000  # as many as the built-in schemes use
 # Below this many documents there are five folds and not two, as half of them are too few to fit a scheme on.
@@ -30,7 +33,7 @@ def _lengths(values: Any) -> Floats:
 
 def _refuse_zeros(lengths: Floats, what: str, cause: str, remedy: str) -> None:
     if len(zeros := np.flatnonzero(lengths == 0)):
-        more = f", as are {len(zeros) - 1:,} more" * (len(zeros) > 1)
+        more = f", as are {len(zeros) - 1:,} more" if len(zeros) > 1 else ""
         raise ValueError(f"row {zeros[0] + 1:,} of the {what} is a zero vector{more}, and {cause}; {remedy}")
 
 
@@ -40,9 +43,9 @@ def _keys(vectors: Vectors) -> Any:
 
 
 def _check_counts(n_documents: int, n_distinct: int, has_queries: bool) -> None:
-    count = f"{n_documents:,} documents" + f", of which {n_distinct:,} are distinct" * (
-        n_distinct < n_documents
-    )
+    count = f"{n_documents:,} documents"
+    if n_distinct < n_documents:
+        count += f", of which {n_distinct:,} are distinct"
     if n_distinct < TOP:
         raise ValueError(f"there are only {count}; recall@{TOP} needs at least {TOP} documents, so give more")
     if n_distinct == TOP and not has_queries:
@@ -67,15 +70,23 @@ class Collection:
     document_of: Longs  # the document in each row of `values`; negative if it is held out as a query
     metric: Metric
     normalize: bool  # whether the vectors are scaled to unit length before they are coded
-    queries: Singles  # already transformed by the metric
+    queries: Floats
     query_groups: Longs  # equal queries share a group, which the bootstrap draws as one
-    queries_among_documents: int
+    equal_documents: Longs  # for each query, the document with the same vector or text, or -1
     digest: str  # identifies the documents and queries, for resuming
 
     @classmethod
     def of(
-        cls, documents: Vectors, queries: Vectors | None, metric: MetricName, rng: np.random.Generator
+        cls,
+        documents: Vectors,
+        queries: Vectors | None,
+        metric: MetricName,
+        rng: np.random.Generator,
+        *,
+        most_held_out: int,
+        equal_rows: Longs | None,
     ) -> Self:
+        """`equal_rows` has, for each query, a row of the documents that was made of the same text, or -1."""
         if queries is not None and queries.dimensions != documents.dimensions:
             raise ValueError(
                 f"the queries have {queries.dimensions:,} coordinates and the documents "
@@ -97,20 +108,25 @@ class Collection:
         _check_counts(len(documents), len(keys), queries is not None)
         order, held_out = rng.permutation(len(keys)), 0
         if queries is None:
-            held_out = min(_HELD_OUT_QUERIES, int(_HELD_OUT_SHARE * len(keys)), len(keys) - TOP)
+            held_out = min(most_held_out, int(_HELD_OUT_SHARE * len(keys)), len(keys) - TOP)
             queries = documents.take(first_rows[order[:held_out]])
         rows, query_keys = first_rows[order[held_out:]], _keys(queries)
         unit_vectors = bool(np.abs(lengths - 1).max() < _UNIT_TOLERANCE)
-        fitted = Metric.fitted(metric, documents.values[rows[:_HELD_OUT_QUERIES]], unit_vectors)
+        fitted = Metric.fitted(metric, documents.values[rows[:_SAMPLE_ROWS]], unit_vectors)
+        document_of_key = np.argsort(order) - held_out
+        places = np.searchsorted(keys, query_keys) % len(keys)
+        equal = np.where(keys[places] == query_keys, document_of_key[places], -1).clip(min=-1)
+        if equal_rows is not None:
+            equal = np.where(equal_rows >= 0, document_of_key[key_of[equal_rows]], equal)
         return cls(
             values=documents.values,
             rows=rows,
-            document_of=(np.argsort(order) - held_out)[key_of],
+            document_of=document_of_key[key_of],
             metric=fitted,
             normalize=metric == "cosine" and not unit_vectors,
-            queries=fitted.queries(queries.values),
+            queries=doubles(queries.values),
             query_groups=np.unique(query_keys, return_inverse=True)[1],
-            queries_among_documents=0 if held_out else int(np.isin(query_keys, keys).sum()),
+            equal_documents=equal,
             digest=hashlib.sha256(keys[key_of].tobytes() + b"/" + query_keys.tobytes()).hexdigest(),
         )
 
@@ -118,37 +134,42 @@ class Collection:
         return len(self.rows)
 
     @property
-    def distinct(self) -> int:
-        """The number of distinct vectors, including those held out as queries."""
-        return int(np.ptp(self.document_of)) + 1
+    def dimensions(self) -> int:
+        return self.values.shape[1]
+
+    @property
+    def sample(self) -> Any:
+        return self.values[self.rows[:_SAMPLE_ROWS]]
+
+    def originals(self, documents: Longs) -> Any:
+        return self.values[self.rows[documents]]
 
     def take(self, documents: Longs) -> Vectors:
         """The vectors of these documents, as a scheme is given them."""
-        values = self.values[self.rows[documents]]
+        values = self.originals(documents)
         if self.normalize:
             from sklearn.preprocessing import normalize  # as `Encoder` does; late, as it is slow to load
 
             values = normalize(values)
         return Vectors(values)
 
-    def exact(self, documents: Longs) -> Singles:
-        """The original vectors of these documents, transformed by the metric."""
-        return self.metric.documents(self.values[self.rows[documents]])
+    def products(self, projection: Any) -> Products:
+        """What scores coordinates in this projection. Unit vectors are scaled back to unit length."""
+        metric = "cosine" if self.metric.to_unit_length else self.metric.name
+        return Products(projection, self.queries, metric, self.metric.spread)
 
     def blocks(self, documents: Longs) -> Iterator[Longs]:
-        step = _BLOCK_CELLS // self.values.shape[1] + 1
+        step = _BLOCK_CELLS // self.dimensions + 1
         return (documents[first : first + step] for first in range(0, len(documents), step))
 
-    def folds(self) -> Iterator[tuple[Longs, Longs]]:
-        """Pairs of documents to fit a scheme on and others to encode. Each is encoded once, in order."""
-        every, count = np.arange(len(self)), 5 if len(self) < _FEW_DOCUMENTS else 2
-        for start, stop in pairwise(np.arange(count + 1) * len(self) // count):
-            yield np.concatenate([every[stop:], every[:start]])[:_FIT_ROWS], every[start:stop]
+    @cached_property
+    def folds(self) -> list[tuple[Vectors, Longs]]:
+        """Pairs of vectors to fit a scheme on and other documents to encode. Each is encoded once, in order.
 
-    def exact_scores(self, documents: Longs) -> Floats:
-        """Each query's scores by the original vectors, for the documents in its row of `documents`."""
-        flat, scores = documents.ravel(), []
-        for pairs in self.blocks(np.arange(len(flat))):
-            queries = self.queries[pairs // documents.shape[1]]
-            scores.append(np.einsum("ij,ij->i", queries, self.exact(flat[pairs]), dtype=np.float64))
-        return np.concatenate(scores).reshape(documents.shape)
+        The vectors are kept, so that all schemes share the work of finding their principal axes.
+        """
+        every, count = np.arange(len(self)), 5 if len(self) < _FEW_DOCUMENTS else 2
+        return [
+            (self.take(np.concatenate([every[stop:], every[:start]])[:_FIT_ROWS]), every[start:stop])
+            for start, stop in pairwise(np.arange(count + 1) * len(self) // count)
+        ]

@@ -1,13 +1,14 @@
-"""Documents and queries through one pretrained model, each with its own prefix."""
+"""Documents and queries through one pretrained model, each with its own prompt and tower."""
 
 from dataclasses import dataclass
 from typing import Any
 
-from ibplane._references import embedded
-from ibplane._samples import Samples
-from ibplane.analysis.running._tasks import Progress
+import numpy as np
 
-_E5_QUERY, _E5_DOCUMENT = "query: ", "passage: "
+from ibplane._samples import Samples, as_texts, as_vectors
+from ibplane._text import embed
+from ibplane._types import Longs
+from ibplane.analysis.running._tasks import Progress
 
 
 @dataclass(eq=False)
@@ -16,6 +17,7 @@ class Embedded:
     queries: Samples | None
     settings: dict[str, Any]
     warnings: list[str]
+    equal_rows: Longs | None = None  # for each query, a row of the documents with the same text, or -1
 
 
 def embed_both(
@@ -29,16 +31,18 @@ def embed_both(
     """Embed the documents and the queries. If either are vectors already, they are left as they are."""
     both = Embedded(documents, queries, {"embed": model}, [])
     if queries is not None and queries.kind == "texts":
-        if query_prefix is None and prefix != _E5_DOCUMENT:
-            query_prefix = prefix
-        both.queries, made = embedded(queries, model, query_prefix, progress)
+        made = embed(as_texts(queries), model, query_prefix, progress, role="query", document_prefix=prefix)
+        both.queries = as_vectors(made.vectors)
         both.settings |= {"query_prefix": made.prefix, "embed_revision": made.revision}
         both.warnings += [f"of the queries, {made.warning}"] if made.warning else []
-        if prefix is None and made.prefix == _E5_QUERY:
-            prefix = _E5_DOCUMENT
         if documents.kind != "texts":
             return both
-    both.documents, made = embedded(documents, model, prefix, progress)
+        row_of = {text: row for row, text in enumerate(as_texts(documents))}
+        both.equal_rows = np.array([row_of.get(text, -1) for text in as_texts(queries)])
+    if documents.kind != "texts":
+        raise ValueError("only texts can be embedded, and these are vectors already; name no model")
+    made = embed(as_texts(documents), model, prefix, progress, role="document")
+    both.documents = as_vectors(made.vectors)
     both.settings |= {"embed_prefix": made.prefix, "embed_revision": made.revision}
     both.warnings += [made.warning] if made.warning else []
     return both

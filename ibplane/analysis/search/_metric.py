@@ -1,14 +1,13 @@
 """Each metric rewritten as a dot product, which is accurate in single precision."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
 from ibplane._types import Floats, Singles
-
-MetricName = Literal["cosine", "dot", "euclidean"]
+from ibplane.schemes import MetricName, lengths_of, unit_rows
 
 _LARGEST = 1e15  # of a coordinate, so that no score overflows
 
@@ -16,10 +15,6 @@ _LARGEST = 1e15  # of a coordinate, so that no score overflows
 def doubles(values: Any) -> Floats:
     """A dense copy."""
     return np.array(values.toarray() if sparse.issparse(values) else values, np.float64)
-
-
-def lengths_of(rows: Floats) -> Floats:
-    return np.sqrt(np.einsum("ij,ij->i", rows, rows))
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +36,7 @@ class Metric:
         """The median keeps an outlier from setting the scale."""
         rows, to_unit_length = doubles(sample), name == "cosine" or unit_vectors
         if to_unit_length:
-            rows /= lengths_of(rows)[:, None]
+            rows = unit_rows(rows)
         centre = np.median(rows, axis=0)
         return cls(name, to_unit_length, centre, float(np.median(lengths_of(rows - centre))) or 1.0)
 
@@ -53,7 +48,7 @@ class Metric:
     def documents(self, values: Any) -> Singles:
         rows = doubles(values)
         if self.to_unit_length:
-            rows /= lengths_of(rows).clip(min=1e-300)[:, None]
+            rows = unit_rows(rows)
         rows = self._centred(rows)
         if self.name == "euclidean":
             rows = np.column_stack([rows, -(lengths_of(rows) ** 2) / 2])
@@ -64,4 +59,4 @@ class Metric:
         rows = doubles(values)
         if self.name == "euclidean":
             rows = np.column_stack([self._centred(rows), np.ones(len(rows))])
-        return (rows / lengths_of(rows).clip(min=1e-300)[:, None]).astype(np.float32)
+        return unit_rows(rows).astype(np.float32)

@@ -1,15 +1,19 @@
-"""Recall@10 and nDCG@10 of each query's results."""
+"""Recall@10 and nDCG@10 of each query's results, with any number of candidates rescored."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
-from ibplane._types import Floats, Longs
+from ibplane._kernels import kernel
+from ibplane._types import Floats, Longs, Singles
 from ibplane.analysis.search._collection import TOP
 
+THINNING = 4  # the trend with a collection's size is measured on this many parts of the documents
 _TIE = 1e-6  # scores are of about unit size, and single precision cannot order closer ones
+_FAR = -1e30  # the score of a document that is not among the exact search's candidates
 _DISCOUNTS = 1 / np.log2(np.arange(TOP) + 2)
 
 
@@ -33,25 +37,117 @@ class Gains:
     grade, which is what putting them in a random order would give on average.
     """
 
-    mean_grades: sparse.csr_matrix  # of queries by distinct documents
+    grades: sparse.csr_matrix  # of queries by distinct documents, summed over a document's copies
     copies: Longs  # how many rows hold each document
     ideal: Floats  # each query's gain from the best possible ranking
 
     @classmethod
     def of(cls, grades: sparse.csr_matrix, document_of: Longs) -> Self:
-        """`grades` has a column for each row of the data, and `document_of` says which document that is."""
+        """`grades` has a column for each row of the data, then for each judged document that is absent."""
         ideal = []
         for own in np.split(grades.data, grades.indptr[1:-1]):
             highest = np.sort(own)[::-1][:TOP]
             ideal.append(highest @ _DISCOUNTS[: len(highest)])
-        copies, judged = np.bincount(document_of), grades.tocoo()
-        documents = document_of[judged.col]
-        shares = judged.data / copies[documents], (judged.row, documents)
-        return cls(sparse.csr_matrix(shares, (grades.shape[0], len(copies))), copies, np.array(ideal))
+        copies, judged = np.bincount(document_of), grades[:, : len(document_of)].tocoo()
+        cells = judged.data, (judged.row, document_of[judged.col])
+        return cls(sparse.csr_matrix(cells, (grades.shape[0], len(copies))), copies, np.array(ideal))
 
-    def ndcg(self, ranking: Longs) -> Floats:
-        queries = np.arange(len(ranking)).repeat(TOP)
-        gains = np.asarray(self.mean_grades[queries, ranking.ravel()]).reshape(ranking.shape)
-        last_places = self.copies[ranking].cumsum(axis=1).clip(max=TOP)
+    def of_documents(self, documents: Longs) -> Floats:
+        """Each query's grades for the documents in its row."""
+        queries = np.arange(len(documents)).repeat(documents.shape[1])
+        return np.asarray(self.grades[queries, documents.ravel()]).reshape(documents.shape) * (documents >= 0)
+
+    def ndcg(self, ranking: Longs, own: Longs) -> Floats:
+        """One copy of a query's `own` document is the query itself, and takes no place."""
+        copies = (self.copies[ranking] - (ranking == own[:, None])).clip(min=1)
+        last_places = copies.cumsum(axis=1).clip(max=TOP)
         discounts = np.diff(np.cumsum(_DISCOUNTS)[last_places - 1], axis=1, prepend=0)
-        return (gains * discounts).sum(axis=1) / np.where(self.ideal > 0, self.ideal, 1)
+        gains = self.of_documents(ranking) / copies * discounts
+        return gains.sum(axis=1) / np.where(self.ideal > 0, self.ideal, 1)
+
+
+@kernel
+def _exact_ranks(candidates: Longs, exact: Longs, rank_of: Longs, ranks: Longs) -> None:
+    """Each candidate's place in its query's row of `exact`. Those that are not there come after, in order."""
+    depth = exact.shape[1]
+    for query in range(len(exact)):
+        for place in range(candidates.shape[1]):
+            rank_of[candidates[query, place]] = depth + place
+        for place in range(depth):
+            rank_of[exact[query, place]] = place
+        for place in range(candidates.shape[1]):
+            document = candidates[query, place]
+            ranks[query, place] = rank_of[document] if document >= 0 else depth + place
+
+
+def _of_members(ranks: Longs, members: np.ndarray) -> Longs:
+    """The ranks whose documents are members, in order. The last rank, which has no document, fills up."""
+    kept = np.take_along_axis(members, ranks, axis=1)
+    ranks = np.where(kept, ranks, members.shape[1] - 1)
+    return (
+        ranks if kept.all() else np.take_along_axis(ranks, np.argsort(~kept, axis=1, kind="stable"), axis=1)
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """What every searcher's results are compared with."""
+
+    exact: Longs  # each query's best documents by the original vectors
+    scores: Singles  # and their scores
+    own: Longs  # the document that each query itself is, or -1
+    gains: Gains | None
+    n_documents: int
+    growth: float  # how many times larger the collection is that the figures are for
+
+    @property
+    def by_ndcg(self) -> bool:
+        """Whether quality means nDCG, as it does if exact search finds any relevant document."""
+        return self.gains is not None and bool(self.gains.of_documents(self.exact[:, :TOP]).any())
+
+
+class Candidates:
+    """A searcher's ranking, as the ranks that exact search gives to the same documents."""
+
+    def __init__(self, judge: Judge, documents: Longs) -> None:
+        self.judge, depth = judge, judge.exact.shape[1]
+        ranks = np.empty_like(documents)
+        _exact_ranks(documents, judge.exact, np.empty(judge.n_documents + 1, np.int64), ranks)
+        self.documents = np.column_stack([judge.exact, documents, np.full(len(documents), -1)])  # by rank
+        searched = self.documents >= 0
+        if judge.gains is None:
+            searched &= self.documents != judge.own[:, None]
+        else:  # another row may hold a copy of the query, which can be found and be relevant
+            searched &= (self.documents != judge.own[:, None]) | (judge.gains.copies[judge.own] > 1)[:, None]
+        parts = [searched]
+        if judge.growth > 1:  # a query's relevant documents are in every part, as in any larger collection
+            relevant = judge.gains is not None and judge.gains.of_documents(self.documents) > 0
+            parts += [searched & ((self.documents % THINNING == part) | relevant) for part in range(THINNING)]
+        exact_ranks = np.broadcast_to(np.arange(depth), judge.exact.shape)
+        self.parts = [(_of_members(ranks, one), _of_members(exact_ranks, one)[:, :TOP]) for one in parts]
+
+    def _scores(self, ranks: Longs) -> Floats:
+        known = ranks < self.judge.scores.shape[1]
+        return np.where(known, np.take_along_axis(self.judge.scores, ranks * known, axis=1), _FAR)
+
+    def _in_part(self, measure: str, rescore: int | None, ranks: Longs, nearest: Longs) -> Floats:
+        first = np.sort(np.partition(ranks[:, :rescore], TOP - 1)[:, :TOP]) if rescore else ranks[:, :TOP]
+        if measure == "recall" or self.judge.gains is None:
+            return recall(self._scores(first), self._scores(nearest))
+        return self.judge.gains.ndcg(np.take_along_axis(self.documents, first, axis=1), self.judge.own)
+
+    def quality(self, measure: str, rescore: int | None) -> Floats:
+        """Each query's "recall" or "ndcg". For a larger collection, only their mean is meaningful."""
+        whole, *parts = (self._in_part(measure, rescore, *part) for part in self.parts)
+        if not parts:
+            return whole
+        return extrapolated(np.mean(parts, axis=0), whole, np.log(self.judge.growth) / np.log(THINNING))
+
+    def fewest_to_rescore(self, measure: str, wanted: float, most: int) -> int | None:
+        counts = range(TOP, most + 1)
+        at = bisect_left(counts, True, key=lambda count: self.quality(measure, count).mean() >= wanted)
+        return counts[at] if at < len(counts) else None
+
+
+def extrapolated(smaller: Floats, whole: Floats, steps: float) -> Floats:
+    return whole + steps * (whole - smaller)

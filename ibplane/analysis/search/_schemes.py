@@ -1,25 +1,36 @@
-"""Which schemes a search compares and at which sizes, with adapters for a user's own schemes."""
+"""Which searchers are compared and at which sizes, with adapters for a user's own schemes."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from ibplane._samples import Vectors
 from ibplane._types import Longs
 from ibplane.analysis.running._study import chosen_schemes
+from ibplane.analysis.search._collection import Collection
 from ibplane.analysis.search._metric import doubles
+from ibplane.analysis.search._scanning import SchemeSearcher
+from ibplane.analysis.search._searcher import Searcher
+from ibplane.analysis.search.engines import _faiss, _pgvector, _qdrant
 from ibplane.schemes import (
     MAX_SIZE,
     BuiltIn,
     Code,
     PrecomputedScheme,
+    Projected,
     Scheme,
     TransformerScheme,
-    VectorScheme,
     built_in,
     schemes_for,
 )
 
+# For each engine: the codes that it offers for a collection, and what searches by one of them.
+ENGINES: dict[str, tuple[Any, Any]] = {
+    "faiss": (_faiss.codes, _faiss.FaissSearcher),
+    "qdrant": (_qdrant.codes, _qdrant.QdrantSearcher),
+    "pgvector": (_pgvector.codes, _pgvector.PgvectorSearcher),
+}
 _ROUND_BYTES = sorted({factor * 2**power for factor in (1, 3) for power in range(11)})
 _MOST_SIZES = 11  # the largest are kept; they stop below a byte per coordinate, which loses next to nothing
 _MAIN_SCHEME = "trellis"
@@ -27,7 +38,7 @@ _BITS_PER_UNIT = {"bits": 1, "coordinates": 8}
 
 
 def _quantisers() -> list[str]:
-    names = [name for name in schemes_for(["vectors"]) if isinstance(built_in(name), VectorScheme)]
+    names = [name for name in schemes_for(["vectors"]) if isinstance(built_in(name), Projected)]
     return sorted(names, key=lambda name: name != _MAIN_SCHEME)
 
 
@@ -47,32 +58,69 @@ def _default_sizes(name: str, width: int, max_bytes: float | None, every_step: b
     return sorted({8 * count // _BITS_PER_UNIT[unit] for count in steps})
 
 
-def search_schemes(
-    given: Any, sizes: Sequence[int] | None, width: int, max_bytes: float | None
-) -> list[Scheme]:
-    listed = given if isinstance(given, Iterable) and not isinstance(given, str | Mapping) else [given]
-    entries = []
+def _engine_of(entry: Any) -> str | None:
+    engine = entry.partition(":")[0] if isinstance(entry, str) and ":" in entry else None
+    return engine if engine in ENGINES else None
+
+
+def listed_schemes(given: Any, engine: str | None) -> list[Any]:
+    """The caller's schemes as a list, in which "all" stands for the default ones."""
+    if engine not in (None, *ENGINES):
+        raise ValueError(f"the engine must be {', '.join(ENGINES)} or none, not {engine!r:.40}")
+    listed = list(given) if isinstance(given, Iterable) and not isinstance(given, str | Mapping) else [given]
+    listed = ["all" if entry is None else entry for entry in listed]
     for entry in listed:
-        every = entry is None or (isinstance(entry, str) and entry == "all")
-        for one in _quantisers() if every else [entry]:
-            if isinstance(one, str):
-                one = built_in(one, sizes or _default_sizes(one, width, max_bytes, not every))
-            _check_decodes(one)
-            entries.append(one)
-    chosen = chosen_schemes(entries, ["vectors"], None)
-    return [scheme if isinstance(scheme, BuiltIn) else _UserScheme(scheme) for scheme in chosen]
+        if engine and _engine_of(entry) != engine and entry != "all":
+            raise ValueError(
+                f"{engine} cannot read the codes of {getattr(entry, 'name', entry)!s:.60}; name its own as "
+                f"{engine}:CODE, or name no engine"
+            )
+    return listed
 
 
-def _check_decodes(scheme: Any) -> None:
-    if isinstance(scheme, BuiltIn | PrecomputedScheme) and not isinstance(scheme, VectorScheme):
+def searchers_of(
+    listed: list[Any],
+    engine: str | None,
+    sizes: Sequence[int] | None,
+    collection: Collection,
+    max_bytes: float | None,
+) -> list[Searcher]:
+    searchers: list[Searcher] = []
+    for entry in listed:
+        every = isinstance(entry, str) and entry == "all"
+        defaults = ENGINES[engine][0](collection) if every and engine else _quantisers()
+        for one in defaults if every else [entry]:
+            if own_engine := _engine_of(one):
+                searchers.append(ENGINES[own_engine][1](one, collection, sizes))
+            elif isinstance(one, str):
+                own_sizes = sizes or _default_sizes(one, collection.dimensions, max_bytes, not every)
+                searchers.append(_scheme_searcher(built_in(one, own_sizes)))
+            else:
+                searchers.append(_scheme_searcher(one))
+    names = [searcher.name for searcher in searchers]
+    if not names or len(set(names)) < len(names):
+        raise ValueError(f"give one or more schemes, each with a name of its own, not {names}")
+    return searchers
+
+
+def refinable(searchers: Iterable[Searcher]) -> list[str]:
+    """The names of those that can have any number of bits."""
+    schemes = [one.scheme for one in searchers if isinstance(one, SchemeSearcher) and one.built_in]
+    return [scheme.name for scheme in schemes if scheme.size_unit == "bits"]
+
+
+def _scheme_searcher(scheme: Any) -> SchemeSearcher:
+    if isinstance(scheme, Projected):
+        return SchemeSearcher(scheme)
+    if isinstance(scheme, BuiltIn | PrecomputedScheme):
         cause = "has codes that do not decode to vectors"
     elif getattr(scheme, "uses_labels", None):
         cause = "reads labels"
     else:
-        return
+        return SchemeSearcher(_UserScheme(chosen_schemes([scheme], ["vectors"], None)[0]))
     raise ValueError(
         f"{scheme.name} {cause}, so it cannot be searched; choose from {', '.join(_quantisers())}, "
-        "or faiss:FACTORY"
+        "or an engine's code such as faiss:PQ16"
     )
 
 
@@ -116,11 +164,12 @@ class _UserScheme:
             raise AttributeError(name)
         return getattr(self.scheme, name)
 
-    def fit(self, vectors: Any, labels: Longs) -> None:
-        self.scheme.fit(vectors, labels)
+    def fit(self, samples: Vectors, labels: Longs) -> None:
+        self.scheme.fit(samples.values.copy(), labels)  # other schemes are fitted on the same array
 
-    def encode(self, vectors: Any, size: int) -> Code:
-        code = self.scheme.encode(vectors, size)
+    def encode(self, samples: Vectors, size: int) -> Code:
+        vectors = samples.values
+        code = self.scheme.encode(vectors.copy(), size)
         if not isinstance(code, Code) or code.vectors is None:
             raise ValueError(
                 "search needs the vectors that codes decode to; have encode return "

@@ -1,97 +1,94 @@
-"""From each query's results to curves, with intervals from one bootstrap over the queries."""
+"""From each query's quality to curves, with intervals from one bootstrap over the queries."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ibplane._types import Floats, Longs
+from ibplane._types import Floats
 from ibplane.analysis.held_out._bootstrap import Bootstrap, interval
+from ibplane.analysis.results._recommend import packed_bytes
 from ibplane.analysis.search._collection import Collection
-from ibplane.analysis.search._measuring import SearchTrace
-from ibplane.analysis.search._quality import Gains, recall
+from ibplane.analysis.search._quality import Candidates, Judge
 from ibplane.analysis.search._result import ExactSearch, Lead, SearchCurve
 
 
-@dataclass(frozen=True, eq=False)
-class _Point:
-    """One code, with its quality: on all queries, and in each replicate of the bootstrap."""
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Point:
+    """One code of one searcher."""
 
-    scheme: str
+    size: int
+    size_unit: str
     stored_bits: float
-    quality: float
-    replicates: Floats
+    encoder_bytes: int | None
+    rescore_needed: int | None
+    setting: str | None
+    rescored_setting: str | None
+    warnings: list[str]
+    measured: Floats  # each query's recall, and with judgments a second row of nDCG
+    quality: Floats  # the row that decides
 
 
-def _lead(point: _Point, points: list[_Point]) -> Lead | None:
-    rivals = [one for one in points if one.scheme != point.scheme and one.stored_bits <= point.stored_bits]
-    if not rivals:
-        return None
-    rival = max(rivals, key=lambda one: one.quality)
-    low, high = interval(point.replicates - rival.replicates).tolist()
-    difference = point.quality - rival.quality
-    return Lead(scheme=rival.scheme, stored_bits=rival.stored_bits, difference=difference, low=low, high=high)
-
-
-def _plain(stored_bits: Any) -> list[Any]:
-    """Python numbers for the result file, as integers where they are whole."""
-    return [int(bits) if bits.is_integer() else bits for bits in map(float, stored_bits)]
+def _plain(stored_bits: float) -> int | float:
+    return int(stored_bits) if stored_bits.is_integer() else stored_bits
 
 
 class Scorer:
-    def __init__(
-        self, collection: Collection, gains: Gains | None, exact: Longs, rng: np.random.Generator
-    ) -> None:
-        self.collection, self.gains, self.nearest = collection, gains, collection.exact_scores(exact)
-        self.bootstrap = Bootstrap(collection.query_groups, rng)
-        self.exact_ndcg = None if gains is None else gains.ndcg(exact)
+    def __init__(self, collection: Collection, judge: Judge, rng: np.random.Generator) -> None:
+        self.collection, self.bootstrap = collection, Bootstrap(collection.query_groups, rng)
+        self.exact_ndcg = (
+            None if judge.gains is None else Candidates(judge, judge.exact).quality("ndcg", None)
+        )
 
     def whole(self) -> ExactSearch:
-        stored_bits = 32 * self.collection.values.shape[1]
+        stored_bits = 32 * self.collection.dimensions
         if self.exact_ndcg is None:
             return ExactSearch(stored_bits=stored_bits)
-        low, high = interval(self.bootstrap.means(self.exact_ndcg)).tolist()
+        low, high = interval(self.bootstrap.means(self.exact_ndcg)).clip(0, 1).tolist()
         ndcg = float(self.exact_ndcg.mean())
         return ExactSearch(stored_bits=stored_bits, ndcg=ndcg, ndcg_low=low, ndcg_high=high)
 
-    def _measures(self, results: Longs) -> tuple[dict[str, Any], Floats]:
-        """A curve's measured fields, and the quality of each query (a row) at each size."""
-        recalls = np.array([recall(self.collection.exact_scores(one), self.nearest) for one in results])
+    def curve(self, points: Sequence[Point], **fields: Any) -> SearchCurve:
+        recalls, *ndcgs = np.stack([point.measured for point in points], axis=1)
         low, high = interval(self.bootstrap.means(recalls.T)).clip(0, 1)
-        fields = {"recall": recalls.mean(axis=1), "recall_low": low, "recall_high": high}
-        if self.gains is None or self.exact_ndcg is None:
-            return fields, recalls.T
-        ndcgs = np.array([self.gains.ndcg(one) for one in results])
-        coded, exact = self.bootstrap.means(ndcgs.T), self.bootstrap.means(self.exact_ndcg)[:, None]
-        shares = np.divide(coded, exact, out=np.ones_like(coded), where=exact > 0)
-        low, high = self.exact_ndcg.mean() * interval(shares)
-        fields |= {"ndcg": ndcgs.mean(axis=1), "ndcg_low": low, "ndcg_high": high}
-        return fields, (ndcgs if self.exact_ndcg.any() else recalls).T
+        if self.exact_ndcg is not None:
+            coded, exact = self.bootstrap.means(ndcgs[0].T), self.bootstrap.means(self.exact_ndcg)[:, None]
+            shares = np.divide(coded, exact, out=np.ones_like(coded), where=exact > 0)
+            fields["ndcg_low"], fields["ndcg_high"] = self.exact_ndcg.mean() * interval(shares).clip(min=0)
+            fields["ndcg"] = ndcgs[0].mean(axis=1)
+        for name in "encoder_bytes", "setting", "rescored_setting":
+            values = [getattr(point, name) for point in points]
+            fields[name] = None if None in values else values
+        return SearchCurve(
+            sizes=[point.size for point in points],
+            size_unit=points[0].size_unit,
+            stored_bits=[_plain(point.stored_bits) for point in points],
+            recall=recalls.mean(axis=1),
+            recall_low=low,
+            recall_high=high,
+            rescore_needed=[point.rescore_needed for point in points],
+            **fields,
+        )
 
-    def limit(self, stored_bits: Floats, results: Longs) -> SearchCurve:
-        sizes, fields = np.ceil(stored_bits).astype(int).tolist(), self._measures(results)[0]
-        return SearchCurve(sizes=sizes, size_unit="bits", stored_bits=_plain(stored_bits), **fields)
-
-    def curves(self, traces: Mapping[str, SearchTrace]) -> dict[str, SearchCurve]:
-        fields, points = {}, []
-        for name, trace in traces.items():
-            fields[name], qualities = self._measures(trace.results)
-            columns = (
-                _plain(trace.stored_bits),
-                qualities.mean(axis=0).tolist(),
-                self.bootstrap.means(qualities).T,
-            )
-            points += [_Point(name, *point) for point in zip(*columns, strict=True)]
-        return {
-            name: SearchCurve(
-                sizes=trace.sizes.tolist(),
-                size_unit=trace.size_unit,
-                stored_bits=_plain(trace.stored_bits),
-                leads=[_lead(point, points) for point in points if point.scheme == name],
-                rescore_needed=[None] * len(trace.sizes),
-                encoder_bytes=None if trace.encoder_bytes is None else trace.encoder_bytes.tolist(),
-                **fields[name],
-            )
-            for name, trace in traces.items()
-        }
+    def lead(self, name: str, point: Point, points: Mapping[str, Sequence[Point]]) -> Lead | None:
+        """Over the best code of another scheme that takes as many bytes."""
+        n_bytes = packed_bytes(point.stored_bits)
+        rivals = [
+            (other, one)
+            for other, own in points.items()
+            for one in own
+            if other != name and packed_bytes(one.stored_bits) == n_bytes
+        ]
+        if not rivals:
+            return None
+        other, rival = max(rivals, key=lambda pair: pair[1].quality.mean())
+        differences = point.quality - rival.quality
+        low, high = interval(self.bootstrap.means(differences)).tolist()
+        return Lead(
+            scheme=other,
+            stored_bits=_plain(rival.stored_bits),
+            difference=float(differences.mean()),
+            low=low,
+            high=high,
+        )

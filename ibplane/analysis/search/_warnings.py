@@ -1,4 +1,4 @@
-"""Warnings about a collection whose figures could mislead."""
+"""Warnings about figures that only more data can make sure."""
 
 from collections.abc import Iterator
 
@@ -6,40 +6,21 @@ from ibplane.analysis.search._collection import TOP, Collection
 from ibplane.analysis.search._result import ExactSearch
 
 _FEW_QUERIES = 50
-_FEW_DOCUMENTS = 100  # chance alone then finds a tenth of the nearest ten
 _ROWS_PER_COORDINATE = 2  # with fewer, principal axes miss much of a new vector
+_FAR_GROWTH = 30  # the trend was checked at 10 times the documents
 
 
-def search_warnings(collection: Collection, whole: ExactSearch, rescore: int | None) -> Iterator[str]:
-    n, width, n_queries = len(collection), collection.values.shape[1], len(collection.queries)
-    if (copies := len(collection.document_of) - collection.distinct) > 0:
-        yield (
-            f"{copies:,} of the documents {'is a duplicate' if copies == 1 else 'are duplicates'}, with the "
-            "same vector as an earlier one. "
-            "Recall counts each distinct vector once, so the copies do not change it."
-            + ("" if whole.ndcg is None else " In nDCG each copy takes a place, with the copies' mean grade.")
-        )
-    if collection.queries_among_documents:
-        yield (
-            f"{collection.queries_among_documents:,} of the queries are documents too. Each easily finds "
-            "itself, so recall is too high. Give other queries, or give none and some documents will be "
-            "held out as queries."
-        )
+def search_warnings(collection: Collection, whole: ExactSearch, growth: float) -> Iterator[str]:
+    n, width, n_queries = len(collection), collection.dimensions, len(collection.queries)
     if n_queries < _FEW_QUERIES:
-        yield (
-            f"there {'is only 1 query' if n_queries == 1 else f'are only {n_queries} queries'}, so the "
-            f"figures and their intervals are rough. Use at least {_FEW_QUERIES}."
-        )
-    if (shown := rescore or TOP) * _FEW_DOCUMENTS > n * TOP:
-        yield (
-            f"each query takes the best {min(shown, n):,} of only {n:,} documents, so even a useless code "
-            f"has a recall of {min(shown / n, 1):.2f}. A larger collection would score lower, so measure "
-            "on as many documents as you will search."
-        )
+        count = "is only 1 query" if n_queries == 1 else f"are only {n_queries} queries"
+        yield f"there {count}, so the figures and their intervals are rough. Use at least {_FEW_QUERIES}."
     if n < _ROWS_PER_COORDINATE * min(width, 4096):
+        yield f"{n:,} documents are few to fit a code of {width:,} coordinates on. Use more if you have them."
+    if growth > _FAR_GROWTH:
         yield (
-            f"{n:,} documents are few to fit a code of {width:,} coordinates on, so the schemes and the "
-            "Gaussian limit score lower than they could. Use more documents if you have them."
+            f"the figures are for {growth:,.0f} times the documents that were measured, and may be off by "
+            "more than their intervals. Measure on a tenth of the collection if you can."
         )
     if whole.ndcg == 0:
         yield (

@@ -73,7 +73,11 @@ class Faiss(VectorScheme):
         with using_faiss(self.name) as faiss:
             self.index, rows = self._untrained(faiss, vectors.values.shape[1])
             # Few vectors are all used, in their order, so that this is the index that the user would train.
-            chosen = vectors.values if len(vectors) <= enough_rows(rows) else sample_of(vectors, 40 * rows)
+            chosen = (
+                vectors.values
+                if len(vectors) <= enough_rows(rows)
+                else sample_of(vectors, self.seed, 40 * rows)
+            )
             train(self.name, self.index, rows, sample := np.asarray(dense(chosen), np.float32))
         noise = np.random.default_rng(0).standard_normal((_WITNESSES, sample.shape[1]), np.float32)
         self.witnesses: Singles = sample.mean(axis=0) + sample.std(axis=0) * noise

@@ -26,7 +26,7 @@ class Principal(Projected):
     default_sizes = (1, 2, 4, 8, 16, 32, 64, 128, 256, 384, 768)
 
     def fit(self, vectors: Vectors, labels: Longs) -> None:
-        space, sample = principal(vectors)
+        space, sample = principal(vectors, self.seed)
         self.end_near(space, 4)
         variances, ordered, self.plans = sample.var(axis=0, dtype=np.float64), np.sort(sample, axis=0), {}
         for size in self.sizes:

@@ -18,7 +18,7 @@ class Product(Projected):
     default_sizes = (2, 4, 8, 16, 32, 128, 384)
 
     def fit(self, vectors: Vectors, labels: Longs) -> None:
-        space, sample = own(vectors)
+        space, sample = own(vectors, self.seed)
         self.end_near(space, 2)
         self.plans = {}
         for size in self.sizes:

@@ -19,7 +19,7 @@ class Prefix(Projected):
     def fit(self, vectors: Vectors, labels: Longs) -> None:
         n_columns = vectors.values.shape[1]
         self.end_at(min(n_columns, WIDEST), n_columns)
-        sample, self.plans = sample_of(vectors), {}
+        sample, self.plans = sample_of(vectors, self.seed), {}
         for size in self.sizes:
             space = Projection.centring(sample[:, :size])
             self.plans[size] = space, EvenSteps.spanning(np.sort(space(sample), axis=0), MOST_BITS)

@@ -24,11 +24,11 @@ def dense(values: Any) -> Any:
     return values.toarray() if sparse.issparse(values) else values
 
 
-def sample_of(vectors: Vectors, least: int = 4096) -> Any:
+def sample_of(vectors: Vectors, seed: int, least: int = 4096) -> Any:
     """Enough of the rows to fit a quantiser on, in random order. A wild cell must not set its scale."""
     values = vectors.values
     most = FIT_ROWS if _too_wide(values) and sparse.issparse(values) else _FIT_CELLS // values.shape[1]
-    rows = np.random.default_rng(0).permutation(len(vectors))[: max(min(most, FIT_ROWS), least)]
+    rows = np.random.default_rng(seed).permutation(len(vectors))[: max(min(most, FIT_ROWS), least)]
     return without_wild_cells(values[rows])
 
 
@@ -110,15 +110,15 @@ def _exact_axes(centred: Floats) -> tuple[Floats, Floats]:
     return squares[::-1], axes[:, ::-1]
 
 
-def principal(vectors: Vectors) -> tuple[Projection, Singles]:
+def principal(vectors: Vectors, seed: int = 0) -> tuple[Projection, Singles]:
     """The axes along which the vectors vary, the most first, and a sample's coordinates on them."""
 
     def find() -> tuple[Projection, Singles]:
-        centring = Projection.centring(sample := sample_of(vectors))
+        centring = Projection.centring(sample := sample_of(vectors, seed))
         if _too_wide(sample):
             count = int(np.clip(2 * _FIT_CELLS // sample.shape[1], 16, _REDUCED))
             scaled = (sample * (1 / centring.unit)).astype(np.float32, copy=False)
-            axes, spreads = principal_axes(scaled, count, np.random.default_rng(0), centre=True)
+            axes, spreads = principal_axes(scaled, count, np.random.default_rng(seed), centre=True)
             variances = spreads**2
         else:
             variances, axes = _exact_axes(centring(sample).astype(np.float64))
@@ -127,12 +127,12 @@ def principal(vectors: Vectors) -> tuple[Projection, Singles]:
         projection = Projection(centring.mean, centring.unit, axes.astype(np.float32, order="C"))
         return projection, projection(sample)
 
-    return vectors.shared("principal", find)
+    return vectors.shared(("principal", seed), find)
 
 
-def own(vectors: Vectors) -> tuple[Projection, Singles]:
+def own(vectors: Vectors, seed: int) -> tuple[Projection, Singles]:
     """As `principal`, but the vectors' own coordinates unless they are too many."""
     if _too_wide(vectors.values):
-        return principal(vectors)
-    centring = Projection.centring(sample := sample_of(vectors))
+        return principal(vectors, seed)
+    centring = Projection.centring(sample := sample_of(vectors, seed))
     return centring, centring(sample)

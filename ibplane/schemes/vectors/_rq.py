@@ -26,7 +26,7 @@ class Residual(Projected):
     default_sizes = (1, 2, 3, 4, 8, 16, 32, 64, 128, 256, 384)
 
     def fit(self, vectors: Vectors, labels: Longs) -> None:
-        space, sample = principal(vectors)
+        space, sample = principal(vectors, self.seed)
         self.end_near(space, 2)
         residuals = sample[:STAGE_ROWS].T.copy()
         variances = residuals.var(axis=1, dtype=np.float64)

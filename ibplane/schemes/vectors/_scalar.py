@@ -16,7 +16,7 @@ class Scalar(Projected):
     default_sizes = (1, 2, 4)
 
     def fit(self, vectors: Vectors, labels: Longs) -> None:
-        space, sample = own(vectors)
+        space, sample = own(vectors, self.seed)
         self.end_at(MOST_BITS)
         ordered = np.sort(sample, axis=0)
         self.plans = {size: (space, EvenSteps.spanning(ordered, min(size, MOST_BITS))) for size in self.sizes}

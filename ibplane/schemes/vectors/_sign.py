@@ -15,9 +15,9 @@ class Signs(Projected):
     default_sizes = (2, 8, 32, 128, 256)
 
     def fit(self, vectors: Vectors, labels: Longs) -> None:
-        space, sample = own(vectors)
+        space, sample = own(vectors, self.seed)
         self.end_at(space.width)
-        directions = np.random.default_rng(0).standard_normal(
+        directions = np.random.default_rng(self.seed).standard_normal(
             (min(self.largest_size, space.width), space.width)
         )
         turn = np.linalg.qr(directions.T)[0].astype(np.float32)

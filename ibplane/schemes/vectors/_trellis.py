@@ -58,13 +58,13 @@ class TrellisTable:
     weights: Singles  # the encoder minimises the sum of (weight * error)² over the axes
 
     @classmethod
-    def fitted(cls, sample: Singles, variances: Floats, total: int) -> Self:
+    def fitted(cls, sample: Singles, variances: Floats, total: int, seed: int = 0) -> Self:
         """A code of `total` bits. Axes that get no share of them are left out, and decode to their mean."""
         shares = bits_per_axis(variances, total, REGISTER)
         shares = shares[shares > 0]
         variances, shifts = variances[: len(shares)], _whole_shifts(shares, total)
         spreads = np.sqrt(variances * (1 - 4.0**-shares)) * (1 + _WIDENING * shares)
-        rng = np.random.default_rng(0)
+        rng = np.random.default_rng(seed)
         table = spreads[:, None] * [_normal_values(shift, rng) for shift in shifts.tolist()]
         weights = (variances / variances[0]) ** ((SEARCH_POWER - 1) / 2)
         quantiser = cls(table.astype(np.float32), shifts, weights.astype(np.float32))
@@ -114,7 +114,7 @@ class Trellis(Projected):
     default_sizes = (8, 64, 384)
 
     def fit(self, vectors: Vectors, labels: Longs) -> None:
-        space, sample = principal(vectors)
+        space, sample = principal(vectors, self.seed)
         self.end_near(space, 2)
         seen = sample.var(axis=0, dtype=np.float64)
         variances = unseen_variances(seen, len(sample))
@@ -122,5 +122,5 @@ class Trellis(Projected):
         rows = sample[:_ROUND_ROWS] * np.sqrt(variances / np.where(seen > 0, seen, 1)).astype(np.float32)
         self.plans = {}
         for size in self.sizes:
-            quantiser = TrellisTable.fitted(rows, variances, min(size, REGISTER * space.width))
+            quantiser = TrellisTable.fitted(rows, variances, min(size, REGISTER * space.width), self.seed)
             self.plans[size] = space.first(len(quantiser.table)), quantiser

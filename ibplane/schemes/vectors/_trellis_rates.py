@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ibplane._samples import Vectors
-from ibplane._types import Floats
+from ibplane._types import Floats, Singles
 from ibplane.schemes.vectors._projection import principal
 
 # Bits are shared among the axes by their variance to this power. A power of 1 minimises the squared error of
@@ -48,17 +48,21 @@ class IdealCode:
     (1 - s) z + sqrt(s (1 - s) v) e, with e standard normal.
     """
 
-    def __init__(self, vectors: Vectors) -> None:
-        self.space, sample = principal(vectors)
-        self.variances = unseen_variances(sample.var(axis=0, dtype=np.float64), len(sample))
-
-    def simulate(
-        self, vectors: Vectors, totals: Sequence[float], rng: np.random.Generator
-    ) -> Iterator[Floats]:
-        """The decoded vectors at each number of bits. All get the same noise, so that a curve is smooth."""
-        coordinates = self.space(vectors.values)
-        noise = rng.standard_normal(coordinates.shape, np.float32)
+    def __init__(self, vectors: Vectors, totals: Sequence[float]) -> None:
+        """A code for each number of bits in `totals`. Its projection has the axes that get any of them."""
+        space, sample = principal(vectors)
+        variances = unseen_variances(sample.var(axis=0, dtype=np.float64), len(sample))
+        self.space, self.projections, self.factors = space, [], []
         for total in totals:
-            lost = 4.0 ** -bits_per_axis(self.variances, total)
-            kept, spread = np.array([1 - lost, np.sqrt(lost * (1 - lost) * self.variances)], np.float32)
-            yield self.space.inverse(kept * coordinates + spread * noise, vectors.dimensions)
+            bits = bits_per_axis(variances, total)
+            lost = 4.0 ** -bits[: max(np.count_nonzero(bits), 1)]
+            self.projections.append(space.first(len(lost)))
+            spreads = np.sqrt(lost * (1 - lost) * variances[: len(lost)])
+            self.factors.append(np.array([1 - lost, spreads], np.float32))
+
+    def simulate(self, vectors: Vectors, rng: np.random.Generator) -> Iterator[Singles]:
+        """Each code's decoded coordinates. All get the same noise, so that a curve is smooth."""
+        coordinates = max(self.projections, key=lambda one: one.width)(vectors.values)
+        noise = rng.standard_normal((len(vectors), self.space.width), np.float32)
+        for kept, spreads in self.factors:
+            yield kept * coordinates[:, : len(kept)] + spreads * noise[:, : len(kept)]

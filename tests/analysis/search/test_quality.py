@@ -7,9 +7,8 @@ from hypothesis import given, strategies as st
 from scipy.spatial.distance import cdist
 
 from ibplane import analyze_search
-from ibplane.analysis.search._nearest import Nearest
 from ibplane.analysis.search._quality import recall
-from ibplane.schemes import Code
+from ibplane.schemes import Code, Nearest
 
 RNG = np.random.default_rng(0)
 DOCUMENTS, QUERIES = (RNG.normal(size=(n, 8)) * RNG.uniform(0.5, 2, (n, 1)) + 0.3 for n in (400, 60))
@@ -55,14 +54,16 @@ def shared(one, other):
 
 
 @given(st.integers(0, 99), st.integers(1, 30), st.integers(1, 50))
-def test_the_heap_equals_a_stable_sort(seed, count, step):
+def test_keeping_the_best_equals_a_stable_sort(seed, count, step):
     documents, queries = np.split(
-        np.random.default_rng(seed).integers(3, size=(64, 3)).astype(np.float32), [60]
+        np.random.default_rng(seed).integers(-2, 3, size=(64, 3)).astype(np.float32), [60]
     )
-    search = Nearest(queries, count)
+    search = Nearest(len(queries), count)
     for start in range(0, 60, step):
-        search.add(documents[start : start + step])
-    assert np.array_equal(search.ranking(), first(queries @ documents.T, count))
+        search.add(queries, documents[start : start + step])
+    scores, rows = search.ranking()
+    assert np.array_equal(rows, first(queries @ documents.T, count))
+    assert np.array_equal(scores, np.take_along_axis(queries @ documents.T, rows, axis=1))
 
 
 @pytest.mark.parametrize("metric", SCORES)
@@ -88,6 +89,7 @@ def test_ndcg_equals_trec_evals():
         }
         for query, near in enumerate(first(exact, 25)[:50])  # the last ten queries are not judged
     }
+    judgments["q2"]["withdrawn"], judgments["q99"] = 3, {"d0": 1}
     judgments["q0"], judgments["q1"] = {"d0": 0}, {f"d{first(exact)[1, 0]}": -1, f"d{first(exact)[1, 1]}": 2}
 
     def by_trec_eval(scores):
@@ -133,7 +135,6 @@ def test_copies_and_the_order_of_rows_change_no_recall():
     untidy = np.random.default_rng(3).permutation(np.vstack([DOCUMENTS, DOCUMENTS[:50].repeat(12, axis=0)]))
     clean, copied = (analyze_search(one, schemes="pca", sizes=[8, 16]) for one in (DOCUMENTS, untidy))
     assert np.array_equal(clean.schemes["pca"].recall, copied.schemes["pca"].recall)
-    assert "600 of the documents are duplicates" in copied.warnings[0]
 
 
 def test_copies_take_a_place_each_in_ndcg_and_share_their_grade():
@@ -151,3 +152,71 @@ def test_euclidean_recall_depends_on_no_unit_or_origin(scale, offset):
     )
     expected = shared(*(first(-cdist(QUERIES, one)) for one in (DOCUMENTS, rounded(DOCUMENTS))))
     assert found.schemes["fixed"].recall == pytest.approx([expected])
+
+
+@pytest.mark.parametrize("keep", [0.9, 0.99])
+@pytest.mark.parametrize("judged", [False, True])
+def test_the_candidates_to_rescore_are_the_fewest_that_keep_enough(keep, judged):
+    judgments = dict(enumerate(first(SCORES["cosine"](QUERIES, DOCUMENTS), 5))) if judged else None
+
+    def run(**options):
+        return analyze_search(DOCUMENTS, QUERIES, judgments, "pgvector:bit", keep=keep, **options)
+
+    (needed,) = run().schemes["pgvector:bit"].rescore_needed
+    assert run(rescore=needed - 1).recommendation.share < keep <= run(rescore=needed).recommendation.share
+
+
+@pytest.mark.parametrize("rescore", [None, 15, 400])
+def test_a_query_that_is_a_document_does_not_find_itself(rescore):
+    exact, found = (SCORES["cosine"](DOCUMENTS[:60], one) for one in (DOCUMENTS, coded("cosine")))
+    for scores in exact, found:
+        np.fill_diagonal(scores, -np.inf)
+    best = first(found, rescore or 10)
+    best = np.take_along_axis(best, first(np.take_along_axis(exact, best, axis=1)), axis=1)
+    result = analyze_search(DOCUMENTS, DOCUMENTS[:60], None, Fixed(rounded), rescore=rescore)
+    assert result.schemes["fixed"].recall == pytest.approx([shared(best, first(exact))])
+
+
+SECOND = first(SCORES["cosine"](DOCUMENTS[:60], DOCUMENTS))[:, 1]
+IDS = {"query_ids": range(60), "document_ids": range(400)}
+
+
+@pytest.mark.parametrize(
+    ("queries", "relevant", "ids"),
+    [
+        pytest.param(DOCUMENTS[:60], SECOND, IDS, id="the same ids and vectors"),
+        pytest.param(DOCUMENTS[:60], SECOND, {}, id="the same vectors"),
+        pytest.param(DOCUMENTS[:60] + 1e-6, SECOND, IDS, id="the same ids, embedded with another prompt"),
+        pytest.param(DOCUMENTS[:60], range(60), IDS, id="each query is judged to be after its namesake"),
+        pytest.param(QUERIES, first(SCORES["cosine"](QUERIES, DOCUMENTS))[:, 0], IDS, id="ids coincide"),
+    ],
+)
+def test_only_a_query_itself_is_left_out_of_its_results(queries, relevant, ids):
+    judgments = {query: [row] for query, row in enumerate(relevant)}
+    assert analyze_search(DOCUMENTS, queries, judgments, Fixed(np.copy), **ids).whole.ndcg == 1
+
+
+def test_a_copy_of_a_query_can_be_found():
+    judgments = {query: [400 + query] for query in range(60)}
+    documents, ids = np.vstack([DOCUMENTS, DOCUMENTS[:60]]), IDS | {"document_ids": range(460)}
+    assert analyze_search(documents, DOCUMENTS[:60], judgments, Fixed(np.copy), **ids).whole.ndcg == 1
+
+
+@pytest.mark.parametrize(("query_shift", "row_shift", "noun"), [(0, 1, "document"), (1, 0, "query")])
+def test_numbers_from_one_are_refused_though_none_is_past_the_end(query_shift, row_shift, noun):
+    nearest = first(SCORES["cosine"](QUERIES[:50], DOCUMENTS[:399]), 3)
+    judgments = {query + query_shift: own + row_shift for query, own in enumerate(nearest)}
+    with pytest.raises(ValueError, match=f"number each {noun} from 1"):
+        analyze_search(DOCUMENTS, QUERIES, judgments, Fixed(np.copy))
+
+
+def test_the_promise_for_a_larger_collection_holds_for_it():
+    queries, documents = np.split(np.random.default_rng(4).normal(size=(8500, 24)), [500])
+    small, promised, large = (
+        analyze_search(
+            documents[:count], queries, None, "pgvector:bit", rescore=40, corpus_size=size
+        ).recommendation
+        for count, size in [(1000, None), (1000, 8000), (8000, None)]
+    )
+    assert small.recall - large.recall > 0.15
+    assert promised.recall == pytest.approx(large.recall, abs=0.05)

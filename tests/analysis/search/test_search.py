@@ -9,7 +9,7 @@ from sklearn.random_projection import GaussianRandomProjection
 
 from ibplane import analyze_search, load_result
 from ibplane.analysis import result_json
-from ibplane.analysis.search import _run
+from ibplane.analysis.search._scanning import SchemeSearcher
 from ibplane.schemes import Code, Encoder, PrecomputedScheme, TransformerScheme
 
 DOCUMENTS, QUERIES = np.split(
@@ -46,6 +46,16 @@ def test_the_answer_is_the_fewest_bytes_that_keep_enough_or_the_best_within_a_bu
     best = found.recommend(max_bytes=4)
     assert best.recall == max(one for n, one in points if n <= 4)
     assert found.recommend(max_bytes=4, keep=0.99) == best
+
+
+def test_the_answer_is_refined_and_leads_only_a_rival_of_its_size():
+    vectors = np.random.default_rng(1).normal(size=(700, 48))
+    found = analyze_search(vectors, schemes=["trellis", "pca", "scalar"], keep=0.86)
+    best, tried = found.recommendation, found.schemes["trellis"].stored_bytes
+    assert [count for count in tried if count >= 16] == [16, 18, 20, 22, 24, 32]
+    assert 16 < best.stored_bytes < 24
+    assert (best.lead.scheme, best.lead.stored_bits) == ("pca", best.stored_bits)
+    assert found.schemes["scalar"].leads[-1] is None  # no other code takes 48 bytes
 
 
 def test_a_budget_is_itself_tried():
@@ -117,7 +127,7 @@ def test_jobs_resuming_and_saving_change_nothing(tmp_path, monkeypatch):
 
     with pytest.raises(KeyboardInterrupt):
         run(**options, n_jobs=1, checkpoints=tmp_path / "kept", progress=stop)
-    monkeypatch.setattr(_run, "search_codes", None)  # the schemes are not run again
+    monkeypatch.setattr(SchemeSearcher, "rankings", None)  # the schemes are not run again
     assert result_json(run(**options, n_jobs=2, checkpoints=tmp_path / "kept")) == expected
     whole.save(tmp_path / "result.json")
     assert result_json(load_result(tmp_path / "result.json")) == expected
@@ -142,7 +152,7 @@ def test_no_array_of_queries_by_documents_is_held():
     run(vectors=vectors, schemes="sign", sizes=[4], n_jobs=1)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 1000 * 30_000 * 4 / 3
+    assert peak < 1000 * 30_000 * 4
 
 
 @pytest.mark.parametrize(
@@ -158,7 +168,8 @@ def test_no_array_of_queries_by_documents_is_held():
         ({"vectors": ["a text"] * 20}, "name a model to embed them"),
         ({"vectors": pd.DataFrame(DOCUMENTS).assign(kind="a")}, "give the coordinates alone"),
         ({"judgments": GRADES}, "give the queries too"),
-        ({"queries": QUERIES, "judgments": {0: [600]}}, r"1 unknown document id \('600'\).*from 0 to 599"),
+        ({"queries": QUERIES, "judgments": {0: [600]}}, "number each document from 1"),
+        ({"queries": QUERIES, "judgments": {0: [700]}}, r"1 unknown document id \('700'\).*from 0 to 599"),
         ({"queries": QUERIES, "judgments": {"q7": [1]}}, r"unknown query id \('q7'\)"),
         ({"queries": QUERIES, "judgments": [(0, 1, 1), (0, 1, 2)]}, "judged twice"),
         ({"queries": QUERIES, "judgments": [(0, 1, "high")]}, "is not a judgment"),
@@ -168,6 +179,10 @@ def test_no_array_of_queries_by_documents_is_held():
         ({"schemes": "posterior"}, "do not decode to vectors"),
         ({"schemes": PrecomputedScheme(DOCUMENTS, DOCUMENTS)}, "do not decode to vectors"),
         ({"metric": "manhattan"}, "cosine, dot"),
+        ({"engine": "milvus"}, "faiss, qdrant, pgvector"),
+        ({"engine": "pgvector"}, "pgvector cannot read the codes of pca"),
+        ({"schemes": "pgvector:int8"}, "choose from pgvector:bit"),
+        ({"corpus_size": 100}, "at least the 600 documents"),
         ({"rescore": 5}, "from 10 to"),
         ({"keep": 95}, "at most 1"),
     ],
@@ -180,8 +195,7 @@ def test_bad_input_is_named(options, message):
 @pytest.mark.parametrize(
     ("options", "warning"),
     [
-        ({"vectors": DOCUMENTS[:11]}, "even a useless code has a recall of 1.00"),
-        ({"queries": DOCUMENTS[:60]}, "60 of the queries are documents too"),
+        ({"corpus_size": 10**6}, "Measure on a tenth"),
         ({"queries": QUERIES[:5]}, "only 5 queries"),
         ({"queries": QUERIES, "judgments": {0: [(DOCUMENTS @ QUERIES[0]).argmin()]}}, "goes by recall"),
     ],

@@ -101,5 +101,10 @@ def test_variances_are_those_of_new_rows_where_the_fitting_rows_are_few():
 
 def test_the_ideal_code_has_shannons_distortion():
     fitting, new = np.random.default_rng(3).normal(size=(2, 5000, 8))
-    simulated = IdealCode(Vectors(fitting)).simulate(Vectors(new), [4, 16], np.random.default_rng(0))
-    assert [np.mean((one - new) ** 2) for one in simulated] == pytest.approx([1 / 2, 1 / 16], rel=0.03)
+    ideal = IdealCode(Vectors(fitting), [4, 16])
+    simulated = ideal.simulate(Vectors(new), np.random.default_rng(0))
+    errors = [
+        np.mean((own.inverse(one, 8) - new) ** 2)
+        for own, one in zip(ideal.projections, simulated, strict=True)
+    ]
+    assert errors == pytest.approx([1 / 2, 1 / 16], rel=0.03)

@@ -1,0 +1,89 @@
+"""Searchers that score every document: by its original vector, by a scheme's code, or by an ideal code."""
+
+import copy
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from ibplane._samples import Vectors
+from ibplane._types import Longs, Singles
+from ibplane.analysis.running._study import checked_sizes
+from ibplane.analysis.search._collection import Collection
+from ibplane.analysis.search._searcher import Ranking
+from ibplane.schemes import IdealCode, Nearest, Projected
+
+
+def search_all(
+    collection: Collection, queries: Singles, rows_of: Callable[[Any], Singles], depth: int
+) -> tuple[Singles, Longs]:
+    """The best scores and documents, where a score is the dot product of a query with `rows_of` a vector."""
+    nearest = Nearest(len(queries), depth)
+    for block in collection.blocks(np.arange(len(collection))):
+        nearest.add(queries, rows_of(collection.originals(block)))
+    return nearest.ranking()
+
+
+class SchemeSearcher:
+    """Encodes each document by a fit on the other folds, decodes it, and scores it for the whole query."""
+
+    def __init__(self, scheme: Any) -> None:
+        self.scheme, self.name, self.built_in = scheme, scheme.name, isinstance(scheme, Projected)
+        self.sizes = scheme.sizes if self.built_in else ()
+
+    def rankings(self, collection: Collection, depth: int) -> Iterator[Ranking]:
+        scheme, metric = copy.deepcopy(self.scheme), collection.metric
+        searches: dict[int, Nearest] = defaultdict(lambda: Nearest(len(collection.queries), depth))
+        stored_bits: dict[int, float] = defaultdict(float)
+        for fitting, coded in collection.folds:
+            scheme.fit(fitting, np.zeros(len(fitting), np.int64))
+            sizes = checked_sizes(scheme.sizes)
+            if (
+                self.built_in
+            ):  # its decoded coordinates are scored as they are, which spares turning them back
+                products = {size: collection.products(scheme.plans[size][0]) for size in sizes}
+                scorers = {size: (one.queries, one.documents) for size, one in products.items()}
+            else:
+                scorers = dict.fromkeys(sizes, (metric.queries(collection.queries), metric.documents))
+            for block in map(collection.take, collection.blocks(coded)):
+                for size, (queries, rows_of) in scorers.items():
+                    code = scheme.encode(block, size)
+                    searches[size].add(queries, rows_of(code.vectors))
+                    stored_bits[size] = max(stored_bits[size], code.stored_bits)
+        shared = [size for size in sizes if searches[size].added == len(collection)]
+        if not shared:
+            raise ValueError("its fits have no size in common; give it fixed sizes")
+        for size in shared:
+            yield Ranking(
+                documents=searches.pop(size).ranking()[1],
+                stored_bits=stored_bits[size],
+                size=size,
+                size_unit=str(getattr(scheme, "size_unit", "size")),
+                encoder_bytes=int(scheme.encoder_bytes(size)) if hasattr(scheme, "encoder_bytes") else None,
+                warnings=list(getattr(scheme, "warnings", ())),
+            )
+
+
+class IdealSearcher:
+    """The Gaussian limit: as `SchemeSearcher`, with an ideal code simulated at each number of bits."""
+
+    name, built_in = "limit", True
+
+    def __init__(self, stored_bits: Sequence[Any], seed: int) -> None:
+        self.sizes, self.seed = stored_bits, seed
+
+    def rankings(self, collection: Collection, depth: int) -> Iterator[Ranking]:
+        searches = [Nearest(len(collection.queries), depth) for _ in self.sizes]
+        rng = np.random.default_rng([self.seed, *b"limit"])
+        for fitting, coded in collection.folds:
+            ideal = IdealCode(fitting, self.sizes)
+            products = [*map(collection.products, ideal.projections)]
+            blocks: Iterator[Vectors] = map(collection.take, collection.blocks(coded))
+            for block in blocks:
+                for search, own, decoded in zip(searches, products, ideal.simulate(block, rng), strict=True):
+                    search.add(own.queries, own.documents(decoded))
+        for bits, search in zip(self.sizes, searches, strict=True):
+            yield Ranking(
+                documents=search.ranking()[1], stored_bits=bits, size=int(np.ceil(bits)), size_unit="bits"
+            )
