@@ -31,8 +31,8 @@ SCHEMES: list[type[BuiltIn]] = [
     *(Signs, Scalar, Prefix, Principal, Product, Residual, Trellis, ProbePosterior),
 ]
 _PREFERRED = (LzwDpm.name, Residual.name)  # the paper's scheme for texts, and one quantiser for vectors
-# Two that can be read, the best for this label, and one that reads no labels.
-_OF_TABLES = (Columns.name, Tree.name, ProbePosterior.name, Principal.name)
+# Two that can be read, the best for this label, and the best on adult and housing of those without labels.
+_OF_TABLES = (Columns.name, Tree.name, ProbePosterior.name, Product.name)
 
 
 def schemes_for(kinds: Collection[Kind]) -> list[str]:

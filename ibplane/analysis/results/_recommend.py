@@ -98,13 +98,6 @@ def _candidates(plane: Any, max_bits: float | None, max_bytes: float | None) -> 
     return found
 
 
-def compresses_whole(plane: Any, path: Any) -> bool:
-    """Whether a scheme can stand in for the whole vector: it codes that, reads no labels, and has a size."""
-    if plane.whole is None or path.stored_bits is None:
-        return False
-    return path.uses_labels is False and path.takes in (None, plane.whole.kind)
-
-
 def _works(plane: Any, path: Any, at: int) -> bool:
     """Whether a code clearly tells something of the test rows' label."""
     # Where the reference is in doubt, a code must pass the reference's own test.
@@ -145,8 +138,9 @@ def _cheapest(plane: Any, codes: list[_Candidate], cost: str, enough: float) -> 
 
 def _in_place_of_whole(plane: Any, candidates: list[_Candidate], keep: float) -> dict[str, Any]:
     """The smallest code that can be stored instead of the vectors, or else the one that comes nearest."""
-    codes = [code for code in candidates if compresses_whole(plane, plane.schemes[code.scheme])]
-    whole = plane.whole
+    whole, paths = plane.whole, plane.schemes.items()
+    able = {name for name, path in paths if path.uses_labels is False and path.takes in (None, whole.kind)}
+    codes = [code for code in candidates if code.scheme in able and code.n_bytes < math.inf]
     full = whole.relevance if whole.validation_relevance is None else whole.validation_relevance
     if fewest := _cheapest(plane, codes, "n_bytes", keep * full):
         return {FEWEST_BYTES: fewest}
@@ -200,10 +194,3 @@ def _keeps_most(plane: Any, choice: Recommendation) -> bool:
         return path.validation_relevance[path.sizes.index(one.size)]
 
     return validated(choice) >= _READABLE_SHARE * max(map(validated, plane.recommendations.values()))
-
-
-def nearest_to_whole(plane: Any, max_bits: float | None, max_bytes: float | None) -> Recommendation | None:
-    """For when none keeps enough: the code within the limits that comes nearest to the whole vector."""
-    within = _candidates(plane, max_bits, max_bytes)
-    codes = [code for code in within if compresses_whole(plane, plane.schemes[code.scheme])]
-    return _recommendation(plane, max(codes, key=lambda code: (code.relevance, -code.n_bytes), default=None))

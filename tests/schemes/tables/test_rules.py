@@ -86,6 +86,7 @@ def lines_of(scheme, size, frame, y):
 
 def test_each_leaf_says_what_its_rows_hold_in_sorted_order():
     frame, score = people(300)
+    frame["pay"] = frame.pay.round(3)  # a printed rule rounds a threshold of many digits
     y, found = pd.Series(np.where(score > 3, "rich", "poor")), []
     for line in lines_of("tree", 5, frame, y):
         label, share, count, rule = re.fullmatch(
