@@ -11,7 +11,7 @@ from ibplane._columns import wrapped
 
 # Control characters in labels, atoms or file names could otherwise drive the terminal.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-_NOTE_LINES = 5  # on the first screen
+_NOTE_LINES = 7  # on the first screen
 _COMPILING = "Compiling the fast loops. This takes some seconds, and later runs reuse them."
 
 
@@ -53,6 +53,7 @@ class Screen:
 
     details: bool  # nothing is held back
     lines: int = 0
+    notes: list[str] = field(default_factory=list)  # those that were printed
     warnings: list[str] = field(default_factory=list)  # they are printed after the answer
 
     def note(self, text: str) -> None:
@@ -62,6 +63,7 @@ class Screen:
             self.lines = _NOTE_LINES + 1
         else:
             self.lines += len(lines)
+            self.notes.append(text)
         tell(*lines)
 
 

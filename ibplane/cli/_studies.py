@@ -75,7 +75,7 @@ def as_flags(options: Mapping[str, Any]) -> list[str]:
 
 
 @contextlib.contextmanager
-def measuring(embed: str | None, quiet: bool) -> Iterator[Callable[[int, int], None]]:
+def measuring(embed: str | None, quiet: bool, resumes: bool = True) -> Iterator[Callable[[int, int], None]]:
     """Show the progress of an analysis. What a user's scheme prints goes to stderr, away from the results."""
     if embed:
         note(f"Embedding with {embed}; texts that were embedded before come from the cache", quiet=quiet)
@@ -83,12 +83,8 @@ def measuring(embed: str | None, quiet: bool) -> Iterator[Callable[[int, int], N
         with progress_bar("Measuring", quiet=quiet) as progress, contextlib.redirect_stdout(sys.stderr):
             yield progress
     except KeyboardInterrupt:
-        note("Stopped. Run the same command again to go on from here.")
+        tell("Stopped. Run the same command again to go on from here." if resumes else "Stopped.")
         raise
-
-
-def note_written(paths: list[Path], quiet: bool) -> None:
-    note(f"Wrote {', '.join(path.name for path in paths)} in {paths[0].parent}", quiet=quiet)
 
 
 def _where_the_rest_is(out: Path, removed: list[Path], *, details: bool, quiet: bool) -> list[str]:
@@ -111,7 +107,8 @@ def show(page: "Page", screen: Screen, out: Path, removed: list[Path], *, quiet:
     from ibplane.reporting import first_screen, whole_page
 
     own = [text for text in screen.warnings if not any(other.endswith(text) for other in page.warnings)]
-    page = replace(page, warnings=list(dict.fromkeys([*own, *page.warnings])))
+    notes = [text for text in page.notes if text not in screen.notes]
+    page = replace(page, notes=notes, warnings=list(dict.fromkeys([*own, *page.warnings])))
     screen.warnings.clear()
     end = _where_the_rest_is(out, removed, details=screen.details, quiet=quiet)
     room = SCREEN_LINES - screen.lines - len(end)
@@ -169,7 +166,8 @@ class Request(Options):
         left_out = (*without, *_WITHOUT_EFFECT)
         return as_flags({name: given for name, given in vars(self).items() if name not in left_out})
 
-    def run(self, corpus: "Corpus", store: Store) -> "Result":
+    def run(self, corpus: "Corpus", store: Store | None) -> "Result":
+        """With a `store` for its checkpoints, it is a study whose result will be drawn."""
         from ibplane.analysis import analyze_corpus
         from ibplane.datasets import load_codes, load_probabilities
         from ibplane.schemes import PrecomputedScheme
@@ -182,7 +180,10 @@ class Request(Options):
         ]
         sizes: Any = None if self.sizes is None else parse_sizes(self.sizes)
         forked = not self.scheduler and self._suits_forks(corpus)
-        with measuring(self.embed, self.quiet) as progress, ThreadPoolExecutor(1) as loader:
+        with (
+            measuring(self.embed, self.quiet, store is not None) as progress,
+            ThreadPoolExecutor(1) as loader,
+        ):
             return analyze_corpus(
                 corpus,
                 replace(self, sizes=sizes),
@@ -191,7 +192,7 @@ class Request(Options):
                 n_jobs=self.jobs,
                 scheduler="processes" if forked else self.scheduler,
                 checkpoints=store,
-                progress=partial(_meanwhile, progress, loader) if forked else progress,
+                progress=partial(_meanwhile, progress, loader) if forked and store else progress,
             )
 
     def _suits_forks(self, corpus: "Corpus") -> bool:

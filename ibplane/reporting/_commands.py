@@ -9,7 +9,9 @@ from ibplane.reporting._page import Command, Section
 def _spelt(value: object) -> str:
     if isinstance(value, Mapping):
         return ", ".join(f"{name} {text}" for name, text in facts_of(value).items())
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
+    if isinstance(value, list):
+        return ", ".join(map(_spelt, value))
+    return f"{value:,.6g}" if isinstance(value, float) else str(value)
 
 
 def facts_of(values: Mapping[str, Any]) -> dict[str, str]:

@@ -39,7 +39,7 @@ class Saved:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write strict JSON, atomically, for `load_result`."""
-        write_result(self, path)
+        write_file(path, result_json(self))
 
     # `reporting` is a layer above this one, so it is loaded only when a result is shown.
     def __repr__(self) -> str:
@@ -85,10 +85,6 @@ def result_json(result: Any) -> bytes:
     return json.dumps(content, allow_nan=False, ensure_ascii=False, indent=1).encode(
         errors="backslashreplace"
     )
-
-
-def write_result(result: Any, path: str | PathLike[str]) -> None:
-    write_file(path, result_json(result))
 
 
 def read_content(path: str | PathLike[str]) -> dict[str, Any]:

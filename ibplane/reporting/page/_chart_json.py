@@ -1,6 +1,6 @@
 """Charts as plain values for the report's script, with matplotlib's styles as attributes of SVG."""
 
-from dataclasses import fields, is_dataclass
+import json
 from typing import Any
 
 import numpy as np
@@ -47,21 +47,16 @@ def _marker(style: Style) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, np.ndarray):
-        return value.round(5).tolist()
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if not is_dataclass(value):
-        return value
-    content = {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
-    content.pop("sizes", None)  # the page tells them when a point is read
+    """For `json.dumps`, which calls it with each array, and with a chart and each of its parts."""
+    if isinstance(value, np.ndarray | np.generic):
+        return np.round(value, 5).tolist()
+    content = dict(vars(value))
     if style := content.pop("style", None):
         content |= {"pen": _pen(style), "marker": _marker(style) if "marker" in style else None}
     return content
 
 
 def chart_json(chart: Chart) -> dict[str, Any]:
-    return _plain(chart) | {
-        "title": heading(chart.dataset, chart.subject),
-        "step_colours": [to_hex(colour) for colour in step_colours(len(chart.steps))],
-    }
+    colours = [to_hex(colour) for colour in step_colours(len(chart.steps))]
+    content = _plain(chart) | {"title": heading(chart.dataset, chart.subject), "step_colours": colours}
+    return json.loads(json.dumps(content, default=_plain))

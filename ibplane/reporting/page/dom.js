@@ -35,3 +35,9 @@ function onPrinting(callback) {
   addEventListener("afterprint", () => callback(false));
   matchMedia("print").addEventListener("change", (query) => callback(query.matches));
 }
+
+// A line may break after a hyphen, and "--out" would then look like two words.
+for (const command of document.querySelectorAll(".answer pre")) {
+  const parts = command.textContent.split(/(\s+)/);
+  command.replaceChildren(...parts.map((part) => (part.trim() ? html("span", {}, part) : part)));
+}

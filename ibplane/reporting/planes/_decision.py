@@ -38,11 +38,8 @@ def _limits(settings: dict[str, Any]) -> str:
     return f" of at most {' and '.join(given)}" if given else ""
 
 
-def verdict(result: Result) -> str:
+def _verdict(result: Result, need: str, choice: Recommendation) -> str:
     plane, limits = result.planes["held-out"], _limits(result.settings)
-    if (need := headline(plane)) is None:
-        return f"Nothing is recommended: no code{limits} keeps any label information."
-    choice = plane.recommendations[need]
     name, score = code_name(choice), measure_of(choice).named(choice)
     cost = (
         "" if choice.stored_bits is None else f" Each sample then takes {stored_bytes(choice.stored_bits)}."
@@ -64,7 +61,8 @@ def verdict(result: Result) -> str:
 
 
 def _recalls(plane: Plane, choice: Recommendation) -> str | None:
-    if not (recalls := _of_choice(plane, choice, "recalls")):
+    recalls = _of_choice(plane, choice, "recalls")
+    if not recalls:
         return None
     lowest = sorted(recalls, key=recalls.get)[:_LISTED_CLASSES]
     which = "Recall by class" if len(lowest) == len(recalls) else f"Lowest recalls of {len(recalls)} classes"
@@ -112,11 +110,15 @@ def decision(result: Result) -> list[Block]:
         f"{measure.baseline} scores {measure.spelt(plane.majority)}, and the reference model on whole "
         f"samples {measure.number(plane.reference)}."
     )
-    if (need := headline(plane)) is None:
-        return [verdict(result), beside]
+    need = headline(plane)
+    if need is None:
+        return [
+            f"Nothing is recommended: no code{_limits(result.settings)} keeps any label information.",
+            beside,
+        ]
     choice = plane.recommendations[need]
     command = _fit_command(result, choice, "To fit and save it:", "model.ibp")
-    return [verdict(result), beside, _recalls(plane, choice), command]
+    return [_verdict(result, need, choice), beside, _recalls(plane, choice), command]
 
 
 def _needs_by_code(plane: Plane) -> dict[Recommendation, list[str]]:

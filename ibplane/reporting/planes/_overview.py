@@ -10,8 +10,8 @@ import numpy as np
 from ibplane.analysis import Plane, Result, headline
 from ibplane.reporting._page import Block, Command, Link, Page, Section
 from ibplane.reporting._seeds import by_dataset, scheme_names, seed_of, shared_protocol
-from ibplane.reporting._wording import best_first, bits, dataset_name, measure_of, reference_name, sized
-from ibplane.reporting.planes._decision import code_name, decision, verdict
+from ibplane.reporting._wording import best_first, dataset_name, sized
+from ibplane.reporting.planes._decision import code_name, decision
 from ibplane.reporting.planes._presenter import TERMS, python_call, score_sentence
 from ibplane.reporting.planes._scores import reference_record
 from ibplane.reporting.tables._score_table import score_table
@@ -103,28 +103,18 @@ def _agreement(subject: str, found: list[str]) -> str:
     return f"{subject} changes with the seed: {commonest} in {count} of {len(found)}, {rest}."
 
 
-def _finding(runs: Runs, protocol: str) -> str:
-    planes, chosen = [run.planes[protocol] for run in runs], runs[0].compared and protocol == "held-out"
+def _findings(runs: Runs, protocol: str) -> list[Block]:
+    """One dataset's answer. Of several seeds: what holds across them, and then a typical seed's answer."""
+    planes, name = [run.planes[protocol] for run in runs], dataset_name(runs[0])
+    codes, compared = list(map(_code, planes)), runs[0].compared and protocol == "held-out"
+    typical = runs[codes.index(max(codes, key=codes.count))]
+    first, *rest = decision(typical) if compared else [score_sentence(typical.planes[protocol], protocol)]
     if len(runs) == 1:
-        return verdict(runs[0]) if chosen else score_sentence(planes[0], protocol)
-    winner = _agreement("The winner by IPAR", list(map(_winner, planes)))
-    return f"{winner} {_agreement('The code to use', list(map(_code, planes)))}" if chosen else winner
-
-
-def _references(datasets: list[Runs], protocol: str) -> Table:
-    """Each measure has a column of its own, since some datasets may have classes and others numbers."""
-    records = []
-    for first, *_ in datasets:
-        plane = first.planes[protocol]
-        record = {"dataset": dataset_name(first), "rows": f"{first.dataset['rows']:,}"}
-        if reference := plane.reference:
-            record |= {
-                "reference model": reference_name(reference),
-                "its relevance": bits(reference.relevance),
-            }
-            record[f"its {measure_of(plane).name}"] = measure_of(plane).number(reference)
-        records.append(record)
-    return Table.of(records, name="references")
+        return [f"{name}: {first}", *rest]
+    held = _agreement("The winner by IPAR", list(map(_winner, planes)))
+    if compared:
+        held += f" {_agreement('The code to use', codes)}"
+    return [f"{name}: {held}", f"With seed {seed_of(typical)}: {first}", *rest]
 
 
 def overview_data(results: Sequence[Result]) -> Table:
@@ -183,26 +173,21 @@ def overview_page(results: Sequence[Result], links: Sequence[Link] = (), command
     """`links` lead to the results' own reports, and `command` is the line that made them all."""
     protocol, datasets, shares = shared_protocol(results), by_dataset(results), _shares(results)
     shares_by_scheme = score_table(results, score="attained", transpose=True)
-    first, seeds = results[0], list(dict.fromkeys(map(seed_of, results)))
-    answer: list[Block] = [f"{dataset_name(runs[0])}: {_finding(runs, protocol)}" for runs in datasets]
-    if len(datasets) == 1 < len(results) and first.compared and protocol == "held-out":
-        codes = [_code(run.planes[protocol]) for run in results]
-        typical = results[codes.index(max(codes, key=codes.count))]
-        chosen, *rest = decision(typical)
-        answer += [f"With seed {seed_of(typical)}: {chosen}", *rest]
+    seeds = list(dict.fromkeys(map(seed_of, results)))
+    findings = [_findings(runs, protocol) for runs in datasets]
+    alone = len(datasets) == 1
     calls = "\n".join(f"[{python_call(runs[0], 'rng=seed')} for seed in {seeds}]" for runs in datasets)
     return Page(
-        title=dataset_name(first) if len(datasets) == 1 else sized(len(datasets), "datasets"),
+        title=dataset_name(results[0]) if alone else sized(len(datasets), "datasets"),
         read=sized(len(seeds), "seeds"),
-        notes=list(dict.fromkeys(f"{dataset_name(one)}: {text}" for one in results for text in one.notes)),
-        answer=[*answer, *links],
+        answer=[*(findings[0] if alone else (blocks[0] for blocks in findings)), *links],
         evidence=[
             score_table(results, transpose=True),
             *_across_datasets(_comparable(datasets, protocol)),
             shares_by_scheme,
         ],
         details=[
-            Section("The datasets", [_references(datasets, protocol)]),
+            Section("Each dataset", [] if alone else [block for blocks in findings for block in blocks]),
             Section("To run it again", [Command("", command or calls)]),
         ],
         terms=TERMS | _TERMS,
