@@ -10,14 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from ibplane._types import Floats, Singles
+from ibplane._types import Floats, Longs, Singles
 
 # The constants were chosen on the distributions of `benchmarks.information_sources`.
 _PRIOR_ROWS = 0.5  # for each column, by which a component's covariance is drawn to the mean of all
 _LEAST_VARIANCE = 1e-4  # as a share of the rows' own; single precision cannot resolve much less
 _SPLIT = 0.7  # standard deviations by which the halves of a component move apart
-_STEPS = 10, 24  # the fewest, since the first steps after a split gain little, and the most
-_STEP_GAIN, _DOUBLING_GAIN = 2.5e-4, 5e-3  # nats a row; less is no gain
+_BATCH_STEPS, _FULL_STEPS = 20, 3
+_BATCH_ROWS, _BATCH_ROWS_PER_COMPONENT = 1024, 50  # whichever is more
+_DOUBLING_GAIN = 4e-3  # nats a row; less is no gain
 _IDLE_DOUBLINGS = 2
 _CHEAP_PARAMETERS = 48  # a fine pattern shows no gain at first, so a mixture grows this far in any case
 _LOWEST_EXPONENT = np.float32(-40)  # exp of this is nothing beside 1, and is not subnormal
@@ -71,43 +72,35 @@ class Mixture:
         return Mixture(np.tile(self.weights / 2, 2), means, np.vstack([covariances] * 2))
 
 
-class _Rows:
-    """Whitened points, ready for the steps of expectation maximisation."""
+def _step(mixture: Mixture, products: Singles, pairs: tuple[Longs, Longs]) -> Mixture:
+    """One step of expectation maximisation, on the rows of these `_products`, whose factors are `pairs`."""
+    (count, width), n, (first, second) = mixture.means.shape, products.shape[1], pairs
+    scales = np.linalg.inv(np.linalg.cholesky(mixture.covariances))
+    whitenings = np.concatenate([-scales @ mixture.means[:, :, None], scales], axis=2)  # of (1, point)
+    factors = (whitenings.mT @ whitenings)[:, first, second] * np.where(first == second, -0.5, -1)
+    factors[:, 0] += np.log(mixture.weights * scales.diagonal(0, 1, 2).prod(axis=1))
+    shares, _ = shares_of(factors.astype(np.float32) @ products)
 
-    def __init__(self, points: Floats) -> None:
-        self.products, (self.count, self.width) = _products(points), points.shape
-        self.upper = (np.s_[:], *np.triu_indices(self.width + 1))
-        self.twice = 2 - (self.upper[1] == self.upper[2])
+    sums = np.empty((count, width + 1, width + 1))
+    sums[:, first, second] = sums[:, second, first] = shares @ products.T
+    sums = sums[sums[:, 0, 0] > 1]  # a component without rows is dropped
+    counts, totals, prior_rows = sums[:, :1, :1], sums[:, 1:, :1], _PRIOR_ROWS * width
+    scatters = sums[:, 1:, 1:] - totals * totals.mT / counts
+    covariances = (scatters + prior_rows / n * scatters.sum(axis=0)) / (counts + prior_rows)
+    return Mixture(
+        counts.ravel() / n, (totals / counts)[:, :, 0], covariances + _LEAST_VARIANCE * np.eye(width)
+    )
 
-    def expect(self, mixture: Mixture) -> tuple[Singles, float]:
-        """Each component's share of each row, and the mean log density."""
-        scales = np.linalg.inv(np.linalg.cholesky(mixture.covariances))
-        whitenings = np.dstack([-scales @ mixture.means[:, :, None], scales])  # of (1, point)
-        factors = (whitenings.mT @ whitenings)[self.upper] * self.twice / -2
-        factors[:, 0] += np.log(mixture.weights) + np.log(scales.diagonal(0, 1, 2)).sum(axis=1)
-        shares, logs = shares_of(factors.astype(np.float32) @ self.products)
-        return shares, float(logs.mean())
 
-    def maximise(self, shares: Singles) -> Mixture:
-        sums = np.empty((len(shares), self.width + 1, self.width + 1))
-        sums[self.upper] = sums.mT[self.upper] = shares @ self.products.T
-        sums = sums[sums[:, 0, 0] > 1]  # a component without rows is dropped
-        counts, totals = sums[:, :1, :1], sums[:, 1:, :1]
-        scatters = sums[:, 1:, 1:] - totals * totals.mT / counts
-        prior_rows = _PRIOR_ROWS * self.width
-        covariances = (scatters + prior_rows * scatters.sum(axis=0) / self.count) / (counts + prior_rows)
-        covariances += _LEAST_VARIANCE * np.eye(self.width)
-        return Mixture(counts.ravel() / self.count, (totals / counts)[:, :, 0], covariances)
-
-    def fitted(self, mixture: Mixture) -> Mixture:
-        earlier = -np.inf
-        for step in range(_STEPS[1]):
-            shares, likelihood = self.expect(mixture)
-            mixture = self.maximise(shares)
-            if step >= _STEPS[0] and likelihood < earlier + _STEP_GAIN:
-                break
-            earlier = likelihood
-        return mixture
+def _fitted(mixture: Mixture, products: Singles, rng: np.random.Generator) -> Mixture:
+    """Most steps see only a stretch of the rows, which must be in random order. The last ones see all."""
+    n, pairs = products.shape[1], np.triu_indices(mixture.means.shape[1] + 1)
+    size = min(n, max(_BATCH_ROWS, _BATCH_ROWS_PER_COMPONENT * len(mixture.weights)))
+    for start in rng.integers(n - size + 1, size=_BATCH_STEPS):
+        mixture = _step(mixture, products[:, start : start + size], pairs)
+    for _ in range(_FULL_STEPS):
+        mixture = _step(mixture, products, pairs)
+    return mixture
 
 
 def mixtures(
@@ -120,15 +113,15 @@ def mixtures(
     mean, (n, width) = points.mean(axis=0, dtype=np.float64), points.shape
     centred = points - mean
     root = np.linalg.cholesky(centred.T @ centred / n + 1e-5 * np.eye(width))
-    rows = _Rows(centred @ np.linalg.inv(root).T)
+    products = _products(rng.permutation(centred) @ np.linalg.inv(root).T)
     white, highest, idle = Mixture(np.ones(1), np.zeros((1, width)), np.eye(width)[None]), -np.inf, 0
     for doubling in range(most.bit_length()):
         if doubling:
-            white = rows.fitted(white.split(rng))
+            white = _fitted(white.split(rng), products, rng)
         mixture = Mixture(white.weights, white.means @ root.T + mean, root @ white.covariances @ root.T)
         ratios = check(mixture)
         yield mixture, ratios
-        score, parameters = np.log(ratios).mean(), len(white.weights) * len(rows.products)
+        score, parameters = np.log(ratios).mean(), len(white.weights) * len(products)
         idle = 0 if score > highest + _DOUBLING_GAIN else idle + 1
         highest = max(highest, score)
         if (idle >= _IDLE_DOUBLINGS and parameters >= _CHEAP_PARAMETERS) or parameters > n:

@@ -13,13 +13,12 @@ from ibplane._learning._mixtures import Mixture, mixtures, shares_of
 from ibplane._learning._ranks import RankScores
 from ibplane._learning._spread import repeated_bins
 from ibplane._learning._trees import Trees, boost
-from ibplane._learning._views import MOST_COORDINATES, telling_columns, telling_directions
+from ibplane._learning._views import MOST_COORDINATES, WIDEST, telling_columns, telling_directions
 from ibplane._samples import Target
 from ibplane._types import Floats, Longs
 
 _MOST_ROWS, _MOST_CELLS = (8000, 2000), 2**21  # to fit and to validate; and of the fitting rows
 _MOST_COMPONENTS = 16
-_MOST_COLUMNS = 1024  # among which directions are sought; the time grows with their cube
 _END = 5.0  # the normal score beyond which no row lies
 _FLOOR = 1e-3  # the prior's share in the probabilities
 
@@ -70,7 +69,7 @@ def _views(scores: Floats, label: Floats) -> Iterator[tuple[Longs, Floats]]:
     if width <= MOST_COORDINATES:
         directions = np.eye(width)
     else:
-        directions = telling_directions(scores, label) if width <= _MOST_COLUMNS else np.zeros(0)
+        directions = telling_directions(scores, label) if width <= WIDEST else np.zeros(0)
     if directions.size:
         yield np.arange(width), directions
     # Where many columns tell, the directions sum them up better than a few of them could.

@@ -9,11 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from ibplane._learning._axes import principal_axes
 from ibplane._learning._ranks import RankScores
 from ibplane._types import Floats, Longs
 
 MOST_COORDINATES = 4  # of one side of a view; a component's parameters grow with their square
 _ROWS_PER_COLUMN = 20  # with fewer, a direction among the columns is mostly noise
+WIDEST = 1024  # columns of which all principal axes are found; the time grows with their cube
 _NARROW = 12  # columns of both sides together, up to which all of them are a view
 _FALSE_FINDS = 0.01  # the chance that a test keeps any column that tells nothing
 _MOST_PRODUCTS = 2**33  # multiplications in a search for columns or directions
@@ -47,8 +49,13 @@ def telling_columns(x: Floats, y: Floats) -> tuple[Longs, Longs]:
 
 def _whitening(centred: Floats) -> Floats:
     """The matrix that gives uncorrelated columns of variance 1, from the widest principal axis down."""
-    variances, axes = np.linalg.eigh((centred.T @ centred).astype(np.float64) / len(centred))
-    kept = np.flatnonzero(variances > max(1e-5 * variances[-1], 1e-12))[::-1]
+    if centred.shape[1] > WIDEST:
+        axes, lengths = principal_axes(centred, WIDEST // 4, np.random.default_rng(0))
+        variances = np.square(lengths) / len(centred)
+    else:
+        variances, axes = np.linalg.eigh((centred.T @ centred).astype(np.float64) / len(centred))
+        variances, axes = variances[::-1], axes[:, ::-1]
+    kept = variances > max(1e-5 * variances[0], 1e-12)
     return (axes[:, kept] / np.sqrt(variances[kept])).astype(centred.dtype)
 
 
@@ -116,8 +123,9 @@ def _length(side: Floats) -> Floats:
 
 
 def _curved(side: Floats, length: Floats) -> Floats:
-    """The columns, their squares, and their products with the length."""
-    return np.hstack([side, np.square(side), side * length if length.size else length])
+    """The columns and their squares; and their products with the length and its square, if there is one."""
+    scaled = [side * length, side * np.square(length)] if length.size else []
+    return np.hstack([side, np.square(side), *scaled])
 
 
 def paired_views(
@@ -143,7 +151,7 @@ def paired_views(
     if u.size and v.size:
         yield u, v
 
-    if 3 * width * _ROWS_PER_COLUMN <= n_fit:
+    if 4 * width * _ROWS_PER_COLUMN <= n_fit:
         curved = canonical_variates(_curved(x, x_length), _curved(y, y_length), n_fit, n_known)
         if curved.bits > linear.bits + _CURVED_GAIN:
             # The weak ones are mostly curves of the strong ones, on which a mixture would waste components.

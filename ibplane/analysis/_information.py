@@ -32,7 +32,7 @@ from ibplane.estimators import LARGEST_BLOCK, ids_of, pair_ratios, pooling_weigh
 
 _FOLDS, _LEAST_ROWS = 5, 30
 _MOST_ROWS = 40_000, 8_000  # to fit and to validate; more gain under 0.01 bits
-_MOST_COLUMNS, _AXES = 1024, 512  # a side with more columns is cut to so many principal axes
+_SPARSE_AXES = 256  # the mixtures see a wider sparse matrix by so many of its principal axes
 _ROWS_PER_CLASS = 10  # on average, if strings or the rows of several columns are to be classes
 _FEW_CLASSES = 20  # in so few, a model gains nothing by knowing their order
 _MOST_CLASSES = 256  # of several columns together
@@ -100,20 +100,16 @@ class _Side:
     def of(cls, samples: Samples, rng: np.random.Generator) -> "_Side":
         if isinstance(samples, Texts):
             return cls(samples, None, None)
-        scores = samples.views()["vectors"].plain()
-        if isinstance(samples, Vectors) and not sparse.issparse(scores):
-            scores = RankScores.of_all(scores)(scores).astype(np.float32, copy=False)
-            samples, given = Vectors(scores), samples
-        else:
-            given = samples
-        if scores.shape[1] > _MOST_COLUMNS:
-            scores = (
-                scores @ principal_axes(scores.astype(np.float32, copy=False), _AXES, rng, centre=True)[0]
-            )
-        scores = (scores.toarray() if sparse.issparse(scores) else scores).astype(np.float32, copy=False)
+        scores, modelled = samples.views()["vectors"].plain(), samples
+        if sparse.issparse(scores) and scores.shape[1] > _SPARSE_AXES:
+            scores = scores @ principal_axes(scores.astype(np.float32), _SPARSE_AXES, rng, centre=True)[0]
+        elif isinstance(samples, Vectors):
+            values = scores.toarray() if sparse.issparse(scores) else scores
+            scores = RankScores.of_all(values)(values).astype(np.float32, copy=False)
+            modelled = Vectors(scores)
         varies = np.ptp(scores, axis=0) > 0
         scores = scores if varies.all() else scores[:, varies]
-        return cls(samples, scores, _label(given, scores))
+        return cls(modelled, scores, _label(samples, scores))
 
     @property
     def is_classes(self) -> bool:
@@ -238,7 +234,7 @@ def _estimate(x: _Side, y: _Side, groups: Longs | None, rng: np.random.Generator
             ceiling = np.log2(min(len(scorer.rows) / len(folds), LARGEST_BLOCK))
     gains = np.log2(_pooled(np.array(ratios), scorer.units, rng))
     bits = Information(gains.mean())
-    low, high = interval(scorer.replicates(gains, len(folds))).tolist()
+    low, high = interval(scorer.replicates(gains, len(folds))).clip(max=max(ceiling, bits)).tolist()
     bits.interval, bits.ceiling = (low, high), float(ceiling)
     if not y.is_classes and bits > max(ceiling - _NEAR_BITS, ceiling / 2):
         warnings.warn(

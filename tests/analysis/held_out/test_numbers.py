@@ -8,7 +8,8 @@ import pytest
 from sklearn.base import is_regressor
 from sklearn.metrics import r2_score
 
-from ibplane import analyze, load_result
+from benchmarks.information_sources import SOURCES
+from ibplane import analyze, analyze_layers, load_result
 from ibplane.reporting import summary
 from ibplane.schemes import Encoder, Predictor
 
@@ -93,3 +94,34 @@ def test_your_own_predictions_give_the_boundary():
     X, y = gaussian(1, 1000)
     result = analyze(X[:, :2], y, "pca", "held-out", sizes=[2], folds=2, reference=np.exp(X.sum(axis=1)))
     assert result.planes["held-out"].reference.relevance == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize("name", ["random sign", "spread alone", "zero in a fifth"])
+def test_a_label_of_any_shape_is_found_by_the_reference_and_in_a_code(name):
+    x, y, truth = SOURCES[name](np.random.default_rng(0), 3000)
+    X = np.column_stack([np.random.default_rng(1).normal(size=(3000, 2)), x])
+    split = ["train"] * 1500 + ["test"] * 1500
+    plane = analyze(X, y, "scalar", "held-out", sizes=[5], split=split).planes["held-out"]
+    for relevance in (plane.reference.relevance, plane.schemes["scalar"].relevance[0]):
+        assert 0.75 * truth < relevance < truth + 0.06
+
+
+def test_a_layer_tells_a_label_that_has_two_branches():
+    x, y, truth = SOURCES["random sign"](np.random.default_rng(0), 1000)
+    result = analyze_layers([(0, {"layer": np.tanh(x / 2)[:, None]})], y, "held-out", n_jobs=1)
+    assert result.relevance.item() == pytest.approx(truth, rel=0.25)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["number", "classes"])
+def test_the_reference_of_wide_vectors_is_not_below_one_column(kind):
+    rng = np.random.default_rng(0)
+    X, split = rng.normal(size=(1500, 200)), ["train"] * 500 + ["test"] * 1000
+    y = np.sin(5 * X[:, 7]) + 0.3 * rng.normal(size=1500)
+    wide, alone = (
+        analyze(columns, y if kind == "number" else y > 0, "sign", "held-out", sizes=[1], split=split)
+        .planes["held-out"]
+        .reference.relevance
+        for columns in (X, X[:, [7]])
+    )
+    assert wide > 0.88 * alone > 0.4

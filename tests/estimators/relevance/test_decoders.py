@@ -45,3 +45,17 @@ def test_a_value_never_seen_has_probabilities():
     values = SPELLINGS["categories"][0]
     decoder = fit_decoder(values, TARGET, 700)
     assert decoder.probabilities([[9999, -4], [1, 1]]).sum(axis=1) == pytest.approx(1)
+
+
+def test_a_stored_decoder_of_a_number_keeps_its_shape(tmp_path):
+    """A label with a curved trend, a changing spread and many zeros needs every part of the blend."""
+    noise, chance = np.random.default_rng(1).normal(size=(2, 900))
+    y = np.exp(X[:, :6].clip(0).sum(axis=1) + noise * (X[:, 6] > 0)) * (chance > X[:, 7] - 1)
+    target = Target.of(y, "number")
+    measured, _ = estimate_held_out(LEVELS, target, 600, 150, flexible=True)
+    fitted = fit_decoder(LEVELS[:750], target.take(np.s_[:750]), 600, flexible=True)
+    assert {"shape", "trees"} <= {member.name for member in fitted.members}
+    (tmp_path / "file").write_bytes(archive_bytes("decoder", 1, fitted.state()))
+    stored = restore_decoder(read_archive(tmp_path / "file", "decoder", 1))
+    losses = target.take(np.s_[750:]).loss(stored.probabilities(LEVELS[750:]))
+    assert losses == pytest.approx(measured.label_loss, abs=1e-5)
