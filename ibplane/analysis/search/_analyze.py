@@ -15,7 +15,7 @@ from ibplane._threads import check_jobs
 from ibplane.analysis._running import versions
 from ibplane.analysis.running._study import checked_sizes
 from ibplane.analysis.running._tasks import Progress, Runner
-from ibplane.analysis.search._collection import HELD_OUT_QUERIES, TOP, Collection
+from ibplane.analysis.search._collection import TOP, Collection
 from ibplane.analysis.search._embedding import Embedded, embed_both
 from ibplane.analysis.search._judgments import read_judgments
 from ibplane.analysis.search._result import SearchResult, check_needs
@@ -26,7 +26,7 @@ from ibplane.analysis.search._warnings import search_warnings
 from ibplane.schemes import MAX_SIZE, MetricName, check_metric
 
 _MOST_RESCORED = 10_000  # each query keeps this many candidates in memory, for each size of a scheme
-_FEWEST_FOR_A_TREND = 100
+_FEWEST_FOR_A_TREND = 200
 
 
 def analyze_search(
@@ -138,9 +138,10 @@ def analyze_search(
         None if made.queries is None else _vectors(made.queries, "queries"),
         metric,
         np.random.default_rng([seed, *b"order"]),
-        most_held_out=HELD_OUT_QUERIES * (2 if corpus_size else 1),  # following a trend adds noise
         equal_rows=made.equal_rows,
     )
+    if corpus_size and judged is None:
+        collection = collection.with_trend_queries()
     searchers = searchers_of(listed, engine, sizes, collection, max_bytes)
     study = SearchStudy(
         collection=collection,
@@ -150,6 +151,7 @@ def analyze_search(
         share=keep or SUFFICIENT_SHARE,
         growth=corpus_size / np.count_nonzero(collection.document_of >= 0) if corpus_size else 1,
         seed=seed,
+        judged=judged is not None,
     )
     with Runner.resuming(n_jobs, scheduler, checkpoints, progress) as runner:
         run = SearchRun(study, runner)
@@ -197,8 +199,8 @@ def _result(
             **dataset,
             "searched": len(collection),
             "dimensions": collection.dimensions,
-            "queries": len(collection.queries),
-            "queries_left_out_of_results": int(np.count_nonzero(run.judge.own >= 0)),
+            "queries": len(collection.query_groups),
+            "queries_left_out_of_results": int(np.count_nonzero(run.judge.own[: run.judge.n_asked] >= 0)),
             "most_rescored": study.most_rescored,
             "normalized": collection.normalize,
             "unit_length": collection.metric.to_unit_length,

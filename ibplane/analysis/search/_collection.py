@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
@@ -15,7 +15,10 @@ from ibplane.analysis.search._metric import Metric, doubles
 from ibplane.schemes import MetricName, Products, lengths_of
 
 TOP = 10  # the results of a query that are scored
-HELD_OUT_QUERIES = 1000  # at most; with this many, a recall's 95% interval is about 0.01 either way
+_HELD_OUT_QUERIES = 1000  # at most; with this many, a recall's 95% interval is about 0.01 either way
+_TREND_QUERIES = (
+    4000  # with this many, the change that is predicted for 10 times the documents is within 0.015
+)
 _SAMPLE_ROWS = 1000  # enough to find the centre and the spread of the documents
 _HELD_OUT_SHARE = 0.2
 _FIT_ROWS = 20_000  # as many as the built-in schemes use
@@ -70,7 +73,7 @@ class Collection:
     document_of: Longs  # the document in each row of `values`; negative if it is held out as a query
     metric: Metric
     normalize: bool  # whether the vectors are scaled to unit length before they are coded
-    queries: Floats
+    queries: Floats  # those that were asked, which have `query_groups`, and then any for the trend
     query_groups: Longs  # equal queries share a group, which the bootstrap draws as one
     equal_documents: Longs  # for each query, the document with the same vector or text, or -1
     digest: str  # identifies the documents and queries, for resuming
@@ -82,8 +85,6 @@ class Collection:
         queries: Vectors | None,
         metric: MetricName,
         rng: np.random.Generator,
-        *,
-        most_held_out: int,
         equal_rows: Longs | None,
     ) -> Self:
         """`equal_rows` has, for each query, a row of the documents that was made of the same text, or -1."""
@@ -108,7 +109,7 @@ class Collection:
         _check_counts(len(documents), len(keys), queries is not None)
         order, held_out = rng.permutation(len(keys)), 0
         if queries is None:
-            held_out = min(most_held_out, int(_HELD_OUT_SHARE * len(keys)), len(keys) - TOP)
+            held_out = min(_HELD_OUT_QUERIES, int(_HELD_OUT_SHARE * len(keys)), len(keys) - TOP)
             queries = documents.take(first_rows[order[:held_out]])
         rows, query_keys = first_rows[order[held_out:]], _keys(queries)
         unit_vectors = bool(np.abs(lengths - 1).max() < _UNIT_TOLERANCE)
@@ -129,6 +130,23 @@ class Collection:
             equal_documents=equal,
             digest=hashlib.sha256(keys[key_of].tobytes() + b"/" + query_keys.tobytes()).hexdigest(),
         )
+
+    def with_trend_queries(self) -> Self:
+        """Let documents serve as further queries, if they are as near to the others as the queries are."""
+        count = len(self.queries) * (min(_TREND_QUERIES, len(self) // 2) // len(self.queries) - 1)
+        if count < 1:
+            return self
+        extra, others = len(self) - 1 - np.arange(count), np.arange(min(_SAMPLE_ROWS, len(self) // 2))
+        both = replace(
+            self,
+            queries=np.vstack([self.queries, doubles(self.originals(extra))]),
+            equal_documents=np.append(self.equal_documents, extra),
+        )
+        scores = self.metric.queries(both.queries) @ self.metric.documents(self.originals(others)).T
+        nearest = np.where(both.equal_documents[:, None] == others, -np.inf, scores).max(axis=1)
+        asked, added = np.split(nearest, [len(self.queries)])
+        error = nearest.std() * np.sqrt(1 / len(asked) + 1 / len(added))
+        return both if abs(asked.mean() - added.mean()) <= 3 * error else self
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -11,7 +11,6 @@ from ibplane._kernels import kernel
 from ibplane._types import Floats, Longs, Singles
 from ibplane.analysis.search._collection import TOP
 
-THINNING = 4  # the trend with a collection's size is measured on this many parts of the documents
 _TIE = 1e-6  # scores are of about unit size, and single precision cannot order closer ones
 _FAR = -1e30  # the score of a document that is not among the exact search's candidates
 _DISCOUNTS = 1 / np.log2(np.arange(TOP) + 2)
@@ -80,13 +79,38 @@ def _exact_ranks(candidates: Longs, exact: Longs, rank_of: Longs, ranks: Longs) 
             ranks[query, place] = rank_of[document] if document >= 0 else depth + place
 
 
-def _of_members(ranks: Longs, members: np.ndarray) -> Longs:
-    """The ranks whose documents are members, in order. The last rank, which has no document, fills up."""
-    kept = np.take_along_axis(members, ranks, axis=1)
-    ranks = np.where(kept, ranks, members.shape[1] - 1)
-    return (
-        ranks if kept.all() else np.take_along_axis(ranks, np.argsort(~kept, axis=1, kind="stable"), axis=1)
-    )
+@kernel
+def _keep_members(ranks: Longs, members: np.ndarray, kept: Longs) -> None:
+    for query in range(len(ranks)):
+        count = 0
+        for rank in ranks[query]:
+            if members[query, rank] and count < kept.shape[1]:
+                kept[query, count] = rank
+                count += 1
+
+
+def _of_members(ranks: Longs, members: np.ndarray, count: int) -> Longs:
+    """The first `count` ranks whose documents are members. The last rank, which has no document, fills up."""
+    kept = np.full((len(ranks), count), members.shape[1] - 1)
+    _keep_members(ranks, members, kept)
+    return kept
+
+
+def _recall_at_one(ranks: Longs, nearest: Longs, candidates: float) -> Floats:
+    """Whether each query's nearest document is among its first candidates; the last may count in part."""
+    shares = (candidates - np.arange(np.ceil(candidates))).clip(max=1)[: ranks.shape[1]]
+    return ((ranks[:, : len(shares)] == nearest[:, :1]) * shares).max(axis=1)
+
+
+def _followed(now: Floats, before: Floats, after: Floats, steps: float) -> Floats:
+    """Values whose mean is that of `now`, moved by `steps` times the change from `before` to `after`.
+
+    The means move on the arcsine scale, on which a share's changes do not slow down near 0 and 1.
+    """
+    angles = np.arcsin(np.sqrt([now.mean(), before.mean(), after.mean()]).clip(max=1))
+    mean = np.sin(np.clip(angles[0] + steps * (angles[2] - angles[1]), 0, np.pi / 2)) ** 2
+    values = now + steps * (after - before).reshape(-1, len(now)).mean(axis=0)
+    return values - values.mean() + mean
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +122,7 @@ class Judge:
     own: Longs  # the document that each query itself is, or -1
     gains: Gains | None
     n_documents: int
+    n_asked: int  # the queries after these serve only to find the trend with the collection's size
     growth: float  # how many times larger the collection is that the figures are for
 
     @property
@@ -119,35 +144,46 @@ class Candidates:
             searched &= self.documents != judge.own[:, None]
         else:  # another row may hold a copy of the query, which can be found and be relevant
             searched &= (self.documents != judge.own[:, None]) | (judge.gains.copies[judge.own] > 1)[:, None]
-        parts = [searched]
-        if judge.growth > 1:  # a query's relevant documents are in every part, as in any larger collection
+        exact_ranks = np.broadcast_to(np.arange(depth), judge.exact.shape).copy()
+        self.whole = _of_members(ranks, searched, ranks.shape[1]), _of_members(exact_ranks, searched, TOP)
+        self.tenths = []
+        if judge.growth > 1:  # a query's relevant documents are in every tenth, as in any larger collection
             relevant = judge.gains is not None and judge.gains.of_documents(self.documents) > 0
-            parts += [searched & ((self.documents % THINNING == part) | relevant) for part in range(THINNING)]
-        exact_ranks = np.broadcast_to(np.arange(depth), judge.exact.shape)
-        self.parts = [(_of_members(ranks, one), _of_members(exact_ranks, one)[:, :TOP]) for one in parts]
+            tenth_of, count = (self.documents % TOP).astype(np.uint8), max(ranks.shape[1] // TOP, TOP) * 2
+            for tenth in range(TOP):
+                members = searched & ((tenth_of == tenth) | relevant)
+                self.tenths.append(
+                    (_of_members(ranks, members, count), _of_members(exact_ranks, members, TOP))
+                )
 
     def _scores(self, ranks: Longs) -> Floats:
         known = ranks < self.judge.scores.shape[1]
         return np.where(known, np.take_along_axis(self.judge.scores, ranks * known, axis=1), _FAR)
 
-    def _in_part(self, measure: str, rescore: int | None, ranks: Longs, nearest: Longs) -> Floats:
+    def _measured(self, measure: str, rescore: int | None, ranks: Longs, nearest: Longs) -> Floats:
         first = np.sort(np.partition(ranks[:, :rescore], TOP - 1)[:, :TOP]) if rescore else ranks[:, :TOP]
         if measure == "recall" or self.judge.gains is None:
             return recall(self._scores(first), self._scores(nearest))
         return self.judge.gains.ndcg(np.take_along_axis(self.documents, first, axis=1), self.judge.own)
 
     def quality(self, measure: str, rescore: int | None) -> Floats:
-        """Each query's "recall" or "ndcg". For a larger collection, only their mean is meaningful."""
-        whole, *parts = (self._in_part(measure, rescore, *part) for part in self.parts)
-        if not parts:
-            return whole
-        return extrapolated(np.mean(parts, axis=0), whole, np.log(self.judge.growth) / np.log(THINNING))
+        """Each query's "recall" or "ndcg". For a larger collection, only their mean is meaningful.
+
+        A query's nearest document among n is about as near as its nearest ten among 10 n. So recall@10
+        changes from n to 10 n documents as recall@1 does from n / 10 to n, where that can be measured.
+        """
+        now = self._measured(measure, rescore, *self.whole)[: self.judge.n_asked]
+        if not self.tenths:
+            return now
+        if measure == "recall":
+            after, *before = (
+                _recall_at_one(*part, (rescore or TOP) / TOP) for part in [self.whole, *self.tenths]
+            )
+        else:
+            after, before = now, [self._measured(measure, rescore, *part) for part in self.tenths]
+        return _followed(now, np.mean(before, axis=0), after, np.log10(self.judge.growth))
 
     def fewest_to_rescore(self, measure: str, wanted: float, most: int) -> int | None:
         counts = range(TOP, most + 1)
         at = bisect_left(counts, True, key=lambda count: self.quality(measure, count).mean() >= wanted)
         return counts[at] if at < len(counts) else None
-
-
-def extrapolated(smaller: Floats, whole: Floats, steps: float) -> Floats:
-    return whole + steps * (whole - smaller)

@@ -16,7 +16,7 @@ from ibplane._types import Floats, Longs, Singles
 from ibplane.analysis.running._tasks import Runner, Step, Task
 from ibplane.analysis.search._collection import TOP, Collection
 from ibplane.analysis.search._judgments import Judgments, check_numbering, own_documents
-from ibplane.analysis.search._quality import THINNING, Candidates, Gains, Judge
+from ibplane.analysis.search._quality import Candidates, Gains, Judge
 from ibplane.analysis.search._scanning import IdealSearcher, SchemeSearcher, search_all
 from ibplane.analysis.search._scoring import Point
 from ibplane.analysis.search._searcher import Searcher
@@ -37,16 +37,22 @@ class SearchStudy:
     share: float  # of exact search's quality, which is enough
     growth: float
     seed: int
+    judged: bool
+
+    @property
+    def _reach(self) -> int:
+        """How many documents are ranked for each candidate: for a trend of nDCG, one in each tenth."""
+        return TOP if self.judged and self.growth > 1 else 1
 
     @property
     def most_rescored(self) -> int:
-        most = min(max(_CANDIDATE_CELLS // len(self.collection.queries), 10 * TOP), _MOST_RESCORED)
-        return min(max(most, self.rescore or TOP), len(self.collection))
+        affordable = max(_CANDIDATE_CELLS // (self._reach * len(self.collection.queries)), 10 * TOP)
+        return min(max(min(affordable, _MOST_RESCORED), self.rescore or TOP), len(self.collection))
 
     def depth(self, rescore: int | None) -> int:
-        """How many documents a query needs: also for each thinned part, and for leaving itself out."""
-        count = (rescore or TOP) + 1
-        return min(count if self.growth == 1 else THINNING * max(count, 4 * TOP), len(self.collection))
+        """How many documents a query needs, with one for leaving itself out and more for uneven tenths."""
+        spare = 1 if self.growth == 1 else 10 * TOP
+        return min(self._reach * (rescore or TOP) + spare, len(self.collection))
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,7 +142,14 @@ class SearchRun:
 
     def run(self, judgments: Judgments | None) -> None:
         study, collection = self.study, self.study.collection
-        self._key = collection.digest, collection.metric.name, study.rescore, study.growth, study.seed
+        self._key = (
+            collection.digest,
+            collection.metric.name,
+            study.rescore,
+            study.growth,
+            study.judged,
+            study.seed,
+        )
         with self.runner.workers(study, 1 + len(study.searchers) + _LIMIT_STEPS) as perform:
             step = Step(_search_exactly, repr(("search", self._key)), _Exact)
             self._prepare_judge(perform([Task([step])])[step], judgments)
@@ -166,7 +179,15 @@ class SearchRun:
             check_numbering(judgments, collection.rows[exact.documents[:, :TOP]])
             gains = Gains.of(judgments.grades, collection.document_of)
             own = own_documents(judgments, collection, gains, exact.documents[:, 0])
-        self.judge = Judge(exact.documents, exact.scores, own, gains, len(collection), self.study.growth)
+        self.judge = Judge(
+            exact.documents,
+            exact.scores,
+            own,
+            gains,
+            len(collection),
+            len(collection.query_groups),
+            self.study.growth,
+        )
 
     def _round(
         self, perform: Callable[..., Any], searchers: Sequence[Searcher]

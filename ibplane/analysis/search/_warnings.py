@@ -11,7 +11,7 @@ _FAR_GROWTH = 30  # the trend was checked at 10 times the documents
 
 
 def search_warnings(collection: Collection, whole: ExactSearch, growth: float) -> Iterator[str]:
-    n, width, n_queries = len(collection), collection.dimensions, len(collection.queries)
+    n, width, n_queries = len(collection), collection.dimensions, len(collection.query_groups)
     if n_queries < _FEW_QUERIES:
         count = "is only 1 query" if n_queries == 1 else f"are only {n_queries} queries"
         yield f"there {count}, so the figures and their intervals are rough. Use at least {_FEW_QUERIES}."
