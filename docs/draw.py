@@ -1,31 +1,71 @@
-"""Draw the pictures of the README and the manual. It needs the datasets sms-spam and sst2."""
+"""Draw the pictures of the README and the manual: all of them, or those whose functions are named.
 
+It needs the datasets sms-spam, apple-twitter, conference-papers and sst2. The pictures of embeddings, search
+and layers come from the commands that their pages show.
+"""
+
+import sys
 from dataclasses import replace
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_selection import chi2
 
 import ibplane
 from ibplane.datasets import load_corpus, make_demo
 
 IMAGES = Path(__file__).with_name("images")
+PAPER = {"style": "paper", "font": "STIXGeneral"}  # the font that `ibplane plot` takes for this style
 
-compared = ibplane.analyze(load_corpus("sms-spam"), schemes="all", protocol="held-out")
-recommended = list(dict.fromkeys(best.scheme for best in compared.recommend().values()))
-ibplane.plot_plane(compared, schemes=recommended).savefig(IMAGES / "sms-spam.png", dpi=130)
 
-messages = replace(make_demo(2000), name="messages", true_information=None)  # as the tutorial's file is read
-compared = ibplane.analyze(messages, schemes=["words-chi2", "lzw-greedy", "hashing"], protocol="held-out")
-ibplane.plot_plane(compared).savefig(IMAGES / "tutorial.png", dpi=130)
+class FourGrams:
+    """A user's scheme: a bit for each of the runs of four characters that best tell the classes apart."""
 
-ibplane.plot_plane(ibplane.analyze(make_demo())).savefig(IMAGES / "reading-a-plane.png", dpi=150)
+    name, sizes = "mine", (2, 4, 8, 16, 32, 64, 128, 256)
 
-real = load_corpus("sst2")
-shuffled = replace(
-    real, name="sst2 shuffled", labels=np.random.default_rng(0).permutation(real.labels).tolist()
-)
-figure, rows = plt.subplots(2, 2, figsize=(7, 7.4), layout="constrained")
-for corpus, axes in zip((real, shuffled), rows, strict=True):
-    ibplane.plot_plane(ibplane.analyze(corpus, schemes="lzw-dpm"), ax=axes)
-figure.savefig(IMAGES / "real-and-shuffled.png", dpi=150)
+    def fit(self, texts, labels):
+        self.counter = CountVectorizer(analyzer="char_wb", ngram_range=(4, 4), binary=True, min_df=3)
+        self.order = np.argsort(-chi2(self.counter.fit_transform(texts), labels)[0], kind="stable")
+
+    def encode(self, texts, size):
+        return self.counter.transform(texts)[:, self.order[:size]].toarray()
+
+
+def sms_spam():
+    result = ibplane.compare(load_corpus("sms-spam"), schemes="lzw-dpm")
+    ipar = result.planes["held-out"].schemes["lzw-dpm"].ipar
+    title = f"sms-spam: IPAR = Region I / Region II = {ipar:.2f}"
+    return ibplane.plot_plane(result, title=title, width=4.6, font_size=9, xlim=(0, 40), **PAPER)
+
+
+def paper_style():
+    names = {"mine": "Ours", "words-chi2": r"$\chi^2$ words", "lzw-greedy": "LZW", "hashing": "Hashing"}
+    schemes = [FourGrams(), "words-chi2", "lzw-greedy", "hashing"]
+    corpora = [load_corpus(name) for name in ("sms-spam", "apple-twitter", "conference-papers")]
+    results = [ibplane.compare(corpus, schemes=schemes, rng=seed) for corpus in corpora for seed in range(3)]
+    return ibplane.plot_plane(results, names=names, math=True, width=4.75, **PAPER)
+
+
+def tutorial():
+    messages = replace(make_demo(2000), name="messages", true_information=None)  # as its file is read
+    return ibplane.plot_plane(ibplane.compare(messages, schemes=["words-chi2", "lzw-greedy", "hashing"]))
+
+
+def reading_a_plane():
+    return ibplane.plot_plane(ibplane.analyze(make_demo()))
+
+
+def real_and_shuffled():
+    real = load_corpus("sst2")
+    labels = np.random.default_rng(0).permutation(real.labels).tolist()
+    figure, rows = plt.subplots(2, 2, figsize=(7, 7.8), layout="constrained")
+    for corpus, axes in zip((real, replace(real, name="sst2 shuffled", labels=labels)), rows, strict=True):
+        ibplane.plot_plane(ibplane.analyze(corpus, schemes="lzw-dpm"), ax=axes)
+    return figure
+
+
+for draw in sms_spam, paper_style, tutorial, reading_a_plane, real_and_shuffled:
+    if draw.__name__ in sys.argv or len(sys.argv) == 1:
+        draw().savefig(IMAGES / f"{draw.__name__.replace('_', '-')}.png", dpi=160)
