@@ -15,7 +15,7 @@ from ibplane.reproduction import _measure, _measurements, reproduce
 
 
 def contents(folder):
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*.json")}
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("[!.]*.json")}
 
 
 def save_as(folder, name, corpus):

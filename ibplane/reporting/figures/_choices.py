@@ -136,7 +136,7 @@ def _with_limits(chart: Chart, look: Look) -> Chart:
         chart,
         log=chart.log if look.xscale is None or chart.x == DEPTH else look.xscale == "log",
         reach=float(max([chart.reach, *x, *(upright.x for upright in chart.uprights)])) or 1.0,
-        log_start=float(x.min() / 1.3) if stored and x.min() >= 2 else 0.0,
+        log_start=float(x.min() / 1.3) if stored and x.min() >= 1 else 0.0,
         bottom=float(y.min() - 0.02 * span) if on_the_axis else chart.bottom,
         top=float(chart.bottom + span),
     )

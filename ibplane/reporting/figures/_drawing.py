@@ -57,6 +57,7 @@ class Drawing:
     def __init__(self, ax: Axes, chart: Chart, look: Look, lettering: Lettering, width: float) -> None:
         self.ax, self.chart, self.look, self.lettering = ax, chart, look, lettering
         self.small = width < _SMALL_AXES
+        self.shaded = len(chart.series) == 1 and bool(chart.series[0].regions)
         self.left, self.right = look.xlim or chart.x_limits()
         self.bottom, self.top = look.ylim or (chart.bottom, chart.top)
         self.key: dict[str, Any] = {}
@@ -122,13 +123,12 @@ class Drawing:
         stride = math.ceil(len(series) * 1.6 * lettering.size / width)
         names = [lettering.wrap(one.label, _LONGEST_NAME) for one in series[::stride]]
         longest = max(map(lettering.width, names))
-        slanted = longest + lettering.size / 2 > width / len(names)
-        slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
-        self.ax.set_xticks(x[::stride], names, **slant)
+        upright = longest + lettering.size / 2 > width / len(names)
+        self.ax.set_xticks(x[::stride], names, rotation=90 if upright else 0)
         for text, name in zip(self.ax.get_xticklabels(), names, strict=True):
             text.set(**lettering.style(name, "xtick.labelsize"))
         self.ax.set_xlim(self.left, self.right)
-        return slanted * longest * math.sqrt(0.5)
+        return longest - lettering.size if upright else 0
 
     def _names(self) -> None:
         """Beside a single point, or beside a layer's path."""
@@ -175,13 +175,10 @@ class Drawing:
         options = {**style, "linestyle": "", "clip_on": bool(not inside.all()), "in_layout": False}
         self.ax.plot(x, y, **options, zorder=zorder)
 
-    def _joined(self, x: Floats, *heights: Floats) -> list[Floats]:
-        """Measured points are joined by straight pieces, unless they must follow the edge of a region."""
-        shaded = len(self.chart.series) == 1 and self.chart.series[0].regions
-        return self._resampled(x, *heights) if shaded else [x, *heights]
-
     def _trajectory(self, series: Series, style: Style, zorder: float) -> None:
-        self.ax.plot(*self._joined(*series.line), **{**style, "marker": ""}, zorder=zorder, label=series.name)
+        """Points are joined by straight pieces, unless the line must follow the edge of a region."""
+        line = self._resampled(*series.line) if self.shaded else series.line
+        self.ax.plot(*line, **{**style, "marker": ""}, zorder=zorder, label=series.name)
         self._markers(series.x, series.y, style, zorder)
 
     def _scheme(self, series: Series, style: Style, zorder: float) -> None:
@@ -219,10 +216,9 @@ class Drawing:
 
     def _intervals(self, x: Floats, low: Floats, high: Floats, *, style: Style) -> None:
         colour, alpha = style["color"], style.get("alpha", 1)
-        if sum(not series.faded for series in self.chart.series) <= _BANDS_UP_TO and x[0] < x[-1]:
-            self.ax.fill_between(
-                *self._joined(x, low, high), color=colour, alpha=0.2 * alpha, linewidth=0, zorder=2
-            )
+        strong = sum(not series.faded for series in self.chart.series)
+        if strong <= _BANDS_UP_TO and x[0] < x[-1] and not self.shaded:
+            self.ax.fill_between(x, low, high, color=colour, alpha=0.2 * alpha, linewidth=0, zorder=2)
             handle: Any = Patch(color=GREY, alpha=0.3, linewidth=0)
         else:
             bars = np.column_stack([low, high, np.full(len(x), np.nan)]).ravel()

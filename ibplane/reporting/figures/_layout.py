@@ -25,7 +25,7 @@ _TICKS, _Y_AXIS, _X_AXIS = 3.0, 4.6, 3.5  # the last two with their labels
 _COLOUR_BAR = 6.0
 _SIDE_LEGEND = 24.0
 _NARROWEST_PANEL = 9.0
-_TALLEST_PANEL, _TALLEST_IN_A_GRID = 23.0, 15.0
+_TALLEST_PANEL, _TALLEST_IN_A_GRID = 21.0, 15.0
 
 _LISTED_BELOW = 6  # series; the legend of more stands beside their plane
 _DEPTHS_IN_A_COLUMN = 20

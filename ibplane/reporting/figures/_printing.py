@@ -16,7 +16,7 @@ from matplotlib.text import Text
 
 from ibplane.reporting.figures._labels import Labels
 from ibplane.reporting.figures._lettering import needs_postscript_font
-from ibplane.reporting.figures._styles import house_style
+from ibplane.reporting.figures._styles import house_style, setting
 
 # Without dates, the same figure gives the same bytes.
 _OPTIONS: dict[str, dict[str, Any]] = {
@@ -58,7 +58,7 @@ def pyplot_figure(**options: Any) -> Any:
     """A figure that `plt.show()` and notebooks know of."""
     import matplotlib.pyplot as plt
 
-    return plt.figure(**options, dpi=150, FigureClass=PrintFigure)
+    return plt.figure(**options, dpi=setting("figure.dpi", 150), FigureClass=PrintFigure)
 
 
 def root_figure(ax: Axes) -> Figure:

@@ -60,6 +60,7 @@ def test_a_much_lower_plane_is_not_flattened_by_a_shared_axis():
     assert low.get_ylim()[1] < 1 < 3 < high.get_ylim()[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("results", "options"),
     [
