@@ -46,14 +46,15 @@ def pipeline(data: Data, atoms: Atoms) -> Figure:
 
 def _plane(name: str, joint: Joint, caption: str, series: list[Any]) -> Figure:
     rows, classes = np.shape(joint.counts)
+    x, y = np.array(joint.boundary)
     chart = charts.Chart(
         dataset=wording.one_line(name),
         subject="joint",
         x_label=charts.X_AXES[charts.COMPLEXITY],
         log=False,
-        reach=max(joint.boundary[0]),
+        reach=x.max(),
         series=series,
-        guides=[charts.Guide("IB boundary (eq. 7)", *np.array(joint.boundary), styles.BOUNDARY)],
+        guides=[charts.Guide("IB boundary (eq. 7)", x, y, styles.BOUNDARY)],
         caption=f"All above the boundary of this {rows} by {classes} joint is infeasible. {caption}",
     )
     return house_figure(chart, style="paper")

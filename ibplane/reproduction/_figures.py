@@ -37,10 +37,13 @@ def _accuracy_chart(name: str, paths: dict[str, Iterable[tuple[float, float]]], 
     """Each path has pairs of x, by default the number of atoms, and the test accuracy."""
     series = [charts.through(label, *np.array(list(points)).T) for label, points in paths.items()]
     lowest = min(float(one.y.min()) for one in [*series, *fields["guides"]])
-    axes = {"x": "atoms", "x_label": "Atoms kept", "y_label": "Test accuracy, %", "subject": "accuracy"}
-    return charts.Chart(
-        dataset=wording.one_line(name), log=True, bottom=lowest - 3, series=series, **axes | fields
-    )
+    fields = {
+        "x": "atoms",
+        "x_label": "Atoms kept",
+        "y_label": "Test accuracy, %",
+        "subject": "accuracy",
+    } | fields
+    return charts.Chart(dataset=wording.one_line(name), log=True, bottom=lowest - 3, series=series, **fields)
 
 
 def _ipar_and_accuracy(found: Sequence[Measured]) -> Figure:

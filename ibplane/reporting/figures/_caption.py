@@ -1,11 +1,13 @@
-"""What the marks of a figure mean, in sentences that hold none of LaTeX's special characters."""
+"""The titles of a figure's panels, and its caption. The caption avoids LaTeX's special characters."""
 
 from collections.abc import Iterator, Sequence
 from string import ascii_lowercase
 
-from ibplane.reporting.figures._chart import INTERVAL, SPREAD
+from ibplane.reporting._wording import heading
+from ibplane.reporting.figures._chart import INTERVAL, SPREAD, Chart
 from ibplane.reporting.figures._choices import SUBSET
 from ibplane.reporting.figures._drawing import NOT_MEASURED, SAME_STEP, TO_LOWER_BOUND, Drawing
+from ibplane.reporting.figures._look import Look
 
 _MEANINGS = {
     INTERVAL: "Bands and bars are 95 percent intervals.",
@@ -17,10 +19,32 @@ _MEANINGS = {
 }
 
 
-def letter(place: int) -> str:
+def _letter(place: int) -> str:
     """(a) to (z), and then (aa) and so on."""
     rounds, index = divmod(place, len(ascii_lowercase))
     return f"({ascii_lowercase[index] * (rounds + 1)})"
+
+
+def _title(chart: Chart, charts: Sequence[Chart], look: Look) -> str:
+    """What tells a chart from the others. Outside a paper, the rest is said as well."""
+    name = chart.dataset.removesuffix(SUBSET)
+    title = look.name(name, name if look.paper else chart.dataset)
+    if len({one.subject for one in charts}) > 1 or (len(charts) == 1 and not look.paper):
+        named_elsewhere = len({one.dataset for one in charts}) == 1 and (look.paper or look.title is not None)
+        title = heading("" if named_elsewhere else title, chart.subject)
+    if look.paper:
+        return f"{_letter(charts.index(chart))} {title}".strip() if len(charts) > 1 else title
+    verdict = chart.series[0].verdict if len(chart.series) == 1 else ""
+    return "\n".join(filter(None, [title, f"mean of {chart.seeds} seeds" if chart.seeds > 1 else verdict]))
+
+
+def titles(charts: Sequence[Chart], look: Look) -> list[str]:
+    """The author's `title` is that of the only panel, or else of the figure."""
+    if look.titles is not None and len(look.titles) != len(charts):
+        raise ValueError(f"give one title for each of the {len(charts)} panels, not {len(look.titles)}")
+    if look.titles is None and look.title is not None and len(charts) == 1:
+        return [look.title]
+    return look.titles or [_title(chart, charts, look) for chart in charts]
 
 
 def _sentences(drawing: Drawing) -> Iterator[str]:
@@ -44,10 +68,8 @@ def caption(drawings: Sequence[Drawing]) -> str:
     panels: dict[str, list[str]] = {}
     for place, drawing in enumerate(drawings):
         for sentence in _sentences(drawing):
-            panels.setdefault(sentence, []).append(letter(place))
-    general = [sentence for sentence, letters in panels.items() if len(letters) == len(drawings)]
-    particular: dict[str, list[str]] = {}
+            panels.setdefault(sentence, []).append(_letter(place))
+    by_panels: dict[str, list[str]] = {"": []}  # what holds for all comes first
     for sentence, letters in panels.items():
-        if sentence not in general:
-            particular.setdefault(", ".join(letters), []).append(sentence)
-    return " ".join([*general, *(" ".join([where, *said]) for where, said in particular.items())])
+        by_panels.setdefault("" if len(letters) == len(drawings) else ", ".join(letters), []).append(sentence)
+    return " ".join(" ".join([where, *said]) for where, said in by_panels.items()).strip()

@@ -259,7 +259,9 @@ class Drawing:
         areas = np.where(marked == marked[-1], 2.2, 0.8) * style["markersize"] ** 2
         fills = colours[marked] if style["color"] == GREY else to_rgba_array(style["color"])
         edges: Style = {"edgecolors": style["color"], "linewidths": 0.3, "alpha": style.get("alpha")}
-        self.ax.scatter(*points[marked].T, areas, fills, marker=style["marker"], zorder=zorder, **edges)
+        self.ax.scatter(
+            series.x[marked], series.y[marked], areas, fills, marker=style["marker"], zorder=zorder, **edges
+        )
         if series.interval is not None:  # of the last step alone, as a bar at each would hide the paths
             self._intervals(series.x[-1:], *(end[-1:] for end in series.interval), style=style)
 

@@ -14,7 +14,7 @@ from ibplane._types import Floats
 from ibplane.reporting._wording import one_line
 from ibplane.reporting.figures._lettering import Lettering
 from ibplane.reporting.figures._printing import pyplot_figure, root_figure
-from ibplane.reporting.figures._styles import COLUMN
+from ibplane.reporting.figures._styles import COLUMN, Style
 
 _NAME_ROOM = 62  # points
 _WRAPPED_UP_TO = 5  # names; more have room for only a line each
@@ -71,7 +71,7 @@ def _heat_map(
     texts = {(i, j): spell(value) for (i, j), value in np.ma.ndenumerate(values)}
     widest = lettering.width(max(texts.values(), key=len, default="0"))
     size = min(lettering.size * min(1, 0.9 * cell / widest), 0.8 * cell)
-    style = lettering.style() | {"fontsize": size, "ha": "center", "va": "center"}
+    style: Style = lettering.style() | {"fontsize": size, "ha": "center", "va": "center"}
     for (i, j), text in texts.items() if size >= _SMALLEST_DIGITS else ():
         dark = np.dot(mesh.to_rgba(shades[i, j])[:3], (0.3, 0.59, 0.11)) < 0.5
         ax.text(j, i, text, color="white" if dark else "black", **style)

@@ -52,14 +52,14 @@ class Labels(Artist):
         named = np.empty((0, 2))
         for text, anchors, centred in self._labels:
             text.set_visible(True)
-            half = text.get_window_extent(renderer).size * scale / 2 + _CLEARANCE
+            half = np.array(text.get_window_extent(renderer).size) * scale / 2 + _CLEARANCE
             points = to_pixels.transform(anchors) * scale
             points = points[(np.linalg.norm(points[:, None] - named, axis=2) > _APART).all(axis=1)]
             found = _free_place(points, half, frame, ink, centred=centred)
             text.set_visible(found is not None)
             if found is not None:
                 point, centre = found
-                text.set_position(to_pixels.inverted().transform(centre / scale))
+                text.set_position(tuple(to_pixels.inverted().transform(centre / scale)))
                 named = np.vstack([named, point])
                 ink = np.vstack([ink, centre + half * _GRID])
 

@@ -9,26 +9,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import ScaledTranslation
 
-from ibplane.reporting.figures._caption import caption, letter
+from ibplane.reporting.figures._caption import caption, titles
 from ibplane.reporting.figures._chart import DEPTH, Chart
-from ibplane.reporting.figures._choices import SUBSET, styled
+from ibplane.reporting.figures._choices import styled
 from ibplane.reporting.figures._drawing import Drawing, add_colour_bar
+from ibplane.reporting.figures._grid import Grid
 from ibplane.reporting.figures._legends import AboveLegend, add_legend, entries
 from ibplane.reporting.figures._lettering import Lettering
 from ibplane.reporting.figures._look import Look
 from ibplane.reporting.figures._printing import PrintFigure, root_figure
-from ibplane.reporting.figures._styles import COLUMN, PAGE
 
-# These lengths are in font sizes.
-_LINE = 1.3
-_TICKS, _Y_AXIS, _X_AXIS = 3.0, 4.6, 3.5  # the last two with their labels
-_COLOUR_BAR = 6.0
-_SIDE_LEGEND = 24.0
-_NARROWEST_PANEL = 9.0
-_TALLEST_PANEL, _TALLEST_IN_A_GRID = 21.0, 15.0
-
-_LISTED_BELOW = 6  # series; the legend of more stands beside their plane
-_DEPTHS_IN_A_COLUMN = 20
+_LINE, _X_AXIS = 1.3, 3.5  # in font sizes: a line of text, and an axis with its label
 _SIMILAR_HEIGHTS = 0.6  # a lower plane would be flattened by sharing the y axis of the highest
 _TITLE, _LABEL = "axes.titlesize", "axes.labelsize"
 
@@ -36,37 +27,8 @@ _TITLE, _LABEL = "axes.titlesize", "axes.labelsize"
 def _lettering(charts: Sequence[Chart], look: Look) -> Lettering:
     texts = [chart.dataset + chart.note for chart in charts]
     texts += [guide.detail for chart in charts for guide in chart.guides]
-    texts += [one_text for chart in charts for one in chart.series for one_text in (one.label, one.unit)]
-    lines = [line for text in texts for line in text.split("\n")]
-    return Lettering(lines, look.font, look.font_size, look.texts(), math=look.math)
-
-
-def _title(chart: Chart, charts: Sequence[Chart], look: Look) -> str:
-    """What tells a chart from the others. Outside a paper, the rest is said as well."""
-    name = chart.dataset.removesuffix(SUBSET)
-    name = look.name(name, name if look.paper else chart.dataset)
-    subject = chart.subject[0].upper() + chart.subject[1:]
-    if len({one.subject for one in charts}) > 1:
-        one_dataset = len({one.dataset for one in charts}) == 1
-        unnamed = not name or (one_dataset and (look.paper or look.title is not None))
-        title = subject if unnamed else f"{name}, {chart.subject}"
-    elif look.paper or len(charts) > 1:
-        title = name
-    else:
-        title = f"{name}, {chart.subject}" if name else subject
-    if look.paper:
-        return f"{letter(charts.index(chart))} {title}".strip() if len(charts) > 1 else title
-    verdict = chart.series[0].verdict if len(chart.series) == 1 else ""
-    return "\n".join(filter(None, [title, f"mean of {chart.seeds} seeds" if chart.seeds > 1 else verdict]))
-
-
-def _titles(charts: Sequence[Chart], look: Look) -> list[str]:
-    """The author's `title` is that of the only panel, or else of the figure."""
-    if look.titles is not None and len(look.titles) != len(charts):
-        raise ValueError(f"give one title for each of the {len(charts)} panels, not {len(look.titles)}")
-    if look.titles is None and look.title is not None and len(charts) == 1:
-        return [look.title]
-    return look.titles or [_title(chart, charts, look) for chart in charts]
+    texts += [one.label + one.unit for chart in charts for one in chart.series]
+    return Lettering(texts, look.font, look.font_size, look.texts(), math=look.math)
 
 
 def _x_label(drawing: Drawing) -> str:
@@ -99,7 +61,7 @@ class Layout:
             below = min(chart.bottom / chart.top for chart in charts)
             charts = [replace(one, bottom=below * one.top) for one in charts]
         self.charts = [replace(chart, **shared) for chart in charts]
-        self.titles, self.lettering = _titles(self.charts, look), _lettering(charts, look)
+        self.titles, self.lettering = titles(self.charts, look), _lettering(charts, look)
         self.size = max(map(self.lettering.size_of, ["font.size", "ytick.labelsize", _LABEL]))
         self.drawings: list[Drawing] = []
 
@@ -125,7 +87,7 @@ class Layout:
         text = self.lettering.wrap(text, room, _LABEL)
         setter(text, **self.lettering.style(text, _LABEL), **place)
 
-    def _label_axes(self, width: float, height: float, columns: int | None = None) -> None:
+    def _label_axes(self, width: float, height: float, columns: int = 0) -> None:
         """In a grid of so many `columns`, a label that all panels share stands once."""
         drawings, first = self.drawings, self.drawings[0]
         if columns and len(set(map(_x_label, drawings))) == 1:
@@ -179,60 +141,39 @@ class Layout:
         figure = root_figure(axes[0])
         width, height = (72 * min(ax.bbox.size[side] for ax in axes) / figure.dpi for side in (0, 1))
         self._draw(axes, width)
-        self._label_axes(width + _TICKS * self.size, height + _X_AXIS * self.size)
+        self._label_axes(width + 2 * self.size, height + 3 * self.size)
         groups = [self.drawings] if self.one_legend else [[one] for one in self.drawings]
         legend = max(self._legend_below(group, width) + group[0].tick_height for group in groups)
         self._figure_title(figure)
-        for ax in axes:
-            if (
-                figure.get_layout_engine() is None and ax.get_axes_locator() is None
-            ):  # nothing else makes room
+        for ax in (
+            axes if figure.get_layout_engine() is None else ()
+        ):  # nothing else makes room for the legend
+            if ax.get_axes_locator() is None:
                 ax.set_axes_locator(AboveLegend(ax, legend + self.size))
         return figure
 
-    def _columns(self, width: float) -> int:
-        """Up to three, or as many as fit. Panels with their own legends need twice the room."""
-        count, narrowest = len(self.charts), _NARROWEST_PANEL * (1 if self.one_legend else 2)
-        fitting = int((width / self.size - (_Y_AXIS - _TICKS)) // (narrowest + _TICKS))
-        columns = max(min(count, fitting, 2 if count == 4 else 3), 1)
-        return min(self.look.columns or (1 if (count, columns) == (3, 2) else columns), count)
-
     def on_new_figure(self, new_figure: Callable[..., PrintFigure]) -> PrintFigure:
         """Of exactly the width that was asked for, and as tall as it needs to be."""
-        first, count, size = self.charts[0], len(self.charts), self.size
-        crowded = len(first.series) > (_DEPTHS_IN_A_COLUMN if first.x == DEPTH else _LISTED_BELOW)
-        wide = count > 1 if self.look.columns != 1 else False
-        inches = self.look.width or (PAGE if wide or (crowded and not self.look.paper) else COLUMN)
-        width = 72 * inches - 8 - (_COLOUR_BAR * size if first.steps else 0)
-        beside = crowded and count == 1 and first.x != DEPTH and width > 2.3 * _SIDE_LEGEND * size
-        columns = self._columns(width)
-        rows = math.ceil(count / columns)
-        between = (_TICKS if self.one_legend else _Y_AXIS) * size * (columns - 1)
-        room = (width - _Y_AXIS * size - between - (_SIDE_LEGEND * size if beside else 0)) / columns
-        if room < 3 * size:
-            raise ValueError("the panels have no room; give a greater width, a smaller font or fewer columns")
-        tall = min(max(0.85 * room, 11 * size), (_TALLEST_PANEL if rows == 1 else _TALLEST_IN_A_GRID) * size)
-        if rows > 1 and columns == 1 and self.one_legend:  # a stack of panels must not fill the page
-            tall = min(tall, max(0.4 * room, 9 * size))
-        figure = new_figure(figsize=(inches, 3), layout="constrained")
-        axes = [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
-        title = self._draw(axes, room)
-        self._label_axes(room + 2 * size, tall + 3 * size, columns if self.one_legend else None)
+        size, lettering = self.size, self.lettering
+        grid = Grid.of(self.charts, self.look, size, one_legend=self.one_legend)
+        figure = new_figure(figsize=(grid.inches, 3), layout="constrained")
+        axes = [figure.add_subplot(grid.rows, grid.columns, place + 1) for place in range(len(self.charts))]
+        title = self._draw(axes, grid.width)
+        self._label_axes(
+            grid.width + 2 * size, grid.height + 3 * size, grid.columns if self.one_legend else 0
+        )
         if self.one_legend:
-            self._share(axes, columns)
-        row, legend = tall + title + size + max(one.tick_height for one in self.drawings), 0.0
-        shown = entries(self.drawings, captioned=self.look.paper)
-        if beside:
-            side = add_legend(
-                figure, shown, self.lettering, _SIDE_LEGEND * size, 1, loc="outside right center"
-            )
-            row = max(row, side)
+            self._share(axes, grid.columns)
+        row = grid.height + title + size + max(one.tick_height for one in self.drawings)
+        shown, legend = entries(self.drawings, captioned=self.look.paper), 0.0
+        if grid.side:
+            row = max(row, add_legend(figure, shown, lettering, grid.side, 1, loc="outside right center"))
         elif self.one_legend:
-            legend = add_legend(figure, shown, self.lettering, 72 * inches - 8, loc="outside lower center")
+            legend = add_legend(figure, shown, lettering, 72 * grid.inches - 8, loc="outside lower center")
         else:
-            row += max(self._legend_below([one], room + size) for one in self.drawings)
-        x_axes = 1 if self.one_legend and self.shares_x else rows
-        height = rows * row + x_axes * _X_AXIS * size + legend + self._figure_title(figure)
-        figure.set_size_inches(inches, round(height / 72, 2))
+            row += max(self._legend_below([one], grid.width + size) for one in self.drawings)
+        x_axes = 1 if self.one_legend and self.shares_x else grid.rows
+        height = grid.rows * row + x_axes * _X_AXIS * size + legend + self._figure_title(figure)
+        figure.set_size_inches(grid.inches, round(height / 72, 2))
         figure.caption = caption(self.drawings)
         return figure

@@ -44,7 +44,8 @@ def _series_entry(series: Series, *, alone: bool) -> str:
 def entries(drawings: Sequence[Drawing], *, captioned: bool) -> Entries:
     """The series and the other lines. Unless a caption will do so, the marks are explained too."""
     named: dict[str, tuple[str, Any]] = {}
-    key, notes = {}, []
+    key: dict[str, Any] = {}
+    notes = []
     for drawing in drawings:
         chart = drawing.chart
         for series in () if chart.x == DEPTH else chart.series:  # there the axis names them

@@ -5,7 +5,7 @@ from typing import Any
 
 import matplotlib.style
 import numpy as np
-from matplotlib import cycler, rcParams, rcParamsDefault
+from matplotlib import rcParams, rcParamsDefault
 from matplotlib.colors import to_hex
 
 from ibplane._types import Floats
@@ -78,7 +78,8 @@ def setting(key: Any, ours: Any) -> Any:
 
 def scheme_style(index: int, colour: str | None = None) -> Style:
     """Filled and hollow markers take turns, and swap when the shapes come round again."""
-    colours = setting("axes.prop_cycle", cycler(color=_COLOURS)).by_key().get("color", _COLOURS)
+    cycle = setting("axes.prop_cycle", None)
+    colours = cycle.by_key().get("color", _COLOURS) if cycle else _COLOURS
     colour = to_hex(colour or colours[index % len(colours)])
     marker, filled = _MARKERS[index % len(_MARKERS)], (index + index // len(_MARKERS)) % 2 == 0
     size = setting("lines.markersize", 3.8) * {"*": 1.6, "D": 0.9, "s": 0.95, "o": 1}.get(marker, 1.2)
