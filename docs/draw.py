@@ -10,6 +10,7 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
+from matplotlib.figure import Figure
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.feature_selection import chi2
 
@@ -25,22 +26,22 @@ class FourGrams:
 
     name, sizes = "mine", (2, 4, 8, 16, 32, 64, 128, 256)
 
-    def fit(self, texts, labels):
+    def fit(self, texts: list[str], labels: np.ndarray) -> None:
         self.counter = CountVectorizer(analyzer="char_wb", ngram_range=(4, 4), binary=True, min_df=3)
         self.order = np.argsort(-chi2(self.counter.fit_transform(texts), labels)[0], kind="stable")
 
-    def encode(self, texts, size):
+    def encode(self, texts: list[str], size: int) -> np.ndarray:
         return self.counter.transform(texts)[:, self.order[:size]].toarray()
 
 
-def sms_spam():
+def sms_spam() -> Figure:
     result = ibplane.compare(load_corpus("sms-spam"), schemes="lzw-dpm")
     ipar = result.planes["held-out"].schemes["lzw-dpm"].ipar
     title = f"sms-spam: IPAR = Region I / Region II = {ipar:.2f}"
     return ibplane.plot_plane(result, title=title, width=4.6, font_size=9, xlim=(0, 40), **PAPER)
 
 
-def paper_style():
+def paper_style() -> Figure:
     names = {"mine": "Ours", "words-chi2": r"$\chi^2$ words", "lzw-greedy": "LZW", "hashing": "Hashing"}
     schemes = [FourGrams(), "words-chi2", "lzw-greedy", "hashing"]
     corpora = [load_corpus(name) for name in ("sms-spam", "apple-twitter", "conference-papers")]
@@ -48,16 +49,16 @@ def paper_style():
     return ibplane.plot_plane(results, names=names, math=True, width=4.75, **PAPER)
 
 
-def tutorial():
+def tutorial() -> Figure:
     messages = replace(make_demo(2000), name="messages", true_information=None)  # as its file is read
     return ibplane.plot_plane(ibplane.compare(messages, schemes=["words-chi2", "lzw-greedy", "hashing"]))
 
 
-def reading_a_plane():
+def reading_a_plane() -> Figure:
     return ibplane.plot_plane(ibplane.analyze(make_demo()))
 
 
-def real_and_shuffled():
+def real_and_shuffled() -> Figure:
     real = load_corpus("sst2")
     labels = np.random.default_rng(0).permutation(real.labels).tolist()
     figure, rows = plt.subplots(2, 2, figsize=(7, 7.8), layout="constrained")
