@@ -21,18 +21,20 @@ def _nouns(text: str) -> re.Pattern[str]:
 
 
 _PEOPLE = _nouns(
-    "author writer user patient subject subj participant respondent person people individual customer cust "
-    "client member student pupil employee worker speaker reviewer annotator rater sender poster player "
-    "driver donor owner visitor buyer account household family session device doctor caller email screen "
-    "login by"
+    "author writer user patient participant respondent person individual customer cust member student pupil "
+    "employee worker speaker reviewer annotator rater sender poster player driver donor owner visitor buyer "
+    "doctor caller login by screen.?name"
 )
+# These are people only where the values are ids: a device may also be "tablet", and a subject "history".
+_PEOPLE_IF_IDS = _nouns("subject subj client account household family session device email")
 _PLACES_AND_THINGS = _nouns(
     "town city village municipality county district region state province country neighbou?rhood location "
-    "place zip postal post street airport station store shop branch product item sku article brand model "
-    "make category type kind genre topic language department occupation job age year"
+    "place zip postal post street airport station site route store shop branch merchant company product item "
+    "sku asin upc ean isbn part article brand model make category type kind genre topic language department "
+    "course occupation job age year"
 )
-# A digit beside a letter, or an @, as in "u0412", "P-17", a hash or an e-mail address.
-_ID = re.compile(r"\S*(?:[^\W\d]\S*\d|\d\S*[^\W\d]|@)\S*|[^\W\d]+ #?\d+|\d[\d-]+")
+# A number, a digit beside a letter, or an @, as in "u0412", "P-17", a hash or an e-mail address.
+_ID = re.compile(r"\S*(?:[^\W\d]\S*\d|\d\S*[^\W\d]|@)\S*|[^\W\d]+ #?\d+|\d[\d-]*")
 
 _FEWEST_PEOPLE = 10  # two for each of five folds
 _FEWEST_UNNAMED = 30  # a column of fewer values, with no telling name, is more likely a list of categories
@@ -41,6 +43,7 @@ _RECURRING_SHARE = 0.2  # of the rows, which must repeat an earlier row's value
 # How well the labels of one value's rows must agree, from 0 (by chance) to 1 (always). A label that is the
 # person's own, but is wrong in one row of ten, has 0.64. Words may well be towns, so they need more than ids.
 _AGREEMENT_OF_IDS, _AGREEMENT_OF_WORDS = 0.3, 0.8
+_LONGEST_NAME = 5  # words, on average; longer values are texts
 _CHANCE_ERRORS = 3.0  # standard errors
 
 
@@ -58,21 +61,15 @@ def _agreement(first: NDArray[Any], second: NDArray[Any]) -> float:
     return float(1 - observed / by_chance) if by_chance > 0 else 0.0
 
 
-def _content_names_people(values: Floats, levels: Sequence[str] | None, labels: NDArray[Any]) -> bool:
-    distinct, counts = np.unique(values, return_counts=True)
-    if len(distinct) < _FEWEST_UNNAMED or counts.max() > _LARGEST_SHARE * len(values):
-        return False
+def _labels_follow(values: Floats, are_ids: bool, are_numbers: bool, labels: NDArray[Any]) -> bool:
+    """Whether the rows of one value share their label, as those of one person do."""
     order = np.lexsort((np.random.default_rng(0).random(len(values)), values))
     same, before, after = np.diff(values[order]) == 0, labels[order[:-1]], labels[order[1:]]
-    within = _agreement(before[same], after[same]) - _CHANCE_ERRORS / np.sqrt(same.sum()) / 2
-    if levels is not None:
-        shown = [levels[int(code)] for code in distinct[:: 1 + len(distinct) // 1000]]
-        are_ids = np.mean([bool(_ID.fullmatch(level)) for level in shown]) > 0.9
-        return bool(within > (_AGREEMENT_OF_IDS if are_ids else _AGREEMENT_OF_WORDS))
+    within = _agreement(before[same], after[same]) - 1 / np.sqrt(same.sum())  # less its standard error
     # An amount that tells the label, such as an age, gives like labels to like values too. An id does not.
-    between = _agreement(before[~same], after[~same])
-    is_amount = between > min(within / 2, _CHANCE_ERRORS / np.sqrt(len(distinct)))
-    return bool(within > _AGREEMENT_OF_IDS and not is_amount)
+    between = _agreement(before[~same], after[~same]) if are_numbers else 0
+    is_amount = between > min(within / 2, _CHANCE_ERRORS / np.sqrt(np.sum(~same)))
+    return bool(within > (_AGREEMENT_OF_IDS if are_ids else _AGREEMENT_OF_WORDS) and not is_amount)
 
 
 def _comparable(labels: Any) -> Floats | Longs:
@@ -93,16 +90,25 @@ def find_groups(columns: Iterable[tuple[str, NDArray[Any], Sequence[str] | None]
     for name, given, levels in columns:
         known = ~np.isnan(given) if levels is None else given >= 0
         values, words = given[known], _words(name)
-        named = bool(_PEOPLE.search(words))
-        if (values % 1).any() or (not named and _PLACES_AND_THINGS.search(words)):
+        distinct, counts = np.unique(values, return_counts=True)
+        if (distinct % 1).any() or not _FEWEST_PEOPLE <= len(distinct) <= (1 - _RECURRING_SHARE) * len(
+            values
+        ):
             continue
-        count = len(np.unique(values))
-        if count < _FEWEST_PEOPLE or count > (1 - _RECURRING_SHARE) * len(values):
+        shown = [levels[int(code)] for code in distinct[:: 1 + len(distinct) // 1000]] if levels else ["0"]
+        if np.mean([len(level.split()) for level in shown]) > _LONGEST_NAME:
             continue
-        # Whole numbers under a plural, such as "visitors" or "users", count people and do not name them.
-        counts_people = levels is None and (words.endswith(("s", "people")) and not words.endswith("ids"))
-        if named and not counts_people:
-            found.append((0, count, name))
-        elif _content_names_people(values, levels, comparable[known]):
-            found.append((1, count, name))
+        are_ids = bool(np.mean([bool(_ID.fullmatch(level)) for level in shown]) > 0.9)
+        spread = counts.max() <= _LARGEST_SHARE * len(values)
+        named = _PEOPLE.search(words) or (are_ids and spread and _PEOPLE_IF_IDS.search(words))
+        # Whole numbers under a plural, such as "visitors", count people and do not name them.
+        if named and (levels or not words.endswith("s")):
+            found.append((0, len(distinct), name))
+        elif (
+            spread
+            and len(distinct) >= _FEWEST_UNNAMED
+            and not _PLACES_AND_THINGS.search(words)
+            and _labels_follow(values, are_ids, not levels, comparable[known])
+        ):
+            found.append((1, len(distinct), name))
     return min(found)[2] if found else None

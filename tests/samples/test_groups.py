@@ -18,9 +18,7 @@ def found(name, levels, labels, values=VALUE):
     return find_groups([(name, values if levels else values.astype(float), levels)], labels) == name
 
 
-@pytest.mark.parametrize(
-    "name", ["author", "user_id", "PatientID", "patient no.", "USERNAME", "Posted by", "subject_code"]
-)
+@pytest.mark.parametrize("name", ["author", "user_id", "PatientID", "patient no.", "USERNAME", "Posted by"])
 @pytest.mark.parametrize("levels", [WORDS, IDS, None])
 def test_a_column_named_for_people_is_the_groups(name, levels):
     assert found(name, levels, UNRELATED)
@@ -43,12 +41,22 @@ def test_a_town_or_a_product_stays_a_feature(name, levels):
     ("name", "levels", "labels", "values"),
     [
         ("Ort", WORDS, MOSTLY_OWN, VALUE),
+        ("device", WORDS, UNRELATED, VALUE),
+        ("message", [f"{word} " * 8 for word in WORDS], OWN, VALUE),
         ("weight", None, VALUE > 70, VALUE),
         ("visitors", None, UNRELATED, VALUE),
         ("customer", WORDS, VALUE % 3, VALUE % 3),
         ("user", None, OWN, np.arange(1200)),
     ],
-    ids=["words with noisy labels", "an amount", "a count of people", "few values", "no value recurs"],
+    ids=[
+        "words with noisy labels",
+        "kinds of device",
+        "texts",
+        "an amount",
+        "a count of people",
+        "few values",
+        "no value recurs",
+    ],
 )
 def test_other_columns_stay_features(name, levels, labels, values):
     assert not found(name, levels, labels, values)

@@ -131,6 +131,5 @@ def test_the_95_percent_intervals_cover_the_truth(n_groups):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", ["a column of user ids", "a flood of one retweet"])
-def test_the_commands_keep_the_promise(kind):
-    assert judged(kind, 0)[-1] == "holds"
+def test_the_commands_keep_the_promise_among_authors():
+    assert judged("texts beside hashes, under a vague name", 0)[-1] == "holds"
