@@ -1,6 +1,6 @@
 """Samples of any kind, with their labels, groups and split, and their division into folds."""
 
-from ibplane._samples._amounts import are_amounts, are_continuous
+from ibplane._samples._amounts import are_amounts
 from ibplane._samples._folds import (
     CROSS_FIT_SAMPLES,
     Fold,
@@ -11,59 +11,119 @@ from ibplane._samples._folds import (
     seed_of,
     training_fold,
 )
-from ibplane._samples._frames import Column, categories, compact, is_embedding, is_table, loosely
 from ibplane._samples._groups import find_groups
 from ibplane._samples._kinds import KINDS, as_samples, kind_named, kind_of
 from ibplane._samples._labelled import Labelled
 from ibplane._samples._majority import beats_majority, class_recalls
 from ibplane._samples._protocol import Kind, Memory, Samples, numbered
 from ibplane._samples._rare import rare_class_warnings
-from ibplane._samples._table_scores import TableScores
+from ibplane._samples._scales import unlike_scale_warnings
+from ibplane._samples._table_scores import TableScores, TableVectors
 from ibplane._samples._tables import DataTable
 from ibplane._samples._target import COARSE_CLASSES, NumberTarget, Target, is_missing, sorted_ids
 from ibplane._samples._texts import Texts, as_texts
+from ibplane._samples._typing._categories import Column, categories, compact, loosely, usual_spellings
+from ibplane._samples._typing._cells import (
+    Cells,
+    array_cells,
+    as_vector,
+    cell_text,
+    frame_cells,
+    is_frame,
+    recur,
+)
+from ibplane._samples._typing._dates import is_day_first
+from ibplane._samples._typing._names import (
+    HEADING_NAMES,
+    TEXT_NAMES,
+    TIME_NAMES,
+    ends_with,
+    is_named,
+    name_key,
+    name_words,
+)
+from ibplane._samples._typing._numbers import GAPS, MISSING, Numeral, decimal_evidence, find_markers, number
+from ibplane._samples._typing._rules import (
+    FEW_VALUES,
+    CellError,
+    ColumnType,
+    column_type,
+    dates,
+    decimal_marks,
+    is_prose,
+    kind_of_cells,
+)
 from ibplane._samples._vectors import Vectors, as_array, as_vectors
 
 __all__ = [
     "COARSE_CLASSES",
     "CROSS_FIT_SAMPLES",
+    "FEW_VALUES",
+    "GAPS",
+    "HEADING_NAMES",
     "KINDS",
+    "MISSING",
+    "TEXT_NAMES",
+    "TIME_NAMES",
+    "CellError",
+    "Cells",
     "Column",
+    "ColumnType",
     "DataTable",
     "Fold",
     "Kind",
     "Labelled",
     "Memory",
     "NumberTarget",
+    "Numeral",
     "Samples",
     "TableScores",
+    "TableVectors",
     "Target",
     "Texts",
     "Vectors",
     "are_amounts",
-    "are_continuous",
+    "array_cells",
     "as_array",
     "as_samples",
     "as_texts",
+    "as_vector",
     "as_vectors",
     "beats_majority",
     "categories",
+    "cell_text",
     "class_recalls",
+    "column_type",
     "compact",
+    "dates",
     "deal",
     "dealing_notes",
+    "decimal_evidence",
+    "decimal_marks",
+    "ends_with",
     "find_groups",
+    "find_markers",
+    "frame_cells",
     "hold_out",
-    "is_embedding",
+    "is_day_first",
+    "is_frame",
     "is_missing",
-    "is_table",
+    "is_named",
+    "is_prose",
     "kind_named",
     "kind_of",
+    "kind_of_cells",
     "loosely",
     "make_folds",
+    "name_key",
+    "name_words",
+    "number",
     "numbered",
     "rare_class_warnings",
+    "recur",
     "seed_of",
     "sorted_ids",
     "training_fold",
+    "unlike_scale_warnings",
+    "usual_spellings",
 ]

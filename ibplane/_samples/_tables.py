@@ -8,16 +8,16 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ibplane._samples._frames import Column, as_categories, as_numbers, columns_of, is_table
 from ibplane._samples._protocol import Kind, Memory, Samples, numbered
 from ibplane._samples._shifts import shifted_columns
 from ibplane._samples._table_scores import TableScores
-from ibplane._samples._wild_cells import wild_cell_warnings
+from ibplane._samples._typing._categories import Column, categories, compact, merged, with_levels
+from ibplane._samples._typing._cells import Cells, array_cells, frame_cells, is_frame
+from ibplane._samples._typing._rules import ColumnType, column_type, kind_of_cells
 from ibplane._types import Floats, Longs
 
 _BLOCK_ROWS = 50_000
 _BASIS_ROWS = 100_000  # place a quantile to within 0.3% of the rows; each task holds a copy of them
-_PREVIEW = 200  # characters
 
 
 class DataTable(Memory):
@@ -48,48 +48,46 @@ class DataTable(Memory):
 
     @classmethod
     def accepts(cls, given: Any) -> bool:
-        """A frame of plain numbers is left to `Vectors`, so that an encoder keeps its units."""
-        if not is_table(given):
+        """A frame of plain numbers, or of one column of lists, is left to `Vectors`."""
+        if not is_frame(given) or not len(given) or given.shape[1] < 2:
             return False
-        return any(own.levels is not None or np.isnan(own.values).any() for own in columns_of(given))
+        return any(cells.floats is None or np.isnan(cells.floats).any() for cells in frame_cells(given))
 
     @classmethod
     def of(cls, given: Any) -> "DataTable":
-        """From a pandas, Polars or Arrow frame, or from an array."""
-        return given if isinstance(given, DataTable) else cls.from_columns(columns_of(given))
+        """Every column of a pandas, Polars or Arrow frame, or of an array."""
+        if isinstance(given, DataTable):
+            return given
+        columns = []
+        for number, cells in enumerate(frame_cells(given) if is_frame(given) else array_cells(given), 1):
+            cells.title = cells.name or f"column {number}"
+            columns.append(merged(column_type(cells, kind_of_cells(cells), ".").read(cells)))
+        return cls.from_columns(columns)
 
     @classmethod
     def from_columns(cls, columns: Sequence[Column]) -> Self:
         names, rows = [column.name for column in columns], len(columns[0].values)
+        for name, values, _ in columns:
+            if values.ndim > 1:
+                raise ValueError(f"{name!r} holds several values in a cell; give it alone, or leave it out")
         if len(set(names)) < len(names):
             twice = next(name for name in names if names.count(name) > 1)
             raise ValueError(f"several columns are named {twice!r}; give each column a name of its own")
-        numbers = [column.values for column in columns if column.levels is None]
+        numbers = [compact(column.values) for column in columns if column.levels is None]
         codes = [column.values for column in columns if column.levels is not None]
-        for name, values, _ in columns:
-            if values.dtype.kind == "f" and (infinite := np.isinf(values)).any():
-                row = infinite.argmax() + 1
-                raise ValueError(
-                    f"{name!r} is infinite in row {row}; give a number, or NaN for a missing one"
-                )
         blocks = [np.column_stack(own) if own else np.empty((rows, 0), np.int8) for own in (numbers, codes)]
         return cls(names, [column.levels for column in columns], blocks[0], blocks[1])
 
     @classmethod
     def joined(cls, parts: Sequence["DataTable"]) -> "DataTable":
-        """Columns are matched by name, and a column has the categories of all parts."""
-        if len(parts) == 1:
-            return parts[0]
+        """Columns are matched by name. A column has the categories of all parts, in one spelling each."""
         columns = []
-        for name in parts[0].names:
+        for name, levels in zip(parts[0].names, parts[0].levels, strict=True):
             own = [part.named(name) for part in parts]
-            if all(column.levels is None for column in own):
-                columns.append(Column(name, np.concatenate([column.values for column in own])))
-                continue
-            own = [as_categories(column) for column in own]
-            levels = tuple(sorted({level for column in own for level in column.levels or ()}))
-            codes = [as_categories(column, levels).values for column in own]
-            columns.append(Column(name, np.concatenate(codes), levels))
+            if levels is not None:
+                levels = tuple(sorted({level for column in own for level in column.levels or ()}))
+                own = [with_levels(column, levels) for column in own]
+            columns.append(merged(Column(name, np.concatenate([column.values for column in own]), levels)))
         return cls.from_columns(columns)
 
     @property
@@ -125,10 +123,7 @@ class DataTable(Memory):
         """These columns with these categories. Any other category is one past the last of its `levels`."""
         if (self.names, self.levels) == (tuple(names), tuple(levels)):
             return self
-        pairs = zip(map(self.named, names), levels, strict=True)
-        return DataTable.from_columns(
-            [as_numbers(c) if own is None else as_categories(c, own) for c, own in pairs]
-        )
+        return DataTable.from_columns(list(map(_retyped, map(self.named, names), levels)))
 
     def take(self, rows: Longs | slice) -> "DataTable":
         basis = self if self._basis is None else self._basis
@@ -187,10 +182,6 @@ class DataTable(Memory):
         families = self.scores(self).near_copies()
         return numbered(zip(families.tolist(), map(np.ndarray.tobytes, self.codes), strict=True))
 
-    def warnings(self) -> Iterator[str]:
-        names = [name for name, levels in zip(self.names, self.levels, strict=True) if levels is None]
-        return wild_cell_warnings(self.numbers, names) if names else iter(())
-
     def shift(self, earlier: Longs, later: Longs) -> str | None:
         rows = np.concatenate([earlier, later])
         table, names = self.take(rows), self.scores.coordinates
@@ -205,10 +196,16 @@ class DataTable(Memory):
         yield from self.keys()
 
     def previews(self, rows: Longs) -> list[str]:
-        shown = [self._stored(index) for index in range(min(self.dimensions, _PREVIEW // 5))]
-        return [
-            ", ".join(f"{own.name}={own.spelt(row)}" for own in shown)[:_PREVIEW] for row in rows.tolist()
-        ]
+        columns = list(map(self._stored, range(self.dimensions)))
+        return [", ".join(f"{own.name}={own.spelt(row)}" for own in columns) for row in rows.tolist()]
+
+
+def _retyped(column: Column, levels: tuple[str, ...] | None) -> Column:
+    """The column with these categories, or as numbers if there are none."""
+    if (column.levels is None) != (levels is None):
+        cells = Cells(column.name, [column.spelt(row) for row in range(len(column.values))])
+        column = ColumnType("number").read(cells) if levels is None else categories(cells.name, cells.texts)
+    return column if levels is None else with_levels(column, levels)
 
 
 class _Views(Mapping[Kind, Samples]):

@@ -90,7 +90,7 @@ class Texts(Memory, tuple[str, ...]):
             yield from self.vectors.content()
 
     def previews(self, rows: Longs) -> list[str]:
-        return [self[row][:_PREVIEW] for row in rows.tolist()]
+        return [text if len(text) <= _PREVIEW else f"{text[:_PREVIEW]}…" for text in self.take(rows)]
 
 
 def as_texts(texts: Iterable[str]) -> Texts:

@@ -1,25 +1,19 @@
 """`ibplane encode`: a row of whole numbers for each row of the data."""
 
-import csv
-import io
-import shutil
-import sys
-import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ibplane._files import inert, writing
-from ibplane.cli._console import note, printable
+from ibplane.cli._console import note
 from ibplane.cli._destination import check_file
 from ibplane.cli._options import Quiet
 from ibplane.cli._reader import Reader, with_reader_options
 
 if TYPE_CHECKING:
-    from ibplane.schemes import Encoder, Named
+    from ibplane._samples import Samples
+    from ibplane.schemes import Encoder
 
 _CELLS = 2**23  # of the codes that are in memory at once
 
@@ -45,33 +39,20 @@ def encode(
     quiet: Quiet = False,
 ) -> None:
     """Give the code of each row of DATA, in order. Labels are not needed."""
+    from ibplane.cli._code_files import check_suffix, write_codes
     from ibplane.schemes import Encoder
 
-    suffix = out.suffix.lower() if out else ".csv"
+    check_suffix(out, packed)
     if out:
         check_file(out, file, data, reader.test, reader.labels)
-    if suffix not in _WRITERS or (suffix == ".bin" and not packed):
-        raise ValueError(
-            f"codes cannot be written as {suffix}; give --out a name that ends in .npy or .csv, "
-            "or in .bin with --packed"
-        )
     encoder = Encoder.load(file).set_params(output="dense")
     move_model(encoder, embed, file)
-    names = encoder.get_feature_names_out().tolist()
-    samples = samples_for(encoder, data, reader, quiet, _CELLS // len(names))
-    if packed:
-        names = byte_names(encoder)
-    with writing(out) if out else nullcontext(sys.stdout.buffer) as target:
-        n_rows = _WRITERS[suffix](target, names, map(encoder.pack if packed else encoder.transform, samples))
+    samples = samples_for(encoder, data, reader, quiet, _CELLS // len(encoder.get_feature_names_out()))
+    n_rows, width = write_codes(out, encoder, samples, packed)
     if out:
         note(
-            f"Wrote {n_rows:,} codes of {len(names):,} {'byte(s)' if packed else 'columns'} to {out}",
-            quiet=quiet,
+            f"Wrote {n_rows:,} codes of {width:,} {'byte(s)' if packed else 'columns'} to {out}", quiet=quiet
         )
-
-
-def byte_names(encoder: "Encoder") -> list[str]:
-    return [f"byte{at}" for at in range(-(-encoder.stored_bits_ // 8))]
 
 
 def move_model(fitted: Any, embed: str | None, file: Path) -> None:
@@ -83,49 +64,16 @@ def move_model(fitted: Any, embed: str | None, file: Path) -> None:
 
 def samples_for(
     encoder: "Encoder | None", data: str, reader: Reader, quiet: bool, most: int
-) -> Iterator["Named"]:
+) -> Iterator["Samples"]:
     """The rows of DATA, at most so many at a time, in the columns that the encoder was fitted on."""
     import numpy as np
 
-    from ibplane.schemes import Named
+    from ibplane.datasets import Schema
 
-    fitted = {} if encoder is None else encoder._inputs.reader_options()
-    if reader.vector_column:  # the user's choice of columns, which the encoder then matches by name
-        fitted = {"columns_as": fitted.get("columns_as")}
-    for batch in reader.batches(data, quiet, **fitted):
+    schema = Schema(texts=("text",)) if encoder is None else encoder._inputs.schema
+    for batch in reader.batches(data, quiet, schema=schema):
         samples = batch.samples()
         if reader.vector_column and encoder and encoder.embed:  # they need not be embedded again
             samples = samples.views().get("vectors", samples)
         for first in range(0, len(samples), most):
-            yield Named(samples.take(np.arange(first, min(first + most, len(samples)))), batch.columns)
-
-
-def _write_bytes(target: IO[bytes], names: list[str], blocks: Iterable[Any]) -> int:
-    return sum(target.write(block.tobytes()) for block in blocks) // len(names)
-
-
-def _write_npy(target: IO[bytes], names: list[str], blocks: Iterable[Any]) -> int:
-    import numpy as np
-
-    with tempfile.TemporaryFile() as body:  # the header comes first, and it counts the rows
-        n_rows = _write_bytes(body, names, blocks)
-        header = {"descr": "|u1", "fortran_order": False, "shape": (n_rows, len(names))}
-        np.lib.format.write_array_header_1_0(target, header)
-        body.seek(0)
-        shutil.copyfileobj(body, target)
-    return n_rows
-
-
-def _write_csv(target: IO[bytes], names: list[str], blocks: Iterable[Any]) -> int:
-    n_rows = 0
-    for block in blocks:
-        writer = csv.writer(table := io.StringIO(), lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-        if not n_rows:
-            writer.writerow(inert(printable(name).replace("\n", "\\n")) for name in names)
-        writer.writerows(row.tolist() for row in block)
-        target.write(table.getvalue().encode())
-        n_rows += len(block)
-    return n_rows
-
-
-_WRITERS = {"": _write_npy, ".npy": _write_npy, ".csv": _write_csv, ".bin": _write_bytes}
+            yield samples.take(np.arange(first, min(first + most, len(samples))))

@@ -1,6 +1,7 @@
 """`ibplane inspect`: how DATA was read, and what it holds."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from typing import Annotated, Any
 
@@ -43,8 +44,9 @@ def inspect(
         say(f"  {label}: {_start(samples, row)}")
     if corpus.left_out:
         say("\nLeft out")
-        for place, reason in corpus.left_out:
-            say(f"  {place}: {reason}")
+        first = {reason: place for place, reason in reversed(corpus.left_out)}
+        for reason, rows in Counter(reason for _, reason in corpus.left_out).items():
+            say(f"  {rows:,} with {reason}, from {first[reason]}; --json lists them")
 
 
 def _start(samples: Any, row: int) -> str:

@@ -4,16 +4,16 @@ import csv
 import io
 import json
 import re
-import zipfile
-from contextlib import ExitStack, suppress
+from collections.abc import Iterable
+from contextlib import ExitStack
 from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ibplane._files import inert, writing
-from ibplane.cli._console import note, printable, write_out
+from ibplane._files import inert, is_archive_of, writing
+from ibplane.cli._console import note, printable, warn, write_out
 from ibplane.cli._destination import check_file
 from ibplane.cli._encode import MovedModel, move_model, samples_for
 from ibplane.cli._options import Jobs, Quiet
@@ -22,7 +22,6 @@ from ibplane.cli._reader import Reader, with_reader_options
 
 if TYPE_CHECKING:
     from ibplane.classifiers import Explanation
-    from ibplane.schemes import Named
 
 _ATOMS_SHOWN = 5
 _MOST_CHANCES = 1 << 22  # rows times classes, at once
@@ -38,7 +37,12 @@ def predict(
     explain: Annotated[
         bool, typer.Option("--explain", help="Add the atoms that decided each row: weights and positions.")
     ] = False,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write here instead of to stdout.")] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Write here instead of to stdout. A .jsonl file keeps every text exact."
+        ),
+    ] = None,
     packed: Annotated[
         bool, typer.Option("--packed", help="DATA is what `ibplane encode --packed` wrote.")
     ] = False,
@@ -66,13 +70,19 @@ def predict(
     # The first block is read now, so that bad input writes nothing.
     no_rows: dict[str, list[Any]] = {name: [] for name in ("prediction", "probability", "text")}
     first, done = next(blocks, no_rows | ({"explanation": []} if explain else {})), 0
+    exact = out is not None and out.suffix.lower() == ".jsonl"
+    changed = [] if exact else [name for name in map(str, model.classes_) if _inert(name) != name]
+    if changed and "probability" in first:
+        warn(
+            f"the class {changed[0]!r} is written as {_inert(changed[0])!r}, so that no spreadsheet runs it; "
+            "for the exact names, give --out a file that ends in .jsonl"
+        )
     with ExitStack() as stack:
         write = stack.enter_context(writing(out)).write if out else write_out
-        write((",".join(["row", *first]) + "\n").encode())
+        write(b"" if exact else (",".join(["row", *first]) + "\n").encode())
         for columns in chain([first], blocks):
-            writer = csv.writer(table := io.StringIO(), lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-            writer.writerows(zip(count(done + 1), *columns.values()))
-            write(table.getvalue().encode())  # UTF-8 whatever the locale
+            rows = zip(count(done + 1), *columns.values())
+            write((_json_lines(["row", *columns], rows) if exact else _csv_lines(rows)).encode())
             done += len(columns["prediction"])
     if out:
         note(f"Wrote {done:,} predictions to {out}", quiet=quiet)
@@ -83,12 +93,8 @@ def _load(file: Path, jobs: int) -> Any:
     from ibplane.classifiers import DictionaryClassifier, load_model
     from ibplane.schemes import Predictor
 
-    with (
-        suppress(zipfile.BadZipFile, OSError),
-        zipfile.ZipFile(file) as members,
-    ):  # `load_model` names the fault
-        if "encoder.json" in members.namelist():
-            return Predictor.load(file)
+    if is_archive_of(file, "encoder"):
+        return Predictor.load(file)
     model = load_model(file)
     return model.set_params(n_jobs=jobs) if isinstance(model, DictionaryClassifier) else model
 
@@ -96,27 +102,44 @@ def _load(file: Path, jobs: int) -> Any:
 def _outcomes(model: Any, chances: Any) -> dict[str, list[Any]]:
     if getattr(model, "target", None) == "number":
         return {"prediction": [float(f"{value:.7g}") for value in model._target.predict(chances)]}
-    labels = [_inert(str(label)) for label in model.classes_]
+    labels = list(map(str, model.classes_))
     return {
         "prediction": [labels[best] for best in chances.argmax(axis=1).tolist()],
         "probability": [round(chance, 4) for chance in chances.max(axis=1).tolist()],
     }
 
 
-def _of_samples(model: Any, rows: "Named", explain: bool) -> dict[str, list[Any]]:
-    samples: Any = rows.samples
+def _of_samples(model: Any, samples: Any, explain: bool) -> dict[str, list[Any]]:
     texts = samples if samples.kind == "texts" else None
     if texts is None and not hasattr(model, "encoder_"):
         raise ValueError(
             f"the data holds {samples.kind}, and this model reads texts; give a column of texts, "
             f"or make a model of the {samples.kind} with `ibplane fit`"
         )
-    columns = _outcomes(model, model.predict_proba(rows if hasattr(model, "encoder_") else texts))
+    columns = _outcomes(model, model.predict_proba(samples))
     if texts is not None:
-        columns["text"] = [*map(_inert, texts)]
+        columns["text"] = list(texts)
     if explain:
         columns["explanation"] = [_reasons(model.explain(text)) for text in samples]
     return columns
+
+
+def _csv_lines(rows: Iterable[tuple[Any, ...]]) -> str:
+    table = io.StringIO()
+    writer = csv.writer(table, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerows([_cell(value) for value in row] for row in rows)
+    return table.getvalue()
+
+
+def _json_lines(names: list[str], rows: Iterable[tuple[Any, ...]]) -> str:
+    return "".join(json.dumps(dict(zip(names, row, strict=True))) + "\n" for row in rows)
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, list):  # an explanation, as JSON without what could end a cell or a line
+        text = json.dumps(value, ensure_ascii=False)
+        return re.sub(r"[;\x7f-\x9f\u2028\u2029\ud800-\udfff]", lambda found: f"\\u{ord(found[0]):04x}", text)
+    return _inert(value) if isinstance(value, str) else value
 
 
 def _inert(text: str) -> str:
@@ -124,9 +147,7 @@ def _inert(text: str) -> str:
     return inert(printable(re.sub(r"\r\n|[\t\r\n\x85\u2028\u2029]", " ", text)))
 
 
-def _reasons(explanation: "Explanation") -> str:
-    """The atoms of most weight, for the label or against it, as JSON."""
+def _reasons(explanation: "Explanation") -> list[dict[str, Any]]:
+    """The atoms of most weight, for the label or against it."""
     strongest = sorted(explanation.evidence, key=lambda part: -abs(part.weight))[:_ATOMS_SHOWN]
-    parts = [part._asdict() | {"weight": round(part.weight, 3)} for part in strongest]
-    text = json.dumps(parts, ensure_ascii=False)
-    return re.sub(r"[;\x7f-\x9f\u2028\u2029\ud800-\udfff]", lambda match: f"\\u{ord(match[0]):04x}", text)
+    return [part._asdict() | {"weight": round(part.weight, 3)} for part in strongest]

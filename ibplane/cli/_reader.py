@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -42,8 +42,9 @@ class Reader:
     label_column: str | None = _option("COLUMN", "Name or number of the label column.")
     split_column: str | None = _option("COLUMN", "Column of train, dev and test; 'none' ignores any split.")
     group_column: str | None = _option(
-        "COLUMN", "Column of authors, patients or the like. No group is both fitted on and scored."
+        "COLUMN", "Column of authors, patients or the like, or 'none'. No group is both fitted on and scored."
     )
+    time_column: str | None = _option("COLUMN", "Column of dates or times, or 'none'.")
     labels: str | None = _option("FILE", "A separate file with each row's label.")
     test: str | None = _option("PATH", "A separate file or folder of test rows.")
     positive: str | None = _option(
@@ -51,7 +52,7 @@ class Reader:
     )
     no_label: str | None = _option("LABEL", "Leave out the rows with this label; 'none' keeps every label.")
     merge_labels: bool | None = _option(
-        None, "Merge labels that differ only by case or spacing.", "--merge-labels"
+        None, "Merge single letters, such as a and A, as other labels are.", "--merge-labels"
     )
     sample: int | None = _option("N", "Use N rows drawn at random. The file may be larger than memory.")
     format: str | None = _option("NAME", "Such as csv, json, parquet, labelled-lines or lines.")
@@ -108,20 +109,21 @@ class Reader:
 _OPTIONS = [option for option in fields(Reader) if option.metadata]
 
 
-def _report(rows: "Corpus | Batch", quiet: bool) -> None:
+def _report(rows: "Batch", quiet: bool) -> None:
     for line in rows.notes:
         note(line, quiet=quiet)
     for line in rows.warnings:
         warn(line)
 
 
-def with_reader_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Replace a command's `reader` parameter by one Typer option for each field of `Reader`."""
+def with_reader_options(command: Callable[..., None], without: Collection[str] = ()) -> Callable[..., None]:
+    """Replace a command's `reader` parameter by a Typer option for each field of `Reader` that it uses."""
     keyword = inspect.Parameter.KEYWORD_ONLY
     own = [p for p in inspect.signature(command, eval_str=True).parameters.values() if p.name != "reader"]
     added = [
         inspect.Parameter(f.name, keyword, default=None, annotation=Annotated[f.type, f.metadata["option"]])
         for f in _OPTIONS
+        if f.name not in without
     ]
 
     @functools.wraps(command)

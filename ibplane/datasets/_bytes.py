@@ -1,7 +1,6 @@
 """From a file to bytes, and from bytes to lines."""
 
 import io
-import re
 import tarfile
 import zipfile
 from collections.abc import Iterator
@@ -18,7 +17,7 @@ from ibplane.datasets._limits import BYTES, CHARACTERS, LIMITS, LimitError, chec
 from ibplane.datasets._options import PIECE_BYTES, Options
 from ibplane.datasets._tree import Content, suffix
 from ibplane.datasets._unread import refuse_unread
-from ibplane.datasets._words import offer, option, to_change
+from ibplane.datasets._words import offer, option
 
 ZIP = b"PK\x03\x04"
 _HELD_BYTES = 64_000_000  # of a text file that is read whole; its encoding and quoting are judged by these
@@ -186,15 +185,6 @@ class Text:
         digits = len(start) - len(start.translate(None, b"0123456789"))
         width = max(map(start.count, b",;\t|")) * row_bytes / max(len(start), 1)
         return options.rows_at_once(row_bytes, row_bytes > 200 and digits > 0.3 * len(start), width)
-
-    def guess_warning(self) -> list[str]:
-        """Only Unicode can be recognised for certain, so show what any other guess gives."""
-        if self.encoding.startswith("utf") or self.head.isascii():
-            return []
-        words = (match[0] for match in re.finditer(r"\S+", self.head.decode(self.encoding, "replace")))
-        word = next((word for word in words if not word.isascii()), "")
-        guess = f"the encoding is guessed as {self.encoding}, which gives {word[:30]!r}"
-        return [f"{guess}; {to_change('encoding')}"]
 
 
 def bounded_lines(stream: io.TextIOWrapper, skipped: int) -> Iterator[str]:

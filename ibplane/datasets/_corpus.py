@@ -1,17 +1,16 @@
 """A labelled corpus, one made of several, and a part of one."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from itertools import accumulate, chain
-from typing import TYPE_CHECKING, Any, NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ibplane.datasets._words import counted
+from ibplane._samples import Labelled, Samples, Texts, Vectors, as_vectors
+from ibplane.datasets._options import Schema
 
-if TYPE_CHECKING:
-    from ibplane._samples import Labelled, Samples
+_LISTS = "texts", "labels", "split", "groups", "times", "positions"  # with an entry for each sample
 
 
 class LeftOut(NamedTuple):
@@ -33,64 +32,76 @@ class LeftOut(NamedTuple):
     reason: str
 
 
-class HoldsSamples:
-    """Texts and vectors are held as plain lists and arrays, and any other kind of sample as `other`."""
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Batch:
+    """Some rows that `load_batches` read. `samples()` gives them, whatever their kind.
+
+    Attributes
+    ----------
+    texts : list of str
+        Empty where the samples are no texts.
+    vectors : dense or sparse array of shape (n, d), or None
+        The texts' embeddings; or, where `texts` is empty, the samples themselves.
+    other : samples or None
+        The samples, where they are neither texts nor vectors, such as a table.
+    notes, warnings : list of str
+        What the reader chose and did, and what the user should check.
+    schema
+        Which columns made the samples, and how each was read.
+
+    Examples
+    --------
+    >>> Batch(texts=["see you"]).samples().kind
+    'texts'
+    """
 
     texts: list[str]
-    vectors: Any
-    other: "Samples | None"
+    vectors: Any = None
+    other: Samples | None = None
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    schema: Schema = field(default_factory=Schema)
 
-    def samples(self) -> "Samples":
+    @property
+    def columns(self) -> list[str] | None:
+        """The names of the columns of the table or the vectors, in order; None where they have none."""
+        return list(self.schema.types) if self.schema.named else None
+
+    def samples(self) -> Samples:
         """X as the analysis takes it."""
-        from ibplane._samples import Texts, as_vectors  # late, so that reading texts never loads SciPy
-
-        if self.other is not None:
-            return self.other
         vectors = None if self.vectors is None else as_vectors(self.vectors)
-        return Texts(self.texts, vectors) if self.texts or vectors is None else vectors
+        if self.texts:
+            return Texts(self.texts, vectors)
+        return vectors or self.other or Texts()
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Corpus(HoldsSamples):
-    """Labelled documents, and how they were read.
+class Corpus(Batch):
+    """Labelled samples of any kind, and how they were read. It has the attributes of a `Batch` too.
 
     Attributes
     ----------
     name : str
-    texts, labels : list of str
-        One of each for a document. `texts` is empty where the samples are vectors alone.
+    labels : list of str
+    target : str
+        "classes", or "number" if each label is a string that `float` reads.
     split : list of str or None
-        "train", "dev" or "test" for each document, if the data come with a split.
-    notes : list of str
-        What the reader chose: format, encoding, separator, columns, rows.
-    warnings : list of str
-        What the user should check.
+        "train", "dev" or "test" for each sample, if the data come with a split.
+    groups : list of str or None
+        The group of each sample, such as its author.
+    times : list of float or None
+        When each sample arose, in any unit, with NaN where that is unknown.
     left_out : list of (place, reason)
-        Each row that did not become a document; in a sample, the first few.
+        Each row that did not become a sample; with `sample`, the first few.
     positions : list of int or None
-        Each document's index, from 0, among the source's data rows; None if no row was left out.
+        Each sample's index, from 0, among the source's data rows; None if no row was left out.
         Empty rows, titles and the header are not data rows.
+    source_rows : int or None
+        The number of data rows that `positions` counts in.
     subset : str or None
         A sentence, if the data are a sample, or only a part of the dataset that they are named after.
     true_information : float or None
         I(X;Y) in bits, for a generated corpus.
-    vectors : dense or sparse array of shape (n, d), or None
-        The documents' embeddings; or, where `texts` is empty, the samples themselves. For a table, its
-        numeric columns in their own units, with NaN for a missing value.
-    groups : list of str or None
-        The group of each row, such as its author.
-    times : float array or None
-        When each row arose, in any unit, with NaN where that is unknown.
-    source_rows : int or None
-        The number of data rows that `positions` counts in.
-    other : samples or None
-        The samples, where they are neither texts nor vectors, such as a table. `samples()` gives any kind.
-    columns : list of str or None
-        The names of the columns of the table or the vectors, in order; None where the source gives none.
-    first_index : int or None
-        For an SVMlight file, the index of its first column: 0 or 1.
-    target : str
-        "classes", or "number" if each label is a string that `float` reads.
 
     Examples
     --------
@@ -99,37 +110,19 @@ class Corpus(HoldsSamples):
     """
 
     name: str
-    texts: list[str]
     labels: list[str]
+    target: str = "classes"
     split: list[str] | None = None
-    notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    groups: list[str] | None = None
+    times: list[float] | None = None
     left_out: list[LeftOut] = field(default_factory=list)
     positions: list[int] | None = None
+    source_rows: int | None = None
     subset: str | None = None
     true_information: float | None = None
-    vectors: Any = None
-    groups: list[str] | None = None
-    times: Any = None
-    source_rows: int | None = None
-    other: "Samples | None" = None
-    columns: list[str] | None = None
-    first_index: int | None = None
-    target: str = "classes"
 
-    def __post_init__(self) -> None:
-        numbers = getattr(self.other, "numbers", None)
-        if self.vectors is None and numbers is not None and numbers.shape[1]:
-            object.__setattr__(self, "vectors", numbers)
-        elif self.other is not None and (
-            self.texts or (self.vectors is not None and self.vectors is not numbers)
-        ):
-            object.__setattr__(self, "other", None)  # `dataclasses.replace` was given other samples.
-
-    def labelled(self) -> "Labelled":
-        """The samples with their labels, groups and split, as the dealer of folds takes them."""
-        from ibplane._samples import Labelled
-
+    def labelled(self) -> Labelled:
+        """The samples with their labels, groups, split and times, as the folds are made of them."""
         if not any(map(str.strip, self.texts)) and self.vectors is None and self.other is None:
             raise ValueError("every text is empty; check the text column")
         return Labelled.of(self.samples(), self.labels, self.groups, self.split, self.target, self.times)
@@ -140,82 +133,43 @@ class Corpus(HoldsSamples):
         return f"<Corpus {self.name!r}: {len(self.labels):,} {kind}, {labels}>"
 
 
-def remarks(notes: Iterable[str] = (), warnings: Iterable[str] = ()) -> Corpus:
-    """A part of a corpus that has no rows, but something to say."""
-    return Corpus(name="", texts=[], labels=[], notes=list(notes), warnings=list(warnings))
-
-
 def source_rows(corpus: Corpus) -> int:
     """The data rows that the corpus was read from, those left out included."""
-    if corpus.positions is None:
-        return len(corpus.labels)
-    return len(corpus.labels) + len(corpus.left_out) if corpus.source_rows is None else corpus.source_rows
+    return corpus.source_rows or len(corpus.labels) + len(corpus.left_out)
 
 
-def concatenate(name: str, parts: Iterable[Corpus]) -> Corpus:
+def concatenate(parts: Iterable[Corpus]) -> Corpus:
+    """One corpus of the parts that one reader gave, whose positions count on from part to part."""
     every = list(parts)
-    starts = [0, *accumulate(map(source_rows, every))]
-    filled = [part for part in every if part.labels]
+    filled = [part for part in every if part.labels] or every
+    matrices = [Vectors(part.vectors) for part in filled if part.vectors is not None]
     others = [part.other for part in filled if part.other is not None]
+    if filled[0].schema.first_index is not None:  # An SVMlight file need not use the last column.
+        for matrix in matrices:
+            matrix.values.resize(len(matrix), max(one.dimensions for one in matrices))
     if (
         len({(bool(part.texts), getattr(part.vectors, "shape", ())[1:], type(part.other)) for part in filled})
         > 1
     ):
-        raise ValueError(f"the parts of {name} hold unlike samples; give all texts, or all the same columns")
-
-    def joined(column: str, parts: list[Corpus]) -> Any:
-        columns = [getattr(part, column) for part in parts]
-        return None if None in columns else columns[0] if len(columns) == 1 else list(chain(*columns))
-
-    places = (
-        start + position
-        for start, part in zip(starts, every, strict=False)
-        for position in part.positions or range(len(part.labels))
-    )
-    whole = sum(len(part.labels) for part in filled) == starts[-1]
-    return Corpus(
-        name=name,
-        **{column: joined(column, filled) for column in ("texts", "labels", "split", "groups")},
-        **{column: joined(column, every) for column in ("notes", "warnings", "left_out")},
-        vectors=None if others else _stacked([part.vectors for part in filled if part.vectors is not None]),
-        other=others[0].joined(others) if others else None,
-        columns=filled[0].columns if filled else None,
-        first_index=filled[0].first_index if filled else None,
-        positions=None if whole else list(places),
-        source_rows=None if whole else starts[-1],
+        raise ValueError("the files hold unlike samples; give all texts, or all the same columns")
+    lists = {name: [getattr(part, name) for part in filled] for name in _LISTS}
+    return replace(
+        filled[0],
+        **{name: None if None in own else list(chain(*own)) for name, own in lists.items()},
+        vectors=Vectors.joined(matrices).values if len(matrices) > 1 else filled[0].vectors,
+        other=others[0].joined(others)
+        if len(others) > 1 or (filled[0].schema.tabular and others)
+        else filled[0].other,
+        left_out=[row for part in every for row in part.left_out],
+        source_rows=every[-1].source_rows,
     )
 
 
-def _stacked(matrices: list[Any]) -> Any:
-    if len(matrices) < 2:
-        return next(iter(matrices), None)
-    from ibplane._samples import Vectors
-
-    return Vectors.joined([*map(Vectors, matrices)]).values
-
-
-def take(corpus: Corpus, rows: Sequence[int]) -> Corpus:
-    """These rows, which remember where they stood."""
-
-    def own(column: Any) -> Any:
-        return column and [column[row] for row in rows]
-
+def take(corpus: Corpus, rows: list[int]) -> Corpus:
+    lists = {name: getattr(corpus, name) for name in _LISTS}
     return replace(
         corpus,
-        **{column: own(getattr(corpus, column)) for column in ("texts", "labels", "split", "groups")},
-        vectors=None
-        if corpus.vectors is None or corpus.other is not None
-        else corpus.vectors[np.array(rows, int)],
-        other=None if corpus.other is None else corpus.other.take(np.array(rows, int)),
-        positions=own(corpus.positions) or list(rows),
-        source_rows=source_rows(corpus),
+        **{name: own and [own[row] for row in rows] for name, own in lists.items()},
+        vectors=None if corpus.vectors is None else corpus.vectors[np.array(rows, int)],
+        other=corpus.other and corpus.other.take(np.array(rows, int)),
     )
-
-
-def left_out_warnings(left_out: list[LeftOut], counts: Counter[str] | None = None) -> list[str]:
-    first = {row.reason: row.place for row in reversed(left_out)}
-    return [
-        f"left out {counted(count, 'row')}: {reason} "
-        f"({first[reason]}{f' and {count - 1:,} more' * (count > 1)})"
-        for reason, count in (counts or Counter(row.reason for row in left_out)).items()
-    ]

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ibplane._samples import Cells, name_key, number
 from ibplane.datasets._bytes import File
-from ibplane.datasets._clues import is_number, name_key
+from ibplane.datasets._clues import is_number
 from ibplane.datasets._formats import is_binary_table, read_tables
-from ibplane.datasets._layouts._opener import about
 from ibplane.datasets._load import load_texts
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import RawTable, cell_text, column_of
+from ibplane.datasets._table import Table
 from ibplane.datasets._tree import dataset_name
-from ibplane.datasets._words import listing, spelling
+from ibplane.datasets._words import about, listing, spelling
 
 # Names of an id column without spaces or marks, the likeliest first.
 _ID_NAMES = {
@@ -25,7 +25,7 @@ _QRELS_SPLITS = ("test", "dev", "train")
 _QRELS_FORMS = "a line is 'query 0 document grade' as in TREC, or 'query<tab>document<tab>grade' as in BEIR"
 
 
-def _tables(path: Path, **options: Any) -> Iterator[RawTable]:
+def _tables(path: Path, **options: Any) -> Iterator[Table]:
     return read_tables(File(path.name, path), Options.of(labelled=False, streamed=True, **options))
 
 
@@ -40,10 +40,13 @@ def _key(name: str) -> str:
 
 def _fields(line: str) -> list[str]:
     """Tabs come first, as an id between them may hold spaces."""
+    words = line.split()
+    if len(words) == 4 and words[1] in ("0", "Q0"):  # TREC's, with any mix of tabs and spaces
+        return words
     for separator in "\t", ",", ";":
         if len(parts := line.strip().split(separator)) in (3, 4):
             return [part.strip().strip('"') for part in parts]
-    return line.split()
+    return words
 
 
 def _qrels_rows(path: Path) -> Iterator[list[str]]:
@@ -51,7 +54,7 @@ def _qrels_rows(path: Path) -> Iterator[list[str]]:
     if is_binary_table(File(path.name, path)) or {".json", ".jsonl"} & {*path.suffixes}:
         for piece, table in enumerate(_tables(path)):
             yield from [table.names] * (not piece)
-            yield from ([cell_text(cell) or "" for cell in row] for row in table.rows)
+            yield from map(list, zip(*(cells.texts for cells in table.columns), strict=True))
     else:
         yield from map(_fields, _lines(path))
 
@@ -72,31 +75,29 @@ def load_judgments(path: str | os.PathLike[str]) -> list[tuple[str, str, float]]
     if not (path := Path(path).expanduser()).is_file():
         raise FileNotFoundError(f"{path} is not a file; give a qrels file, in which {_QRELS_FORMS}")
     judgments, columns, width = [], (0, -2, -1), None
-    for number, fields in enumerate(_qrels_rows(path), 1):
+    for line, fields in enumerate(_qrels_rows(path), 1):
         if not fields:
             continue
         if width is None and (width := len(fields)) in (3, 4) and not any(map(is_number, fields)):
             columns = _named_columns(fields)
         elif len(fields) == width in (3, 4) and is_number(fields[columns[2]]):
             query, document, grade = (fields[column] for column in columns)
-            judgments.append((query, document, float(grade)))
+            judgments.append((query, document, number(grade) or 0.0))
         else:
             raise ValueError(
-                f"{path.name}: line {number} ({' '.join(fields)!r:.60}) is no judgment; {_QRELS_FORMS}"
+                f"{path.name}: line {line} ({' '.join(fields)!r:.60}) is no judgment; {_QRELS_FORMS}"
             )
     if not judgments:
         raise ValueError(f"{path.name} holds no judgments; {_QRELS_FORMS}")
     return judgments
 
 
-def _id_column(table: RawTable, noun: str) -> int | None:
-    keys = [*map(_key, table.names)]
-    if named := [keys.index(name) for name in _ID_NAMES[noun] if name in keys]:
-        return named[0]
-    if len(keys) == 2 and not any(keys):  # as in MS MARCO: an id, a tab and the text
-        cells = table.samples[0]
-        return 0 if len(set(cells)) == len(cells) and not any(" " in cell for cell in cells) else None
-    return None
+def _id_column(table: Table, noun: str) -> Cells | None:
+    columns = {_key(cells.name): cells for cells in reversed(table.columns)}
+    if table.names == ["", ""]:  # as in MS MARCO: an id, a tab and the text
+        ids = table.columns[0].texts
+        return table.columns[0] if len(set(ids)) == len(ids) and " " not in "".join(ids) else None
+    return next((columns[name] for name in _ID_NAMES[noun] if name in columns), None)
 
 
 def load_ids(path: str | os.PathLike[str], noun: str, **options: Any) -> list[str] | None:
@@ -104,12 +105,11 @@ def load_ids(path: str | os.PathLike[str], noun: str, **options: Any) -> list[st
     if not (path := Path(path).expanduser()).is_file():
         return None
     ids: list[str] = []
-    column = None
     with about(path.name):
         for table in _tables(path, **options):
-            if column is None and (column := _id_column(table, noun)) is None:
+            if (column := _id_column(table, noun)) is None:
                 return None
-            ids += [cell_text(cell) or "" for cell in column_of(table.rows, column)]
+            ids += column.texts
     return ids
 
 

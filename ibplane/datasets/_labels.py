@@ -1,294 +1,292 @@
-"""Labels as classes: which spellings are one class, and which are no label, several or no classes."""
+"""Labels as classes or as a number: which spellings are one class, and which are no label or several."""
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Mapping
 from dataclasses import replace
-from itertools import islice
 
-from ibplane.datasets._clues import are_continuous, is_number
-from ibplane.datasets._corpus import Corpus, LeftOut, left_out_warnings, take
+import numpy as np
+
+from ibplane._samples import (
+    FEW_VALUES,
+    GAPS,
+    MISSING,
+    are_amounts,
+    ends_with,
+    find_markers,
+    loosely,
+    number,
+    usual_spellings,
+)
+from ibplane.datasets._corpus import Corpus, LeftOut, source_rows, take
 from ibplane.datasets._limits import check_limit
-from ibplane.datasets._numeric_labels import amounts
 from ibplane.datasets._options import Options
-from ibplane.datasets._words import counted, listing, option, to_change
+from ibplane.datasets._rows import Rows
+from ibplane.datasets._table import Log
+from ibplane.datasets._words import listing, option
 
-AND = "\0"  # joins the labels of a row that the file lists as several
-
+_PREFIX = "__label__"  # fastText's
 _INVISIBLE = re.compile(r"[\u200b\u200e\u200f\u2060\ufeff]")
-_WHOLE = re.compile(r"(-?\d+)\.0+")
-_FASTTEXT_PREFIX = "__label__"
 # A list as Python, JSON or Label Studio prints it.
-_LISTED = re.compile(r"""(?:\{"choices": ?)?[\[({]\s*((['"]).*\2|[\d, ]*),?\s*[\])}]+""")
-_MISSING = {"na", "n/a", "#n/a", "<na>", "nan", "null", "?", "#value!", "#ref!", "#div/0!", "#name?"}
+_LISTED = re.compile(r"""(?:\{"choices": ?)?\[\s*((['"]).*\2|[\d, ]*),?\s*\]\}?""")
 _UNLABELLED = {"unsup", "unlabeled", "unlabelled"}
+_REGIONS = {"EMEA", "APAC", "LATAM", "ASIA", "EUR"}  # beside which NA is North America
+_CODE_NAMES = {"class", "category", "code", "id", "account", "intent", "topic", "zip", "postcode"}
 
 
-def several_remedy() -> str:
-    return f"give {option('positive')}, a label to analyse against the rest"
-
-
-def tidy_label(label: str) -> str:
-    words = unicodedata.normalize("NFC", _INVISIBLE.sub("", label)).split()
-    return " ".join(words).removeprefix(_FASTTEXT_PREFIX)
-
-
-def with_target(corpus: Corpus, options: Options) -> Corpus:
-    """The corpus with its labels made classes or numbers, and with the warnings that they deserve."""
-    corpus = _renamed(corpus, _tidied(set(corpus.labels)))
+def with_target(corpus: Corpus, rows: Rows) -> Corpus:
+    """The whole corpus, with its labels made classes or numbers, and with all that the reader has to say."""
+    options, log = rows.options, rows.log
+    corpus = _renamed(corpus, _unlisted(corpus, options))
     counts = Counter(corpus.labels)
-    marks = set() if options.no_label in (None, "none") else {tidy_label(str(options.no_label))}
-    unmarked = Counter({name: count for name, count in counts.items() if name not in marks})
-    values = None if _are_listed_numbers(unmarked) and not options.target else amounts(unmarked, options)
-    if values is not None:
-        gaps = {name for name, value in values.items() if value != value}
-        if gaps and options.no_label == "none":
-            raise ValueError(f"the labels are numbers, but one is {min(gaps)!r}; drop that row or fill it in")
-        corpus = _without(corpus, marks | gaps, "")
-    elif options.no_label is None:
-        corpus = _without(
-            corpus, _marks(corpus) - {options.positive}, f"; {option('no_label', 'none')} keeps them"
-        )
-    else:
-        corpus = _without(corpus, marks, "")
-    if not corpus.labels:
+    values = _amounts(counts, rows)
+    marks = _marks(corpus, counts, values, options)
+    corpus = _without(corpus, marks, log)
+    counts = Counter({name: count for name, count in counts.items() if name not in marks})
+    if not counts:
         raise ValueError(
             f"no row of {corpus.name} has a label; fill the labels in, or give {option('label_column')}"
         )
-    corpus = _as_classes(corpus, options) if values is None else _as_numbers(corpus, values, options)
-    if empty := corpus.texts.count(""):
-        warning = (
-            f"kept {counted(empty, 'row')} with a label and an empty text; an empty text counts as a sample "
-            "like any other, so remove such rows if their text was lost"
-        )
-        return replace(corpus, warnings=[*corpus.warnings, warning])
-    return corpus
-
-
-def _are_listed_numbers(counts: Counter[str]) -> bool:
-    """In lists of numbered labels, such as 3,7, most rows have just one. Most have a decimal comma."""
-    listed = [name for name in counts if "," in name and not re.fullmatch(r"\D*\d+(,\d\d\d)+(\.\d+)?", name)]
-    return 0 < 2 * sum(counts[name] for name in listed) <= counts.total() and bool(_several(counts))
-
-
-def _as_numbers(corpus: Corpus, values: dict[str, float], options: Options) -> Corpus:
-    names = {name: repr(value + 0.0).removesuffix(".0") for name, value in values.items() if value == value}
-    ends = " to ".join(names[end(names, key=values.__getitem__)] for end in (min, max))
-    note = f"the labels are read as numbers, from {ends}"
-    note += "" if options.target else f"; to make each value a class, give {option('target', 'classes')}"
-    warnings = [
-        f"the label {name!r} is read as {names[name]}; {to_change('decimal')}"
-        for name in islice((name for name in names if "," in name and not options.decimal), 1)
-    ]
-    renamed = _renamed(corpus, names)
-    return replace(renamed, target="number", notes=[*corpus.notes, note], warnings=corpus.warnings + warnings)
-
-
-def _as_classes(corpus: Corpus, options: Options) -> Corpus:
-    notes, warnings = [], []
-    if options.merge_labels:
-        alike = _alike(Counter(corpus.labels))
-        corpus = _renamed(corpus, {name: names[0] for names in alike for name in names})
-        notes += [f"merged the labels {listing(map(repr, names))}" for names in alike]
-    counts = Counter(corpus.labels)
-    several = _several(counts)
-    if are_continuous(counts) and 2 * sum(n for name, n in counts.items() if "," in name) > counts.total():
-        several = {}  # Decimal commas: in lists of numbered labels, most rows have just one.
-    if options.positive is not None:
-        corpus = _against_the_rest(corpus, counts, several, options)
-        notes.append(f"the label {options.positive!r} is analysed against the rest")
+    if values:
+        names = {
+            name: repr(_checked(name, values[name], options) + 0.0).removesuffix(".0") for name in counts
+        }
     else:
-        if several:
-            rows = counted(sum(counts[name] for name in several), "row")
-            seen = f"{rows} seem to have several labels, such as {listing(map(repr, several), 3)}"
-            warnings.append(f"{seen}; each mix counts as a class, unless you {several_remedy()}")
-        _refuse_non_classes(counts, f"{seen}; {several_remedy()}" if several else None)
-        warnings += _doubts(counts, options)
-        if len(counts) > 2 and not options.target and all(map(is_number, counts)):
-            notes.append(
-                f"the labels are read as {len(counts):,} classes; to read them as amounts, give "
-                f"{option('target', 'number')}"
+        names = _against_the_rest(counts, options) if options.positive else _classes(counts, options, log)
+    corpus = _renamed(corpus, names)
+    if corpus.groups:
+        usual = usual_spellings(Counter(corpus.groups))
+        corpus = replace(corpus, groups=list(map(usual.__getitem__, corpus.groups)))
+    if not values:
+        _check_shared_labels(corpus)
+    if (
+        len(counts) > FEW_VALUES
+        and not (options.target or options.positive)
+        and number(min(counts)) is not None
+    ):
+        read, other = ("a number", "classes") if values else ("classes", "number")
+        log.notes.append(f"the labels are read as {read}; {option('target', other)} reads them the other way")
+    whole = len(corpus.labels) == source_rows(corpus)
+    return replace(
+        corpus,
+        target="number" if values else "classes",
+        split=None if set(corpus.split or ()) == {"train"} else corpus.split,
+        positions=None if whole else corpus.positions,
+        source_rows=None if whole else corpus.source_rows,
+        **log.drained(),
+    )
+
+
+def _renamed(corpus: Corpus, names: Mapping[str, str]) -> Corpus:
+    return replace(corpus, labels=list(map(names.__getitem__, corpus.labels)))
+
+
+def _tidy(label: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", label)).split()).removeprefix(_PREFIX)
+
+
+def _unlisted(corpus: Corpus, options: Options) -> dict[str, str]:
+    """Each label in tidy form. A list stands for its one entry, and a one-hot row for the index of its 1."""
+    names = {label: _tidy(label) for label in dict.fromkeys(corpus.labels)}
+    lists = {
+        label: _parts(name) for label, name in names.items() if _LISTED.fullmatch(name) or _PREFIX in name
+    }
+    if len(set(map(len, lists.values()))) == 1 and all(
+        len(own) > 1 and set(own) <= {"0", "1", "True", "False"} for own in lists.values()
+    ):
+        lists = {
+            label: [str(at) for at, tick in enumerate(own) if number(tick)] for label, own in lists.items()
+        }
+    for label, own in lists.items():
+        if len(set(own)) > 1 and options.positive is None:
+            row = (corpus.positions or [])[corpus.labels.index(label)] + 1
+            raise ValueError(
+                f"data row {row} has several labels ({listing(map(repr, own), 4)}); {_pick_one()}"
             )
-        notes += _rare_classes(corpus, counts)
-    return replace(corpus, notes=corpus.notes + notes, warnings=corpus.warnings + warnings)
+        names[label] = str(own) if options.positive else "".join(own[:1])
+    return names
 
 
-def _renamed(corpus: Corpus, names: dict[str, str]) -> Corpus:
-    return replace(corpus, labels=list(map(names.get, corpus.labels, corpus.labels)))
+def _pick_one() -> str:
+    return f"give {option('positive')}, a label to analyse against the rest"
 
 
-def _tidied(labels: Collection[str]) -> dict[str, str]:
-    tidy = {label: tidy_label(label) for label in labels}
-    # A column of whole numbers with a gap in it comes out of pandas as 1.0, 2.0.
-    if all(_WHOLE.fullmatch(name) or "." not in name for name in tidy.values()):
-        tidy = {label: name.partition(".")[0] for label, name in tidy.items()}
-    spelling: dict[str, str] = {}
-    for name in sorted(tidy.values(), key=lambda name: (not unicodedata.is_normalized("NFKC", name), name)):
-        spelling.setdefault(unicodedata.normalize("NFKC", name), name)
-    return {label: spelling[unicodedata.normalize("NFKC", name)] for label, name in tidy.items()}
+def _parts(label: str, separators: str = ",;|") -> list[str]:
+    listed = _LISTED.fullmatch(label)
+    parts = re.split(rf"[{separators}]|{_PREFIX}", listed[1] if listed else label)
+    return list(filter(None, (part.strip(" '\"") for part in parts)))
 
 
-def _marks(corpus: Corpus) -> set[str]:
-    """The labels that evidently stand for none."""
-    counts = Counter(corpus.labels)
-    marks = {name for name in counts if name.casefold() in _UNLABELLED}
+def _joined(names: Collection[str]) -> dict[str, list[str]]:
+    """The labels that join several, as "3,7" does. The evidence is that their parts occur alone."""
+    lists = {name: _parts(name, ",;|#+/& ") if len(_parts(name)) < 2 else _parts(name) for name in names}
+    return {
+        name: parts
+        for name, parts in lists.items()
+        if len(parts) > 1 and all(part in names for part in parts) and not re.fullmatch(r"\d,5", name)
+    }
+
+
+def _amounts(counts: Counter[str], rows: Rows) -> dict[str, float | None]:
+    """Each label's value if the labels are a number, and else nothing."""
+    options, decimal = rows.options, rows.roles.label_decimal
+    if options.target == "classes" or options.positive or (len(counts) <= FEW_VALUES and not options.target):
+        return {}
+    values = {name: number(name, decimal) for name in counts}
+    real = [name for name, value in values.items() if value is not None and np.isfinite(value)]
+    if options.target:
+        return values
+    if sum(number(name) is None for name in counts if values[name] is None) > len(counts) / 10:
+        return {}
+    if len(real) < len(counts) / 2:  # Their commas could be read in two ways.
+        return values
+    with_commas = sum(counts[name] for name in real if "," in name)
+    if 0 < 2 * with_commas < counts.total() and decimal == "," and _joined(counts):
+        return {}  # In lists of numbered labels, such as 3,7, most rows have just one.
+    markers = _markers(counts, values)
+    real = [name for name in real if name not in markers]
+    numbers = np.array([values[name] for name in real])
+    if ends_with(rows.roles.others["label"], _CODE_NAMES) and not (numbers % 1).any():
+        return {}
+    distinct, firsts, places = np.unique(numbers, return_index=True, return_inverse=True)
+    sizes = np.bincount(places, [counts[name] for name in real]).astype(np.int64)
+    return values if are_amounts([real[at] for at in firsts], distinct, sizes) else {}
+
+
+def _markers(counts: Counter[str], values: Mapping[str, float | None]) -> set[str]:
+    markers = find_markers(np.repeat(np.array(list(values.values()), float), list(counts.values())))
+    return {name for name, value in values.items() if value in markers}
+
+
+def _checked(name: str, value: float | None, options: Options) -> float:
+    if value is None and number(name) is not None:
+        raise ValueError(
+            f"the comma of the label {name!r} may mark thousands or decimals; give "
+            f"{option('decimal', 'point')} if it marks thousands, or else {option('decimal', 'comma')}"
+        )
+    if value is None or not np.isfinite(value):
+        raise ValueError(
+            f"the labels are read as numbers, but one is {name!r:.40}; mend it, give it as "
+            f"{option('no_label')}, or give {option('target', 'classes')}"
+        )
+    return value
+
+
+def _marks(
+    corpus: Corpus, counts: Counter[str], amounts: Mapping[str, float | None], options: Options
+) -> set[str]:
+    """The labels that stand for none."""
+    if options.no_label == "none":
+        return {""}
+    values = amounts or {name: number(name) for name in counts}
+    marks = {name for name in counts if name.lower() in MISSING | _UNLABELLED}
+    others = counts.keys() - marks
+    for name in sorted(marks - {options.no_label}):
+        peers = [
+            other
+            for other in others
+            if len(other) == len(name) and other.isalpha() == name.isalpha() and not other.isdecimal()
+        ]
+        if 0 < len(name) <= 2 and (
+            {peer.lower() for peer in peers} - {"no", "ok"} or (name == "NA" and others & _REGIONS)
+        ):
+            if options.no_label is None and options.positive != name:
+                raise ValueError(
+                    f"the label {name!r} may be a class like the others, or mean no label; give "
+                    f"{option('no_label', 'none')} to keep it, or {option('no_label', name)} to leave it out"
+                )
+            marks.remove(name)
+    if amounts or None not in [values[name] for name in others]:
+        # Among classes, "none" may be the count 0, and 99 the code of "other".
+        marks |= {name for name in others if name.lower() in GAPS and (amounts or name.lower() != "none")}
+        marks |= {name for name in _markers(counts, values) if amounts or name != "99"}
     if "-" in counts and "+" not in counts and len(counts) > 2:
         marks.add("-")
-    if "-1" in counts:
-        others = counts.keys() - marks - {"-1"}
-        parts = {
-            part for part, label in zip(corpus.split or (), corpus.labels, strict=False) if label != "-1"
-        }
-        marked = {
-            part for part, label in zip(corpus.split or (), corpus.labels, strict=False) if label == "-1"
-        }
-        hidden = bool(marked - parts) and "train" in parts - marked
-        named = len(others) > 1 and not any(re.search(r"\d", name) for name in others)
-        # Classes counted from 0 have no -1, but a scale from -1 to 2 has, about as often as its other values.
-        counted_off = len(others) > 2 and others == set(map(str, range(len(others))))
-        rare = 2 * counts["-1"] <= min((counts[name] for name in others), default=0)
-        if hidden or named or (counted_off and (rare or len(others) > 3)):
-            marks.add("-1")
-    return marks
+    if options.no_label is not None:
+        return marks | {name for name in counts if loosely(name) == loosely(_tidy(options.no_label))}
+    if not amounts and _hides_labels(corpus, counts, others - marks - {"-1"}):
+        marks.add("-1")
+    return marks - {options.positive}
 
 
-def _without(corpus: Corpus, marks: set[str], remedy: str) -> Corpus:
-    """The corpus without the rows whose label is one of these marks."""
+def _hides_labels(corpus: Corpus, counts: Counter[str], others: set[str]) -> bool:
+    """Whether -1 is no label: beside names, as all of a test split, or out of place beside 0, 1, 2."""
+    if "-1" not in counts or not others:
+        return False
+    pairs = set(zip(corpus.split or (), corpus.labels, strict=False))
+    marked, labelled = ({part for part, label in pairs if (label == "-1") == side} for side in (True, False))
+    named = len(others) > 1 and all(number(name) is None for name in others)
+    numbered = len(others) > 2 and others == set(map(str, range(len(others))))
+    rare = 2 * counts["-1"] <= min(counts[name] for name in others)
+    return (
+        bool(marked - labelled and "train" in labelled - marked)
+        or named
+        or (numbered and (rare or len(others) > FEW_VALUES))
+    )
+
+
+def _without(corpus: Corpus, marks: set[str], log: Log) -> Corpus:
     if marks.isdisjoint(corpus.labels):
         return corpus
-    positions = corpus.positions or range(len(corpus.labels))
     left_out = [
-        LeftOut(f"{corpus.name}, data row {position + 1}", f"{label!r} marks no label")
-        for position, label in zip(positions, corpus.labels, strict=True)
+        LeftOut(f"{corpus.name}, data row {position + 1}", f"the label {label!r}" if label else "no label")
+        for position, label in zip(corpus.positions or (), corpus.labels, strict=True)
         if label in marks
     ]
+    for place, reason in left_out:
+        log.tally(f"left out {{}} with {reason}", place)
     kept = take(corpus, [row for row, label in enumerate(corpus.labels) if label not in marks])
-    warnings = [warning + remedy for warning in left_out_warnings(left_out)]
-    warnings += [
-        f"the {part} rows have no labels" for part in sorted({*(corpus.split or ())} - {*(kept.split or ())})
-    ]
-    return replace(kept, left_out=corpus.left_out + left_out, warnings=corpus.warnings + warnings)
+    return replace(kept, left_out=corpus.left_out + left_out)
 
 
-def _parts(label: str, separators: str) -> list[str]:
-    if listed := _LISTED.fullmatch(label):
-        return [part.strip(" '\"") for part in listed[1].split(",")]
-    return [
-        tidy_label(part)
-        for part in re.split(rf"[{separators}{AND}]|{_FASTTEXT_PREFIX}", label)
-        if part.strip()
-    ]
-
-
-def _several(names: Collection[str]) -> dict[str, list[str]]:
-    """The labels that are lists, with their parts. The evidence: parts occur alone or in other lists."""
-    found = {}
-    lists = {name: parts for name in names if len(parts := _parts(name, ",;|")) > 1}
-    uses = Counter(part for parts in lists.values() for part in parts)
-    for name in names:
-        if name in lists and any(mark in name for mark in (AND, _FASTTEXT_PREFIX)) | bool(
-            _LISTED.fullmatch(name)
-        ):
-            found[name] = lists[name]
-        elif name in lists and not re.fullmatch(r"\d,5", name):  # half a star, with a decimal comma
-            if any(part in names for part in lists[name]) or all(uses[part] > 1 for part in lists[name]):
-                found[name] = lists[name]
-        elif len(parts := _parts(name, "#+/& ")) > 1 and all(part in names for part in parts):
-            found[name] = parts
-    return found
-
-
-def _against_the_rest(
-    corpus: Corpus, counts: Counter[str], several: dict[str, list[str]], options: Options
-) -> Corpus:
-    wanted = tidy_label(str(options.positive))
-    key = _spelling if options.merge_labels else str
-    parts = {name: {name, *several.get(name, ())} for name in counts}
-    if several or wanted not in counts:
-        parts = {name: {*own, *_parts(name, ",;|")} for name, own in parts.items()}
-    hits = {name for name in counts if key(wanted) in map(key, parts[name])}
-    if not hits:
-        single = sorted({part for name in counts for part in several.get(name) or _parts(name, AND)})
-        raise ValueError(
-            f"no row has the label {wanted!r}; give {option('positive')} one of "
-            f"{listing(map(repr, single), 30)}"
+def _classes(counts: Counter[str], options: Options, log: Log) -> dict[str, str]:
+    names = usual_spellings(counts, options.merge_labels)
+    classes, rows = set(names.values()), counts.total()
+    if len(classes) < len(names):
+        log.notes.append(
+            f"the labels have {len(names):,} spellings of {len(classes):,} classes, which are merged"
         )
-    if len(hits) == len(counts):
-        raise ValueError(
-            f"every row has the label {wanted!r}, which leaves no rest; give {option('positive')} another"
-        )
-    missed = [
-        name for name in counts if name not in hits and _spelling(wanted) in map(_spelling, parts[name])
-    ]
-    warnings = [
-        f"{listing(map(repr, missed))} is counted among the other labels; to count it as {wanted!r}, give "
-        f"{option('merge_labels')}"
-    ] * bool(missed)
-    corpus = _renamed(corpus, {name: wanted if name in hits else f"not {wanted}" for name in counts})
-    return replace(corpus, warnings=corpus.warnings + warnings)
-
-
-def _refuse_non_classes(counts: Counter[str], cause: str | None) -> None:
-    rows, remedy = (
-        counts.total(),
-        f"choose another {option('label_column')}, or for amounts give {option('target', 'number')}",
-    )
+    cause = None
+    if joined := _joined(counts):
+        cause = f"labels such as {max(joined, key=counts.__getitem__)!r} seem to join several; {_pick_one()}"
+        log.warnings.append(f"{cause}, unless each mix is a class")
     found = (
-        f"{len(counts):,} different values in {rows:,} rows, such as {listing(map(repr, list(counts)[:3]))}"
+        f"{len(classes):,} different values in {rows:,} rows, such as {listing(map(repr, list(counts)[:3]))}"
     )
-    if several := next((name for name in counts if _FASTTEXT_PREFIX in name), None):
-        raise ValueError(
-            f"a row has several labels ({listing(map(repr, _parts(several, ',;|')))}); {several_remedy()}"
-        )
-    if 2 * sum(len(words := name.split()) > 2 * len(set(words)) for name in counts) > len(counts):
+    remedy = f"choose another {option('label_column')}, or for amounts give {option('target', 'number')}"
+    if 2 * sum(len(name.split()) > 2 * len(set(name.split())) for name in classes) > len(classes):
         raise ValueError(f"the labels look like a tag for each word, not classes: {found}; {remedy}")
-    if rows >= 20 and len(counts) > 0.9 * rows:
+    if rows >= FEW_VALUES and len(classes) > 0.9 * rows:
         raise ValueError(cause or f"the labels look like ids or free text, not classes: {found}; {remedy}")
-    check_limit("classes", len(counts), cause or f"the labels may be ids, with {found}; {remedy}")
+    check_limit("classes", len(classes), cause or f"the labels may be ids, with {found}; {remedy}")
+    return names
 
 
-def _spelling(name: str) -> str:
-    return (
-        re.sub(r"(?<=\D)[ _-]|\s", "", name.casefold().rstrip(".。")) if name[-1:] != "-" else name.casefold()
+def _against_the_rest(counts: Counter[str], options: Options) -> dict[str, str]:
+    wanted, joined = _tidy(str(options.positive)), _joined(counts)
+    parts = {
+        name: joined.get(name) or (_parts(name) if joined or wanted not in counts else [name])
+        for name in counts
+    }
+    usual = usual_spellings(
+        Counter([wanted, *counts, *(part for own in parts.values() for part in own)]), options.merge_labels
     )
-
-
-def _alike(counts: Counter[str]) -> list[list[str]]:
-    """The labels that differ only by case, spacing or a final period, the commonest first."""
-    alike = defaultdict(list)
-    for name in sorted(counts, key=lambda name: (-counts[name], name)):
-        alike[_spelling(name)].append(name)
-    return [names for names in alike.values() if len(names) > 1]
-
-
-def _doubts(counts: Counter[str], options: Options) -> list[str]:
-    def shown(names: list[str]) -> str:
-        return listing(f"{name!r} ({counts[name]:,})" for name in names)
-
-    warnings = [
-        f"the labels {shown(names)} differ only by case, spacing or a final period, and count as different "
-        f"classes; to make them one, give {option('merge_labels')}"
-        for names in _alike(counts)
-    ]
-    missing = [name for name in counts if name.casefold() in _MISSING | _UNLABELLED]
-    if "-1" in counts and {"0", "1"} < counts.keys() and "-2" not in counts:
-        missing += ["-1"] * (len(counts) > 3 or 10 * counts["-1"] < min(counts["0"], counts["1"]))
-    if missing:
-        remedy = "remove those rows" if options.no_label else f"give it as {option('no_label')}"
-        warnings.append(f"counted as a class: {shown(missing)}; if that means no label, {remedy}")
-    return warnings
-
-
-def _rare_classes(corpus: Corpus, counts: Counter[str]) -> list[str]:
-    """These are notes, since it is the analysis that warns of rare classes."""
-    notes = []
-    if (single := [name for name, count in counts.items() if count == 1]) and counts.total() > 4:
-        notes.append(
-            f"classes of a single row: {listing(map(repr, single))}; check for a misspelt label or a total"
+    hits = {name for name, own in parts.items() if usual[wanted] in map(usual.get, [name, *own])}
+    if len(hits) in (0, len(counts)):
+        single = listing(map(repr, sorted({part for own in parts.values() for part in own})), 30)
+        raise ValueError(
+            f"{'every' if hits else 'no'} row has the label {wanted!r}; "
+            f"give {option('positive')} one of {single}"
         )
-    if corpus.split is not None and "train" in corpus.split:
-        seen = {label for label, part in zip(corpus.labels, corpus.split, strict=True) if part == "train"}
-        if unseen := sorted(counts.keys() - seen):
-            notes.append(f"no training row has the label {listing(map(repr, unseen))}")
-    return notes
+    return {name: wanted if name in hits else f"not {wanted}" for name in counts}
+
+
+def _check_shared_labels(corpus: Corpus) -> None:
+    pairs = set(zip(corpus.labels, corpus.split or (), strict=False))
+    train, test = ({repr(label) for label, split in pairs if split == part} for part in ("train", "test"))
+    if train and test and train.isdisjoint(test):
+        raise ValueError(
+            f"the training rows ({listing(sorted(train), 4)}) and the test rows ({listing(sorted(test), 4)}) "
+            "have no label in common; label both alike"
+        )

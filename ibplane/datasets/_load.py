@@ -1,7 +1,7 @@
 """The one reader: a file, a folder or a dataset's name becomes a corpus."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from numbers import Integral
@@ -11,22 +11,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ibplane.datasets._catalog import DATASETS
-from ibplane.datasets._corpus import (
-    Corpus,
-    HoldsSamples,
-    concatenate,
-    left_out_warnings,
-    remarks,
-    source_rows,
-)
+from ibplane.datasets._corpus import Batch, Corpus, concatenate, source_rows
 from ibplane.datasets._labels import with_target
 from ibplane.datasets._layouts import PathReader
-from ibplane.datasets._limits import LIMITS, LimitError, check_limit
+from ibplane.datasets._limits import LIMITS, LimitError
 from ibplane.datasets._named import find_dataset, subset_sentence
-from ibplane.datasets._options import Options
+from ibplane.datasets._options import Options, Schema
+from ibplane.datasets._rows import Rows
 from ibplane.datasets._sampling import sampled
 from ibplane.datasets._tree import class_files, dataset_name
-from ibplane.datasets._words import listing, option
+from ibplane.datasets._words import option
 
 PathLike = str | os.PathLike[str]
 Column = str | int
@@ -53,38 +47,6 @@ class LoadedTexts(NamedTuple):
     warnings: list[str]
 
 
-class _BatchFields(NamedTuple):
-    texts: list[str]
-    vectors: Any
-    notes: list[str]
-    warnings: list[str]
-
-
-class Batch(_BatchFields, HoldsSamples):
-    """Some rows that `load_batches` read.
-
-    Attributes
-    ----------
-    texts : list of str
-        Empty where the rows are vectors alone.
-    vectors : dense or sparse array of shape (n, d), or None
-    notes, warnings : list of str
-        What the reader chose, and what the user should check, since the batch before.
-    other, columns, first_index
-        As in a `Corpus`. `samples()` gives the rows, whatever their kind.
-
-    Examples
-    --------
-    >>> Batch(["see you"], None, [], []).texts
-    ['see you']
-    """
-
-    # These are no fields, since programs unpack a batch into four values.
-    other: Any = None
-    columns: list[str] | None = None
-    first_index: int | None = None
-
-
 def load_corpus(
     source: PathLike,
     *,
@@ -97,6 +59,7 @@ def load_corpus(
     label_column: Column | None = None,
     split_column: Column | None = None,
     group_column: Column | None = None,
+    time_column: Column | None = None,
     labels: PathLike | None = None,
     test: PathLike | None = None,
     positive: str | int | None = None,
@@ -130,8 +93,8 @@ def load_corpus(
         Whether each column has a unit of its own, or all share one as in an embedding.
     target : {"classes", "number"}, optional
         What the labels are.
-    label_column, split_column, group_column : str or int, optional
-        "none" ignores any split, or any groups, in `source`.
+    label_column, split_column, group_column, time_column : str or int, optional
+        "none" reads no split, no groups or no times.
     labels : str or path, optional
         A file with a label for each row of `source`.
     test : str or path, optional
@@ -141,7 +104,7 @@ def load_corpus(
     no_label : str, optional
         The label that marks a row without one, such as "-1". "none" keeps every label as a class.
     merge_labels : bool
-        Whether labels that differ only by case, spacing or a final period become one class.
+        Whether labels that are single letters, such as a and A, become one class too.
     sample : int, optional
         Draw at most this many rows in one pass, with groups, or else equal samples, kept together.
     rng : int, numpy.random.Generator or None
@@ -189,23 +152,17 @@ def load_corpus(
         raise ValueError(
             f"{option('sample')} must be a number of rows from 1 to {LIMITS['rows']:,}, not {sample!r}"
         )
-    options = Options.of(streamed=sample is not None, **arguments)
-    path, reading = _locate(source), PathReader(options)
-    parts = _parts(reading, path, labels, test)
-    if sample is None:
-        corpus = concatenate(path.name, _within_limit(parts))
-        corpus.warnings.extend(left_out_warnings(corpus.left_out))
-    else:
-        corpus = sampled(path.name, parts, sample, rng)
+    rows, path = Rows(Options.of(streamed=sample is not None, **arguments)), _locate(source)
+    parts = _parts(rows, path, labels, test)
+    corpus = concatenate(parts) if sample is None else sampled(parts, sample, rng, rows.log)
     subset = " ".join(filter(None, [subset_sentence(path.name, source_rows(corpus)), corpus.subset])) or None
-    corpus.notes.extend([subset] if subset else [])
-    corpus = with_target(replace(corpus, name=dataset_name(reading.names[0]), subset=subset), options)
+    rows.log.notes += filter(None, [subset])
+    corpus = with_target(replace(corpus, name=dataset_name(rows.source), subset=subset), rows)
     if corpus.vectors is None and corpus.other is None and not any(corpus.texts):
         raise ValueError(
             f"every text of {corpus.name} is empty; check the file, or give {option('text_column')}"
         )
-    _check_shared_labels(corpus)
-    return replace(corpus, split=None) if set(corpus.split or ()) == {"train"} else corpus
+    return corpus
 
 
 def load_texts(source: PathLike, *, test: PathLike | None = None, **options: Any) -> LoadedTexts:
@@ -232,8 +189,9 @@ def load_texts(source: PathLike, *, test: PathLike | None = None, **options: Any
     ['See you at noon', '', 'You won']
     >>> folder.cleanup()
     """
-    corpus = concatenate("", _within_limit(_unlabelled(source, test, **options | {"vector_column": "none"})))
-    return LoadedTexts(corpus.texts, corpus.notes, corpus.warnings)
+    rows = _unlabelled(**{"schema": Schema(texts=("text",))} | options | {"vector_column": "none"})
+    texts = [text for part in _parts(rows, _locate(source), None, test) for text in part.texts]
+    return LoadedTexts(texts, **rows.log.drained())
 
 
 def load_batches(source: PathLike, *, test: PathLike | None = None, **options: Any) -> Iterator[Batch]:
@@ -246,10 +204,10 @@ def load_batches(source: PathLike, *, test: PathLike | None = None, **options: A
     Parameters
     ----------
     source, test, **options
-        As for `load_corpus`, but for `sample`. To read exactly the columns that a model was fitted on, give
-        their names as `columns`, those that hold categories as `categories`, and `columns_as`. They come in
-        that order, wherever the file has them. A file without names is read by position. For an SVMlight
-        file, which need not use its first or last column, give the fitted `width` and `first_index`.
+        As for `load_corpus`, but for `sample`. To read exactly the columns of a corpus or an earlier batch,
+        and in the same way, give its `schema`. Or name them as `columns`, with those that hold categories as
+        `categories`. They come in that order, wherever the file has them. A file without names is read by
+        position.
 
     Returns
     -------
@@ -269,61 +227,37 @@ def load_batches(source: PathLike, *, test: PathLike | None = None, **options: A
     given: list[tuple[int, int]] = []  # the length and hash of each batch
     again = not any(Path(path).is_fifo() for path in (source, test) if isinstance(path, str | os.PathLike))
     try:
-        for batch in _batches(source, test, **options):
+        for batch in _batches(_unlabelled(streamed=True, **options), _locate(source), test):
             given.append((len(batch.texts), hash(tuple(batch.texts))))
             again &= bool(batch.texts) and batch.vectors is None
             yield batch
     except ValueError as fault:
         if not again or isinstance(fault, LimitError):
             raise
-        yield from _rest(lambda: load_texts(source, test=test, **options), given, fault)
+        whole = load_texts(source, test=test, **options)
+        texts = iter(whole.texts)
+        if any(hash(tuple(islice(texts, length))) != digest for length, digest in given):
+            raise
+        notes, warnings = whole.notes, whole.warnings
+        while some := list(islice(texts, _BATCH)):
+            yield Batch(texts=some, notes=notes, warnings=warnings)
+            notes, warnings = [], []
 
 
-def _rest(
-    load: Callable[[], LoadedTexts], given: list[tuple[int, int]], fault: ValueError
-) -> Iterator[Batch]:
-    """What follows the batches already given, if the whole can be read and starts as they do."""
-    try:
-        whole = load()
-    except ValueError:
-        raise fault from None
-    texts = iter(whole.texts)
-    if any(hash(tuple(islice(texts, length))) != digest for length, digest in given):
-        raise fault
-    notes, warnings = whole.notes, whole.warnings
-    while some := list(islice(texts, _BATCH)):
-        yield Batch(some, None, notes, warnings)
-        notes, warnings = [], []
+def _batches(rows: Rows, path: Path, test: PathLike | None) -> Iterator[Batch]:
+    for part in _parts(rows, path, None, test):
+        said = rows.log.drained()
+        yield Batch(texts=part.texts, vectors=part.vectors, other=part.other, schema=part.schema, **said)
 
 
-def _batches(source: PathLike, test: PathLike | None, **options: Any) -> Iterator[Batch]:
-    held, early = None, remarks()
-    for part in _unlabelled(source, test, streamed=True, **options):
-        if part.labels:
-            if held:
-                yield held
-            held = Batch(part.texts, part.vectors, early.notes, early.warnings)
-            held.other, held.columns, held.first_index = part.other, part.columns, part.first_index
-            early = remarks()
-        (held or early).notes.extend(part.notes)
-        (held or early).warnings.extend(part.warnings)
-    if held:
-        yield held
-
-
-def _unlabelled(source: PathLike, test: PathLike | None, **options: Any) -> Iterator[Corpus]:
-    if options.pop("sample", None) is not None:
+def _unlabelled(columns: Sequence[str] | None = None, categories: Sequence[str] = (), **options: Any) -> Rows:
+    if options.get("sample") is not None:
         raise ValueError(
             f"{option('sample')} draws labelled rows to analyse; here every row is read, so leave it out"
         )
-    return _parts(PathReader(Options.of(labelled=False, **options)), _locate(source), None, test)
-
-
-def _within_limit(parts: Iterator[Corpus]) -> Iterator[Corpus]:
-    rows = 0
-    for part in parts:
-        check_limit("rows", rows := rows + source_rows(part))
-        yield part
+    if columns:
+        options["schema"] = Schema.of(columns, categories, named=True, tabular=True)
+    return Rows(Options.of(labelled=False, **options))
 
 
 def _locate(source: PathLike) -> Path:
@@ -344,41 +278,26 @@ def _locate(source: PathLike) -> Path:
     raise FileNotFoundError(f"{source} is not a file, a folder or one of the datasets {', '.join(DATASETS)}")
 
 
-def _parts(
-    reading: PathReader, path: Path, labels: PathLike | None, test: PathLike | None
-) -> Iterator[Corpus]:
-    if labels is not None and (Path(labels).expanduser().is_dir() or not Path(labels).expanduser().exists()):
+def _parts(rows: Rows, path: Path, labels: PathLike | None, test: PathLike | None) -> Iterator[Corpus]:
+    labels_path = None if labels is None else Path(labels).expanduser()
+    if labels_path and (labels_path.is_dir() or not labels_path.exists()):
         raise FileNotFoundError(f"{labels} is not a file; give a file with a label for each row")
-    test_path = None if test is None else _locate(test)
-    for part in reading.path(path, None if labels is None else Path(labels).expanduser()):
-        split = None if reading.options.split_column == "none" else part.split
-        if test_path and "test" in (split or ()):
+    test_path, reader = None if test is None else _locate(test), PathReader(rows.options, rows.log)
+    for part in rows.parts(reader.path(path, labels_path)):
+        if test_path and "test" in (part.split or ()):
             raise ValueError(
                 f"{path.name} has test rows already; drop {option('test')}, or give "
                 f"{option('split_column', 'none')}"
             )
-        yield replace(part, split=split or ["train"] * len(part.labels) if test_path else split)
-    if (name := path.name.removesuffix(".csv.gz")) != path.name and name in DATASETS:
-        yield remarks([f"{name}: {DATASETS[name].credit}. Terms: {DATASETS[name].terms}."])
+        yield replace(part, split=part.split or ["train"] * len(part.labels)) if test_path else part
+    rows.source = reader.name
+    name = path.name.removesuffix(".csv.gz")
+    if name != path.name and name in DATASETS:
+        rows.log.notes.append(f"{name}: {DATASETS[name].credit}. Terms: {DATASETS[name].terms}.")
     if test_path:
-        rows, splits = 0, set[str]()
-        for part in reading.path(test_path):
-            rows += len(part.labels)
-            splits.update(part.split or ())
+        tested = 0
+        for part in rows.parts(replace(table, split=None) for table in reader.path(test_path)):
+            tested += len(part.labels)
             yield replace(part, split=["test"] * len(part.labels))
-        if not rows:
+        if not tested:
             raise ValueError(f"no row of {test_path.name} has a label; {option('test')} needs labelled rows")
-        if splits - {"test"}:
-            yield remarks(
-                warnings=[f"{test_path.name}: its own split is ignored; all its rows are test rows"]
-            )
-
-
-def _check_shared_labels(corpus: Corpus) -> None:
-    pairs = set(zip(corpus.labels, corpus.split or (), strict=False))
-    train, test = ({repr(label) for label, split in pairs if split == part} for part in ("train", "test"))
-    if train and test and train.isdisjoint(test) and corpus.target == "classes":
-        raise ValueError(
-            f"the training rows ({listing(sorted(train), 4)}) and the test rows ({listing(sorted(test), 4)}) "
-            "have no label in common; label both alike"
-        )

@@ -13,8 +13,8 @@ from ibplane._files import cache_folder, write_file
 from ibplane.datasets._bytes import File
 from ibplane.datasets._catalog import DATASETS, Dataset, Source
 from ibplane.datasets._corpus import concatenate
-from ibplane.datasets._documents import Documents
 from ibplane.datasets._formats import read_tables
+from ibplane.datasets._rows import Rows
 
 _HOST = "https://raw.githubusercontent.com"
 _TIMEOUT = 30
@@ -44,7 +44,7 @@ def _rows(name: str, dataset: Dataset) -> Iterator[list[str]]:
     rows = []
     for source in dataset.sources:
         tables = read_tables(File(name, _download(name, source)), dataset.options)
-        corpus = concatenate(name, Documents(dataset.options).of(name, tables))
+        corpus = concatenate(Rows(dataset.options).parts(tables))
         for text, code in zip(corpus.texts, corpus.labels, strict=True):
             label = source.label or (dataset.classes[code] if dataset.classes else code)
             if label is not None:

@@ -1,10 +1,11 @@
 """What the user asks of the reader."""
 
 import numbers
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
 from typing import Any, Self
 
+from ibplane._samples import ColumnType
 from ibplane.datasets._limits import BYTES, LIMITS
 from ibplane.datasets._words import option
 
@@ -25,7 +26,7 @@ _CHOICES = {
     "decimal": {"point": ".", "comma": ","},
     "target": {"classes": "classes", "number": "number"},
 }
-_TEXTUAL = {"label_column", "split_column", "group_column", "sheet", "positive", "no_label"}
+_TEXTUAL = {"label_column", "split_column", "group_column", "time_column", "sheet", "positive", "no_label"}
 _SOURCES = {"source", "labels", "test", "sample", "rng"}  # arguments that say what to read, and not how
 PIECE_BYTES = 4_000_000
 _PIECE_CELLS = 3_000_000  # about 250 MB as Python strings
@@ -33,26 +34,45 @@ _WIDE = 6  # columns
 
 
 @dataclass(frozen=True, kw_only=True)
+class Schema:
+    """Which columns make the samples, and how each is read. A model stores it, and later rows repeat it."""
+
+    texts: tuple[str, ...] = ()  # the titles of the columns that are joined into each text
+    types: dict[str, ColumnType | None] = field(default_factory=dict)  # by title; None for numbers or dates
+    tabular: bool = False  # whether `types` make a table, and not vectors
+    named: bool = False  # whether their titles are names of their own, and not "column 3"
+    first_index: int | None = None  # of an SVMlight file, which need not use its first column
+    width: int | None = None  # of such a file, which need not use its last
+
+    @classmethod
+    def of(cls, columns: Iterable[str] = (), categories: Collection[str] = (), **known: Any) -> Self:
+        """Where only the names of the columns are known, and which hold categories."""
+        return cls(
+            types={name: ColumnType("category") if name in categories else None for name in columns}, **known
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
 class Options:
     """The arguments of `load_corpus`, and the purpose of the reading."""
 
     labelled: bool = True  # False when only the samples are wanted
+    every_row: bool = False  # True where no row may be left out, even of labelled data
     streamed: bool = False  # no file is held whole, so its size has no limit
+    whole: bool = False  # a file comes in one piece, to be set beside another
     numbers: bool = False  # the file holds codes or probabilities, and never lines of text
     text_columns: tuple[str, ...] = ()
     vector_columns: tuple[str, ...] = ()
     drop_columns: tuple[str, ...] = ()
     keep_columns: tuple[str, ...] = ()
-    columns: Sequence[str] | None = None  # exactly these columns, by name and in this order
-    categories: Sequence[str] | None = None  # those of `columns` that hold categories
-    width: int | None = None  # of the vectors that a model was fitted on, which SVMlight does not state
-    first_index: int | None = None  # of the SVMlight file that it was fitted on
+    schema: Schema = Schema()  # of a model that is to read these rows
     columns_as: str | None = None
     decimal: str | None = None
     target: str | None = None
     label_column: str | None = None
     split_column: str | None = None
     group_column: str | None = None
+    time_column: str | None = None
     positive: str | None = None
     no_label: str | None = None
     merge_labels: bool = False
@@ -92,6 +112,8 @@ class Options:
 
     def rows_at_once(self, row_bytes: float, numeric: bool, width: float = 1) -> int:
         """The rows in a piece of a table. Texts come in one piece if they may, so guesses see them all."""
+        if self.whole:
+            return LIMITS["rows"] + 2
         if self.streamed or numeric:
             return max(50, min(20_000, int(PIECE_BYTES / max(row_bytes, 1))))
         return max(50, int(_PIECE_CELLS / width)) if width >= _WIDE else LIMITS["rows"] + 2

@@ -4,7 +4,6 @@ Each unit (a group, or else the copies of one sample) gets a keyed hash, and the
 are the sample. So a unit is in or out as a whole, wherever its rows stand.
 """
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from hashlib import blake2b
@@ -12,30 +11,28 @@ from hashlib import blake2b
 import numpy as np
 from numpy.typing import NDArray
 
-from ibplane.datasets._corpus import Corpus, LeftOut, concatenate, left_out_warnings, source_rows, take
+from ibplane.datasets._corpus import Corpus, concatenate, source_rows, take
+from ibplane.datasets._table import Log
 from ibplane.datasets._words import counted, option
 
 Hashes = NDArray[np.uint64]
 
-_LEFT_OUT_SHOWN = 20  # for each reason
+_LEFT_OUT_HELD = 20  # of the first part
 
 
-def sampled(name: str, parts: Iterable[Corpus], size: int, rng: int | np.random.Generator | None) -> Corpus:
+def sampled(parts: Iterable[Corpus], size: int, rng: int | np.random.Generator | None, log: Log) -> Corpus:
     """At most `size` rows, in the source's order."""
     key = np.random.default_rng(rng).bytes(16)
     held: list[Corpus] = []
     hashes, oversized, bound = np.empty(0, np.uint64), np.empty(0, np.uint64), np.uint64(2**64 - 1)
-    left_out: list[LeftOut] = []
-    reasons: Counter[str] = Counter()
     labelled = 0
     for part in parts:
-        for row in part.left_out:
-            reasons[row.reason] += 1
-            left_out += [row] * (reasons[row.reason] <= _LEFT_OUT_SHOWN)
         labelled += len(part.labels)
         own = _hashes(part, key)
         wanted = np.flatnonzero((own <= bound) & ~np.isin(own, oversized))
-        held.append(replace(take(part, wanted.tolist()), left_out=[]))
+        held.append(
+            replace(take(part, wanted.tolist()), left_out=part.left_out[: 0 if held else _LEFT_OUT_HELD])
+        )
         hashes = np.concatenate([hashes, own[wanted]])
         if len(hashes) > 2.5 * size or len(held) > 1000:
             # Twice the rows are kept, to make up for a unit that later outgrows the sample.
@@ -45,12 +42,10 @@ def sampled(name: str, parts: Iterable[Corpus], size: int, rng: int | np.random.
             if (enough := np.searchsorted(np.cumsum(counts), 2 * size)) < len(units):
                 bound = units[enough]
             wanted = np.flatnonzero((hashes <= bound) & ~np.isin(hashes, oversized))
-            held, hashes = [take(concatenate(name, held), wanted.tolist())], hashes[wanted]
-    corpus = replace(concatenate(name, held), left_out=left_out)
-    warnings = left_out_warnings(left_out, reasons)
+            held, hashes = [take(concatenate(held), wanted.tolist())], hashes[wanted]
+    corpus = concatenate(held)
     if labelled <= size:
-        note = f"all {counted(labelled, 'row')} are read, since they are no more than {option('sample')}"
-        return replace(corpus, notes=[*corpus.notes, note], warnings=corpus.warnings + warnings)
+        return corpus
     rows = _filling(hashes, size)
     if not rows:
         raise ValueError(
@@ -58,16 +53,12 @@ def sampled(name: str, parts: Iterable[Corpus], size: int, rng: int | np.random.
         )
     whole = "groups" if corpus.groups else f"equal {take(corpus, rows[:1]).samples().noun}s"
     if len(oversized) or np.unique(hashes, return_counts=True)[1].max() > size:
-        warnings.append(
+        log.warnings.append(
             f"{whole} of more rows than the sample cannot be drawn; a larger {option('sample')} may hold them"
         )
     seed = f" with seed {rng}" if isinstance(rng, int | np.integer) else ""
     subset = f"These data are a sample of {len(rows):,} of {source_rows(corpus):,} rows, drawn{seed}"
-    return replace(
-        take(corpus, rows),
-        subset=f"{subset}, with {whole} kept together.",
-        warnings=corpus.warnings + warnings,
-    )
+    return replace(take(corpus, rows), subset=f"{subset}, with {whole} kept together.")
 
 
 def _hashes(part: Corpus, key: bytes) -> Hashes:

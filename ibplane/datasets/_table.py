@@ -1,120 +1,133 @@
-"""The table that every format gives, and words for messages about it."""
+"""The table of columns that every format gives, and the log of what was done to it."""
 
-import numbers
-import random
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, TypeVar
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from operator import itemgetter
+from typing import Any, Self
 
 import numpy as np
 
-from ibplane.datasets._clues import ID_NAMES, are_labels, are_numbers, filled, name_words
-from ibplane.datasets._words import listing
-
-SAMPLE_ROWS = 3_000
-_SAMPLE_CELLS = 100_000
-
-Row = Sequence[Any]
-Item = TypeVar("Item")
+from ibplane._samples import Cells, Samples, cell_text, name_key
+from ibplane.datasets._words import counted, listing, option
 
 
-class NoLabel(str):
-    """An empty label that knows why it is empty."""
-
-    reason: str
-
-    def __new__(cls, reason: str) -> "NoLabel":
-        label = super().__new__(cls)
-        label.reason = reason
-        return label
+class NoLabelsError(ValueError):
+    """The table has no label column."""
 
 
 @dataclass(kw_only=True)
-class RawTable:
-    """A file's data rows, or a piece of them. Those of a CSV file may be shorter or longer than `names`."""
+class Table:
+    """A file's data rows, or a piece of them, or a frame."""
 
-    names: list[str]  # "" for a column without a name
-    rows: list[Row]
+    columns: list[Cells]
     numbers: Sequence[int]  # where the user finds each row, counted in `unit`
-    unit: str
-    vectors: Any = None  # a matrix that the file holds as such, with a row for each of `rows`
-    indexed: bool = False  # the file gives only the indices that it uses of `vectors`, and not its width
-    stated: dict[str, str] = field(default_factory=dict)  # options that the file itself sets
-    separator: str | None = None  # with the space that follows it, if one does
-    lines: dict[int, str] = field(default_factory=dict)  # by number, those with other spacing than that
-    header: Row | None = None
-    waiting: list[int] = field(default_factory=list)  # the numbers of empty rows at the end so far
-    categorical: Collection[str] = ()  # the columns that the file declares to be categories
-    notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    unit: str = "row"
+    name: str = ""  # of its file
+    samples: Samples | None = None  # what the source holds whole, such as a matrix, beside the columns
+    indexed: bool = False  # the file gives only the indices that it uses of that matrix, and not its width
+    split: str | None = None  # of all its rows, by the name of its file
+    stated: dict[str, Cells] = field(default_factory=dict)  # the columns whose role the source states
+    decimal: str | None = "."  # the mark that is usual in such a file
+    reasons: dict[int, str] = field(default_factory=dict)  # why these rows cannot be labelled samples
+    notes: list[str] = field(default_factory=list)  # what was chosen in reading the file
+    findings: dict[str, list[int]] = field(default_factory=dict)  # sentences for `Log.tally`, with `numbers`
 
-    def place(self, index: int) -> str:
-        return f"{self.unit} {self.numbers[index]}"
+    def __post_init__(self) -> None:
+        uses = Counter(self.names)
+        for number, cells in enumerate(self.columns, 1):
+            cells.title = cells.name if cells.name and uses[cells.name] == 1 else f"column {number}"
 
-    def title(self, column: int) -> str:
-        name = self.names[column]
-        return repr(name) if name and self.names.count(name) == 1 else f"column {column + 1}"
+    @classmethod
+    def of_rows(cls, names: Sequence[str], rows: Sequence[Sequence[Any]], **about: Any) -> Self:
+        columns = [Cells(name, list(map(itemgetter(index), rows))) for index, name in enumerate(names)]
+        return cls(columns=columns, **{"numbers": range(1, len(rows) + 1)} | about)
 
-    @cached_property
-    def sampled_rows(self) -> Sequence[Row]:
-        """Some rows, drawn from the whole table since it may be sorted by class."""
-        width = len(self.names)
-        rows = sample(self.rows, width)
-        return [row for row in rows if not any(row[width:])] or rows
+    def __len__(self) -> int:
+        return len(self.numbers)
 
-    @cached_property
-    def samples(self) -> list[list[str]]:
-        """Each column's cells in those rows."""
-        columns = (column_of(self.sampled_rows, index) for index in range(len(self.names)))
-        return [[cell_text(cell) or "" for cell in column] for column in columns]
+    @property
+    def names(self) -> list[str]:
+        return [cells.name for cells in self.columns]
 
-    def examples(self, columns: Iterable[int]) -> str:
-        """These columns' titles, each with a value."""
-        values = {index: (filled(self.samples[index]) or [""])[0][:20] for index in columns}
-        return listing(
-            (self.title(i) + f" (such as {value!r})" * bool(value) for i, value in values.items()), 15
+    def place(self, row: int) -> str:
+        return f"{self.unit} {self.numbers[row]}"
+
+    def take(self, rows: list[int]) -> "Table":
+        if len(rows) == len(self):
+            return self
+        taken = {cells: cells.take(rows) for cells in self.columns}
+        return replace(
+            self,
+            columns=list(taken.values()),
+            numbers=[self.numbers[row] for row in rows],
+            samples=self.samples and self.samples.take(np.array(rows, int)),
+            stated={role: taken[cells] for role, cells in self.stated.items()},
         )
 
-    def only(self, candidates: list[int], role: str, remedy: str) -> int:
-        if len(candidates) > 1:
-            raise ValueError(
-                f"several columns could be the {role}: {self.examples(candidates)}; give {remedy}"
-            )
-        return candidates[0]
+    def labelled(self, labels: list[Any]) -> "Table":
+        """The table with these labels, which its layout gives."""
+        cells = Cells("label", labels)
+        return replace(self, columns=[*self.columns, cells], stated=self.stated | {"label": cells})
 
-    def has_word(self, column: int, words: set[str]) -> bool:
-        return not words.isdisjoint(name_words(self.names[column]))
+    def named(self, name: str) -> list[Cells]:
+        """The columns of this name, or else of this name in another spelling."""
+        exact, key = [cells for cells in self.columns if name in (cells.name, cells.title)], name_key(name)
+        return exact or [cells for cells in self.columns if key and name_key(cells.name) == key]
 
-    def has_classes(self, column: int) -> bool:
-        values = filled(self.samples[column])
-        return len(values) >= len(self.sampled_rows) / 2 and len(set(values)) > 1 and are_labels(values)
-
-    def worded(self, columns: Iterable[int]) -> list[int]:
-        """Those that hold neither numbers nor ids."""
-        return [i for i in columns if not are_numbers(self.samples[i]) and not self.has_word(i, ID_NAMES)]
-
-
-def sample(items: Sequence[Item], width: int = 1) -> Sequence[Item]:
-    size = min(SAMPLE_ROWS, max(300, _SAMPLE_CELLS // max(width, 1)))
-    return items if len(items) <= size else random.Random(0).sample(items, size)
+    def find(self, wanted: str, argument: str) -> Cells:
+        """The column of that name, else of that number from 1, which the user gave as this argument."""
+        if found := self.named(wanted):
+            return only(found, f"one named {wanted!r}", f"its number to {option(argument)}")
+        if wanted.isdecimal() and 1 <= int(wanted) <= len(self.columns):
+            return self.columns[int(wanted) - 1]
+        raise ValueError(
+            f"there is no column {wanted!r}; give {option(argument)} a name, or a number from 1, of: "
+            f"{titles(self.columns, 30)}"
+        )
 
 
-def column_of(rows: Iterable[Row], index: int) -> list[Any]:
-    return [row[index] if index < len(row) else "" for row in rows]
+def titles(columns: Iterable[Cells], most: int = 4) -> str:
+    return listing(
+        (repr(cells.title) if cells.name == cells.title else cells.title for cells in columns), most
+    )
 
 
-def cell_text(value: Any) -> str | None:
-    """A cell as its user sees it: "" if it is empty, None if it holds several values."""
-    if isinstance(value, str):
-        return value
-    if isinstance(value, list | dict | np.ndarray):
-        several = len(value) > 1 or isinstance(value, dict)
-        return None if several else cell_text(value[0] if len(value) else None)
-    if isinstance(value, bytes):
-        return value.decode(errors="backslashreplace")
-    if value is None or value != value:
-        return ""
-    if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral):
-        return str(value).removesuffix(".0") if value else "0"  # Spreadsheets store 1 as 1.0.
-    return str(value)
+def examples(columns: Iterable[Cells]) -> str:
+    """These columns' titles, each with a value. This is for errors, since notes are saved and passed on."""
+    return listing(
+        (f"{titles([cells])} (such as {cell_text(cells.values[0])[:20]!r})" for cells in columns), 15
+    )
+
+
+def only(candidates: Sequence[Cells], role: str, remedy: str) -> Cells:
+    if len(candidates) > 1:
+        raise ValueError(f"several columns could be the {role}: {examples(candidates)}; give {remedy}")
+    return candidates[0]
+
+
+@dataclass
+class Log:
+    """What one call of the reader has to say."""
+
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    _rows: Counter[str] = field(default_factory=Counter)
+    _first: dict[str, str] = field(default_factory=dict)
+
+    def tally(self, sentence: str, place: str, rows: int = 1) -> None:
+        """Count rows towards a sentence in which {} stands for them. With a remedy, it is a warning."""
+        self._rows[sentence] += rows
+        self._first.setdefault(sentence, place)
+
+    def drained(self) -> dict[str, Any]:
+        """The notes and the warnings since the last call. What was done to rows takes one line."""
+        said = [
+            sentence.replace("{}", f"{counted(rows, 'row')} ({'from ' * (rows > 1)}{self._first[sentence]})")
+            for sentence, rows in self._rows.items()
+        ]
+        done = "; ".join(sentence for sentence in said if "; " not in sentence)
+        notes = list(filter(None, [*self.notes, done]))
+        warnings = self.warnings + [sentence for sentence in said if "; " in sentence]
+        self.notes, self.warnings, self._rows, self._first = [], [], Counter(), {}
+        return {"notes": notes, "warnings": warnings}

@@ -5,7 +5,8 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from ibplane.datasets._clues import is_named, split_of
+from ibplane._samples import is_named, name_words
+from ibplane.datasets._clues import split_of
 
 _COMPRESSED = {".gz", ".bz2", ".xz", ".zst", ".tgz"}
 ARRAYS = {".npy", ".npz", ".mat", ".h5", ".hdf5", ".fvecs", ".ivecs", ".bvecs"}
@@ -14,7 +15,23 @@ TABLES |= {".arff", ".yml", ".yaml"}
 EXTENSIONS = (
     TABLES
     | _COMPRESSED
-    | {"", ".txt", ".text", ".dat", ".md", ".zip", ".tar", ".bak", ".tab", ".py", ".svm", ".libsvm", ".vec"}
+    | {
+        "",
+        ".txt",
+        ".text",
+        ".dat",
+        ".data",
+        ".names",
+        ".md",
+        ".zip",
+        ".tar",
+        ".bak",
+        ".tab",
+        ".py",
+        ".svm",
+        ".libsvm",
+        ".vec",
+    }
 )
 _CLUTTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini"}
 _PAPERWORK = {"license", "licence", "copying", "citation"}
@@ -48,7 +65,10 @@ def is_clutter(name: str) -> bool:
 def is_paperwork(name: str, entry: Entry) -> bool:
     words = name.lower().split(".")
     return not isinstance(entry, dict) and (
-        "readme" in words or (words[0] in _PAPERWORK and name[1:2].isupper())
+        "readme" in words
+        or words[-1] == "names"
+        or name == "Index"
+        or (words[0] in _PAPERWORK and name[1:2].isupper())
     )
 
 
@@ -122,6 +142,9 @@ def splits_in(folder: Folder) -> dict[str, Folder]:
         for split in ("train", "dev", "test")
         if (own := {name: entry for name, entry in folder.items() if split_of(name) == split})
     }
+    rest = {name: entry for name, entry in folder.items() if not split_of(name)}
+    if list(found) == ["test"] and len(rest) == 1 and "data" in name_words(*rest):  # as UCI has them
+        return {"train": rest} | found
     first = next(iter(found.values()), {})
     documents = [
         not any(isinstance(inner, dict) or is_table(key) for key, inner in entry.items())

@@ -28,21 +28,28 @@ def option(name: str, value: str | bool | None = None) -> str:
     return f"{flag} {value}" if isinstance(value, str) else flag
 
 
-def to_change(name: str) -> str:
-    """The end of a message that reports a guess: which option overrides it."""
-    return f"if that is wrong, give {option(name)}"
-
-
 def offer(remedy: str) -> str:
     """A remedy that needs an option, or nothing if the user cannot give one."""
     return "" if _SPELLING.get() == "none" else remedy
 
 
-def listing(items: Iterable[str], most: int = 8) -> str:
+def listing(items: Iterable[str], most: int = 8, joint: str = ", ") -> str:
     """Items for a one-line message."""
     every = list(items)
-    shown = ", ".join(item if len(item) <= 60 else f"{item[:57]}..." for item in every[:most])
+    shown = joint.join(item if len(item) <= 100 else f"{item[:97]}..." for item in every[:most])
     return shown if len(every) <= most else f"{shown} and {len(every) - most:,} more"
+
+
+@contextmanager
+def about(name: str) -> Iterator[None]:
+    """Name the file in an error's message."""
+    try:
+        yield
+    except ValueError as error:
+        if not name:
+            raise
+        kind = type(error) if type(error).__module__.startswith(__package__) else ValueError
+        raise kind(f"{name}: {error}") from None
 
 
 def counted(number: int, noun: str) -> str:

@@ -81,11 +81,11 @@ def test_rows_left_out_of_the_data_are_left_out_here(tmp_path):
         ("", "empty"),
         ("1\n2\n", "needs 3 rows"),
         ("1\nx\n3\n", "row 2 is 'x'"),
-        ("1,2\n3\n4,5\n", "differ in length"),
+        ("1,2\n3\n4,5\n", "line 2 has 1 cells"),
         (",x\n2,0.5\n0,0.25\n1,0\n", "another order"),
         ("text,x\nb,0.5\na,0.25\nc,0\n", "another order"),
         ("x,Label\n0.5,0\n0.25,1\n0,1\n", "'Label' seems to hold the labels"),
-        ("x,y\n", "needs 3 rows"),
+        ("x,y\n", "empty"),
         ("2,0.5\n0,0.25\n1,0\n", "another order"),
     ],
 )

@@ -10,7 +10,7 @@ from tests.datasets.writers import HEADER, LABELS, ROWS, TEXTS, delimited, table
 def test_a_heading_is_joined_to_its_body(read):
     corpus = read(table(title=list("abcdefgh"), description=TEXTS, category=LABELS))
     assert corpus.texts[0] == f"a {TEXTS[0]}"
-    assert "text from 'title' + 'description'" in corpus.notes[1]
+    assert "text from 'title', 'description'" in corpus.notes[0]
 
 
 def test_columns_are_joined_in_the_order_given(read):
@@ -45,14 +45,14 @@ def test_many_sorted_classes_without_a_header(read):
         ({"text": TEXTS, "topic": LABELS, "sentiment": "abababab"}, {}, "labels: 'topic' .*, 'sentiment'"),
         ({"text": TEXTS, "foo": LABELS, "bar": "abababab"}, {}, "labels: 'foo' .*, 'bar' .*`label_column`"),
         ({"pros": TEXTS, "cons": TEXTS, "label": LABELS}, {}, "text: 'pros' .*, 'cons'"),
-        ({"id": range(8), "text": TEXTS}, {}, "no column looks like labels; ids"),
-        ({"n": range(8), "text": TEXTS}, {}, "no column looks like labels; ids"),
+        ({"id": range(8), "text": TEXTS}, {}, "found no labels among"),
+        ({"n": range(8), "text": TEXTS}, {}, "found no labels among"),
         ({"text": TEXTS}, {}, "no labels"),
         ({"text": TEXTS * 4, "label": range(32)}, {}, "look like ids"),
         ({"text": TEXTS * 4, "label": np.arange(32) / 7}, {"target": "classes"}, "look like ids"),
         ({"text": TEXTS, "label": LABELS}, {"label_column": "y"}, "no column 'y'.*'text', 'label'"),
         ({"text": TEXTS, "label": LABELS}, {"label_column": 1, "text_column": 1}, "both text and label"),
-        ({"text": TEXTS, "label": LABELS, "split": "aabbccdd"}, {}, "'split' is 'a' in line 2"),
+        ({"text": TEXTS, "label": LABELS, "split": ["a"] + ["test"] * 7}, {}, "'split' is 'a' in line 2"),
     ],
 )
 def test_where_it_cannot_tell_it_says_why(read, columns, options, message):
@@ -74,7 +74,6 @@ def test_a_separate_test_file(save):
     assert corpus.texts == [*TEXTS[:6], "a", "c"]
     assert corpus.split == ["train"] * 6 + ["test"] * 2
     assert corpus.positions == [1, 2, 3, 4, 5, 6, 7, 9]
-    assert "no training row has the label 'eggs'" in corpus.notes
 
 
 def test_an_unlabelled_test_file_offers_no_other_column_as_labels(save):

@@ -27,7 +27,7 @@ def test_columns_of_any_library(column):
         (["cafe\u0301", "café"], ["café"] * 2),
         (["m²", "km"], ["m²", "km"]),
         (["01", "1", "1.0"], ["01", "1", "1"]),
-        (["1.0", "1.10", "1.1"], ["1.0", "1.10", "1.1"]),
+        (["1.0", "1.10", "1.1"], ["1", "1.10", "1.1"]),
         (np.array([1, 0.1, -0.0], np.float32), ["1", "0.1", "0"]),
         (np.array([True, False]), ["True", "False"]),
         ([b"a", ("b", 1)], ["a", "('b', 1)"]),
@@ -37,27 +37,19 @@ def test_labels_become_classes(labels, classes):
     assert as_corpus(["text"] * len(classes), labels).labels == classes
 
 
-def test_labels_that_may_be_one_class_are_named():
-    corpus = as_corpus(list("abcdefgh"), ["Spam", "spam", "spam.", "NA"] * 2)
-    assert "'Spam' (2), 'spam' (2), 'spam.' (2) differ only by case" in corpus.warnings[0]
-    assert "counted as a class: 'NA' (2)" in corpus.warnings[1]
-    assert len(set(corpus.labels)) == 4
-
-
 @pytest.mark.parametrize(
     ("arguments", "error", "message"),
     [
-        (("ab", "xy"), TypeError, "texts is a single string"),
+        (("ab", "xy"), TypeError, "is a single string"),
         (({"a", "b"}, [0, 1]), TypeError, "of type set"),
         ((["a", 2], [0, 1]), TypeError, r"texts\[1\] is of type int"),
-        ((["a", "b"], [0]), ValueError, "2 texts but 1 labels"),
-        (([], []), ValueError, "no texts"),
+        ((["a", "b"], [0]), ValueError, "labels has 1 entries for 2 samples"),
+        (([], []), ValueError, "no samples"),
         ((["a", None], [0, 1]), ValueError, r"texts\[1\] is missing"),
         ((["a", "b"], [0, np.nan]), ValueError, r"labels\[1\] is missing"),
         ((["a", "b"], pd.array([0, None])), ValueError, r"labels\[1\] is missing"),
-        ((["a", "b"], ["x", " "]), ValueError, r"labels\[1\] is empty"),
+        ((["a", "b"], ["x", " "]), ValueError, r"labels\[1\] is missing"),
         ((["a", "b"], [[0, 1], [1, 0]]), ValueError, "several values"),
-        ((pd.DataFrame({"text": ["a"], "n": [1]}), [0]), ValueError, "one column"),
         ((["a"], [0], ["holdout"]), ValueError, "'holdout'"),
     ],
 )

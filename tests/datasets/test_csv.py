@@ -6,7 +6,7 @@ import lzma
 import pytest
 
 from ibplane.datasets import load_batches, load_texts
-from tests.datasets.writers import HEADER, LABELS, ROWS, TEXTS, archive, delimited
+from tests.datasets.writers import HEADER, LABELS, ROWS, TEXTS, archive, delimited, said
 
 CLEAN = delimited([HEADER, *ROWS])
 BODY = delimited(ROWS)
@@ -71,28 +71,26 @@ def test_files_as_people_save_them(read, variant, name):
 
 def test_a_clean_file_has_notes_and_no_warnings(read):
     corpus = read(CLEAN)
-    assert corpus.notes == [
-        "data.csv: CSV, separator comma; encoding utf-8; header in line 1",
-        "data.csv: 8 rows; text from 'text'; label from 'label'",
-    ]
+    assert corpus.notes == ["data.csv (CSV): text from 'text'; label from 'label'"]
     assert (corpus.name, corpus.warnings, corpus.left_out, corpus.positions) == ("data", [], [], None)
 
 
 @pytest.mark.parametrize(
     ("content", "warning"),
     [
-        (SAME_DATA["windows-1252"], "guessed as cp1252, which gives '£900'"),
-        (SAME_DATA["unquoted commas"], "spills into further cells in 1 row (line 2)"),
-        (SAME_DATA["unusual names"], "line 1 is the header ('Wortlaut', 'Sorte') by a guess"),
-        (SAME_DATA["title, no header"], "passed over 1 row above the table ('My messages')"),
-        (SAME_DATA["header repeated"], "left out 1 row: repeats the header (data.csv, line 6)"),
-        (CLEAN + "Hello there,ham,check this\n", "beyond the last column are not read in 1 row (line 10)"),
+        (SAME_DATA["windows-1252"], "(CSV, cp1252)"),
+        (SAME_DATA["unquoted commas"], "spills into further cells in 1 row (data.csv, line 2)"),
+        (SAME_DATA["title, no header"], "1 title row skipped, no header"),
+        (SAME_DATA["header repeated"], "left out 1 row (data.csv, line 6) with the header again"),
+        (
+            CLEAN + "Hello there,ham,check this\n",
+            "beyond the last column are not read in 1 row (data.csv, line 10)",
+        ),
         ('label,text\nham,"Hello\nspam,win\nham,bye"\nspam,cash\n', "look like rows of their own"),
-        (CLEAN + ",ham\n", "kept 1 row with a label and an empty text"),
     ],
 )
-def test_doubtful_readings_are_warned_of(read, content, warning):
-    assert warning in "\n".join(read(content).warnings)
+def test_doubtful_readings_are_told(read, content, warning):
+    assert warning in said(read(content))
 
 
 @pytest.mark.parametrize(
@@ -152,7 +150,7 @@ def test_rows_without_a_label_are_reported_with_their_place(read):
         ("data.csv, line 6", "no label"),
         ("data.csv, line 8", "too few cells"),
     ]
-    assert "left out 2 rows: no label (data.csv, line 3 and 1 more)" in corpus.warnings
+    assert "left out 2 rows (from data.csv, line 3) with no label" in said(corpus)
 
 
 def test_options_override_each_choice(read):
@@ -173,7 +171,7 @@ def test_long_documents_leave_the_csv_module_as_it_was(read):
     [
         ("", {}, "no rows of data"),
         ("text,label\n", {}, "no rows of data"),
-        ("label\na\nb\n", {}, "no column holds text"),
+        ("label\na\nb\n", {}, "no column holds texts"),
         ("text,label\n,a\n,b\n", {}, "every text of data is empty"),
         ("text,label\na,\nb,\n", {}, "no row of data has a label"),
         (CLEAN + '"cut off in the mid', {}, "a quote in line 10 does not close"),
@@ -223,12 +221,10 @@ def test_other_ways_to_fence_a_table(save, content):
     assert load_texts(save(content)).texts == TEXTS
 
 
-def test_rows_after_the_closing_fence_are_kept_and_named(save, small_pieces):
-    path = save(f"```csv\n{CLEAN}{BODY * 19}```\n\nAsk for more\nGoodbye\n")
-    batches = list(load_batches(path))
-    assert [text for batch in batches for text in batch.texts] == [*TEXTS * 20, "Ask for more", "Goodbye"]
-    (warning,) = [warning for batch in batches for warning in batch.warnings]
-    assert f"line {20 * len(TEXTS) + 5} follows the closing fence" in warning
+def test_words_after_the_closing_fence_are_no_rows(save, small_pieces):
+    batches = list(load_batches(save(f"```csv\n{CLEAN}{BODY * 19}```\n\nAsk for more\nGoodbye\n")))
+    assert [text for batch in batches for text in batch.texts] == TEXTS * 20
+    assert "only what is inside its fence" in said(batches[0])
 
 
 def test_a_code_block_inside_a_cell_stays_whole(save):

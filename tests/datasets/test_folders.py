@@ -20,8 +20,8 @@ def test_class_folders_among_clutter(read, pack):
     }
     corpus = read(pack(files), "all")
     assert (corpus.texts, corpus.labels, corpus.positions) == (["bad\nfilm", "café"], ["neg", "pos"], [0, 2])
-    assert [row.place for row in corpus.left_out] == ["all/news/neg/photo.png"]
-    assert "all/news: not read, being in no class or split: urls.txt" in corpus.warnings
+    assert [row.place for row in corpus.left_out] == ["all/news, file neg/photo.png"]
+    assert "all/news: not read, being in no class or split: urls.txt" in corpus.notes
 
 
 def test_train_and_test_folders_are_splits(read):
@@ -41,7 +41,7 @@ def test_a_competition_folder(read):
     files = {"train.csv": CLEAN, "valid.csv": CLEAN, "test.csv": unlabelled, "sample_submission.csv": "id,y"}
     corpus = read(files, "contest")
     assert corpus.split == ["train"] * 8 + ["dev"] * 8
-    assert corpus.warnings[0] == "contest/test.csv is not read, since it has no labels"
+    assert "contest/test.csv is not read, since it has no labels" in corpus.notes
 
 
 def test_a_table_for_each_class(read):

@@ -60,7 +60,7 @@ def test_a_workbook_with_a_cover_sheet_and_a_table_away_from_the_corner(read):
     rows = [["Messages"], [], *([None, *row] for row in [HEADER, *ROWS])]
     corpus = read(workbook(Cover=[["About this"], ["Made in March"]], Data=rows))
     assert (corpus.texts, corpus.labels) == (TEXTS, LABELS)
-    assert corpus.warnings == ["data.csv: read sheet 'Data' and not 'Cover'; if that is wrong, give `sheet`"]
+    assert "sheet 'Data'" in corpus.notes[0]
 
 
 def test_several_sheets_need_a_choice(read):
@@ -80,11 +80,11 @@ def test_fasttext_labels_may_follow_the_text(read):
     ("content", "message"),
     [
         (TABLES["jsonl"](ROWS)[:-9], "JSON is broken at line 8"),
-        ('[{"text": "a", "label": ["x", "y"]}]', "record 1 has several labels.*`positive`"),
+        ('[{"text": "a", "label": ["x", "y"]}]', "row 1 has several labels.*`positive`"),
         ('{"text": ["a", "b"], "label": ["x"]}', "lists differ in length"),
         ('[{"text": "a", "label": "x"}, "b"]', "record 2 is not an object"),
         ('{"a":' * 5000, "nested too deeply"),
-        ("__label__a __label__b both\n__label__a one\n", r"line 1 has several labels \('a', 'b'\)"),
+        ("__label__a __label__b both\n__label__a one\n", r"row 1 has several labels \('a', 'b'\)"),
         (TABLES["parquet"](ROWS)[:-30], "Parquet file is cut off"),
         (archive({"[Content_Types].xml": "<"}), "xlsx workbook is cut off or damaged"),
         ("\n".join(TEXTS), "no labels"),

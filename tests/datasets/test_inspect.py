@@ -21,10 +21,9 @@ def test_the_summary(cli, save):
         "H(Y)        1.000 bits",
         "Conflicts   1",
         "train/test 1",
-        "line 5: no label",
+        "1 with no label, from data.csv, line 5",
     ):
         assert line in run.out
-    assert "warning: left out 1 row" in run.err
 
 
 def test_json_is_alone_on_stdout(cli, save):
@@ -61,18 +60,17 @@ def test_vectors_and_groups(cli, save):
 
 
 def test_python_hears_of_arguments_and_the_command_line_of_flags(cli, save):
-    path = save("Wortlaut,Sorte\n" + delimited(ROWS))
-    assert load_corpus(path).warnings[0].endswith("give `header=True` or `header=False`")
-    assert json.loads(cli("inspect", path, "--json").out)["warnings"][0].endswith(
-        "give --header or --no-header"
-    )
+    path = save(delimited([("pros", "cons", "label"), *((text, text, label) for text, label in ROWS)]))
+    with pytest.raises(ValueError, match="give `text_column`"):
+        load_corpus(path)
+    assert "give --text-column" in cli("inspect", path).err
     assert "give --split-column none" in cli("inspect", path, "--split-column", 1, "--text-column", 1).err
 
 
 def test_the_library_names_only_options_that_exist():
     files = [path for path in Path(datasets.__file__).parent.rglob("*.py") if path.name != "_words.py"]
     source = "".join(path.read_text() for path in files)
-    assert not re.search(r"(?<![-\w])--[a-z]|give (its )?`", source)
+    assert not re.search(r"(?<![-\w])--[a-z]", source)
     named = re.findall(r"""option\(['"](\w+)""", source)
     assert len(named) > 20
     assert set(named) <= vars(Reader()).keys()

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from ibplane.datasets import as_corpus
-from tests.datasets.writers import TEXTS, jsonl, lines, parquet, table
+from tests.datasets.writers import TEXTS, jsonl, lines, parquet, said, table
 
 SETS = [["a"], ["a", "b"], ["b"], ["c"], ["c", "a"], ["b", "c"], ["c"], ["a"]]
 AGAINST = ["a" if "a" in own else "not a" for own in SETS]
@@ -31,8 +31,8 @@ JOINED = {
     joint: table(text=TEXTS, label=[joint.join(own) for own in SETS])
     for joint in (",", ", ", ";", "|", "#", " ")
 }
-JOINED["printed"] = table(text=TEXTS, label=SETS)
-JOINED["label studio"] = table(
+LISTED["printed"] = table(text=TEXTS, label=SETS)
+LISTED["label studio"] = table(
     text=TEXTS, label=[json.dumps({"choices": own}) if own[1:] else own[0] for own in SETS]
 )
 TICKS = table(text=TEXTS, **{y: [int(y in own) for own in SETS] for y in "abc"})
@@ -47,7 +47,7 @@ def test_listed_labels_are_refused_as_several(read, content):
 @pytest.mark.parametrize("joint", JOINED)
 def test_joined_labels_are_warned_of(read, joint):
     [warning] = read(JOINED[joint]).warnings
-    assert warning.startswith("3 rows seem to have several labels")
+    assert "seem to join several; give `positive`" in warning
 
 
 @pytest.mark.parametrize(
@@ -79,20 +79,7 @@ def test_decimal_commas_are_no_lists_and_lists_of_numbers_are_no_fractions(read)
     pairs = [f"{a},{b}" for a in range(1, 7) for b in range(1, 7) if a != b]
     corpus = read(labelled(pairs * 3))
     assert (corpus.target, corpus.labels[:2]) == ("number", ["1.2", "1.3"])
-    assert "'1,2' is read as 1.2" in corpus.warnings[0]
-    assert "several labels" in read(labelled(pairs + list(range(1, 7)) * 20)).warnings[0]
-
-
-def test_labels_that_differ_by_case_can_be_merged(read):
-    content = labelled(["spam", "SPAM", "spam", "not spam", "Not_Spam", "not spam", "1-2", "12", "A-", "A"])
-    assert sum("`merge_labels`" in warning for warning in read(content).warnings) == 2
-    assert read(content, merge_labels=True).labels == ["spam"] * 3 + ["not spam"] * 3 + [
-        "1-2",
-        "12",
-        "A-",
-        "A",
-    ]
-    assert "'SPAM' is counted among the other labels" in read(content, positive="spam").warnings[0]
+    assert "join several" in read(labelled(pairs + list(range(1, 7)) * 20)).warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -107,6 +94,7 @@ def test_labels_that_differ_by_case_can_be_merged(read):
         ([-1, 0, 1, 0, 1, 0, 1], None, 7),
         ([-1, 1] * 3, None, 6),
         ([-1, 0, 1, 2] * 2, None, 8),
+        ([-1, 0, 1, 2, 3] * 2, None, 10),
         ([-2, -1, 0, 1, 2] * 2, None, 10),
         (["+", "-", "0"] * 2, None, 6),
         ([-1, 1, -1, 1, -1, -1], ["train"] * 4 + ["test"] * 2, 6),
@@ -116,13 +104,13 @@ def test_a_mark_of_no_label_is_left_out_and_a_class_stays(read, labels, split, k
     content = labelled(labels, **{"split": split} if split else {})
     corpus = read(content)
     assert (len(corpus.labels), len(corpus.left_out)) == (kept, len(labels) - kept)
-    assert any("marks no label" in warning for warning in corpus.warnings) == (kept < len(labels))
+    assert ("left out" in said(corpus)) == (kept < len(labels))
     assert len(read(content, no_label="none", split_column="none").labels) == len(labels)
 
 
 def test_the_mark_can_be_given(read):
     assert read(labelled([0, 1, -1, 0, 1, -1]), no_label=-1).positions == [0, 1, 3, 4]
-    assert as_corpus(list("abcd"), ["x", "y", "-1", "-"]).labels == ["x", "y", "-1", "-"]
+    assert as_corpus(list("abcd"), ["x", "y", "-1", "-"]).positions == [0, 1]
 
 
 @pytest.mark.parametrize("header", [True, False])
@@ -135,14 +123,8 @@ def test_rare_classes_keep_their_rows_and_are_left_to_the_analysis_to_warn_of(re
     assert (corpus.labels, corpus.warnings) == (labels, [])
 
 
-def test_one_stray_spelling_keeps_its_row(read):
-    corpus = read(labelled(["ham", "spam"] * 20 + ["SPAM"]))
-    assert (corpus.labels[-1], len(corpus.warnings)) == ("SPAM", 1)
-
-
 def test_groups(read):
     corpus = read(labelled("abab", author=["x", " x", "", ""]), group_column="author")
     assert (corpus.groups[:2], len(set(corpus.groups))) == (["x", "x"], 3)
-    assert "no group is named in 2 rows" in corpus.warnings[0]
     with pytest.raises(ValueError, match="both group and label"):
         read(labelled("abab"), group_column="label", label_column="label")

@@ -57,7 +57,7 @@ def test_a_download_is_cached(server, publish):
     first = load_corpus("sms-spam")
     server.files.clear()
     assert first.texts == load_corpus("sms-spam").texts == ['"Hello', "Win, now", 'bye"']
-    assert "Almeida" in first.notes[2]
+    assert "Almeida" in first.notes[1]
 
 
 @pytest.mark.parametrize(
@@ -176,12 +176,12 @@ def test_real_sources_match_their_checksums_and_give_the_dataset(
 @pytest.mark.parametrize(
     ("file", "rows", "classes", "remark"),
     [
-        ("SMSSpamCollection", 5574, 2, "quotes are plain text"),
+        ("SMSSpamCollection", 5574, 2, "no header"),
         ("spam.csv", 5572, 2, "spills into further cells in 50 rows"),
-        ("ag_news_test.csv", 7600, 4, "text from column 2 + column 3; label from column 1"),
+        ("ag_news_test.csv", 7600, 4, "text from column 2, column 3; label from column 1"),
         ("title_conference.csv", 2507, 5, "text from 'Title'; label from 'Conference'"),
-        ("sst2-glue-dev.tsv", 872, 2, "separator tab"),
-        ("stsa.binary.dev", 872, 2, "a label, a space and the text"),
+        ("sst2-glue-dev.tsv", 872, 2, "CSV by tabs"),
+        ("stsa.binary.dev", 872, 2, "lines that start with a label"),
         ("rt-polarity.pos", 10662, 2, "a file for each class"),
     ],
 )

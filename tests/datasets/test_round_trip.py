@@ -11,7 +11,7 @@ AWKWARD = [*"\"',;|\t\n \\#{}[]=.01\x85\u2028é好🙂", "NA", "null", "text", "
 ANY_TEXT = st.lists(st.sampled_from(AWKWARD), max_size=8).map("".join)
 WORDS = st.sampled_from(['"so"', '"', "a,", "b;", "NA", "é\x85x", "好\u2028x", "it's", "1", "{", "word"])
 LINE_TEXT = st.lists(WORDS, min_size=2, max_size=7).map(" ".join)
-LABEL_SETS = [("ham", "spam"), ("0", "1", "-1"), ("01", "1"), ("yes", "no"), ("NA", "EU"), ("好", "坏")]
+LABEL_SETS = [("ham", "spam"), ("0", "1", "-1"), ("01", "1"), ("yes", "no"), ("none", "EU"), ("好", "坏")]
 
 
 @st.composite

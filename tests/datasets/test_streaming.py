@@ -76,7 +76,7 @@ def test_bad_sizes(read, size):
 
 def test_codes_line_up_with_a_sample_that_has_rows_left_out(read, save):
     corpus = read(table(text=TEXTS, label=[y * (n % 4 > 0) for n, y in enumerate(LABELS)]), sample=30)
-    assert "left out 150 rows: no label (data.csv, line 2 and 149 more)" in corpus.warnings
+    assert "left out 150 rows (from data.csv, line 2) with no label" in corpus.notes
     assert len(corpus.left_out) < 150
     numbers = [[int(text.split()[2][:-1]) * 2, 7] for text in corpus.texts]
     every = [[n * 2, 7] for n in range(600)]
@@ -174,10 +174,9 @@ def test_batches_stop_where_late_rows_would_change_the_earlier_ones(save):
 
 def test_warnings_count_the_rows_of_all_pieces(read):
     corpus = read(lines(["label,text", *(f"{label},{text}" for text, label in ROWS)]), sample=10)
-    assert corpus.warnings == [
-        "data.csv: the text spills into further cells in 600 rows (line 2, line 3, line 4 and 597 more); "
-        "rejoined it"
-    ]
+    assert (
+        "rejoined the text that spills into further cells in 600 rows (from data.csv, line 2)" in corpus.notes
+    )
 
 
 @pytest.mark.parametrize("sample", [None, 10])

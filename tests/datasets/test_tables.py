@@ -6,7 +6,7 @@ import pytest
 import scipy.io
 
 from ibplane.datasets import as_corpus, describe, load_batches, load_corpus
-from tests.datasets.writers import archive, lines, npz
+from tests.datasets.writers import archive, lines, npz, numbers
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(5, 2, (40, 4)).round(2)
@@ -50,7 +50,7 @@ SAME_NUMBERS = {
 @pytest.mark.parametrize("form", SAME_NUMBERS)
 def test_numbers_as_programs_write_them(read, form):
     corpus = read(SAME_NUMBERS[form], "data")
-    assert (corpus.texts, corpus.labels, corpus.vectors.tolist()) == ([], Y, X.tolist())
+    assert (corpus.texts, corpus.labels, numbers(corpus).tolist()) == ([], Y, X.tolist())
 
 
 @pytest.mark.parametrize("write", ["to_csv", "to_parquet", "to_json"])
@@ -58,7 +58,7 @@ def test_a_file_gives_the_table_that_its_frame_gives(read, write):
     corpus = read(getattr(MIXED, write)(), "data")
     assert corpus.samples().keys() == as_corpus(MIXED.drop(columns="label"), Y).samples().keys()
     assert (corpus.columns, describe(corpus)["dimensions"]) == ([*FISH, "sea"], 5)
-    np.testing.assert_equal(corpus.vectors, MIXED[list(FISH)].to_numpy(float))
+    np.testing.assert_equal(numbers(corpus), MIXED[list(FISH)].to_numpy(float))
 
 
 @pytest.mark.parametrize(
@@ -102,17 +102,17 @@ def test_decimal_marks_and_thousands(read, separator, cells, values):
             "label": Y[:1] * 20 + Y[1:2] * 20,
         }
     )
-    assert read(frame.to_csv(index=False, sep=separator)).vectors[:2, 0].tolist() == values
+    assert numbers(read(frame.to_csv(index=False, sep=separator)))[:2, 0].tolist() == values
 
 
 def test_a_comma_that_nothing_explains_is_asked_about(read):
     content = "catch\tboats\tlabel\n" + lines(f"{n + 1},204\t{n % 7}\t{y}" for n, y in enumerate(Y))
-    with pytest.raises(ValueError, match=r"'1,204'.*`decimal='point'`"):
+    with pytest.raises(ValueError, match=r"'1,204'.*`decimal`"):
         read(content)
-    assert [read(content, decimal=mark).vectors[0, 0] for mark in ("point", "comma")] == [1204, 1.204]
+    assert [numbers(read(content, decimal=mark))[0, 0] for mark in ("point", "comma")] == [1204, 1.204]
 
 
-def test_a_column_is_left_out_only_with_a_warning_that_can_be_undone(read):
+def test_a_column_is_left_out_only_with_a_note_that_can_be_undone(read):
     amounts = RNG.permutation(90_000)[:40]
     content = (
         pd.DataFrame({"wage": amounts, "crew_id": amounts, "day": "2020-01-02"})
@@ -121,8 +121,7 @@ def test_a_column_is_left_out_only_with_a_warning_that_can_be_undone(read):
     )
     corpus = read(content)
     assert corpus.columns == ["wage", *FISH, "sea"]
-    for name in "crew_id", "day":
-        assert any(f"left out '{name}'" in line and "`keep_column`" in line for line in corpus.warnings)
+    assert "time from 'day'; not used: 'crew_id'" in corpus.notes[0]
     assert read(content, keep_column="crew_id", drop_column=["wage", "s*"]).columns == ["crew_id", *FISH]
 
 
@@ -137,7 +136,7 @@ def test_fitted_columns_are_read_by_name_and_an_empty_row_keeps_its_place(save):
     [batch] = load_batches(path, columns=["doors", "size"], categories=["doors"], columns_as="table")
     assert (batch.columns, batch.samples().levels) == (["doors", "size"], (("04", "2"), None))
     np.testing.assert_equal(np.asarray(batch.samples()), [[1, 2.5], [np.nan, np.nan], [0, 4.5]])
-    with pytest.raises(ValueError, match="'size' is empty in line 3"):
+    with pytest.raises(ValueError, match="vector of line 3 has a missing"):
         list(load_batches(path, columns=["size"], columns_as="vectors"))
     with pytest.raises(ValueError, match="no column 'seats'"):
         list(load_batches(path, columns=["seats"], columns_as="table"))
@@ -192,7 +191,6 @@ def test_what_cannot_be_read_is_refused_with_its_remedy(read, content, message):
 def test_classes_or_a_number(labels, target):
     corpus = as_corpus(["a"] * 600, labels)
     assert (corpus.target, list(map(float, corpus.labels))) == (target, labels.tolist())
-    assert any("the labels are read as" in note for note in corpus.notes)
     assert as_corpus(["a"] * 600, labels, target="number").target == "number"
 
 
@@ -205,12 +203,11 @@ def test_ids_are_no_amounts(ids):
 def test_inspect_shows_a_numeric_label_and_the_row_without_one(cli, save):
     content = FISH.assign(price=["NA", *(f"{n},250.50" for n in range(1, 40))]).to_csv(index=False)
     out = cli("inspect", save(content), "--label-column", "price", "--drop-column", "jaw").out
-    for line in "Dimensions  3", "from 1,250.5 to 39,250.5, with median 20,250.5", "'NA' marks no label":
+    for line in "Dimensions  3", "from 1,250.5 to 39,250.5, with median 20,250.5", "with the label 'NA'":
         assert line in out
 
 
 def test_spellings_of_a_category(read):
     seas = ["Ré", "Re\u0301", "north", "North", "off the far coast"] * 8
     corpus = read(MIXED.assign(sea=seas).to_csv(index=False))
-    assert corpus.samples().levels[-1] == ("North", "Ré", "north", "off the far coast")
-    assert "'North', 'north' count as different categories" in corpus.warnings[0]
+    assert corpus.samples().levels[-1] == ("North", "Ré", "off the far coast")

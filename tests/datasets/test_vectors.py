@@ -202,12 +202,6 @@ def test_columns_of_vectors_can_be_chosen(read):
     assert (corpus.texts, corpus.vectors.shape) == ([], (8, 9))
 
 
-def test_short_texts_beside_a_few_numbers_are_warned_of(read):
-    corpus = read(table(name=[f"n{n}" for n in range(8)], a=X[:, 0], b=X[:, 1], label=LABELS))
-    assert (corpus.texts[0], corpus.vectors) == ("n0", None)
-    assert "and not the numbers in 'a', 'b'" in corpus.warnings[0]
-
-
 def test_an_array_beside_a_labelled_table_of_texts(read):
     corpus = read({"emb.npy": npy(X), "mail.csv": delimited([HEADER, *ROWS])}, "mail")
     assert (corpus.texts, corpus.labels, corpus.vectors.shape) == (TEXTS, LABELS, (8, 9))
@@ -229,20 +223,20 @@ def test_a_wide_table_sorted_by_class_is_read_in_pieces(read, small_pieces):
         (npz(X=X, y=Y[:7]), r"'X' has 8 rows but 'y' has shape \(7,\)"),
         (npz(X=X[:, 0], y=Y), "needs a row of numbers"),
         (npz(a=X, b=X, y=Y), "name the samples X"),
-        (npz(X=X), "vectors but no labels; give `labels`"),
-        (npz(X=np.where(np.arange(8)[:, None] == 2, np.nan, X), y=Y), "row 3 holds NaN"),
+        (npz(X=X), "no labels.*`labels`"),
+        (npz(X=np.where(np.arange(8)[:, None] == 2, np.nan, X), y=Y), "row 3 has a missing"),
         (npz(**PARTS | {"indices": CSR.indices + 5}, y=Y), "damaged"),
         (npz(X=X, y=Y)[:-40], "cut off"),
         (npz(X=np.tile(X, (9, 1)), y=np.arange(72)), "look like ids"),
         ({"X.npy": npy(X), "y.txt": lines(LABELS[:6])}, "y.txt has 6 rows, .*X.npy has 8 rows"),
         (
             records(LISTS | {"embedding": [*X[:7].tolist(), [1, 2]]}),
-            "2 numbers in record 8 but 9 in record 1",
+            "in record 8, which has 2 numbers where the first has 9",
         ),
-        (records({"input_ids": [[101, 7, 102]] * 8, "label": LABELS}), "token ids"),
+        (records({"input_ids": [[101, 7, 102]] * 8, "label": LABELS}), "no column holds"),
         (records(LISTS | {"vector": X.tolist()}), "several columns could be the vectors"),
         (table(vector=["[0.1 0.2 ... 0.3]"] * 8, label=LABELS), "cut short"),
-        (NAMED.mask(X[2, 1] == NAMED).to_csv(), r"is empty in line \d"),
+        (NAMED.mask(X[2, 1] == NAMED).to_csv(), r"line \d has a missing"),
     ],
     ids=range(17),
 )

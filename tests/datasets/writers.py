@@ -140,3 +140,12 @@ LINES = {
     "class-files": _class_files,
     "class-folders": lambda rows: {f"{y}/{index}.txt": t for index, (t, y) in enumerate(rows)},
 }
+
+
+def said(corpus):
+    return "\n".join(corpus.notes + corpus.warnings)
+
+
+def numbers(corpus):
+    """The vectors, or the numeric columns of a table."""
+    return corpus.vectors if corpus.other is None else corpus.other.numbers

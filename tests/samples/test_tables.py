@@ -61,7 +61,7 @@ def test_one_wild_cell_barely_moves_the_scores():
 
 
 def test_stored_scores_find_columns_by_name_and_give_a_new_category_no_indicator():
-    scores = TableScores.restore(TableScores.fit(DataTable.of(FRAME)).state())
+    scores = TableScores.restore(TableScores.fit(DataTable.of(pd.concat([FRAME] * 5))).state())
     new = DataTable.of(pd.DataFrame({"owner": [None, None], "town": ["Ayr", "Rye"], "age": [1e9, None]}))
     assert scores.coordinates[:5] == ["age", "age is missing", "town=Ely", "town=Rye", "town is missing"]
     top = stats.norm.ppf(2.5 / 3)

@@ -81,17 +81,19 @@ def test_without_labels_to_learn_the_encoder_alone_is_fitted_on_every_row(cli, d
     assert np.array_equal(Encoder.load("encoder").transform(X), Encoder("pca").fit_transform(X))
 
 
-def test_bytes_that_could_be_vectors_or_codes_are_not_guessed(cli):
+def test_packed_bytes_as_wide_as_the_vectors_are_read_as_codes(cli):
     cli("fit", "vectors.npz", "--scheme", "scalar", "--size", 8, "--out", "model")
     cli("encode", "model", "bare.npy", "--packed", "--out", "packed.npy")
-    assert "add --packed" in cli("predict", "model", "packed.npy").err
-    assert cli("predict", "model", "packed.npy", "--packed").out == cli("predict", "model", "bare.npy").out
+    assert cli("predict", "model", "packed.npy").out == cli("predict", "model", "bare.npy").out
 
 
 def test_test_rows_are_not_fitted_on_and_an_atom_is_no_formula(cli):
     rows = [("=1+1", "a", "train"), ("two", "b", "train"), ("leak", "a", "test")] * 10
     pd.DataFrame(rows, columns=["text", "label", "split"]).to_csv("split.csv", index=False)
-    assert "10 test rows" in cli("fit", "split.csv", "--scheme", "lzw-dpm-word", "--out", "encoder").err
+    assert (
+        "10 test rows"
+        in cli("fit", "split.csv", "--scheme", "lzw-dpm-word", "--size", 32, "--out", "encoder").err
+    )
     header, *codes = csv.reader(io.StringIO(cli("encode", "encoder", "split.csv").out))
     assert ("'=1+1" in header, "leak" in header, len(codes)) == (True, False, 30)
 
@@ -99,8 +101,8 @@ def test_test_rows_are_not_fitted_on_and_an_atom_is_no_formula(cli):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("fit texts.csv --scheme pca --out new", "embed"),
-        ("fit vectors.npz --out new", "takes texts"),
+        ("fit texts.csv --scheme pca --size 8 --out new", "embed"),
+        ("fit vectors.npz --scheme lzw-dpm --size 8 --out new", "takes texts"),
         ("fit texts.csv --scheme zip --out new", "no scheme"),
         ("fit texts.csv --out texts.csv", "is an input"),
         ("encode texts.csv texts.csv --out new", "not an ibplane encoder"),
@@ -139,7 +141,7 @@ TABLE = pd.DataFrame(
 @pytest.mark.parametrize("table", [TABLE, pd.DataFrame(X).add_prefix("e").assign(label=CORPUS.labels)])
 def test_columns_are_matched_by_name_in_any_company_or_refused(cli, table, options):
     table.to_csv("known.csv", index=False)
-    cli("fit", "known.csv", "--scheme", "pq", "--out", "model", *options.split())
+    cli("fit", "known.csv", "--scheme", "pq", "--size", 32, "--out", "model", *options.split())
     expected = Encoder.load("model").transform(table.iloc[:, ::-1])
     assert len(np.unique(expected, axis=0)) > len(X) / 2
     for rows in (np.s_[:], np.s_[5:6]):
@@ -152,7 +154,7 @@ def test_columns_are_matched_by_name_in_any_company_or_refused(cli, table, optio
 
 
 def test_a_pattern_of_columns_is_matched_by_name_too(cli):
-    cli("fit", "table.csv", "--scheme", "pq", "--out", "model")
+    cli("fit", "table.csv", "--scheme", "pq", "--size", 32, "--out", "model")
     pd.read_csv("table.csv").iloc[:, ::-1].to_csv("new.csv", index=False)
     assert (
         cli("predict", "model", "new.csv", "--vector-column", "e*").out
@@ -177,12 +179,12 @@ def test_a_tables_codes_are_free_of_units_and_decode_to_them():
     assert (np.abs(encoder.inverse_transform(codes) - numbers).mean() < 0.02 * numbers.std()).all()
 
 
-def test_a_frame_of_plain_numbers_keeps_its_units_in_an_encoder_but_not_in_silence():
+def test_a_frame_of_named_numbers_is_a_table_unless_told_otherwise():
     numbers = TABLE[["income", "height"]].dropna()
-    with pytest.warns(UserWarning, match="columns_as='table'"):
-        codes = Encoder("pq", 4).fit_transform(numbers)
+    codes = Encoder("pq", 4).fit_transform(numbers)
+    assert np.array_equal(codes, Encoder("pq", 4, columns_as="table").fit_transform(numbers.to_numpy()))
+    codes = Encoder("pq", 4, columns_as="vectors").fit_transform(numbers)
     assert np.array_equal(codes, Encoder("pq", 4).fit_transform(numbers.to_numpy()))
-    assert np.array_equal(codes, Encoder("pq", 4, columns_as="vectors").fit_transform(numbers))
     y = numbers.height > numbers.height.median()
     of_frame, of_array = Predictor("pq", 4).fit(numbers, y), Predictor("pq", 4, columns_as="table")
     assert np.array_equal(of_frame.predict(numbers), of_array.fit(numbers.to_numpy(), y).predict(numbers))

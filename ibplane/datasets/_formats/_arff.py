@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from ibplane._samples import is_named
 from ibplane.datasets._bytes import Text
-from ibplane.datasets._clues import LABEL_NAMES, is_named
+from ibplane.datasets._clues import LABEL_NAMES
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import RawTable
+from ibplane.datasets._table import Table
 
 NAMES: tuple[str, ...] = ("arff",)
 
@@ -22,7 +23,7 @@ def recognises(text: Text, suffix: str) -> bool:
     )
 
 
-def read(text: Text, suffix: str, options: Options) -> Iterator[RawTable]:
+def read(text: Text, suffix: str, options: Options) -> Iterator[Table]:
     import arff
 
     content = _ATTRIBUTE.sub(_declaration, re.sub(r"\r\n?", "\n", text.read()))
@@ -32,20 +33,15 @@ def read(text: Text, suffix: str, options: Options) -> Iterator[RawTable]:
         raise ValueError(
             f"the ARFF file is broken ({str(error)[:120]}); mend it, or save it as CSV"
         ) from None
-    names, rows = [name for name, _ in loaded["attributes"]], loaded["data"]
-    # By Weka's convention the label is the last attribute.
-    nominal = [name for name, kind in loaded["attributes"] if isinstance(kind, list)]
-    last = names[-1] in nominal or all(kind == "NUMERIC" for _, kind in loaded["attributes"])
-    plain = any(is_named(name, LABEL_NAMES) for name in nominal or names)
-    yield RawTable(
-        names=names,
-        rows=rows,
-        numbers=range(1, len(rows) + 1),
-        unit="row",
-        stated={"label_column": names[-1]} if last and not plain else {},
-        categorical=set(nominal),
-        notes=["ARFF"],
-    )
+    table = Table.of_rows([name for name, _ in loaded["attributes"]], loaded["data"], notes=["ARFF"])
+    for cells, (_, kind) in zip(table.columns, loaded["attributes"], strict=True):
+        cells.declared = isinstance(kind, list)
+    # By Weka's convention the label is the last attribute, unless another is named as it.
+    nominal = [cells for cells in table.columns if cells.declared]
+    named = [cells for cells in nominal or table.columns if is_named(cells.name, LABEL_NAMES)]
+    if named or table.columns[-1].declared or all(kind == "NUMERIC" for _, kind in loaded["attributes"]):
+        table.stated["label"] = (named or table.columns)[-1]
+    yield table
 
 
 def _declaration(found: re.Match[str]) -> str:

@@ -4,17 +4,15 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Literal
 
 from ibplane.datasets._bytes import Text, bounded_lines
-from ibplane.datasets._formats._fence import unfenced
-from ibplane.datasets._formats._grid import continued, grid_table
-from ibplane.datasets._formats._sniffer import ONE_COLUMN, SEPARATORS, Dialect, csv_reader, long_cells
+from ibplane.datasets._formats._grid import Grid, Row
+from ibplane.datasets._formats._sniffer import SEPARATORS, Dialect, csv_reader, long_cells
 from ibplane.datasets._limits import CHARACTERS, LIMITS, check_limit
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import RawTable, Row
+from ibplane.datasets._table import Table
 from ibplane.datasets._words import offer, option
 
 Quoting = Literal["doubled", "escaped", "none"]  # how a quote is written inside quotes
@@ -24,72 +22,60 @@ _HIDDEN_CR = "\udc0d"  # No decoded text holds half a character.
 
 
 class _BadQuoteError(ValueError):
-    def __init__(self, line: int) -> None:
-        self.fault = f"a quote in line {line} does not close at the end of a cell"
-        super().__init__(
-            f"{self.fault}; mend it" + offer(f", or give {option('quotes', False)} if quotes are plain text")
-        )
+    """A quote does not close at the end of its cell."""
 
 
-def read_delimited(text: Text, dialect: Dialect, options: Options) -> Iterator[RawTable]:
-    separator, warnings = dialect.separator, []
-    plain = options.quotes is False or (
+def read_delimited(text: Text, dialect: Dialect, options: Options) -> Iterator[Table]:
+    separator = dialect.separator
+    quotings: list[Quoting] = ["doubled", "escaped"] if b'\\"' in text.head else ["doubled"]
+    if options.quotes is False or (
         options.quotes is None and separator == "\t" and _tsv_quotes_are_text(text)
-    )
-    quotings: list[Quoting] = (
-        ["none"] if plain else ["doubled", "escaped"] if b'\\"' in text.head else ["doubled"]
-    )
-
-    def parse(quoting: Quoting) -> Iterator[RawTable]:
-        return unfenced(_parse(text, dialect, quoting, options), wide=separator != ONE_COLUMN)
-
+    ):
+        quotings = ["none"]
     faults = []
-    for quoting in quotings:
+    for quoting in [*quotings, "none"]:
+        if len(faults) == len(quotings):  # Quotes are plain text only if each line is a whole row.
+            cells, lines = _cells_with_quotes(text, separator)
+            if options.quotes or not cells or sum(map(bool, map(_QUOTED.fullmatch, cells))) > lines / 4:
+                raise faults[0]
         try:
-            piece = next(pieces := parse(quoting))
+            pieces = _parse(text, dialect, quoting, options)
+            first = next(pieces)
             break
         except _BadQuoteError as error:
             faults.append(error)
-    else:
-        cells, lines = _cells_with_quotes(text, separator)
-        if options.quotes or not cells or sum(map(bool, map(_QUOTED.fullmatch, cells))) > lines / 4:
-            raise faults[0]
-        warnings.append(
-            f"{faults[0].fault}, so all quotes are read as plain text; if that is right, "
-            f"{option('quotes', False)} ends this warning"
-        )
-        piece = next(pieces := parse(quoting := "none"))
-    spaced = separator + " " * (not dialect.tight and separator != " ")
-    table = replace(grid_table(piece.rows, piece.numbers, "line", options, spaced), lines=piece.lines)
-    name = (SEPARATORS | {" ": "space"}).get(separator, repr(separator))
-    layout = "CSV of one column" if separator == ONE_COLUMN else f"CSV, separator {name}"
-    quotes = {"doubled": "", "escaped": ", quotes escaped by backslashes", "none": ", quotes are plain text"}
-    table.notes.insert(0, layout + " and spaces" * (spaced != separator) + quotes[quoting])
-    table.warnings += warnings + piece.warnings
-    yield table
-    for piece in pieces:
-        more = continued(table, piece.rows, piece.numbers, options)
-        yield replace(more, lines=piece.lines, warnings=piece.warnings)
+    form = (
+        "CSV"
+        if separator == "," or dialect.width == 1
+        else f"CSV by {SEPARATORS.get(separator, repr(separator))}"
+    )
+    grid = Grid(options, "line", f"{form}, with quotes as plain text" if faults else form, separator)
+    for rows, numbers, spanning in chain([first], pieces):
+        table = grid.table(rows, numbers)
+        if options.quotes is None and (swallowed := _swallowed_rows(rows, spanning, separator)):
+            remedy = f"give {option('quotes', False)} if they are stray, or {option('quotes', True)} if not"
+            sentence = f"quotes enclose lines that look like rows of their own in {{}}; {remedy}"
+            table.findings[sentence] = [numbers[index] for index in swallowed]
+        for cells in [] if dialect.tight else table.columns[1:]:
+            cells.values = [cell.removeprefix(" ") for cell in cells.values]
+        yield table
 
 
-def _parse(text: Text, dialect: Dialect, quoting: Quoting, options: Options) -> Iterator[RawTable]:
-    """Pieces of bare rows, with the line on which each starts; at least one piece."""
+def _parse(
+    text: Text, dialect: Dialect, quoting: Quoting, options: Options
+) -> Iterator[tuple[list[Row], list[int], list[int]]]:
+    """Pieces of rows, with the line on which each starts and the indices of those that take several lines."""
     count, most_cells, line = text.rows_at_once(options), LIMITS["cells"], text.skip + 1
-    uneven: dict[int, str] = {}
     with text.open() as stream:
         lines = bounded_lines(stream, text.skip)
-        if lone_returns := bool(text.longer) or text.head.count(b"\r") != text.head.count(b"\r\n"):
-            lines = _joined_at_lone_returns(lines, dialect)
-        if not dialect.tight and dialect.separator != " ":
-            lines = _noting_uneven(lines, dialect.separator, line, uneven)
-        escapes = {"escapechar": "\\", "doublequote": False} if quoting == "escaped" else {}
+        lone_returns = bool(text.longer) or text.head.count(b"\r") != text.head.count(b"\r\n")
         reader = csv_reader(
-            lines,
+            _joined_at_lone_returns(lines, dialect) if lone_returns else lines,
             dialect.separator,
             quoting != "none",
             strict=True,
-            skipinitialspace=not dialect.tight,
-            **escapes,
+            skipinitialspace=not dialect.tight and f'{dialect.separator} "'.encode() in text.head,
+            **{"escapechar": "\\", "doublequote": False} if quoting == "escaped" else {},
         )
         while True:
             rows: list[Row] = []
@@ -102,30 +88,42 @@ def _parse(text: Text, dialect: Dialect, quoting: Quoting, options: Options) -> 
                         if line > numbers[-1] + 1:
                             spanning.append(len(rows))
                         rows.append(tuple(row))  # The garbage collector stops visiting tuples of strings.
-                        if (cells := cells + len(row)) > most_cells:
+                        cells += len(row)
+                        if cells > most_cells:
                             check_limit("cells", cells)
             except csv.Error as error:
                 if "field limit" in str(error):
                     remedy = f"shorten or split the cell that starts in line {line}, or close its quote"
                     check_limit(CHARACTERS, 2 * LIMITS[CHARACTERS], remedy)
-                raise _BadQuoteError(line) from None
+                raise _BadQuoteError(
+                    f"a quote in line {line} does not close at the end of a cell; mend it"
+                    + offer(f", or give {option('quotes', False)} if quotes are plain text")
+                ) from None
             # Where every line ends alike, the breaks inside cells have the file's convention, not the texts'.
             ends = stream.newlines
             if isinstance(ends, str):
-                _replace(rows, spanning, ends, "\n")
-            elif lone_returns and ends and "\r" in ends:
-                _replace(
-                    rows, [i for i, row in enumerate(rows) if _HIDDEN_CR in "".join(row)], _HIDDEN_CR, "\r"
-                )
-            yield RawTable(names=[], rows=rows, numbers=numbers, unit="line", lines=dict(uneven))
-            uneven.clear()
+                for index in spanning:
+                    rows[index] = tuple(cell.replace(ends, "\n") for cell in rows[index])
+            elif lone_returns and ends:
+                rows = [tuple(cell.replace(_HIDDEN_CR, "\r") for cell in row) for row in rows]
+            yield rows, numbers, spanning
             if len(rows) < count:
                 return
 
 
-def _replace(rows: list[Row], indices: list[int], old: str, new: str) -> None:
-    for index in indices:
-        rows[index] = tuple(cell.replace(old, new) for cell in rows[index])
+def _swallowed_rows(rows: list[Row], spanning: list[int], separator: str) -> list[int]:
+    """Two stray quotes are valid CSV, and swallow the rows between them. Those still show their labels."""
+    known = Counter(cell for row in rows[:1000] for cell in row if 0 < len(cell) < 30) if spanning else {}
+    return [
+        index
+        for index in spanning
+        for cell in rows[index]
+        if any(
+            line.count(separator) == len(rows[index]) - 1 > 0
+            and not known.keys().isdisjoint(line.split(separator))
+            for line in cell.splitlines()[1:]
+        )
+    ]
 
 
 def _joined_at_lone_returns(lines: Iterator[str], dialect: Dialect) -> Iterator[str]:
@@ -141,14 +139,6 @@ def _joined_at_lone_returns(lines: Iterator[str], dialect: Dialect) -> Iterator[
                 line = following
             else:
                 line = line[:-1] + _HIDDEN_CR + following
-        yield line
-
-
-def _noting_uneven(lines: Iterator[str], separator: str, first: int, uneven: dict[int, str]) -> Iterator[str]:
-    """Keep the lines where not every separator has exactly one space after it."""
-    for number, line in enumerate(lines, first):
-        if line.count(separator) != line.count(f"{separator} ") or f"{separator}  " in line:
-            uneven[number] = line.rstrip("\r\n").replace(_HIDDEN_CR, "\r")
         yield line
 
 

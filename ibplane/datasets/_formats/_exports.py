@@ -4,27 +4,26 @@ import re
 from collections import Counter, defaultdict
 from typing import Any
 
-from ibplane.datasets._table import NoLabel
-
 Record = dict[str, Any]
 
 _INTENTS, _EXAMPLES = ("intent", "tag", "name"), ("examples", "patterns", "utterances")
 _ENTITY = re.compile(r"\[([^\[\]]+)\](?:\([^()]*\)|\{[^{}]*\}|\[\{[^\[\]]*\}\])")
-_VERDICTS = {"reject": NoLabel("the label was rejected"), "ignore": NoLabel("ignored by its annotator")}
 
 
-def plain_records(records: list[Any]) -> tuple[list[Any], dict[str, str]]:
-    """The records, and the options that their shape sets. Those of any other shape stay as they are."""
+def plain_records(records: list[Any]) -> tuple[list[Any], str | None]:
+    """The records, and their labels' key if their shape shows it. Those of other shapes stay as they are."""
     if not records or not all(isinstance(record, dict) for record in records):
-        return records, {}
+        return records, None
     if all(isinstance(r.get("data"), dict) and isinstance(_annotations(r), list) for r in records):
         return _label_studio(records)
-    if all(r.get("answer") in ("accept", *_VERDICTS) and ("label" in r or "accept" in r) for r in records):
-        return _prodigy(records), {}
+    if all(
+        r.get("answer") in ("accept", "reject", "ignore") and ("label" in r or "accept" in r) for r in records
+    ):
+        return _prodigy(records), None
     if any(_first(r, _INTENTS) and _examples(r) for r in records[:100] if "text" not in r):
         intents = ((_first(record, _INTENTS), _examples(record)) for record in records)
-        return [{"text": text, "label": name} for name, texts in intents if name for text in texts], {}
-    return records, {}
+        return [{"text": text, "label": name} for name, texts in intents if name for text in texts], None
+    return records, None
 
 
 def _first(record: Record, keys: tuple[str, ...]) -> Any:
@@ -35,8 +34,8 @@ def _annotations(task: Record) -> Any:
     return _first(task, ("annotations", "completions"))
 
 
-def _label_studio(tasks: list[Record]) -> tuple[list[Record], dict[str, str]]:
-    """A column for each question, with the choices that most annotators made."""
+def _label_studio(tasks: list[Record]) -> tuple[list[Record], str | None]:
+    """A column for each question, with the choices that most annotators made, or none if they tie."""
     records: list[Record] = []
     questions: set[str] = set()
     for task in tasks:
@@ -54,17 +53,15 @@ def _label_studio(tasks: list[Record]) -> tuple[list[Record], dict[str, str]]:
         for question, counts in votes.items():
             (choices, most), *others = counts.most_common(2)
             tied = others and others[0][1] == most
-            record[question] = NoLabel("its annotators disagree") if tied else list(choices)
+            record[question] = None if tied else list(choices)
         questions.update(votes)
-    return records, {"label_column": questions.pop()} if len(questions) == 1 else {}
+    return records, questions.pop() if len(questions) == 1 else None
 
 
 def _prodigy(records: list[Record]) -> list[Record]:
     """Where only one label was ever offered, rejecting it gives the other class."""
     offered = {str(record.get("label")) for record in records if "accept" not in record}
-    verdicts: dict[str, str] = dict(_VERDICTS)
-    if len(offered) == 1:
-        verdicts["reject"] = f"not {offered.pop()}"
+    verdicts = {"ignore": None, "reject": f"not {offered.pop()}" if len(offered) == 1 else None}
     for record in records:
         record["label"] = verdicts.get(record["answer"], record.pop("accept", record.get("label")))
     return records

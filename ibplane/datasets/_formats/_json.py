@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+from ibplane._samples import Numeral
 from ibplane.datasets._bytes import Text
-from ibplane.datasets._formats._records import records_in, records_table
+from ibplane.datasets._formats._records import Records, records_in
 from ibplane.datasets._limits import check_limit
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import RawTable
+from ibplane.datasets._table import Table
 from ibplane.datasets._words import offer, option
 
 NAMES: tuple[str, ...] = ("json",)
@@ -19,8 +20,10 @@ _START = re.compile(r'(\s*(//|#|```).*\n)*+\s*(\{\s*("|\}|$)|\[\s*(\{|\[\s*["\d\
 _NUMBERS = re.compile(r"\s*\[[-+\d.eE,\s]{8,}+(\]\s*(\n|$)|$)")
 _QUOTED_CELL = re.compile(r'\s*"(?:[^"\\]|\\.|"")*"[,;\t|]')
 _GAP = re.compile(r"(?:[\s,\ufeff]|(?://|#|```).*)*+")  # around values: comments and Markdown fences too
+# JSON can escape half of a character, which nothing can print or save. The first group is what stays.
+_HALF_CHARACTER = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
 # Numbers stay as they are written, like the cells of a CSV file.
-_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=Numeral, parse_constant=lambda _: None, strict=False)
 
 
 def recognises(text: Text, suffix: str) -> bool:
@@ -29,16 +32,14 @@ def recognises(text: Text, suffix: str) -> bool:
     return bool(_START.match(start) or _NUMBERS.match(start) or (declared and not _QUOTED_CELL.match(start)))
 
 
-def read(text: Text, suffix: str, options: Options) -> Iterator[RawTable]:
-    table, skipped = None, text.skip
+def read(text: Text, suffix: str, options: Options) -> Iterator[Table]:
+    records, skipped = Records(options, "JSON"), text.skip
     try:
         for piece in _pieces(text, options):
-            values = list(_values(piece))
-            single = len(values) == 1 and table is None
-            table = records_table(records_in(values[0], options) if single else values, options, table)
-            table.notes.insert(0, "JSON" if single else "JSON Lines")
+            values = list(_values(_HALF_CHARACTER.sub(lambda found: found[1] or "\ufffd", piece)))
+            single = len(values) == 1 and skipped == text.skip
             skipped += piece.count("\n")
-            yield table
+            yield records.table(records_in(values[0], options) if single else values)
     except json.JSONDecodeError as error:
         place = f"line {skipped + error.lineno}, character {error.colno}"
         raise ValueError(

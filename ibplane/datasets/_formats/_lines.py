@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from ibplane._samples import TEXT_NAMES, Cells, is_named
 from ibplane.datasets._bytes import Text
-from ibplane.datasets._clues import BODY_NAMES, LABEL_NAMES, are_labels, is_named
+from ibplane.datasets._clues import LABEL_NAMES, are_labels
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import RawTable, Row
+from ibplane.datasets._table import Table
 
 _PREFIX = "__label__"
 _FASTTEXT = re.compile(r"(?:^|\s)__label__(?:[^\s,;|]|[,;|]+(?=__label__))+(?:,?\s|$)")
@@ -46,30 +47,27 @@ def pieces_of_lines(text: Text, options: Options) -> Iterator[tuple[range, list[
         first += len(piece) or 1
 
 
-def read_lines(text: Text, options: Options) -> Iterator[RawTable]:
+def read_lines(text: Text, options: Options) -> Iterator[Table]:
     for numbers, lines in pieces_of_lines(text.skipping(bool(options.header)), options):
-        rows: list[Row] = [(line,) for line in lines]
-        yield RawTable(names=[""], rows=rows, numbers=numbers, unit="line", notes=["one text a line"])
+        yield Table(columns=[Cells("text", lines)], numbers=numbers, unit="line", notes=["one text a line"])
 
 
-def read_labelled_lines(text: Text, fasttext: bool, options: Options) -> Iterator[RawTable]:
-    for index, (places, lines) in enumerate(pieces_of_lines(text, options)):
+def read_labelled_lines(text: Text, fasttext: bool, options: Options) -> Iterator[Table]:
+    for piece, (places, lines) in enumerate(pieces_of_lines(text, options)):
         numbers = [number for number, line in zip(places, lines, strict=True) if line.strip()]
         rows = [_fasttext_row(line) if fasttext else _split(line) for line in lines if line.strip()]
-        notes = ["fastText lines" if fasttext else "lines of a label, a space and the text"]
-        named = rows and is_named(str(rows[0][0]), LABEL_NAMES) and is_named(rows[0][1], BODY_NAMES)
-        if rows and not index and (named if options.header is None else options.header):
-            notes.append(f"header in line {numbers[0]}")
+        named = rows and is_named(rows[0][0], LABEL_NAMES) and is_named(rows[0][1], TEXT_NAMES)
+        if rows and not piece and (named if options.header is None else options.header):
             del rows[0], numbers[0]
-        yield RawTable(names=["label", "text"], rows=rows, numbers=numbers, unit="line", notes=notes)
+        form = "fastText lines" if fasttext else "lines that start with a label"
+        yield Table.of_rows(["label", "text"], rows, numbers=numbers, unit="line", notes=[form])
 
 
-def _split(line: str) -> Row:
+def _split(line: str) -> tuple[str, ...]:
     return (*line.split(maxsplit=1), "")[:2]
 
 
-def _fasttext_row(line: str) -> Row:
+def _fasttext_row(line: str) -> tuple[str, ...]:
     if line.startswith(_PREFIX) and _PREFIX not in line[len(_PREFIX) :]:
         return _split(line)
-    labels = [label.strip(" \t,;|") for label in " ".join(_FASTTEXT_LABELS.findall(line)).split(_PREFIX)]
-    return list(filter(None, labels)) or "", _FASTTEXT_LABELS.sub("", line)
+    return " ".join(_FASTTEXT_LABELS.findall(line)), _FASTTEXT_LABELS.sub("", line)

@@ -1,15 +1,17 @@
 """Files of arrays as a table: which array holds the samples, and which hold labels, groups or a split."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from ibplane._samples import Cells, Vectors, is_named
 from ibplane.datasets._bytes import File
-from ibplane.datasets._clues import LABEL_NAMES, VECTOR_NAMES, is_named, split_of, without_split
-from ibplane.datasets._formats._arrays import load_arrays as load_arrays, recognises as recognises
+from ibplane.datasets._clues import LABEL_NAMES, VECTOR_NAMES, split_of, without_split
+from ibplane.datasets._formats._arrays import load_arrays, recognises as recognises
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import RawTable, Row
+from ibplane.datasets._table import Table
 from ibplane.datasets._words import listing
 
 NAMES: tuple[str, ...] = ("numpy",)
@@ -20,7 +22,7 @@ _PICKLED = (
 )
 
 
-def read(file: File, suffix: str, options: Options) -> Iterator[RawTable]:
+def read(file: File, suffix: str, options: Options) -> Iterator[Table]:
     arrays = load_arrays(file, options.streamed)
     if isinstance(mapped := arrays.get(""), np.memmap) and mapped.ndim > 1:
         step = options.rows_at_once(mapped[:1].nbytes, numeric=True)
@@ -35,17 +37,11 @@ def read(file: File, suffix: str, options: Options) -> Iterator[RawTable]:
     if not any(np.ndim(array) > 1 for own in parts.values() for array in own.values()):
         yield _table(arrays)
         return
-    names, done = None, 0
     for split, own in parts.items():  # X_train, y_train, X_test and so on
-        table = _table(own, done)
-        names, done = names or table.names, done + len(table.rows)
-        order = [table.names.index(name) if name in table.names else None for name in names]
-        table.rows = [(*(None if i is None else row[i] for i in order), split) for row in table.rows]
-        table.names = [*names, "split"]
-        yield table
+        yield replace(_table(own), split=split)
 
 
-def _table(arrays: dict[str, Any], before: int = 0) -> RawTable:
+def _table(arrays: dict[str, Any], before: int = 0) -> Table:
     if (records := arrays.get("")) is not None and records.dtype.names:
         arrays = {name: records[name] for name in records.dtype.names}
     roles = [name for name in arrays if is_named(name, {"y", "label", "target", "group", "split"})]
@@ -64,28 +60,28 @@ def _table(arrays: dict[str, Any], before: int = 0) -> RawTable:
             raise ValueError(
                 f"{key!r} has {count:,} rows but {name!r} has shape {arrays[name].shape}; give one each"
             )
-    columns = {
-        name: array.toarray() if hasattr(array, "toarray") else array
+    columns = [
+        Cells.of(name, array.toarray() if hasattr(array, "toarray") else array)
         for name, array in arrays.items()
         if name in roles or np.shape(array) == (count,)
-    }
-    table = RawTable(
-        names=[], rows=[], numbers=range(before + 1, before + count + 1), unit="row", notes=["arrays"]
-    )
+    ]
+    vectors = None
     if samples.ndim == 1 or samples.dtype.kind in "US":
-        columns["text" if key else ""] = samples
+        columns.append(Cells.of("text" if key else "", samples))
     elif samples.dtype.kind not in "biuf" or 0 in samples.shape:
         raise ValueError(
             f"the array holds {samples.dtype} of shape {samples.shape}; give rows of real numbers"
         )
     else:
-        table.vectors = samples if samples.ndim == 2 else samples.reshape(count, -1)
-        table.notes += [f"array {key!r}"] if key else []
-    rows: list[Row] = list(zip(*(array.tolist() for array in columns.values()), strict=True))
-    table.names, table.rows = list(columns), rows or [()] * count
-    if groups := [name for name in roles if is_named(name, {"group"})]:
-        table.stated["group_column"] = groups[0]
-    return table
+        vectors = Vectors(samples if samples.ndim == 2 else samples.reshape(count, -1))
+    groups = [cells for cells in columns if is_named(cells.name, {"group"})]
+    return Table(
+        columns=columns,
+        numbers=range(before + 1, before + count + 1),
+        samples=vectors,
+        stated={"group": groups[0]} if groups else {},
+        notes=[f"array {key!r}" if key else "array"],
+    )
 
 
 def _samples_key(arrays: dict[str, Any], roles: list[str]) -> str:

@@ -5,26 +5,26 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ibplane.datasets._bytes import Text
-from ibplane.datasets._clues import is_column_name, is_number
+from ibplane.datasets._clues import is_column_name
 from ibplane.datasets._formats._csv import read_delimited
-from ibplane.datasets._formats._fence import is_fence
+from ibplane.datasets._formats._grid import is_fence
 from ibplane.datasets._formats._lines import is_fasttext, leading_labels, read_labelled_lines, read_lines
 from ibplane.datasets._formats._sniffer import Dialect, sniff
 from ibplane.datasets._formats._spaced import are_spaced_numbers, read_spaced
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import SAMPLE_ROWS, RawTable
-from ibplane.datasets._words import listing, offer, option
+from ibplane.datasets._table import Table
+from ibplane.datasets._words import offer, option
 
 NAMES: tuple[str, ...] = ("csv", "labelled-lines", "lines")
 
-_HEAD_CHARACTERS = 1_000_000
+_HEAD_LINES, _HEAD_CHARACTERS = 3_000, 1_000_000
 
 
 def recognises(text: Text, suffix: str) -> bool:
     return True
 
 
-def read(text: Text, suffix: str, options: Options) -> Iterator[RawTable]:
+def read(text: Text, suffix: str, options: Options) -> Iterator[Table]:
     form = options.format or ("csv" if options.separator or options.numbers else None)
     if form == "lines":
         return read_lines(text, options)
@@ -52,7 +52,33 @@ def read(text: Text, suffix: str, options: Options) -> Iterator[RawTable]:
     heading = head and is_column_name(head[0].strip().strip('"'), options) and options.header is not False
     if heading and not (options.labelled and (dialect.labelled or dialect.regular) and dialect.tight):
         return read_delimited(text, Dialect(), options)
-    return (_read_unnamed if options.labelled else _read_unlabelled)(text, head, dialect, suffix, options)
+    words = leading_labels(head)
+    if options.labelled:
+        doubtful = (not dialect.tight and suffix != ".csv") or not (dialect.labelled or dialect.tab)
+        if doubtful and words and not any(dialect.separator in word for word in words):
+            return read_labelled_lines(text, False, options)
+        return (
+            read_delimited(text, dialect, options)
+            if dialect.labelled or dialect.regular
+            else read_lines(text, options)
+        )
+    # A line to predict or encode is split only on good evidence.
+    as_table = suffix in (".csv", ".tsv")
+    if dialect.numeric > 0.9 or (
+        dialect.tight and (dialect.tab or (dialect.regular and (as_table or dialect.labelled)))
+    ):
+        return read_delimited(text, dialect, options)
+    if words and all(word.lstrip("+-").isdecimal() for word in words):
+        return read_labelled_lines(text, False, options)
+    tables = (
+        read_delimited(text, Dialect(), options) if as_table or options.quotes else read_lines(text, options)
+    )
+    if len(words) < 10 or not 1 < len(set(words)) <= len(words) / 5:
+        return tables
+    doubt = (
+        f"each line is one text in {{}}; if it starts with a label, give {option('format', 'labelled-lines')}"
+    )
+    return (replace(table, findings={doubt: list(table.numbers)}) for table in tables)
 
 
 def _head(text: Text) -> Iterator[str]:
@@ -60,54 +86,5 @@ def _head(text: Text) -> Iterator[str]:
     for count, line in enumerate(text.lines(), 1):
         yield line
         size += len(line)
-        if count == SAMPLE_ROWS or size > _HEAD_CHARACTERS * (1 if count > 50 else 4):
+        if count == _HEAD_LINES or size > _HEAD_CHARACTERS * (1 if count > 50 else 4):
             return
-
-
-def _warned(tables: Iterator[RawTable], warning: str) -> Iterator[RawTable]:
-    for table in tables:
-        table.warnings.append(warning)
-        yield table
-
-
-def _read_unnamed(
-    text: Text, head: list[str], dialect: Dialect, suffix: str, options: Options
-) -> Iterator[RawTable]:
-    """Read labelled data without a header of usual names."""
-    words = leading_labels(head)
-    doubtful = (not dialect.tight and suffix != ".csv") or not (dialect.labelled or dialect.tab)
-    if doubtful and words and not any(dialect.separator in word for word in words):
-        tables = read_labelled_lines(text, False, options)
-        if all(map(is_number, words)):
-            return tables
-        shown = listing(map(repr, dict.fromkeys(words)), 4)
-        guess = f"the first word of each line ({shown}) is taken for its label"
-        return _warned(
-            tables, f"{guess}; if that is right, {option('format', 'labelled-lines')} ends this warning"
-        )
-    if dialect.labelled or dialect.regular:
-        return read_delimited(text, dialect, options)
-    return read_lines(text, options)
-
-
-def _read_unlabelled(
-    text: Text, head: list[str], dialect: Dialect, suffix: str, options: Options
-) -> Iterator[RawTable]:
-    """Read samples without a header of several names. A line is split only on good evidence."""
-    as_table = suffix in (".csv", ".tsv")
-    if dialect.tight and (dialect.tab or (dialect.regular and (as_table or dialect.labelled))):
-        return read_delimited(text, dialect, options)
-    if dialect.numeric > 0.9:
-        return read_delimited(text, dialect, options)
-    words = leading_labels(head)
-    if words and all(word.lstrip("+-").isdecimal() for word in words):
-        return read_labelled_lines(text, False, options)
-    tables = (
-        read_delimited(text, Dialect(), options) if as_table or options.quotes else read_lines(text, options)
-    )
-    if len(words) >= 10 and 1 < len(set(words)) <= len(words) / 5:
-        return _warned(
-            tables,
-            f"each line is one text; if it starts with a label, give {option('format', 'labelled-lines')}",
-        )
-    return tables

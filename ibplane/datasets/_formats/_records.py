@@ -2,15 +2,14 @@
 
 from typing import Any
 
-from ibplane.datasets._clues import LABEL_NAMES, are_labels, is_column_name, is_named, name_key, split_of
+from ibplane._samples import cell_text, is_named, name_key, number
+from ibplane.datasets._clues import LABEL_NAMES, are_labels, is_column_name, split_of
 from ibplane.datasets._formats._exports import plain_records
-from ibplane.datasets._formats._grid import continued, grid_table
+from ibplane.datasets._formats._grid import Grid
 from ibplane.datasets._limits import check_limit
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import RawTable, Row, cell_text, sample
+from ibplane.datasets._table import Table
 from ibplane.datasets._words import listing
-
-_YES = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False}
 
 
 def records_in(value: Any, options: Options) -> list[Any]:
@@ -43,7 +42,7 @@ def records_in(value: Any, options: Options) -> list[Any]:
         return [{key: part.get(row) for key, part in value.items()} for row in rows]
     if not _holds(parts, list):
         return [value]
-    if not named and not any(are_labels([cell_text(cell) or "" for cell in sample(p)]) for p in parts):
+    if not named and not any(are_labels(map(cell_text, p)) for p in parts):
         return [{"label": label, "text": text} for label, texts in value.items() for text in texts]
     if len(set(map(len, parts))) > 1:
         sizes = listing(f"{key!r} has {len(part):,}" for key, part in value.items())
@@ -68,60 +67,56 @@ def _as_object(record: Any) -> dict[str, Any]:
     }
 
 
-def records_table(records: list[Any], options: Options, before: RawTable | None = None) -> RawTable:
-    """The records as a table, or as the piece that follows `before`."""
-    check_limit("rows", len(records))
-    records, stated = plain_records(records)
-    first = before.numbers[-1] + 1 if before and before.numbers else 1
-    numbers = range(first, first + len(records))
-    if _holds(records, list):
-        cells: list[Any] = [
-            [cell if isinstance(cell, list) else cell_text(cell) or "" for cell in row] for row in records
-        ]
-        if _holds([cell for row in cells for cell in row], str):
-            if before:
-                return continued(before, cells, numbers, options)
-            return grid_table(cells, numbers, "record", options)
-        records = list(map(_as_object, cells))
-    if not any(isinstance(record, dict | list) for record in records):
-        names = before.names if before else [""]
-        return RawTable(names=names, rows=[(record,) for record in records], numbers=numbers, unit="record")
-    for index, record in enumerate(records):
-        if not isinstance(record, dict | None):
-            raise ValueError(f"record {numbers[index]} is not an object like the others; mend or remove it")
-        records[index] = _flat(record or {})
-    names = _merge_spellings(records, before.names if before else [])
-    check_limit("cells", len(names) * len(records))
-    rows: list[Row] = [tuple(map(record.get, names)) for record in records]
-    return RawTable(names=names, rows=rows, numbers=numbers, unit="record", stated=stated)
+class Records:
+    """Makes a table of each piece of a file's records. Later pieces keep the columns of earlier ones."""
+
+    def __init__(self, options: Options, form: str) -> None:
+        self._grid, self._form, self._count = Grid(options, "record", form), form, 0
+        self._names: dict[str, str] = {}  # the first spelling of each key
+
+    def table(self, records: list[Any]) -> Table:
+        check_limit("rows", len(records))
+        records, label = plain_records(records)
+        numbers = range(self._count + 1, self._count + len(records) + 1)
+        self._count += len(records)
+        if _holds(records, list) and not any(isinstance(cell, list) for row in records for cell in row):
+            return self._grid.table([list(map(cell_text, row)) for row in records], numbers)
+        if not any(isinstance(record, dict | list) for record in records) and not self._names:
+            records = [{"": record} for record in records]
+        elif _holds(records, list):
+            records = list(map(_as_object, records))
+        for index, record in enumerate(records):
+            if not isinstance(record, dict | None):
+                raise ValueError(
+                    f"record {numbers[index]} is not an object like the others; mend or remove it"
+                )
+            records[index] = _flat(record or {})
+        keys = dict.fromkeys(key for record in records for key in record)
+        usual = {key: self._names.setdefault(name_key(key) or key, key) for key in keys}
+        for key, name in usual.items():  # "Text" in one record is the "text" of earlier ones.
+            if any(key in record and name in record for record in (records if key != name else ())):
+                self._names[f"{key}\0"] = key
+            elif key != name:
+                records = [record | {name: record[key]} if key in record else record for record in records]
+        names = list(self._names.values())
+        check_limit("cells", len(names) * len(records))
+        rows = [tuple(map(record.get, names)) for record in records]
+        table = Table.of_rows(names, rows, numbers=numbers, unit="record", notes=[self._form])
+        table.stated = {"label": table.named(label)[0]} if label else {}
+        return table
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
     """A record whose nested objects have become keys such as "meta.label", or lists if they tick labels."""
     for key in [key for key, value in record.items() if isinstance(value, dict)]:
         inner = record[key]
+        ticks = (
+            {name: number(str(tick)) for name, tick in inner.items()} if is_named(key, LABEL_NAMES) else {}
+        )
         if inner.keys() == {"choices"}:
             record[key] = inner["choices"]
-        elif len(inner) > 1 and is_named(key, LABEL_NAMES | {"cat"}) and None not in (ticks := _ticks(inner)):
-            record[key] = [name for name, tick in zip(inner, ticks, strict=True) if tick]
+        elif len(ticks) > 1 and set(ticks.values()) <= {0, 1}:
+            record[key] = [name for name, tick in ticks.items() if tick]
         else:
             record.update({f"{key}.{name}": value for name, value in _flat(record.pop(key)).items()})
     return record
-
-
-def _ticks(values: dict[str, Any]) -> list[bool | None]:
-    return [_YES.get(str(value).lower()) for value in values.values()]
-
-
-def _merge_spellings(records: list[dict[str, Any]], known: list[str]) -> list[str]:
-    """Give "Text" in one record the spelling "text" of earlier ones, and return all keys."""
-    first: dict[str, str] = {}
-    keys = dict.fromkeys(known) | dict.fromkeys(key for record in records for key in record)
-    others = {key: usual for key in keys if (usual := first.setdefault(name_key(key) or key, key)) != key}
-    if not others:
-        return list(keys)
-    for record in records:
-        for key in [key for key in record if key in others]:
-            if others[key] not in record:
-                record[others[key]] = record.pop(key)
-    return list(dict.fromkeys(known) | dict.fromkeys(key for record in records for key in record))

@@ -9,13 +9,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ibplane.datasets._clues import are_labels, filled, is_column_name, is_number
-from ibplane.datasets._formats._grid import TOP_ROWS
+from ibplane.datasets._formats._grid import TOP_ROWS, column_of
 from ibplane.datasets._limits import CHARACTERS, LIMITS
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import column_of
 
 ONE_COLUMN = "\x1f"  # a separator that texts do not hold
-SEPARATORS = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar"}
+SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
 _RARE_SEPARATORS = "@\x01"  # taken only if they give a column of labels
 _WITH_DECIMAL_COMMA = re.compile(r"\s*-?\d+(,\d+)?(e[-+]?\d+)?\s*", re.IGNORECASE)
 
@@ -92,7 +91,7 @@ def _weigh(head: list[str], separator: str, quotes: bool, options: Options) -> D
     headers = [
         row
         for row in wide[:TOP_ROWS]
-        if any(is_column_name(cell, options) for cell in row)
+        if any(is_column_name(cell, options) for cell in row[:50])
         and all(len(cell) <= 200 and "\t" not in cell for cell in row)
         and (row is rows[0] or (len(row) == width and count >= 0.6 * len(rows)))
     ]

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from ibplane._samples import GAPS
 from ibplane.datasets._bytes import Text
 from ibplane.datasets._clues import are_labels, is_number
-from ibplane.datasets._formats._grid import continued, grid_table
+from ibplane.datasets._formats._grid import Grid
 from ibplane.datasets._formats._lines import pieces_of_lines
-from ibplane.datasets._numbers import is_gap
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import RawTable
-from ibplane.datasets._words import offer, option
+from ibplane.datasets._table import Table
 
 _CELL = re.compile(r'"((?:[^"\\]|\\.)*)"(?!\S)|(\S+)', re.ASCII)
 _CODE = re.compile(r"[A-Z]\d+")  # a category such as A11
@@ -46,7 +45,8 @@ def are_spaced_numbers(head: list[str], options: Options) -> bool:
         return False  # plain TSV
     numbers = [cell for row in rows for cell in row if is_number(cell)]
     words = max(
-        sum(not (is_number(cell) or is_gap(cell) or _CODE.fullmatch(cell)) for cell in row) for row in rows
+        sum(not (is_number(cell) or cell.lower() in GAPS or _CODE.fullmatch(cell)) for cell in row)
+        for row in rows
     )
     if words > max(1, width / 3) or width < 2 + words or 4 * len(numbers) < width * len(rows):
         return False
@@ -56,24 +56,11 @@ def are_spaced_numbers(head: list[str], options: Options) -> bool:
     return bool(options.numbers or options.separator or measured or many or width > _MOST_TOKENS)
 
 
-def read_spaced(text: Text, options: Options) -> Iterator[RawTable]:
-    first = None
-    for numbers, lines in pieces_of_lines(text, options):
+def read_spaced(text: Text, options: Options) -> Iterator[Table]:
+    grid = Grid(options, "line", "columns set apart by spaces", " ")
+    for piece, (numbers, lines) in enumerate(pieces_of_lines(text, options)):
         rows = list(map(_cells, lines))
-        if first is None:
-            table = first = grid_table(_without_preamble(rows), numbers, "line", options, " ")
-            table.notes.insert(0, "columns set apart by spaces")
-        else:
-            table = continued(first, rows, numbers, options)
-        for row, number in zip(table.rows, table.numbers, strict=True):
-            if len(row) != len(table.names) and not options.numbers:  # Nothing shows which cell is lacking.
-                raise ValueError(
-                    f"line {number} has {len(row)} cells where the table has {len(table.names)}; write "
-                    "NA for a "
-                    "missing value, and put quotes around a cell with spaces"
-                    + offer(f", or give {option('format')}")
-                )
-        yield table
+        yield grid.table(rows if piece else _without_preamble(rows), numbers)
 
 
 def _without_preamble(rows: list[list[str]]) -> list[list[str]]:

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
+from ibplane._samples import cell_text
 from ibplane.datasets._bytes import File, refusing_damage
 from ibplane.datasets._clues import is_column_name
-from ibplane.datasets._formats._grid import grid_table
+from ibplane.datasets._formats._grid import Grid
 from ibplane.datasets._limits import check_limit
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import RawTable, cell_text
-from ibplane.datasets._words import listing, option, to_change
+from ibplane.datasets._table import Table
+from ibplane.datasets._words import listing, option
 
 NAMES: tuple[str, ...] = ("xlsx",)
 
@@ -19,7 +20,7 @@ def recognises(file: File, suffix: str) -> bool:
     return any(member.filename in ("[Content_Types].xml", "mimetype") for member in file.zipped)
 
 
-def read(file: File, suffix: str, options: Options) -> Iterator[RawTable]:
+def read(file: File, suffix: str, options: Options) -> Iterator[Table]:
     import openpyxl
 
     if any(member.filename == "mimetype" for member in file.zipped):
@@ -35,25 +36,25 @@ def read(file: File, suffix: str, options: Options) -> Iterator[RawTable]:
             raise ValueError(f"no sheet is named {options.sheet!r}; choose from {listing(map(repr, sheets))}")
         with refusing_damage("xlsx workbook"):
             tables = {title: _sheet_table(sheets[title], options) for title in wanted}
-    yield _choose_sheet({title: table for title, table in tables.items() if table.rows}, options)
+    yield _choose_sheet({title: table for title, table in tables.items() if len(table)}, options)
 
 
-def _sheet_table(sheet: Any, options: Options) -> RawTable:
+def _sheet_table(sheet: Any, options: Options) -> Table:
     from openpyxl.utils.escape import unescape
 
     sheet.reset_dimensions()  # Some writers state a wrong size, which would cut the table short.
     first, cells = (options.skip_rows or 0) + 1, 0
     rows: list[list[str]] = []
     for row in sheet.iter_rows(min_row=first, values_only=True):
-        rows.append([unescape(cell_text(cell) or "") for cell in row])
+        rows.append([unescape(cell_text(cell)) for cell in row])
         check_limit("rows", len(rows) - 1)
         check_limit("cells", cells := cells + len(row))
     while rows and not any(rows[-1]):  # Formatting alone makes rows that nobody sees.
         rows.pop()
-    return grid_table(rows, range(first, first + len(rows)), "row", options)
+    return Grid(options, "row", f"xlsx, sheet {sheet.title!r}").table(rows, range(first, first + len(rows)))
 
 
-def _choose_sheet(tables: dict[str, RawTable], options: Options) -> RawTable:
+def _choose_sheet(tables: dict[str, Table], options: Options) -> Table:
     wide = [title for title, table in tables.items() if len(table.names) > options.labelled]
     named = [title for title in wide if any(is_column_name(name, options) for name in tables[title].names)]
     candidates = named or wide or list(tables)
@@ -63,9 +64,4 @@ def _choose_sheet(tables: dict[str, RawTable], options: Options) -> RawTable:
             f"{option('sheet')}"
         )
         raise ValueError(several if candidates else "the workbook has no rows of data; check the file")
-    table = tables.pop(candidates[0])
-    table.notes.insert(0, f"xlsx, sheet {candidates[0]!r}")
-    if tables:
-        others = listing(map(repr, tables))
-        table.warnings.append(f"read sheet {candidates[0]!r} and not {others}; {to_change('sheet')}")
-    return table
+    return tables[candidates[0]]

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from ibplane.datasets._bytes import Text
-from ibplane.datasets._formats._records import records_in, records_table
+from ibplane.datasets._formats._records import Records, records_in
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import RawTable
+from ibplane.datasets._table import Table
 from ibplane.datasets._words import offer, option
 
 NAMES: tuple[str, ...] = ("yaml",)
@@ -23,7 +23,7 @@ def recognises(text: Text, suffix: str) -> bool:
     return bool(declared or _START.match(start))
 
 
-def read(text: Text, suffix: str, options: Options) -> Iterator[RawTable]:
+def read(text: Text, suffix: str, options: Options) -> Iterator[Table]:
     import yaml
 
     class Loader(yaml.BaseLoader):
@@ -37,11 +37,9 @@ def read(text: Text, suffix: str, options: Options) -> Iterator[RawTable]:
         if "*" in content and any(isinstance(token, yaml.AliasToken) for token in yaml.scan(content)):
             raise ValueError("the YAML has aliases, which can stand for any amount of data; write them out")
         values = list(yaml.load_all(content, Loader))
-        table = records_table(records_in(values[0], options) if len(values) == 1 else values, options)
+        yield Records(options, "YAML").table(records_in(values[0], options) if len(values) == 1 else values)
     except (yaml.YAMLError, RecursionError) as error:
         cause = " ".join(str(error).split())[:160]
         raise ValueError(
             f"the YAML is broken ({cause}); mend it" + offer(f", or give {option('format')}")
         ) from None
-    table.notes.insert(0, "YAML")
-    yield table

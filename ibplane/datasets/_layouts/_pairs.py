@@ -1,19 +1,29 @@
-"""Which files are named as samples and as their labels."""
+"""Files that stand side by side: samples in one or two, and a label for each of their rows in another."""
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from ibplane._samples import TEXT_NAMES, Cells, is_named, is_prose, name_words
 from ibplane.datasets._bytes import File
-from ibplane.datasets._clues import BODY_NAMES, VECTOR_NAMES, has_word, is_named, name_words, split_name
+from ibplane.datasets._clues import VECTOR_NAMES, are_numbers, has_word, is_column_name, split_name
+from ibplane.datasets._formats import is_binary_table
+from ibplane.datasets._layouts._opener import Opener
 from ibplane.datasets._options import Options
-from ibplane.datasets._tree import ARRAYS, Entry, Folder, dataset_name, is_clutter, suffix
+from ibplane.datasets._table import NoLabelsError, Table, titles
+from ibplane.datasets._tree import ARRAYS, TABLES, Entry, Folder, dataset_name, is_clutter, suffix
+from ibplane.datasets._words import counted, option
 
 MAPPING = "mapping.txt"
 
 _LABEL_WORDS = {"label", "y", "target", "class", "classes", "lab", "lbl", "intent", "categories", "gold"}
-_SAMPLE_WORDS = BODY_NAMES | VECTOR_NAMES | {"in", "data", "src", "source", "sent", "corpus", "title"}
+_SAMPLE_WORDS = TEXT_NAMES | VECTOR_NAMES | {"in", "data", "src", "source", "sent", "corpus", "title"}
+
+
+class UnpairedError(NoLabelsError):
+    """Files that were named as a pair are none."""
 
 
 class Pair(NamedTuple):
@@ -82,3 +92,74 @@ def pair_beside(path: Path) -> Pair | None:
     if len(found) != 1 or _names_labels(path.name):
         return None
     return pair_of(path.name, path, found[0], found[0])
+
+
+def read_pair(opener: Opener, pair: Pair) -> Table:
+    """One table of the columns of all the files. That their rows agree in number proves them a pair."""
+    options = opener.options
+    labels = _whole_table(Opener(Options(encoding=options.encoding), opener.log), *pair.labels)
+    if labels.samples is not None:  # a column of shape (n, 1), or one-hot rows
+        labels = replace(labels, columns=[Cells.of("", labels.samples.plain())], samples=None)
+    if len(labels.columns) == 2 and not (
+        labels.names[0] or (labels.columns[0].texts[0] and not labels.names[1])
+    ):
+        labels = replace(labels, columns=labels.columns[1:])  # R and pandas write the rows' names first.
+    tables = [labels, *(_whole_table(opener, *file) for file in pair.samples.items())]
+    count = min(map(len, tables))
+    labels, *samples = tables = [_trimmed(table, count, table is labels, options) for table in tables]
+    if any(len(table) != count for table in tables):
+        sizes = ", ".join(f"{table.name} has {counted(len(table), 'row')}" for table in tables)
+        raise UnpairedError(f"{sizes}; give a label for each sample, in the same order")
+    columns = [cells for table in samples for cells in table.columns]
+    joined = replace(
+        samples[0],
+        columns=columns,
+        samples=next((table.samples for table in samples if table.samples), None),
+        stated={role: cells for table in samples for role, cells in table.stated.items()},
+        notes=[*samples[0].notes, f"with {labels.name}"],
+    )
+    if len(labels.columns) != 1:
+        return replace(
+            joined, columns=columns + [c for c in labels.columns if not _is_shared(c, joined, labels.name)]
+        )
+    [cells] = labels.columns
+    if len(set(cells.sample)) > 0.9 * len(cells.sample) > 2 and is_prose(cells):
+        raise UnpairedError(f"{labels.name} holds prose, not labels; give the file of {option('labels')}")
+    return joined.labelled([pair.mapping.get(text.strip(), text) for text in cells.texts])
+
+
+def _whole_table(opener: Opener, place: str, content: Entry) -> Table:
+    """A file that is not named as a table has a cell a line, unless its lines are rows of numbers."""
+    file, form = opener.file(place, content), opener.options.format
+    if not (form or file.suffix in TABLES or is_binary_table(file)):
+        columns = opener.glance(place, content).columns
+        form = (
+            None
+            if sum(are_numbers(cells.sample) for cells in columns) > max(1, len(columns) / 2)
+            else "lines"
+        )
+    return next(opener.tables(place, file, format=form, labelled=False, streamed=False, whole=True))
+
+
+def _trimmed(table: Table, count: int, are_labels: bool, options: Options) -> Table:
+    """Drop final empty lines and a one-word header, where they make a file longer than its partner."""
+    if len(table.columns) != 1 or table.samples is not None or len(table) == count:
+        return table
+    texts, end = table.columns[0].texts, len(table)
+    while end > count and not texts[end - 1]:
+        end -= 1
+    # pandas names a lone column 0, and a name is no label of a later row.
+    own_name = are_labels and (texts[0] not in texts[1:] or (texts[0] == "0" and not table.names[0]))
+    return table.take(list(range(end == count + 1 and (own_name or is_column_name(texts[0], options)), end)))
+
+
+def _is_shared(cells: Cells, table: Table, place: str) -> bool:
+    """Whether the table has this column too, such as an id. Then both must agree."""
+    for other in table.named(cells.name) if cells.name else ():
+        if other.texts != cells.texts:
+            raise ValueError(
+                f"{titles([cells])} differs between {table.name} and {place}; put both files in the same "
+                "order, or rename the column"
+            )
+        return True
+    return False

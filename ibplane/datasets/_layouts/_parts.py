@@ -1,19 +1,15 @@
 """A folder of the parts of one table, as Spark and Arrow write them, perhaps partitioned by a column."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 from urllib.parse import unquote
 
-from ibplane.datasets._clues import split_name, split_of
-from ibplane.datasets._corpus import remarks
-from ibplane.datasets._documents import NoRowsError
-from ibplane.datasets._formats import read_tables
-from ibplane.datasets._label_column import named_labels
-from ibplane.datasets._layouts._opener import Opener, Parts, about
-from ibplane.datasets._table import RawTable, Row
-from ibplane.datasets._tree import TABLES, Entry, Folder, files_in, suffix
-from ibplane.datasets._words import counted, option
+from ibplane._samples import Cells
+from ibplane.datasets._clues import split_of
+from ibplane.datasets._layouts._opener import Opener, Tables
+from ibplane.datasets._tree import TABLES, Folder, files_in, suffix
+from ibplane.datasets._words import option
 
 _PART = re.compile(r"part[-.]([mr]-)?\d|.*\d+-of-\d+")
 
@@ -26,54 +22,34 @@ def are_parts(folder: Folder) -> bool:
     return parts and len(set(map(split_of, folder))) == 1
 
 
-def read_parts(opener: Opener, name: str, folder: Folder) -> Parts:
-    files, found = list(_partitions(name, folder, {})), False
-    keys = [key for key in files[0][2] if len({values.get(key) for *_, values in files}) > 1]
-    label = next((key for key in reversed(keys) if not split_name(files[0][2][key])), None)
-    offered = label if opener.options.labelled and not opener.options.label_column else None
-    for place, content, values in files:
-        options = opener.options
-        if label and suffix(place) in ("", ".txt") and not opener.brings_labels(place, content):
-            options = replace(options, format=options.format or "lines")
-        elif label:
-            options = replace(options, labelled=False)  # A part may have a single column.
-        if found and not any((opener.documents.names or [])[len(values) :]):
-            options = replace(options, header=False)
-        tables = read_tables(opener.file(place, content), options)
-        try:
-            with about(place):
-                for part in opener.documents.of(place, (_with_values(t, values, offered) for t in tables)):
-                    yield replace(part, notes=[]) if found else part
-        except NoRowsError:  # Spark writes empty parts.
-            continue
-        found = True
-    if not found:
-        raise ValueError(f"{name} has no rows of data; check that it is the right folder")
-    if len(files) > 1:
-        yield remarks([f"{name}: the rows of {counted(len(files), 'part')}, in the order of their names"])
-
-
-def _partitions(
-    name: str, entry: Entry, values: dict[str, str]
-) -> Iterator[tuple[str, Entry, dict[str, str]]]:
-    """Each file, with the values that folders such as label=spam/ give its rows."""
-    if not isinstance(entry, dict):
-        yield name, entry, values
-        return
-    for key, inner in entry.items():
-        column, equals, value = map(unquote, key.replace("__HIVE_DEFAULT_PARTITION__", "").partition("="))
-        own = {column: value} if equals and isinstance(inner, dict) else {}
-        yield from _partitions(f"{name}/{key}", inner, values | own)
-
-
-def _with_values(table: RawTable, values: dict[str, str], label: str | None) -> RawTable:
-    """The table with the columns that its folders name. That of `label` serves if it has no other."""
-    if not (own := {key: value for key, value in values.items() if key not in table.names}):
-        return table
-    rows: list[Row] = [(*own.values(), *row) for row in table.rows]
-    table = replace(table, names=[*own, *table.names], rows=rows, header=None, lines={})
-    if label and not named_labels(table, range(len(table.names))):
-        if others := [index for index in range(len(table.names)) if table.has_classes(index)]:
-            table.only([table.names.index(label), *others], "labels", option("label_column"))
-        table.stated = {"label_column": label} | table.stated
-    return table
+def read_parts(opener: Opener, name: str, folder: Folder) -> Tables:
+    """Folders such as label=spam/ give their rows a column. The last of them that varies may be the label."""
+    files = dict(files_in("", folder))
+    values = {place: dict(re.findall(r"/([^/=]+)=([^/]*)(?=/)", place)) for place in files}
+    varying = [
+        key for key in next(iter(values.values())) if len({own.get(key) for own in values.values()}) > 1
+    ]
+    varying = [key for key in varying if not split_of(next(iter(values.values()))[key])]
+    header: bool | None = opener.options.header
+    for place, content in files.items():
+        changes: dict[str, Any] = {"header": header}
+        by_folder = varying and not opener.brings_labels(place, content)
+        if varying:  # A part may then have a single column.
+            lines = by_folder and suffix(place) in ("", ".txt")
+            changes |= {"labelled": False, "format": opener.options.format or ("lines" if lines else None)}
+        for table in opener.tables(name + place, content, **changes):
+            if len(table) and not any(table.names):  # A later part is too short to show that again.
+                header = False
+            given = {
+                key: Cells(
+                    unquote(key), [unquote(value.removeprefix("__HIVE_DEFAULT_PARTITION__"))] * len(table)
+                )
+                for key, value in values[place].items()
+                if key not in table.names
+            }
+            stated = {"label": given[varying[-1]]} if by_folder and varying[-1] in given else {}
+            if varying and not (by_folder or any(table.names) or opener.options.label_column):
+                raise ValueError(
+                    f"{name}: {varying[-1]!r} or a column could be the labels; give {option('label_column')}"
+                )
+            yield replace(table, columns=[*given.values(), *table.columns], stated=stated | table.stated)

@@ -2,38 +2,40 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
 from ibplane.datasets import _tree as tree
 from ibplane.datasets._clues import split_of, without_split
-from ibplane.datasets._corpus import remarks
-from ibplane.datasets._formats import is_binary_table, read_tables
-from ibplane.datasets._label_column import NoLabelsError
-from ibplane.datasets._layouts._class_files import file_per_class
-from ibplane.datasets._layouts._opener import Opener, Parts, about, begun
-from ibplane.datasets._layouts._pairs import MAPPING, Pair, class_mapping, pair_beside, pair_in, pair_of
-from ibplane.datasets._layouts._parallel import UnpairedError, read_pair, read_pair_or
+from ibplane.datasets._formats import is_binary_table
+from ibplane.datasets._layouts._classes import file_per_class, file_per_text
+from ibplane.datasets._layouts._opener import Opener, Tables, begun
+from ibplane.datasets._layouts._pairs import (
+    MAPPING,
+    Pair,
+    UnpairedError,
+    class_mapping,
+    pair_beside,
+    pair_in,
+    pair_of,
+    read_pair,
+)
 from ibplane.datasets._layouts._parts import are_parts, read_parts
-from ibplane.datasets._layouts._whole_files import folder_per_class
 from ibplane.datasets._limits import BYTES, LIMITS
-from ibplane.datasets._options import Options
 from ibplane.datasets._tree import Entry, Folder
-from ibplane.datasets._words import listing, option
+from ibplane.datasets._words import about, listing, option
 
 
-class PathReader:
-    """One call of the reader, which may take many files. It gives the corpus in parts."""
+class PathReader(Opener):
+    """Gives the tables of the files that make up one corpus."""
 
-    def __init__(self, options: Options) -> None:
-        self.options, self._opener = options, Opener(options)
-        self.names: list[str] = []  # of the sources read so far
+    name = ""  # of the last path, or of the files that it is one of
 
-    def path(self, path: Path, labels: Path | None = None) -> Parts:
-        self.names.append(name := path.name or path.resolve().name)
+    def path(self, path: Path, labels: Path | None = None) -> Tables:
+        self.name = name = path.name or path.resolve().name
         if not path.exists():
             yield from self._folder(name, tree.class_files(path), {})
         elif labels is not None:
@@ -42,7 +44,7 @@ class PathReader:
                     f"{name} is a folder; {option('labels')} goes with one file of texts or vectors"
                 )
             with self._on_disk(path) as samples, self._on_disk(labels) as own:
-                yield from read_pair(self._opener, pair_of(name, samples, labels, own))
+                yield read_pair(self, pair_of(name, samples, labels, own))
         elif path.is_file() and self.options.labelled:
             yield from self._among_siblings(name, path)
         else:
@@ -63,119 +65,101 @@ class PathReader:
                     shutil.copyfileobj(pipe, copy)
                 yield Path(copy.name)
 
-    def _among_siblings(self, name: str, path: Path) -> Parts:
+    def _among_siblings(self, name: str, path: Path) -> Tables:
         """Read a file, and with it those beside it that hold its labels or the other classes."""
-        if (pair := pair_beside(path)) and self._is_needed(pair):
-            return read_pair_or(self._opener, pair, lambda: self._read(name, path, {}))
         classes = {} if self.options.format or split_of(name) else tree.class_files(path)
-        if classes and len(self._opener.glance(name, path).names) == 1:
-            self.names[-1] = tree.plain_name(name).stem
-            return file_per_class(self._opener, self.names[-1], classes)
+        if pair := self._needed(pair_beside(path)):
+            return self._pair_or(pair, lambda: self._read(name, path, {}))
+        if classes and len(self.glance(name, path).columns) == 1:
+            self.name = tree.plain_name(name).stem
+            return file_per_class(self, self.name, classes)
         return self._read(name, path, {})
 
-    def _is_needed(self, pair: Pair) -> bool:
-        return not any(self._opener.brings_labels(*file) for file in pair.samples.items())
+    def _needed(self, pair: Pair | None) -> Pair | None:
+        return None if pair and any(self.brings_labels(*file) for file in pair.samples.items()) else pair
 
-    def _read(self, name: str, entry: Entry, mapping: dict[str, str]) -> Parts:
-        if not isinstance(entry, dict):
-            file = self._opener.file(name, entry)
-            with about(name):
-                if (
-                    members := None if is_binary_table(file) else file.unpacked(self.options.streamed)
-                ) is None:
-                    yield from self._opener.documents.of(name, read_tables(file, self.options))
-                    return
-                if name.count("/") > 10:
-                    raise ValueError("archives are nested too deeply; unpack them")
-            entry = tree.archive_folder(members)
-        yield from self._folder(name, entry, mapping)
+    def _pair_or(self, pair: Pair, otherwise: Callable[[], Tables]) -> Tables:
+        """Files that are named as a pair may be none: labels.txt often only lists the classes."""
+        try:
+            return iter([read_pair(self, pair)])
+        except UnpairedError:
+            with suppress(ValueError):
+                first, tables = begun(otherwise())
+                if len(first.columns) > 1:
+                    return tables
+            raise
 
-    def _folder(self, name: str, folder: Folder, mapping: dict[str, str]) -> Parts:
+    def _read(self, name: str, entry: Entry, mapping: dict[str, str]) -> Tables:
+        if isinstance(entry, dict):
+            return self._folder(name, entry, mapping)
+        file = self.file(name, entry)
+        with about(name):
+            members = None if is_binary_table(file) else file.unpacked(self.options.streamed)
+            if members is not None and name.count("/") > 10:
+                raise ValueError("archives are nested too deeply; unpack them")
+        return (
+            self.tables(name, file)
+            if members is None
+            else self._folder(name, tree.archive_folder(members), mapping)
+        )
+
+    def _folder(self, name: str, folder: Folder, mapping: dict[str, str]) -> Tables:
         entries = {key: entry for key, entry in folder.items() if not tree.is_paperwork(key, entry)}
-        paperwork = [key for key in folder if key not in entries]
         if own := class_mapping(entries.get(MAPPING)):
-            mapping, entries = own, {key: entry for key, entry in entries.items() if key != MAPPING}
+            mapping = own
+            del entries[MAPPING]
         if not entries:
             raise ValueError(f"{name} holds no data files; check that it is the right folder")
-        unused: set[str] = set()
         if are_parts(entries):
-            yield from read_parts(self._opener, name, entries)
-        elif len(entries) == 1:
+            return read_parts(self, name, entries)
+        if len(entries) == 1:
             [(key, entry)] = entries.items()
-            yield from self._read(f"{name}/{key}", entry, mapping)
-        elif splits := tree.splits_in(entries):
-            unused.update(entries)
-            yield from self._splits(name, splits, mapping, unused)
-        elif (pair := pair_in(name, entries, mapping)) and self._is_needed(pair):
-            unused.update(entries.keys() - pair.keys)
-            yield from read_pair_or(self._opener, pair, lambda: self._classes(name, entries, unused))
-        else:
-            yield from self._classes(name, entries, unused)
-        if paperwork:
-            yield remarks([f"{name}: passed over {listing(paperwork)}"])
-        if unused:
-            yield remarks(
-                warnings=[f"{name}: not read, being in no class or split: {listing(sorted(unused))}"]
-            )
+            return self._read(f"{name}/{key}", entry, mapping)
+        if splits := tree.splits_in(entries):
+            self._pass_over(name, entries.keys() - chain(*splits.values()))
+            return self._splits(name, splits, mapping)
+        if pair := self._needed(pair_in(name, entries, mapping)):
+            self._pass_over(name, entries.keys() - pair.keys)
+            return self._pair_or(pair, lambda: self._classes(name, entries))
+        return self._classes(name, entries)
 
-    def _classes(self, name: str, entries: Folder, unused: set[str]) -> Parts:
+    def _pass_over(self, name: str, keys: set[str]) -> None:
+        if keys:
+            self.log.notes.append(f"{name}: not read, being in no class or split: {listing(sorted(keys), 4)}")
+
+    def _classes(self, name: str, entries: Folder) -> Tables:
         folders: Folder = {key: entry for key, entry in entries.items() if isinstance(entry, dict)}
-        unused.clear()
         if not folders:
-            return file_per_class(self._opener, name, entries)
+            return file_per_class(self, name, entries)
         if len(folders) == 1 and self.options.labelled:
             raise ValueError(f"{name} holds files and one folder ({listing(entries)}); give one of them")
-        unused.update(entries.keys() - folders.keys())
-        return folder_per_class(self._opener, name, folders)
+        self._pass_over(name, entries.keys() - folders.keys())
+        return file_per_text(self, name, folders)
 
-    def _splits(
-        self, name: str, splits: dict[str, Folder], mapping: dict[str, str], unused: set[str]
-    ) -> Parts:
-        yield remarks([f"{name}: the split comes from the names {listing(chain(*splits.values()))}"])
-        first_entries = next(iter(splits.values()))
-        by_class = not pair_in(name, first_entries, mapping) and self._are_class_files(first_entries)
+    def _splits(self, name: str, splits: dict[str, Folder], mapping: dict[str, str]) -> Tables:
+        self.log.notes.append(f"{name}: the split comes from the names {listing(chain(*splits.values()), 4)}")
         for split, entries in splits.items():
-            if by_class and (classes := _by_class(entries)):
-                sources = [(list(entries), file_per_class(self._opener, name, classes))]
-            else:
-                sources = self._sources(name, entries, mapping)
-            read = []
-            for keys, parts in sources:
-                unused.difference_update(keys)
-                try:
-                    first, parts = begun(parts)
-                    if first.left_out and not first.labels:
-                        raise NoLabelsError(f"{name}/{keys[0]}: no row has a label; fill the labels in")
-                except NoLabelsError as error:
-                    if entries is first_entries or isinstance(error, UnpairedError):
-                        raise
-                    yield remarks(warnings=[f"{name}/{keys[0]} is not read, since it has no labels"])
-                else:
-                    read.append(keys[0])
-                    yield from (replace(part, split=[split] * len(part.labels)) for part in parts)
-            if len(read) > 1 and not are_parts(entries):
-                doubt = f"{name}: {listing(read)} make one split; check that they do not overlap"
-                yield remarks(warnings=[doubt])
+            for table in self._split(name, entries, mapping):
+                yield replace(table, split=split)
 
-    def _sources(self, name: str, entries: Folder, mapping: dict[str, str]) -> list[tuple[list[str], Parts]]:
-        """The rows of one split: those of a pair of files, or else of each entry."""
-        if (pair := pair_in(name, entries, mapping)) and self._is_needed(pair):
-            place, samples = next(iter(pair.samples.items()))
-            return [
-                (pair.keys, read_pair_or(self._opener, pair, lambda: self._read(place, samples, mapping)))
-            ]
+    def _split(self, name: str, entries: Folder, mapping: dict[str, str]) -> Tables:
+        """The rows of one split: those of a pair of files, of a file for each class, or of each entry."""
+        pair, classes = pair_in(name, entries, mapping), _by_class(entries)
+        if pair and self._needed(pair):
+            return self._pair_or(pair, lambda: self._read(*next(iter(pair.samples.items())), mapping))
+        if (
+            classes
+            and not pair
+            and self.options.labelled
+            and not self.brings_labels(*next(iter(entries.items())))
+        ):
+            return file_per_class(self, name, classes)
         keys = [key for key in tree.without_twins(entries) if not (pair and key == pair.keys[-1])]
-        return [([key], self._read(f"{name}/{key}", entries[key], mapping)) for key in keys]
-
-    def _are_class_files(self, entries: Folder) -> bool:
-        """Whether a split's files are named after classes, and show no labels themselves."""
-        if self.options.labelled and _by_class(entries):
-            key, entry = next(iter(entries.items()))
-            try:
-                next(PathReader(replace(self.options, streamed=True))._read(key, entry, {}))
-            except NoLabelsError:
-                return True
-        return False
+        if len(keys) > 1 and not are_parts(entries):
+            self.log.warnings.append(
+                f"{name}: {listing(keys)} make one split; check that they do not overlap"
+            )
+        return (table for key in keys for table in self._read(f"{name}/{key}", entries[key], mapping))
 
 
 def _by_class(entries: Folder) -> Folder:

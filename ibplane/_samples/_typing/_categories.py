@@ -1,0 +1,96 @@
+"""Typed columns, and which spellings are one category or class."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ibplane._samples._typing._numbers import MISSING
+
+_ABBREVIATIONS = {"y", "n", "t", "f", "m"}  # of yes, no, true, false, male and female
+
+
+class Column(NamedTuple):
+    name: str
+    values: NDArray[Any]  # numbers with NaN, or else indices into `levels` with -1
+    levels: tuple[str, ...] | None = None
+
+    def spelt(self, row: int) -> str:
+        value = self.values[row]
+        if self.levels is not None:
+            return self.levels[value] if 0 <= value < len(self.levels) else "?"
+        return "?" if np.isnan(value) else f"{value:.7g}"
+
+
+def compact(values: NDArray[Any]) -> NDArray[Any]:
+    """The same numbers in the smallest usual type that holds them exactly."""
+    for kind in np.int8, np.uint8, np.float32:
+        with np.errstate(invalid="ignore", over="ignore"):
+            smaller = values.astype(kind)
+        if np.array_equal(smaller, values, equal_nan=kind is np.float32):
+            return smaller
+    return values
+
+
+def _code_type(levels: Sequence[str]) -> np.dtype[Any]:
+    return np.min_scalar_type(-len(levels) - 1)
+
+
+def categories(name: str, texts: Sequence[str]) -> Column:
+    """Texts that differ only by spacing, NULs or Unicode form are one category."""
+    tidy = {
+        text: " ".join(unicodedata.normalize("NFKC", text).replace("\0", "").split()) for text in set(texts)
+    }
+    levels = tuple(sorted({level for level in tidy.values() if level.lower() not in MISSING}))
+    places = {level: index for index, level in enumerate(levels)}
+    codes = {text: places.get(level, -1) for text, level in tidy.items()}
+    return Column(name, np.fromiter(map(codes.__getitem__, texts), _code_type(levels), len(texts)), levels)
+
+
+def _without_ending(name: str) -> str:
+    """pandas writes 1 as 1.0 in a column with a gap, and UCI's test files end each label with a period."""
+    return re.sub(r"^(-?\d+)\.0+$|(?<=\w)[.。]$", r"\1", unicodedata.normalize("NFKC", name))
+
+
+def loosely(name: str) -> str:
+    """Equal for spellings that differ only by case, by what parts two words, or by their ending."""
+    return re.sub(r"(?<=[^\W\d])[ _-]+(?=[^\W\d])", "", _without_ending(name).casefold())
+
+
+def usual_spellings(counts: Mapping[str, int], every: bool = False) -> dict[str, str]:
+    """The commonest spelling of each of these names.
+
+    Case carries meaning in a single letter, as in a and A, and in a genotype such as Aa. Those stay apart
+    unless they abbreviate answers, or `every` spelling is to be merged.
+    """
+    keys = {name: loosely(name) for name in counts}
+    every = every or set(keys.values()) <= _ABBREVIATIONS
+    alike = defaultdict(list)
+    for name in sorted(counts, key=lambda name: (_without_ending(name) != name, -counts[name], name)):
+        alike[keys[name] if every or len(set(keys[name])) > 1 else _without_ending(name)].append(name)
+    return {name: re.sub(r"^(-?\d+)\.0+$", r"\1", names[0]) for names in alike.values() for name in names}
+
+
+def with_levels(column: Column, levels: tuple[str, ...]) -> Column:
+    """The column with these categories, in whatever spelling. Any other is one past the last of them."""
+    exact = {level: index for index, level in enumerate(levels)}
+    loose = {loosely(level): index for level, index in exact.items()} if column.levels != levels else {}
+    codes = [
+        exact[level] if level in exact else loose.get(loosely(level), len(levels))
+        for level in column.levels or ()
+    ]
+    return Column(column.name, np.array([*codes, -1], _code_type(levels))[column.values], levels)
+
+
+def merged(column: Column) -> Column:
+    """The column with one spelling of each category."""
+    if not column.levels:
+        return column
+    rows = Counter(column.values.tolist())
+    usual = usual_spellings({level: rows[code] for code, level in enumerate(column.levels)})
+    names = categories(column.name, [*map(usual.__getitem__, column.levels), ""])
+    return names._replace(values=names.values[column.values])

@@ -1,0 +1,5 @@
+"""Which column is the samples, the label, the split, the groups and the time. See docs/columns.md."""
+
+from ibplane.datasets._roles._assign import Roles, assign
+
+__all__ = ["Roles", "assign"]
