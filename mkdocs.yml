@@ -25,35 +25,38 @@ plugins:
             filters: ["!^_"]
 nav:
   - index.md
-  - Start:
+  - For a researcher:
+      - reading-a-plane.md
+      - comparing.md
+      - seeds.md
+      - figures-and-tables.md
+      - mutual-information.md
+      - layers.md
+      - boundary.md
+  - For an engineer:
       - tutorial.md
       - pitfalls.md
-      - glossary.md
-  - How to:
-      - comparing.md
-      - reading-a-plane.md
       - shipping.md
-      - untidy-data.md
+      - tables.md
       - embeddings.md
       - search.md
-      - tables.md
-      - layers.md
-      - seeds.md
-      - boundary.md
       - classifiers.md
+  - Reference:
+      - glossary.md
+      - commands.md
+      - python-api.md
+      - api.md
+      - inputs.md
+      - columns.md
       - performance.md
+      - result-format.md
+      - encoder-format.md
+      - model-format.md
+      - CHANGELOG.md
   - How it works:
       - method.md
       - estimators.md
       - reproduction.md
       - figures/claims.md
       - architecture.md
-  - Reference:
-      - inputs.md
-      - commands.md
-      - python-api.md
-      - api.md
-      - result-format.md
-      - encoder-format.md
-      - model-format.md
 not_in_nav: /figures/

@@ -10,7 +10,7 @@ ROOT = Path(__file__).parents[1]
 
 def on_files(files: Files, config: Any) -> Files:
     files.append(File.generated(config, "index.md", abs_src_path=str(ROOT / "README.md")))
-    for pattern in ("LICENSE", "CITATION.cff", "figures/*.*", "notebooks/*.ipynb"):
+    for pattern in ("LICENSE", "CHANGELOG.md", "CITATION.cff", "figures/*.*", "notebooks/*.ipynb"):
         for path in ROOT.glob(pattern):
             files.append(File.generated(config, path.relative_to(ROOT).as_posix(), abs_src_path=str(path)))
     return files
