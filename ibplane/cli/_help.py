@@ -12,8 +12,8 @@ GROUPS = {
         "--columns --join-layers"
     ),
     "Columns of DATA (guessed unless given)": (
-        "--text-column --label-column --group-column --time-column --split-column --vector-column --drop-column "
-        "--keep-column --columns-as --document-ids --query-ids"
+        "--text-column --label-column --group-column --time-column --split-column --vector-column "
+        "--drop-column --keep-column --columns-as --document-ids --query-ids"
     ),
     "Labels and rows of DATA": "--target --positive --merge-labels --no-label --labels --test --sample",
     "How to measure": "--sizes --seeds --folds --repeats --budget --metric --rescore",
