@@ -39,7 +39,7 @@ def _fill(bins: Bins, starts: Longs, slopes: Singles, rows: Ints, wide: bool, su
 
 
 @kernel(error_model="numpy")
-def _best_split(sums: Singles, starts: Longs, ridge: float, least: float, found: Floats) -> None:
+def _best_split(sums: Singles, starts: Longs, wide: bool, ridge: float, least: float, found: Floats) -> None:
     """Sets `found` to the gain, the column and the last left bin. A side is worth slope² / curvature."""
     h = a = b = c = 0.0
     for at in range(0, CHANNELS * starts[1], CHANNELS):
@@ -50,9 +50,11 @@ def _best_split(sums: Singles, starts: Longs, ridge: float, least: float, found:
         for at in range(np.uint64(starts[column]), np.uint64(starts[column + 1] - 1)):
             cell = np.uint64(CHANNELS) * at
             left_h, left_a = left_h + sums[cell], left_a + sums[cell + np.uint64(1)]
-            left_b, left_c = left_b + sums[cell + np.uint64(2)], left_c + sums[cell + np.uint64(3)]
-            left = left_a * left_a + left_b * left_b + left_c * left_c
-            right = (a - left_a) ** 2 + (b - left_b) ** 2 + (c - left_c) ** 2
+            left, right = left_a * left_a, (a - left_a) ** 2
+            if wide:
+                left_b, left_c = left_b + sums[cell + np.uint64(2)], left_c + sums[cell + np.uint64(3)]
+                left = left + left_b * left_b + left_c * left_c
+                right = right + (b - left_b) ** 2 + (c - left_c) ** 2
             under_left, under_right = left_h + ridge, h - left_h + ridge
             # Compared without dividing, which is slow and seldom needed.
             better = left * under_right + right * under_left > best * under_left * under_right
@@ -87,7 +89,7 @@ def grow(
     spans, parents, found = np.zeros((most, 2), np.int64), np.zeros((most, 2), np.int64), np.zeros((most, 3))
     spans[0, 1] = n
     _fill(bins, starts, slopes, rows, wide, sums[0])
-    _best_split(sums[0], starts, ridge, least, found[0])
+    _best_split(sums[0], starts, wide, ridge, least, found[0])
     for split in range(len(links)):
         leaf, new = 0, split + 1
         for other in range(new):
@@ -124,8 +126,8 @@ def grow(
             larger, smaller = sums[leaf], sums[new]
             for at in range(len(larger)):
                 larger[at] -= smaller[at]
-            _best_split(larger, starts, ridge, least, found[leaf])
-            _best_split(smaller, starts, ridge, least, found[new])
+            _best_split(larger, starts, wide, ridge, least, found[leaf])
+            _best_split(smaller, starts, wide, ridge, least, found[new])
     return len(links)
 
 

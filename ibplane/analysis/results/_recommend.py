@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from ibplane._options import SUFFICIENT_SHARE as SUFFICIENT_SHARE
@@ -130,10 +131,10 @@ def _enough(plane: Any, codes: list[_Candidate], keep: float) -> float:
     return min(keep * best, max(best - _LUCK / n_rows, best / 2))
 
 
-def _cheapest(plane: Any, codes: list[_Candidate], cost: str, enough: float) -> _Candidate | None:
-    """Of the codes with enough relevance the least in `cost`, and of equally cheap ones the most relevant."""
+def _cheapest(plane: Any, codes: list[_Candidate], enough: float, *costs: str) -> _Candidate | None:
+    """Of the codes with enough relevance the least in these costs, and of equal ones the most relevant."""
     codes = [code for code in codes if code.relevance >= enough and code.relevance > _noticeable(plane)]
-    return min(codes, key=lambda code: (getattr(code, cost), -code.relevance, code[:2]), default=None)
+    return min(codes, key=lambda code: (attrgetter(*costs)(code), -code.relevance, code[:2]), default=None)
 
 
 def _in_place_of_whole(plane: Any, candidates: list[_Candidate], keep: float) -> dict[str, Any]:
@@ -142,7 +143,7 @@ def _in_place_of_whole(plane: Any, candidates: list[_Candidate], keep: float) ->
     able = {name for name, path in paths if path.uses_labels is False and path.takes in (None, whole.kind)}
     codes = [code for code in candidates if code.scheme in able and code.n_bytes < math.inf]
     full = whole.relevance if whole.validation_relevance is None else whole.validation_relevance
-    if fewest := _cheapest(plane, codes, "n_bytes", keep * full):
+    if fewest := _cheapest(plane, codes, keep * full, "n_bytes"):
         return {FEWEST_BYTES: fewest}
     if whole.relevance <= _noticeable(plane):
         return {}
@@ -161,9 +162,9 @@ def recommend(
     candidates, chosen = _candidates(plane, max_bits, max_bytes), {}
     for need, suits in _NEEDS.items():
         codes = [code for code in candidates if suits(plane.schemes[code.scheme])]
-        chosen[need] = _cheapest(plane, codes, "complexity", _enough(plane, codes, keep))
+        chosen[need] = _cheapest(plane, codes, _enough(plane, codes, keep), "complexity")
     if plane.columns:  # nobody stores a table's vectors, so every code competes
-        fewest = _cheapest(plane, candidates, "n_bytes", _enough(plane, candidates, keep))
+        fewest = _cheapest(plane, candidates, _enough(plane, candidates, keep), "n_bytes", "complexity")
         # A poorer code that another need picked may be smaller still, and the name would then be false.
         others = (code.n_bytes for code in chosen.values() if code)
         if fewest and fewest.n_bytes <= min(others, default=math.inf) and fewest.n_bytes < math.inf:

@@ -20,6 +20,7 @@ _MOST_ROWS = 30_000
 _MOST_LEVELS = 256  # of one column, so that its level is a byte
 _CONTEXTS, _CONTEXT_CELLS = 4, 64  # the chosen columns within whose levels a cut is tried, and the most cells
 _PROMISING = 8  # further columns, beside the chosen ones, that are tried within those
+_NOISE_GAIN = 4.0  # about what the best of some dozens of useless cuts gains
 _RIDGE = 4.0  # of a Newton step, which is about 16 rows of two even classes
 
 Fields = list[list[Condition]]  # for each chosen column, the condition of each level
@@ -45,6 +46,11 @@ class _Step:
     @property
     def n_levels(self) -> int:
         return len(self.cuts.gains) + len(self.made)
+
+    @property
+    def idle(self) -> bool:
+        """Whether it would only fill a column's spare levels with cuts of noise."""
+        return self.gain < _NOISE_GAIN and _bits(self.n_levels) == _bits(len(self.cuts.gains))
 
     def places(self) -> Longs:
         """The new level of each bin. The second side of a cut comes right after the first."""
@@ -98,7 +104,7 @@ class _Greedy:
                 # The gain comes only with a second bit, which goes to the other column.
                 found = (self._step(column, context, channels) for column, context in sides)
                 steps += [replace(one, gain=one.gain / 2, context=finder.no_context) for one in found if one]
-        return max(steps, key=lambda step: step.gain, default=None)
+        return max(steps, key=lambda step: (not step.idle, step.gain), default=None)
 
     def _refit(self, cells: Ints) -> None:
         beliefs, size = softmax(self.logits), cells.max() + 1

@@ -18,8 +18,7 @@ from ibplane._learning import (
     softmax,
     without_wild_cells,
 )
-from ibplane._samples import DataTable, NumberTarget, Target, Vectors, deal
-from ibplane._samples._table_scores import TableVectors
+from ibplane._samples import DataTable, NumberTarget, TableVectors, Target, Vectors, deal
 from ibplane._types import Floats, Longs, Singles
 from ibplane.schemes._posterior import FOLDS, Posterior
 from ibplane.schemes.tables._classifier import TableClassifier

@@ -66,7 +66,7 @@ def test_every_code_of_a_table_competes_for_the_fewest_bytes():
     column = ColumnInformation(
         column="age", alone=0.5, alone_interval=(0.4, 0.6), lost_without=0.5, lost_without_interval=(0.4, 0.6)
     )
-    assert chosen(with_plane(result_with(), columns=[column]))["fewest-bytes"] == ("posterior", 3)
+    assert chosen(with_plane(result_with(), columns=[column]))["fewest-bytes"] == ("posterior", 2)
 
 
 @pytest.mark.parametrize(("accuracy", "expected"), [(0.8, ("posterior", 2)), (0.6, None)])

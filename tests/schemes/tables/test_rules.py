@@ -135,13 +135,13 @@ def test_two_bits_hold_an_exclusive_or_among_noise(scheme, size):
     assert mutual_info_score(y[2000:], codes[:, 0]) / np.log(2) > 0.9
 
 
-def test_a_category_that_is_padded_is_the_same_and_one_in_capitals_gets_a_warning():
+def test_a_category_that_is_padded_or_in_capitals_is_the_same():
     frame, _ = people(200)
     encoder = Encoder("tree", 2).fit(frame, frame.town == "Ayr")
     padded = frame.assign(town=frame.town + " \0")
     np.testing.assert_array_equal(encoder.transform(padded), encoder.transform(frame))
-    with pytest.warns(UserWarning, match="holds 'AYR' where the fitted rows had 'Ayr'"):
-        encoder.transform(frame.assign(town=frame.town.str.upper()))
+    capitals = frame.assign(town=frame.town.str.upper())
+    np.testing.assert_array_equal(encoder.transform(capitals), encoder.transform(frame))
 
 
 def test_no_bit_goes_to_the_copy_of_a_chosen_column():
