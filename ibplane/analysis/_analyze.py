@@ -1,6 +1,6 @@
 """The front door: from labelled samples to a result."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike, fspath
 from typing import Any, Literal
@@ -10,14 +10,14 @@ import numpy as np
 from ibplane._files import Store
 from ibplane._options import SUFFICIENT_SHARE, Options
 from ibplane._references import available_kinds, checked_posteriors, embedded
-from ibplane._samples import seed_of
+from ibplane._samples import is_frame, seed_of
 from ibplane._threads import check_jobs
 from ibplane.analysis._running import run_study
 from ibplane.analysis.results._result import Result
 from ibplane.analysis.running._study import Study, check_data, check_suited, checked_options, chosen_schemes
 from ibplane.analysis.running._tasks import Progress, Runner
 from ibplane.datasets import Corpus, as_corpus
-from ibplane.schemes import schemes_for
+from ibplane.schemes import PrecomputedScheme, schemes_for
 
 
 def analyze(
@@ -147,6 +147,12 @@ def analyze(
         named = schemes if isinstance(schemes, list | tuple) else [schemes]
         columns_as = "table" if any(one in schemes_for(["tables"]) for one in named) else None
         corpus = as_corpus(X, y, split, groups=groups, times=times, target=target, columns_as=columns_as)
+        if is_frame(X) and any(isinstance(one, PrecomputedScheme) for one in named):
+            schemes = [
+                one._for_corpus(X, corpus) if isinstance(one, PrecomputedScheme) else one for one in named
+            ]
+        if reference is not None and corpus.positions is not None:
+            reference = _of_kept_rows(reference, corpus)
     return analyze_corpus(
         corpus,
         options,
@@ -157,6 +163,16 @@ def analyze(
         checkpoints=checkpoints,
         progress=progress,
     )
+
+
+def _of_kept_rows(reference: Any, corpus: Corpus) -> Any:
+    """The user's reference without the rows that had no label. One of another length is refused later."""
+    if isinstance(reference, Mapping) or is_frame(reference):
+        return {
+            name: _of_kept_rows(reference[name], corpus) for name in getattr(reference, "columns", reference)
+        }
+    values = np.asarray(reference)
+    return values[corpus.positions] if values.shape[:1] == (corpus.source_rows,) else values
 
 
 def compare(

@@ -1,13 +1,15 @@
 """The user's own representations as schemes."""
 
+import copy
 from collections.abc import Mapping, Sequence
-from typing import Any, get_args
+from typing import Any, Self, get_args
 
 import numpy as np
 from scipy import sparse
 
-from ibplane._samples import Vectors, as_samples, as_vectors
+from ibplane._samples import Samples, Vectors, as_samples, as_vectors, is_frame
 from ibplane._types import Longs
+from ibplane.datasets import Corpus, read_frame
 from ibplane.estimators import as_codes
 from ibplane.schemes._protocol import SIZES
 from ibplane.schemes._vectors_or_code import ReadAs, holds_vectors
@@ -26,6 +28,10 @@ def _as_rows(matrix: Any) -> Vectors:
 
 def _listed(samples: Any) -> Any:
     return samples if hasattr(samples, "shape") else list(samples)
+
+
+def _read(X: Any) -> Samples:
+    return read_frame(X, groups="none", times="none").samples() if is_frame(X) else as_samples(X)
 
 
 class _Representation:
@@ -182,7 +188,7 @@ class PrecomputedScheme(_Representation):
         if self._sized:
             self.sizes, self.size_unit = sorted(self._values), "size"
         self._row: dict[Any, int] = {}
-        samples = as_samples(X)
+        samples = _read(X)
         self.takes = samples.kind
         first = [self._row.setdefault(key, row) for row, key in enumerate(samples.keys())]
         for matrix in self._values.values():
@@ -201,17 +207,26 @@ class PrecomputedScheme(_Representation):
                         f"though their {samples.kind} are equal; check that its rows are in the data's order"
                     )
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "PrecomputedScheme":
-        twin = object.__new__(type(self))  # folds only read the arrays, so they share them
-        twin.__dict__.update(self.__dict__)
-        return twin
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return copy.copy(self)  # folds only read the arrays, so they share them
 
-    def _matrix(self, samples: Any, size: int = 1) -> Any:
-        if not self._row.keys() >= set(keys := as_samples(samples).keys()):
+    def _rows(self, X: Any) -> list[int]:
+        keys = _read(X).keys()
+        if not self._row.keys() >= set(keys):
             raise ValueError(
                 f"some {self.takes} have no precomputed row; give the {self.takes} that are analysed"
             )
-        return self._values[size][[self._row[key] for key in keys]]
+        return [self._row[key] for key in keys]
+
+    def _for_corpus(self, frame: Any, corpus: Corpus) -> Self:
+        """The same codes for the corpus that was made of a frame, which may lack some columns and rows."""
+        rows, samples, twin = self._rows(frame), corpus.samples(), copy.copy(self)
+        kept = [rows[at] for at in corpus.positions or range(len(rows))]
+        twin._row, twin.takes = dict(zip(samples.keys(), kept, strict=True)), samples.kind
+        return twin
+
+    def _matrix(self, samples: Any, size: int = 1) -> Any:
+        return self._values[size][self._rows(samples)]
 
     def fit(self, X: Any, labels: Longs) -> None:
         """Fit the quantiser, if there are vectors, as in `Scheme.fit`."""

@@ -1,6 +1,8 @@
 """An encoder with the decoder that the held-out protocol measures, to use and to keep."""
 
+import contextlib
 import itertools
+from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -29,6 +31,7 @@ from ibplane._samples import (
 )
 from ibplane._threads import one_blas_thread, thread_map
 from ibplane._types import Floats, Longs
+from ibplane.datasets import as_corpus
 from ibplane.estimators import Code, fit_decoder, restore_decoder
 from ibplane.schemes._encoder import Encoder, reading_encoder, with_input_tags, write_encoder
 from ibplane.schemes._fold import FoldData
@@ -49,11 +52,28 @@ def _shipped_fold(data: Labelled, options: Options) -> Fold:
     return training_fold(data, rng) if data.split is None else make_folds(data, options.folds, rng)[0][0]
 
 
-def _usable(split: Sequence[str] | None, target: Target) -> tuple[Longs, NDArray[np.str_] | None]:
+def _labelled_rows(named: Named, y: Any, kind: str | None, tidy: bool) -> tuple[Longs, Target]:
+    """The rows that have a label, and their labels in the caller's own type.
+
+    With `tidy`, marks such as "NA" are no labels and spellings of one class are joined, as in an analysis.
+    """
+    rows = np.arange(len(named))
+    if tidy and y is not None:
+        y = as_label_array(y, len(named))
+        # The reader asks where a label is ambiguous. A Predictor takes such labels as they were given.
+        with contextlib.suppress(ValueError, TypeError):
+            corpus = as_corpus(named.samples, y, target=kind)
+            rows, kind = rows[corpus.positions or np.s_[:]], corpus.target
+            pairs = Counter(zip(corpus.labels, y[rows].tolist(), strict=True))
+            usual = dict(reversed([pair for pair, _ in pairs.most_common()]))
+            y = [usual[label] for label in corpus.labels]
+    return rows, as_target(y, len(rows), "a Predictor", kind)
+
+
+def _usable(parts: NDArray[np.str_] | None, target: Target) -> tuple[Longs, NDArray[np.str_] | None]:
     """The rows to deal, and their split if an analysis would score its test rows; if not, those go."""
-    if split is None:
+    if parts is None:
         return np.arange(len(target)), None
-    parts = np.asarray(split, str)
     if not np.isin(parts, _PARTS).all():
         raise ValueError("split must be 'train', 'dev' or 'test' for each row")
     test = parts == "test"
@@ -166,17 +186,18 @@ class Predictor(ClassifierMixin, BaseEstimator):
     ) -> tuple[Named, Labelled, Options]:
         """The rows as an analysis counts them, and the options of an analysis of this seed."""
         named = read_labelled(X, y, self.columns_as, self.scheme, groups, times)
-        target = as_target(y, len(named), "a Predictor", self.target)
         for name, column in (("groups", named.groups), ("split", split), ("times", named.times)):
             if column is not None and len(column) != len(named):
                 raise ValueError(
                     f"{name} has {len(column)} entries for {len(named)} samples; give one for each"
                 )
-        rows, parts = _usable(split, target)
+        rows, target = _labelled_rows(named, y, self.target, tidy=not isinstance(X, Named))
+        usable, parts = _usable(None if split is None else np.asarray(split, str)[rows], target)
+        rows = rows[usable]
         samples = named.samples if len(rows) == len(named) else named.samples.take(rows)
         data = Labelled(
             samples,
-            target.take(rows),
+            target.take(usable),
             numbered(samples.keys()),
             groups=None if named.groups is None else numbered(numbered(named.groups)[rows].tolist()),
             split=parts,

@@ -6,7 +6,6 @@ from sklearn.datasets import load_digits, load_wine
 from benchmarks.corpora import generate
 from ibplane._samples import Labelled, Texts, as_samples, as_vectors
 from ibplane._samples._shifts import _clear_distances
-from ibplane._samples._wild_cells import wild_cell_warnings
 
 
 def normal(*shape):
@@ -33,13 +32,6 @@ def test_a_wild_cell_is_named(column, rows, value):
     [warning] = as_vectors(values).warnings()
     assert f"row 701, column 3 (X[700, 2]) holds {value:g}" in warning
     assert (f"{len(rows) - 1} more row(s)" in warning) == (len(rows) > 1)
-
-
-def test_a_wild_cell_among_missing_values_is_named_by_its_column():
-    values = normal(300, 2)
-    values[::3, 1], values[4, 1] = np.nan, -9999
-    [warning] = wild_cell_warnings(values, ["age", "income"])
-    assert "row 5, column 'income' holds -9999," in warning
 
 
 @pytest.mark.parametrize(

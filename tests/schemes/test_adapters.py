@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
@@ -112,3 +113,14 @@ def test_rounded_embeddings_are_told_from_codes(values, unit, warns):
 def test_bad_precomputed_values_are_named(values, message):
     with pytest.raises(ValueError, match=message):
         PrecomputedScheme(["a", "b", "a"], values)
+
+
+def test_codes_and_a_reference_follow_a_frames_rows_and_columns():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"user": np.arange(300) // 3, "age": rng.normal(size=300), "fee": rng.random(300)})
+    old = frame["age"].to_numpy() > 0
+    y = np.where(np.arange(300) % 50, np.where(old, "old", "young"), "#N/A")
+    scheme, reference = PrecomputedScheme(frame, old), {"old": 0.1 + 0.8 * old}
+    plane = analyze(frame, y, scheme, "held-out", folds=2, reference=reference).planes["held-out"]
+    assert (plane.documents, plane.method["bootstrap_units"]) == (294, 100)
+    assert plane.schemes["precomputed"].accuracy[0] == plane.reference.accuracy == 1
