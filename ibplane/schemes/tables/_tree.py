@@ -18,7 +18,6 @@ from ibplane.schemes.tables._cuts import CutFinder, Cuts
 from ibplane.schemes.tables._outcomes import Outcomes
 
 _MOST_ROWS = 100_000
-_PAIRED_SHARE = 1 / 32  # of the rows; a smaller leaf has been cut enough to need no help from pairs
 
 
 @dataclass(frozen=True)
@@ -44,8 +43,7 @@ def _leaf(finder: CutFinder, rows: Ints, partners: list[tuple[int, Ints]]) -> _L
     belief = shares.mean(axis=0)
     channels, found = finder.channels(rows, np.broadcast_to(belief, shares.shape)), []
     plain = [(column, finder.no_context) for column in range(len(finder.columns))]
-    paired = partners if len(rows) >= _PAIRED_SHARE * len(finder.rows) else []
-    for column, context in (*plain, *paired):
+    for column, context in (*plain, *partners):
         cut = finder.cuts(column, finder.uncut(column), context, rows, channels)
         if (gain := cut.gains[0]) > -np.inf:
             # Within a partner's levels, the gain comes only once both new leaves are cut too.
