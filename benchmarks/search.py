@@ -1,15 +1,16 @@
-"""Search by compressed vectors: nDCG beside trec_eval, `trellis` beside faiss, and time and memory.
+"""Search by compressed vectors: beside trec_eval, faiss and the real engines, and its time and memory.
 
-python -m benchmarks.search [ndcg] [recall] [residual] [speed] [scale] [compare]
+python -m benchmarks.search [ndcg] [recall] [engines] [growth] [packed] [speed] [scale]
 
-`recall` and `residual` take long, as faiss trains OPQ and RQ slowly.
+`engines` needs PostgreSQL, as tests/analysis/search/test_engines.py does.
 """
 
 import os
 import tempfile
 import time
-from collections.abc import Callable, Sequence
-from functools import cache, partial
+import tracemalloc
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import faiss
@@ -20,18 +21,20 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks._common import print_table, run_command, run_parts
 from benchmarks.vectors import embeddings
-from ibplane import analyze, load_result
-from ibplane._samples import Vectors
+from ibplane import analyze_search, load_result
 from ibplane._text import embed
 from ibplane.datasets import load_corpus, load_ids, load_judgments, load_texts
-from ibplane.schemes import Encoder, IdealCode, schemes_for
+from ibplane.schemes import Encoder
+from tests.analysis.search import test_engines
 
 _MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-_DATASETS = "sst2", "ag-news"
-_BYTES = 16, 48, 96
-_WIDTH = 384
-_OPQ_WIDTHS = {16: (64, 96), 48: (192,), 96: (384,)}  # the coordinates that OPQ keeps; few, as it is slow
-_FITTING, _SEARCHED = 5000, 4200
+# "np" skips a slow renumbering of the centroids, which changes no distance. SQtqmse is TurboQuant.
+_FACTORIES = (
+    *("PCAR64,PQ16np", "PQ48np", "PCAR192,PQ48np", "OPQ48_192,PQ48np", "PCAR96,SQ4"),
+    *("RR,SQtqmse1", "PCAR192,SQtqmse2", "PCAR160,EDEN2", "RR,EDEN1", "RR,RaBitQ", "PCAR144,RaBitQ2"),
+    *("RR,SQtqmse2", "PCAR256,SQtqmse3", "RR,EDEN2", "PCAR256,EDEN3", "RR,RaBitQ2", "PCAR256,RaBitQ3"),
+    "RR,RaBitQ4",
+)
 # In the timing, OPQ gets less work than by default, so the true ratio is lower than the one shown.
 _OPQ_ROUNDS, _OPQ_ROWS = 10, 10_000  # faiss would use 50 rounds, and 65,536 of the rows
 
@@ -65,24 +68,11 @@ def ndcg() -> None:
     )
 
 
-@cache
-def _split(dataset: str) -> tuple[np.ndarray, np.ndarray]:
-    """The vectors that codecs are fitted on, and other vectors that are searched. No text occurs twice."""
-    texts = sorted(set(load_corpus(dataset).texts))
-    rows = np.random.default_rng(0).permutation(len(texts))[: _SEARCHED + _FITTING]
-    vectors = embed([texts[row] for row in rows], _MODEL).vectors
-    return vectors[_SEARCHED:], vectors[:_SEARCHED]
-
-
-def _recall(searched: np.ndarray, decoded: np.ndarray) -> float:
-    """Each vector is a query for the others, and every code is scaled back to unit length."""
-
-    def nearest(documents: np.ndarray) -> np.ndarray:
-        scores = searched @ normalize(documents).astype(np.float32).T
-        np.fill_diagonal(scores, -np.inf)
-        return np.argpartition(scores, -10, axis=1)[:, -10:]
-
-    return float((nearest(decoded)[:, :, None] == nearest(searched)[:, None]).any(axis=2).mean())
+def _embedded(*datasets: str, count: int | None = None) -> np.ndarray:
+    """The shortest distinct texts of some datasets, in a random order."""
+    texts = {text.strip().lower() for name in datasets for text in load_corpus(name).texts} - {""}
+    vectors = embed(sorted(texts, key=lambda text: (len(text), text))[:count], _MODEL).vectors
+    return np.random.default_rng(0).permutation(vectors)
 
 
 def _index(factory: str, width: int) -> faiss.Index:
@@ -90,60 +80,89 @@ def _index(factory: str, width: int) -> faiss.Index:
     return faiss.index_factory(width, factory)
 
 
-def faiss_recall(dataset: str, factory: str, n_bytes: int) -> float:
-    fitting, searched = _split(dataset)
-    index = _index(factory, fitting.shape[1])
-    assert index.sa_code_size() <= n_bytes
-    index.train(fitting)
-    return _recall(searched, index.sa_decode(index.sa_encode(searched)))
-
-
-def our_recalls(dataset: str, n_bytes: int) -> dict[str, float]:
-    fitting, searched = _split(dataset)
-    decoded = {
-        name: Encoder(name, 8 * n_bytes, output="decoded").fit(fitting).transform(searched)
-        for name in ("trellis", "pca")
-    }
-    (decoded["limit"],) = IdealCode(Vectors(fitting)).simulate(
-        Vectors(searched), [8 * n_bytes], np.random.default_rng(0)
+def recall() -> None:
+    """faiss searches by distance, which on unit vectors suits PCA far better than the inner product does."""
+    search = partial(analyze_search, _embedded("sst2"), metric="euclidean")
+    theirs = search(schemes=[f"faiss:{factory}" for factory in _FACTORIES]).choices()
+    found = search(schemes="trellis", sizes=[one.stored_bits for one in theirs])
+    ours, limit = (
+        dict(zip(c.stored_bits, c.recall, strict=True)) for c in (found.schemes["trellis"], found.limit)
     )
-    return {name: _recall(searched, one) for name, one in decoded.items()}
-
-
-def product_quantisers(n_bytes: int) -> dict[str, list[str]]:
-    """Factory strings for each kind of faiss codec, all of at most `n_bytes`.
-
-    "np" skips a slow renumbering of the centroids, which changes no decoded vector. RaBitQ spends 8 of
-    its bytes on two floats.
-    """
-    pq, widths = f"PQ{n_bytes}np", [each * n_bytes for each in (2, 3, 4, 6, 8) if each * n_bytes <= _WIDTH]
-    return {
-        "PQ": [pq],
-        "OPQ": [f"OPQ{n_bytes}_{count},{pq}" for count in _OPQ_WIDTHS[n_bytes]],
-        "PCA, PQ": [f"PCAR{count},{pq}" for count in widths],
-        "PCA, SQ4": [f"{pca}{2 * n_bytes},SQ4" for pca in ("PCA", "PCAR")],
-        "RaBitQ": [f"PCAR{min(8 * (n_bytes - 8), _WIDTH)},RaBitQ"],
-    }
-
-
-def residual_quantiser(n_bytes: int) -> dict[str, list[str]]:
-    return {"RQ": [f"RQ{n_bytes}x8"]}
-
-
-def recalls(peers: Callable[[int], dict[str, list[str]]], sizes: Sequence[int] = _BYTES) -> None:
-    """Each kind of peer is shown by its best factory string."""
-
-    def row(dataset: str, n_bytes: int) -> list[str]:
-        theirs = [
-            max(faiss_recall(dataset, factory, n_bytes) for factory in factories)
-            for factories in peers(n_bytes).values()
+    rows = [
+        [
+            str(one.stored_bytes),
+            one.scheme,
+            *(f"{x:.3f}" for x in (one.recall, ours[one.stored_bits], limit[one.stored_bits])),
         ]
-        figures = [*our_recalls(dataset, n_bytes).values(), *theirs]
-        return [dataset, str(n_bytes), *(f"{one:.3f}" for one in figures)]
+        for one in theirs
+    ]
+    print_table("Recall@10 on sst2", ["Bytes", "Code", "Its recall", "trellis", "Gaussian limit"], rows)
 
-    header = ["Data", "Bytes", "trellis", "pca", "Gaussian limit", *peers(_BYTES[0])]
-    rows = (row(dataset, n_bytes) for dataset in _DATASETS for n_bytes in sizes)
-    print_table("Recall@10 beside faiss", header, rows)
+
+def engines() -> None:
+    queries, documents = np.split(_embedded("sst2"), [1000])
+    nearest, rows = np.argsort(-queries @ documents.T)[:, :10], []
+    with test_engines.postgres() as psql:
+        searches = {
+            "pgvector": partial(test_engines.search_in_postgres, psql),
+            "qdrant": test_engines.search_in_qdrant,
+            "faiss": test_engines.search_in_faiss,
+        }
+        for engine, search in searches.items():
+            result = analyze_search(documents, queries, engine=engine)
+            alone, rescored = result.recommendation, result.rescored_recommendation
+            for choice, field in (alone, "setting"), (rescored, "rescored_setting"):
+                curve = result.schemes[choice.scheme]
+                found = search(getattr(curve, field)[curve.sizes.index(choice.size)], documents, queries)
+                real = np.mean([np.isin(*pair) for pair in zip(found, nearest, strict=True)])
+                promise = (
+                    [f"{choice.recall:.3f}", ""] if choice is alone else ["0.950", str(choice.rescore_needed)]
+                )
+                rows.append([choice.scheme, str(choice.stored_bytes), *promise[::-1], f"{real:.3f}"])
+    print_table(
+        "The printed settings on sst2", ["Code", "Bytes", "Rescored", "Promised", "In the engine"], rows
+    )
+
+
+def growth() -> None:
+    queries, documents = np.split(_embedded("sst2-phrases", "clinc150", "fake-news", count=101_000), [1000])
+    rows = []
+    for schemes, rescore in (["trellis", "pgvector:bit", "faiss:RR,EDEN2"], None), (["pgvector:bit"], 50):
+        search = partial(
+            analyze_search, queries=queries, schemes=schemes, sizes=[128, 384, 1024], rescore=rescore
+        )
+        results = (
+            search(documents[::10]),
+            search(documents[::10], corpus_size=len(documents)),
+            search(documents),
+        )
+        for same in zip(*(result.choices() for result in results), strict=True):
+            code = [same[0].scheme, str(same[0].stored_bytes), str(rescore or "")]
+            rows.append([*code, *(f"{one.recall:.3f}" for one in same)])
+    header = ["Code", "Bytes", "Rescored", "Among 10,000", "Promised for 100,000", "Among 100,000"]
+    print_table("Recall@10 from a tenth of the documents", header, rows)
+
+
+def packed() -> None:
+    queries, documents = np.split(embeddings(101_000, 384, 4)[0], [1000])
+    encoder, peer = Encoder("trellis", 384, normalize=True).fit(documents), _index("PQ48np", 384)
+    peer.train(documents[:2000])
+    peer.add(documents)
+    codes, rows = encoder.pack(documents), []
+    for asked, repeats in (queries, 3), (queries[:1], 101):
+        searches = partial(encoder.search, codes, asked), partial(peer.search, asked, 10)
+        searches[0]()  # compiles the kernels
+        with threadpool_limits(1):
+            ours, theirs = np.median([[*map(_cpu_seconds, searches)] for _ in range(repeats)], axis=0)
+        tracemalloc.start()
+        searches[0]()
+        megabytes = tracemalloc.get_traced_memory()[1] / 1e6
+        tracemalloc.stop()
+        rows.append(
+            [str(len(asked)), f"{ours / theirs:.2f}", f"{ours:.4f}", f"{theirs:.4f}", f"{megabytes:.0f}"]
+        )
+    header = ["Queries", "Times IndexPQ", "CPU seconds", "IndexPQ, CPU seconds", "Peak MB"]
+    print_table("`Encoder.search` of 100,000 `trellis` codes of 48 bytes, on one thread", header, rows)
 
 
 def speed() -> None:
@@ -188,25 +207,7 @@ def scale() -> None:
     print_table(title, ["Seconds", "Peak GB"], [[f"{seconds:.0f}", f"{gigabytes:.2f}"]])
 
 
-def compare() -> None:
-    corpus, every = load_corpus("sst2"), schemes_for(["vectors"])
-    vectors = embed(corpus.texts, _MODEL).vectors
-    run = partial(analyze, vectors, corpus.labels, protocol="held-out", split=corpus.split, n_jobs=1)
-    run(schemes=every, sizes=[16])  # compiles the kernels
-    others = [name for name in every if name != "trellis"]
-    without, with_it = (_cpu_seconds(partial(run, schemes=schemes)) for schemes in (others, every))
-    row = [f"{with_it / without:.2f}", f"{with_it:.1f}", f"{without:.1f}"]
-    header = ["Times as long", "CPU seconds", "Without it"]
-    print_table("The schemes of vectors compared on sst2's embeddings, with `trellis`", header, [row])
-
-
 if __name__ == "__main__":
-    parts = {
-        "ndcg": ndcg,
-        "recall": partial(recalls, product_quantisers),
-        "residual": partial(recalls, residual_quantiser, _BYTES[:2]),
-        "speed": speed,
-        "scale": scale,
-        "compare": compare,
-    }
-    run_parts(parts, __doc__)
+    run_parts(
+        {part.__name__: part for part in (ndcg, recall, engines, growth, packed, speed, scale)}, __doc__
+    )

@@ -50,7 +50,7 @@ def checked_bytes(given: Any, bits: Sequence[int]) -> NDArray[np.uint8]:
     if values.dtype != np.uint8 and (values.dtype.kind not in "iuf" or not np.isin(values, range(256)).all()):
         raise ValueError(f"{problem}, and some of these are not")
     packed = values.astype(np.uint8, copy=False)
-    if (packed[:, -1] % 2 ** (-sum(bits) % 8)).any():
+    if sum(bits) % 8 and (packed[:, -1] % 2 ** (-sum(bits) % 8)).any():
         raise ValueError(f"{problem}, and these have bits set beyond the first {sum(bits)}")
     return packed
 

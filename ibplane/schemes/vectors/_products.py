@@ -34,24 +34,19 @@ class Products:
     def __init__(self, projection: Projection, queries: Floats, metric: MetricName, scale: float) -> None:
         mean, self.unit, self.metric = projection.mean / scale, float(projection.unit / scale), metric
 
-        def turned(rows: Floats) -> Floats:
-            return (
-                rows[..., : len(mean)]
-                if projection.axes is None
-                else rows[..., : len(mean)] @ projection.axes
-            )
-
         if metric == "euclidean":
             rows = queries / scale - np.pad(mean, (0, queries.shape[1] - len(mean)))
             constants, square_weight, mean = -(lengths_of(rows) ** 2) / 2, -(self.unit**2) / 2, 0 * mean
         else:
             rows = unit_rows(queries)
             constants, square_weight = rows[:, : len(mean)] @ mean, 0.0
-        parts = [self.unit * turned(rows), constants, np.full(len(rows), square_weight)]
+        turned = np.vstack([mean, rows[:, : len(mean)]])
+        turned = turned if projection.axes is None else turned @ projection.axes
+        parts = [self.unit * turned[1:], constants, np.full(len(rows), square_weight)]
         self.queries: Singles = np.column_stack(parts).astype(np.float32)
         # By Pythagoras, |x|² is unit² |z + offset|² plus the square of the mean's part off the axes.
-        self.offset = (turned(mean) / self.unit).astype(np.float32)
-        self.off_axes = max(float(mean @ mean - turned(mean) @ turned(mean)), 1e-30)
+        self.offset = (turned[0] / self.unit).astype(np.float32)
+        self.off_axes = max(float(mean @ mean - turned[0] @ turned[0]), 1e-30)
 
     def _factors(self, squares: Singles) -> Singles:
         if self.metric != "cosine":

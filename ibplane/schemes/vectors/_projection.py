@@ -99,12 +99,12 @@ class Projection:
         return cls(mean, unit, axes)
 
 
-def _exact_axes(centred: Floats) -> tuple[Floats, Floats]:
+def _exact_axes(centred: Singles) -> tuple[Floats, Any]:
     """The squared spreads, largest first, and their axes, from the smaller of the two Gram matrices."""
-    wide = centred.shape[0] < centred.shape[1]
-    squares, axes = np.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
+    wide, doubles = centred.shape[0] < centred.shape[1], centred.astype(np.float64)
+    squares, axes = np.linalg.eigh(doubles @ doubles.T if wide else doubles.T @ doubles)
     if wide and squares[-1] > 0:
-        axes = centred.T @ (axes / np.sqrt(squares.clip(min=1e-14 * squares[-1])))
+        axes = centred.T @ (axes / np.sqrt(squares.clip(min=1e-14 * squares[-1]))).astype(np.float32)
     elif wide:  # all rows are alike, so any axis will do
         axes = np.eye(centred.shape[1], len(squares))
     return squares[::-1], axes[:, ::-1]
@@ -121,11 +121,11 @@ def principal(vectors: Vectors, seed: int = 0) -> tuple[Projection, Singles]:
             axes, spreads = principal_axes(scaled, count, np.random.default_rng(seed), centre=True)
             variances = spreads**2
         else:
-            variances, axes = _exact_axes(centring(sample).astype(np.float64))
+            variances, axes = _exact_axes(centred := centring(sample))
         axes = axes[:, : max(np.count_nonzero(variances > 1e-12 * variances[0]), 1)]
         axes = axes * np.where(axes.max(axis=0) >= -axes.min(axis=0), 1, -1)  # a solver's sign is arbitrary
         projection = Projection(centring.mean, centring.unit, axes.astype(np.float32, order="C"))
-        return projection, projection(sample)
+        return projection, projection(sample) if _too_wide(sample) else centred @ projection.axes
 
     return vectors.shared(("principal", seed), find)
 

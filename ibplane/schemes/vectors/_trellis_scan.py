@@ -32,35 +32,44 @@ def _fill_tables(terms: Pairs, ends: Longs, tables: Pairs) -> None:
 
 
 @kernel
-def _add_columns(packed: Bytes, first: int, tables: Pairs, words: NDArray[np.uint64], sums: Pairs) -> None:
-    """Add the terms of `_COLUMNS` bytes. Unsigned indices spare numba's test for negative ones."""
-    before, mask = np.uint64(max(first - 1, 0)), np.uint64(_WINDOWS - 1)
+def _gather(packed: Bytes, first: int, words: NDArray[np.uint64]) -> None:
+    """Each code's 8 bytes from the one before `first`, with zeros beyond the code's ends.
+
+    The compiler reads 8 whole bytes with one instruction. Unsigned indices spare a test for negative ones.
+    """
+    start = min(max(first - 1, 0), packed.shape[1] - 8)
+    left, right = np.uint64(8 * max(first - 1 - start, 0)), np.uint64(8 if first == 0 else 0)
     for row in range(len(packed)):
-        word = np.uint64(packed[row, before] * (first > 0))
-        for step in range(_COLUMNS):
-            word = word << np.uint64(8) | np.uint64(packed[row, np.uint64(first + step)])
-        words[row] = word
-    for start in range(0, 2 * _COLUMNS, _HALVES):
-        own, later_bits = tables[start * _WINDOWS :], np.uint64(8 * _COLUMNS - 4 * (start + _HALVES))
-        for row in range(len(packed)):
-            word, total = words[row] >> later_bits, sums[row]
-            for half in range(_HALVES):
-                window = word >> np.uint64(4 * (_HALVES - 1 - half)) & mask
-                total += own[np.uint64(half * _WINDOWS) + window]
-            sums[row] = total
+        word, code = np.uint64(0), packed[row, start:]
+        for step in range(8):
+            word |= np.uint64(code[step]) << np.uint64(56 - 8 * step)
+        words[row] = word << left >> right
+
+
+@kernel
+def _add_terms(packed: Bytes, tables: Pairs, sums: Pairs) -> None:
+    words, mask = np.empty(len(packed), np.uint64), np.uint64(_WINDOWS - 1)
+    for first in range(0, packed.shape[1], _COLUMNS):
+        _gather(packed, first, words)
+        for start in range(0, 2 * _COLUMNS, _HALVES):
+            own, later_bits = tables[(2 * first + start) * _WINDOWS :], np.uint64(56 - 4 * (start + _HALVES))
+            for row in range(len(packed)):
+                word, total = words[row] >> later_bits, sums[row]
+                for half in range(_HALVES):
+                    window = word >> np.uint64(4 * (_HALVES - 1 - half)) & mask
+                    total += own[np.uint64(half * _WINDOWS) + window]
+                sums[row] = total
 
 
 def _summed(packed: Bytes, terms: Pairs, shifts: Bytes) -> Pairs:
     """For each code, the sum over the axes of terms[axis, state]."""
-    padding = -packed.shape[1] % _COLUMNS
-    tables = np.zeros((2 * (packed.shape[1] + padding), _WINDOWS), np.uint32)
+    packed = np.pad(packed, ((0, 0), (0, 8 - packed.shape[1]))) if packed.shape[1] < 8 else packed
+    tables = np.zeros((2 * (packed.shape[1] + _COLUMNS), _WINDOWS), np.uint32)
     _fill_tables(terms, np.cumsum(shifts, dtype=np.int64), tables)
-    sums, words = np.zeros(len(packed), np.uint32), np.empty(_ROWS, np.uint64)
+    sums = np.zeros(len(packed), np.uint32)
     for start in range(0, len(packed), _ROWS):
-        block = packed[start : start + _ROWS]
-        block = np.pad(block, ((0, 0), (0, padding))) if padding else np.ascontiguousarray(block)
-        for first in range(0, block.shape[1], _COLUMNS):
-            _add_columns(block, first, tables[2 * first :].ravel(), words, sums[start : start + _ROWS])
+        rows = np.s_[start : start + _ROWS]
+        _add_terms(np.ascontiguousarray(packed[rows]), tables.ravel(), sums[rows])
     return sums
 
 
@@ -90,5 +99,9 @@ def shortlist(trellis: TrellisTable, packed: Bytes, products: Products, query: S
         return [products.scores(query, dots, ends) for ends in (squares, squares + square.error)]
 
     highest = np.maximum(*extremes(dots + dot.error, squares))
-    leading = highest >= np.partition(highest, -min(count, len(packed)))[-min(count, len(packed))]
+    # Any `count` documents give a score that the best must reach. Leaders of runs of rows give a high one.
+    run = max(len(packed) // (32 * count), 1)
+    leaders = highest[: len(packed) // run * run].reshape(-1, run).argmax(axis=1)
+    leaders += run * np.arange(len(leaders))
+    leading = leaders[np.argsort(highest[leaders])[-count:]]
     return np.flatnonzero(highest >= np.min(extremes(dots[leading], squares[leading])))

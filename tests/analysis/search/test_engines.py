@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -41,8 +42,8 @@ def test_pgvectors_bits_are_compared_by_hamming_distance():
     assert curve.recall == pytest.approx([recall(np.argsort(distances)[:, :10], "cosine")], abs=0.01)
 
 
-@pytest.fixture(scope="module")
-def psql():
+@contextmanager
+def postgres():
     """Runs SQL on a server that listens only on a socket in its own folder."""
     initdb = shutil.which("initdb", path=os.environ.get("IBPLANE_POSTGRES"))
     if initdb is None:
@@ -67,6 +68,12 @@ def psql():
             yield lambda sql: run("psql", "-qAtX", "-v", "ON_ERROR_STOP=1", *connection, sql=sql)
         finally:
             run("pg_ctl", "stop", "-D", "data", "-m", "immediate")
+
+
+@pytest.fixture(scope="module")
+def psql():
+    with postgres() as run:
+        yield run
 
 
 def search_in_postgres(psql, setting, documents, queries):
@@ -96,7 +103,7 @@ def test_pgvector(psql, metric, schemes):
         assert recall(found, metric) == pytest.approx(promised, abs=0.01), setting
 
 
-def search_in_qdrant(setting, documents, queries):
+def search_in_qdrant(setting, documents, queries, links=16):
     """Qdrant reads the printed JSON itself, as the configuration of a stored shard."""
     import qdrant_edge as edge
 
@@ -104,7 +111,7 @@ def search_in_qdrant(setting, documents, queries):
     with tempfile.TemporaryDirectory() as folder:
         config = created | {"vectors": {"": created["vectors"]}, "optimizers": {"indexing_threshold": 1}}
         config["hnsw_config"] = {
-            "m": 16,
+            "m": links,
             "ef_construct": 100,
             "full_scan_threshold": 10,
             "max_indexing_threads": 1,
@@ -134,7 +141,7 @@ def test_qdrant(metric, schemes):
     result = analyze_search(DOCUMENTS, QUERIES, None, schemes, engine="qdrant", metric=metric)
     assert (result.failures, result.schemes["qdrant:int8"].stored_bytes) == ({}, [68])
     for setting, promised in promises(result):
-        found = search_in_qdrant(setting, DOCUMENTS, QUERIES)
+        found = search_in_qdrant(setting, DOCUMENTS, QUERIES, links=0)  # graphs are slow to build
         # The centres of a product code start at random, and Qdrant takes no seed.
         tolerance = 0.025 if "product" in setting else 0.01
         assert recall(found, metric) == pytest.approx(promised, abs=tolerance), setting

@@ -16,8 +16,9 @@ from ibplane.schemes import faiss_index, unit_rows
 def codes(collection: Collection) -> list[str]:
     """A ladder of sizes, with the kinds of code that did best at each on sentence embeddings."""
     width = collection.dimensions
-    factories = [f"PQ{width // run}np" for run in (16, 8, 4) if width % run == 0]
-    factories += ["RR,RaBitQ", *(f"RR,EDEN{bits}" for bits in (1, 2, 3, 4, 5)), "SQ4", "SQ6", "SQ8", "SQfp16"]
+    factories = [f"PQ{width // run}np" for run in (16, 8) if width % run == 0]
+    factories += ["RR,RaBitQ", "RR,RaBitQ2", *(f"RR,EDEN{bits}" for bits in (2, 3, 4, 5))]
+    factories += ["SQ4", "SQ6", "SQ8", "SQfp16"]
     offered = []
     with faiss_index.using_faiss("faiss") as faiss:
         for factory in factories:
