@@ -242,7 +242,7 @@ KINDS: dict[str, Callable[[Generator], Case]] = {
     ),
     "a column of row ids": lambda rng: _plain(rng, lambda X: X.assign(id=np.arange(len(X)))),
     "five features beside a comment": lambda rng: _plain(
-        rng, _comments(rng), answer=("--drop-column", "comment")
+        rng, _comments(rng), answer=("--columns-as", "table")
     ),
     "a feature named category, and a last column churned": lambda rng: _plain(
         rng,
