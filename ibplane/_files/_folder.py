@@ -18,7 +18,7 @@ from ibplane._files._cache import cache_folder
 RECORD = ".ibplane-files.json"
 _LOCK_SECONDS = 10  # a run holds the lock only while it writes, so one that holds it longer has stalled
 
-Record = dict[str, list[str]]  # for each file's name, its command and its digest
+Record = dict[str, list[str | None]]  # for each file's name, its command and its digest
 
 
 def _digest(path: Path) -> str | None:

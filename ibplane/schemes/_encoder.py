@@ -6,6 +6,7 @@ import numbers
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from os import PathLike
 from typing import Any, Literal, Self, get_args
 
@@ -310,9 +311,10 @@ class Encoder(TransformerMixin, BaseEstimator):
             ).vectors
         elif getattr(queries, "ndim", 2) == 1:  # one query
             queries = np.atleast_2d(queries)
-        form = self._read(queries)
-        if form is None:
+        queries, n_queries = sized(queries)
+        if not n_queries:
             raise ValueError("there are no queries; give some")
+        form = replace(self._current_inputs(), normalize=False).read(queries)
         return search_packed(self._quantiser(), self._size, packed, form.plain(), k, metric)
 
     def _as_output(self, codes: Any) -> Any:
