@@ -11,14 +11,14 @@ import scipy  # loads ndimage on first use, which only a table makes
 from ibplane._learning._calibration import smoothed_prior
 from ibplane._learning._table_bins import Binning
 from ibplane._samples import Target
-from ibplane._types import Floats, Ints
+from ibplane._types import Floats, Ints, Longs
 
 _WIDTHS = 32, 16, 8, 4, 2, 1  # in bins of the column
 _LABEL_WIDTHS = 0.25, 1, 2, 4  # in bins of a numeric label
 _WEIGHTS = 4096, 1024, 256, 64, 16, 4, 1  # how many rows the coarser estimate may be worth
 _MARGIN = 3.0  # nats that a finer estimate must gain on all checked rows together, or luck would pick it
 _LEFT_OUT_ROWS = 1500  # of the fitting rows, each checked against the counts of the others
-_COARSE = 8  # ranges of a number, between which an association is measured
+_COARSE, _FINE = 8, 64  # ranges of a number, between which an association is measured
 
 
 def _with_neighbours(counts: Floats, width: int) -> Floats:
@@ -93,9 +93,15 @@ class Counts:
 
 
 def association(binning: Binning, bins: Ints, target: Target) -> float:
-    """Roughly what the column tells: the chi-squared statistic of its counts, less its degrees of freedom."""
-    levels = binning.coarse(bins, _COARSE)[bins] if binning.ordered else bins
+    """Roughly what the column tells. A number's ranges are tried wide for a trend, and narrow for a wave."""
     labels = target.coarse(_COARSE).labels
+    if not binning.ordered:
+        return _excess_chi_squared(bins, labels)
+    return max(_excess_chi_squared(binning.coarse(bins, most)[bins], labels) for most in (_COARSE, _FINE))
+
+
+def _excess_chi_squared(levels: Any, labels: Longs) -> float:
+    """The statistic less its degrees of freedom, which is about 0 for independent ones."""
     of_levels, of_labels = np.bincount(levels), np.bincount(labels)
     cells, counts = np.unique(levels * np.int64(len(of_labels)) + labels, return_counts=True)
     expected = of_levels[cells // len(of_labels)] * of_labels[cells % len(of_labels)] / len(labels)

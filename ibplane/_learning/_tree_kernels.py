@@ -22,13 +22,8 @@ def _fill(bins: Bins, starts: Longs, slopes: Singles, rows: Ints, wide: bool, su
     """Sum these rows' channels by column and bin. Unless `wide`, only one direction has a slope."""
     sums[:] = 0
     for row in rows:
-        own, curvature, first, second, third = (
-            bins[row],
-            slopes[row, 0],
-            slopes[row, 1],
-            slopes[row, 2],
-            slopes[row, 3],
-        )
+        own, curvature = bins[row], slopes[row, 0]
+        first, second, third = slopes[row, 1], slopes[row, 2], slopes[row, 3]
         for column in range(len(own)):
             at = np.uint64(CHANNELS * (starts[column] + own[column]))
             sums[at] += curvature
@@ -111,12 +106,8 @@ def grow(
         side = 1 if middle - first < n_right else 2
         spans[new, 0], spans[new, 1] = (first, middle) if side == 1 else (middle, end)
         spans[leaf, 0], spans[leaf, 1] = (middle, end) if side == 1 else (first, middle)
-        links[split, 0], links[split, side], links[split, 3 - side], last_bins[split] = (
-            column,
-            ~new,
-            ~leaf,
-            last,
-        )
+        links[split, 0], last_bins[split] = column, last
+        links[split, side], links[split, 3 - side] = ~new, ~leaf
         parents[new, 0], parents[new, 1], parents[leaf, 0], parents[leaf, 1] = split, side, split, 3 - side
         moved = rows[spans[new, 0] : spans[new, 1]]
         for row in moved:

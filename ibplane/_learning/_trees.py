@@ -21,10 +21,8 @@ _LEAST_ROWS = 4000
 _BLOCK_CELLS = 2**21
 _EDGE_ROWS = 20_000
 _ALL_EDGES, _FEWEST_EDGES = 8192, 15  # thresholds that the columns share, and the fewest that each may have
-_MOST_LEAVES, _ROWS_PER_LEAF = (
-    31,
-    150,
-)  # scikit-learn's default, doubled where one tree serves several classes
+_MOST_LEAVES = 31  # scikit-learn's default, doubled where one tree serves several classes
+_ROWS_PER_LEAF = 150
 _RIDGE, _LEAST_CURVATURE = 1.0, 1.0  # XGBoost's defaults
 _MOST_TREES = 400
 # Boosting stops when so many trees in a row gain nothing on the validation rows: more where they are cheap.
@@ -206,36 +204,25 @@ def boost(
     base = np.broadcast_to(start, (len(target), len(start))) if base is None else base
     loss, validation = (make_loss(target.take(own), base[own]) for own in (rows, others))
     pairs, medians = _telling_pairs(values[rows], _directions(loss.derivatives()[0], rng))
-    (bins, edges), unseen = (
-        _binned(_with_pairs(values[rows], pairs, medians)),
-        _with_pairs(values[others], pairs, medians),
-    )
-    starts, every_edge = (
-        np.cumsum([0, *(len(own) + 1 for own in edges)]),
-        np.concatenate([[*own, 0] for own in edges]),
-    )
+    bins, edges = _binned(_with_pairs(values[rows], pairs, medians))
+    unseen = _with_pairs(values[others], pairs, medians)
+    starts = np.cumsum([0, *(len(own) + 1 for own in edges)])
+    every_edge = np.concatenate([[*own, 0] for own in edges])
 
-    n_leaves, count_is_free = (
-        int(np.clip(len(rows) // _ROWS_PER_LEAF, 6, _MOST_LEAVES * min(loss.outputs.shape[1], 2))),
-        count is None,
-    )
-    most = _MOST_TREES if count is None else count
-    links, thresholds = (
-        np.tile(np.array([0, -1, -1], np.int32), (most, n_leaves - 1, 1)),
-        np.zeros((most, n_leaves - 1)),
-    )
-    leaves = np.zeros((most, n_leaves, loss.outputs.shape[1]), np.float32)
-    channels, sums = (
-        np.zeros((len(rows), CHANNELS), np.float32),
-        np.empty((n_leaves, CHANNELS * starts[-1]), np.float32),
-    )
+    n_outputs, most = loss.outputs.shape[1], _MOST_TREES if count is None else count
+    n_leaves = int(np.clip(len(rows) // _ROWS_PER_LEAF, 6, _MOST_LEAVES * min(n_outputs, 2)))
+    links = np.tile(np.array([0, -1, -1], np.int32), (most, n_leaves - 1, 1))
+    thresholds = np.zeros((most, n_leaves - 1))
+    leaves = np.zeros((most, n_leaves, n_outputs), np.float32)
+    channels = np.zeros((len(rows), CHANNELS), np.float32)
+    sums = np.empty((n_leaves, CHANNELS * starts[-1]), np.float32)
     last_bins, leaf_of = np.zeros(n_leaves - 1, np.int32), np.empty(len(rows), np.int32)
     members = sparse.csc_matrix(
         (np.ones(len(rows), np.float32), np.zeros_like(leaf_of), np.arange(len(rows) + 1)),
         (n_leaves, len(rows)),
     )
     idle = idle or int(np.clip(_IDLE_CELLS // (bins.size + loss.outputs.size), *_IDLE_TREES))
-    losses = [validation.mean()] if count_is_free else []
+    losses = [validation.mean()] if count is None else []
     for tree in range(most):
         slopes, curvatures = loss.derivatives()
         directed = _directions(slopes, rng)
@@ -256,14 +243,14 @@ def boost(
         members.indices[:] = leaf_of
         leaves[tree] = rate * (members @ slopes) / (members @ curvatures + _RIDGE)
         loss.outputs += leaves[tree].take(leaf_of, axis=0)
-        if count_is_free:
+        if count is None:
             add_leaves(
                 unseen, links[tree, None], thresholds[tree, None], leaves[tree, None], validation.outputs
             )
             losses.append(validation.mean())
             if tree + 1 >= idle and min(losses[-idle:]) > min(losses[:-idle]) - _PROGRESS * rate:
                 break
-    if count_is_free:  # the best of many counts gains a little by luck
+    if count is None:  # the best of many counts gains a little by luck
         most = int(np.argmin(losses)) if (losses[0] - min(losses)) * len(others) > _LUCK else 0
     kept = np.s_[:most]
     return Trees(start, pairs, medians, links[kept], thresholds[kept], loss.as_logits(leaves[kept]))

@@ -17,11 +17,10 @@ from ibplane.analysis.results._result import Plane
 from ibplane.analysis.running._study import Study
 from ibplane.analysis.running._tasks import Step
 
-# Each column costs a fit, so the rows are limited.
-_MOST_ROWS, _LEAST_ROWS, _MOST_CELLS = 36_000, 4_000, 2**22  # to fit on, in all folds together
+# Each column costs a fit, so the fitting rows of all folds together are limited, and more so in a wide table.
+_MOST_ROWS, _LEAST_ROWS, _MOST_CELLS = 36_000, 4_000, 2**22
 _GIVEN_AWAY = 0.8  # of H(Y), which a copy of two even classes keeps if it is wrong in 3% of the rows
 _NUMBER_GIVEN_AWAY = 2.5  # bits, which for Gaussians is an R² of 0.97
-_NAMED = 5
 _REPEATS = 5  # further fits of all columns, in all folds together, which show the noise of fitting
 
 
@@ -76,10 +75,8 @@ def scored_columns(
         for own in (alone, lost, stacked("lost_together") * scorer.taught)
     )
     alone, lost = alone.mean(axis=0), lost.mean(axis=0)
-    of_lost, refitted = (
-        _with_fitting_noise(of_lost, lost, found),
-        np.all([own.refitted for own in found], axis=0),
-    )
+    of_lost = _with_fitting_noise(of_lost, lost, found)
+    refitted = np.all([fold.refitted for fold in found], axis=0)
     widest = [of_lost[0].clip(max=0), of_lost[1].clip(min=max(of_together[1], 0))]
     of_lost = np.where(refitted, of_lost, widest)
     scores_alone = score(stacked("credit_alone").mean(axis=0))
@@ -106,12 +103,11 @@ def column_warnings(plane: Plane, study: Study) -> Iterator[str]:
         _NUMBER_GIVEN_AWAY if study.data.target.ordered else np.inf,
     )
     telling = sorted((one for one in plane.columns if one.alone >= enough), key=lambda one: -one.alone)
-    for one in telling[:_NAMED]:
-        more = len(telling) - _NAMED if one is telling[:_NAMED][-1] else 0
+    if telling:
+        best = telling[0]
+        others = f" So do {len(telling) - 1:,} more, which columns.csv lists." if telling[1:] else ""
         yield (
-            f"The column {one.column!r} all but gives the label away: alone it tells {one.alone:.2f} of the "
-            f"label's {plane.label_entropy:.2f} bits. If it was made from the label, or is known only after "
-            "it, every score here is too high; leave it out (--drop-column) and run again."
-            + f" So do {more:,} more, which columns.csv lists."
-            * (more > 0)
+            f"The column {best.column!r} all but gives the label away ({best.alone:.2f} of "
+            f"{plane.label_entropy:.2f} bits).{others} If it is known only after the label, every score is "
+            "too high; leave it out (--drop-column)."
         )
