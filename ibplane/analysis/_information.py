@@ -1,6 +1,7 @@
 """The mutual information between two arrays."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,8 +18,12 @@ from ibplane._samples import (
     Target,
     Texts,
     Vectors,
+    array_cells,
     as_array,
     as_samples,
+    frame_cells,
+    is_frame,
+    kind_of_cells,
     make_folds,
     numbered,
     seed_of,
@@ -28,15 +33,16 @@ from ibplane._threads import one_blas_thread
 from ibplane._types import Floats, Longs
 from ibplane.analysis.held_out._bootstrap import interval
 from ibplane.analysis.held_out._scoring import Scorer
+from ibplane.datasets import as_corpus
 from ibplane.estimators import LARGEST_BLOCK, ids_of, pair_ratios, pooling_weights, row_hashes
 
 _FOLDS, _LEAST_ROWS = 5, 30
-_MOST_ROWS = 40_000, 8_000  # to fit and to validate; more gain under 0.01 bits
+_MOST_ROWS = 64_000, 8_000  # to fit and to validate
+_SAMPLED_ROWS = 400_000  # so many give an interval of about 0.01 bits each way, which is less than the bias
 _SPARSE_AXES = 256  # the mixtures see a wider sparse matrix by so many of its principal axes
-_ROWS_PER_CLASS = 10  # on average, if strings or the rows of several columns are to be classes
+_ROWS_PER_CLASS = 10  # on average, for numbers or rows of them to count as classes
 _FEW_CLASSES = 20  # in so few, a model gains nothing by knowing their order
-_MOST_CLASSES = 256  # of several columns together
-_LONGEST_NAME = 20  # characters of the average class; longer strings that seldom recur are texts
+_MOST_CLASSES = 256
 _NEAR_BITS = 2.5  # below the ceiling, where it begins to cost 0.1 bits
 
 
@@ -62,32 +68,39 @@ class Information(float):
         return str(float(self))
 
 
+def _matrix(given: Any) -> Any:
+    """An array, a tensor or a sequence, with a row for each sample."""
+    if hasattr(given, "shape"):
+        cells = as_array(given) if hasattr(given, "detach") else np.asarray(given)
+    else:
+        cells = np.array(list(given) if isinstance(given, Iterator) else given, object)
+    if cells.ndim not in (1, 2) or not cells.size or cells.dtype.kind == "c":
+        raise ValueError(
+            f"give a real value or a row of them for each sample, not {cells.dtype} of shape {cells.shape}"
+        )
+    cells = cells.reshape(len(cells), -1)
+    if cells.dtype.kind == "f" and np.isinf(cells).any():
+        row = np.isinf(cells).any(axis=1).argmax() + 1
+        raise ValueError(f"row {row} is infinite; give a number, or NaN for a missing one")
+    return cells
+
+
 def _samples(given: Any) -> Samples:
     """Unlike the X of an analysis, this may be one plain column, and an array may have gaps or classes."""
     if sparse.issparse(given) or isinstance(given, Texts | DataTable | Vectors):
         return as_samples(given)
-    is_frame = hasattr(given, "columns")
-    if is_frame and given.shape[1] > 1:
-        return as_samples(given)
-    cells = (
-        as_array(given)
-        if hasattr(given, "detach")
-        else np.asarray(given, None if hasattr(given, "shape") else object)
-    )
-    if cells.ndim not in (1, 2):
-        raise ValueError(f"give one value or one row for each sample, not an array of shape {cells.shape}")
-    cells = cells[:, None] if cells.ndim == 1 else cells
-    if cells.dtype.kind in "biuf" and np.isfinite(cells).all():
-        return as_samples(cells)
-    if cells.shape[1] == 1 and len(cells):
-        column = cells[:, 0].tolist()
-        if isinstance(column[0], list | np.ndarray):
-            return as_samples(column)
-        if all(isinstance(cell, str) for cell in column):
-            seldom_recur = len(set(column)) * _ROWS_PER_CLASS > len(column)
-            if seldom_recur and np.mean([*map(len, column)]) > _LONGEST_NAME:
-                return as_samples(column)
-    return DataTable.of(cells)
+    given = given.to_frame() if hasattr(given, "to_frame") else given  # a series may declare categories
+    if not is_frame(given):
+        given = _matrix(given)
+        if given.dtype.kind in "biuf" and not np.isnan(given).any():
+            return as_samples(given)
+    columns = frame_cells(given) if is_frame(given) else array_cells(given)
+    kinds = {kind_of_cells(cells) for cells in columns if cells.floats is None}
+    if len(columns) == 1 and kinds & {"text", "id", "vector"}:
+        return as_samples(columns[0].values if "vector" in kinds else columns[0].texts)
+    if is_frame(given) and kinds & {"text", "vector"}:  # read as an analysis would, for which any labels do
+        return as_corpus(given, np.arange(len(given)) % 2).labelled().samples
+    return DataTable.of(given)
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,13 +148,13 @@ def _label(samples: Samples, scores: Floats) -> Target | None:
 
 
 def _counted(x: _Side, y: _Side, groups: Longs | None) -> Labelled:
-    """The rows with their copies. One column's values recur by chance, so there y must be equal too."""
+    """The rows with their copies. Classes have none, and one number recurs by chance unless y does too."""
     target = y.label or Target(np.zeros(1), np.zeros(len(x.samples), np.int64))
     told_by = x.samples
     if x.label is not None and x.label.ordered:
         told_by = Vectors(np.hstack([x.scores, y.scores]))
-    data = Labelled(told_by, target, numbered(told_by.keys()), groups).counting("shared")
-    return replace(data, samples=x.samples)
+    data = Labelled(told_by, target, numbered(told_by.keys()), groups)
+    return replace(data.counting("draws" if x.is_classes else "shared"), samples=x.samples)
 
 
 def _mixture_ratios(x: Floats, y: Floats, fold: Fold, rng: np.random.Generator) -> Floats:
@@ -198,9 +211,9 @@ def mutual_information(
         except ValueError as error:
             raise ValueError(f"{name}: {error}") from None
     n, members = len(given[0]), None if groups is None else sorted_ids(groups, "groups")[1]
-    for name, rows in (("y", given[1]), ("groups", members)):
-        if rows is not None and len(rows) != n:
-            raise ValueError(f"x has {n:,} rows and {name} has {len(rows):,}; give them the same rows")
+    for name, other in (("y", given[1]), ("groups", members)):
+        if other is not None and len(other) != n:
+            raise ValueError(f"x has {n:,} rows and {name} has {len(other):,}; give them the same rows")
     if n < _LEAST_ROWS:
         raise ValueError(f"there are {n} rows, too few to hold some out; give at least {_LEAST_ROWS}")
     if members is not None and members.max() + 1 < _FOLDS:
@@ -208,10 +221,14 @@ def mutual_information(
             f"there are {members.max() + 1} groups, too few to hold some out; give at least {_FOLDS}"
         )
     generator = np.random.default_rng(seed_of(rng))
+    if n > _SAMPLED_ROWS:
+        rows = np.sort(generator.choice(n, _SAMPLED_ROWS, replace=False))
+        given = [samples.take(rows) for samples in given]
+        members = None if members is None else members[rows]
     with one_blas_thread():
-        # The side that is most like a label comes second.
+        # The side that is most like a label comes second: classes before a number, and few before many.
         sides = [_Side.of(samples, generator) for samples in given]
-        sides.sort(key=lambda side: (side.is_classes, side.label is not None))
+        sides.sort(key=lambda side: (side.is_classes, 1 / side.label.n_classes if side.label else 0))
         return _estimate(*sides, members, generator)
 
 

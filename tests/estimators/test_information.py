@@ -59,6 +59,13 @@ def test_neither_a_rising_function_nor_the_spelling_matters(x, y):
     ("x", "y", "more"),
     [
         (WORDS, KINDS, 0),
+        (
+            pd.DataFrame(
+                {"text": [f"lot {row} of ours is {word}" for row, word in enumerate(WORDS)], "x": X}
+            ),
+            KINDS,
+            0,
+        ),
         ([None if word == "red" else word for word in WORDS], KINDS, 0),
         (sparse.csr_matrix(np.eye(3)[KINDS]), np.eye(3)[KINDS], 0),
         ([f"sample {row} of this lot is {word}" for row, word in enumerate(WORDS)], KINDS, 0),
@@ -103,7 +110,7 @@ def test_independent_arrays_seldom_have_an_interval_above_zero():
     [
         ((X, Y[1:]), "x has 400 rows and y has 399"),
         ((X, Y, KINDS[:5]), "groups has 5"),
-        ((X, np.append(Y[1:], np.inf)), "y: .*infinit.*400"),
+        ((X, np.append(Y[1:], np.inf)), "y: row 400 is infinite"),
         ((X[:9], Y[:9]), "9 rows, too few"),
         ((X, Y, KINDS), "3 groups, too few"),
         ((X.reshape(100, 2, 2), Y[:100]), "x: .*shape"),
