@@ -1,3 +1,0 @@
-"""Kept only until `analysis` stops exporting it."""
-
-label_reading = None
