@@ -164,6 +164,13 @@ def _mixture_ratios(x: Floats, y: Floats, fold: Fold, rng: np.random.Generator) 
     return ratios[np.argsort(order)]
 
 
+def _reference_ratios(data: Labelled, folds: list[Fold], rng: np.random.Generator) -> Floats:
+    """p(y|x) / p(y) of each test row."""
+    posteriors = np.vstack([built_in_posteriors(data, fold, rng, flexible=True) for fold in folds])
+    scorer = Scorer(data, folds, rng)
+    return np.exp2(scorer.gains(scorer.target.loss(posteriors)))
+
+
 def _pooled(ratios: Floats, units: Longs, rng: np.random.Generator) -> Floats:
     """A weighted mean of the ratios. Each half of the units gets the weights that suit the other half."""
     halves, pooled = rng.permutation(units.max() + 1)[units] % 2 == 0, np.empty(len(units))
@@ -243,8 +250,10 @@ def _estimate(x: _Side, y: _Side, groups: Longs | None, rng: np.random.Generator
     ratios, ceiling = [np.ones(len(scorer.rows))], scorer.label_entropy
     # Between two columns of numbers, the reference would only repeat the mixtures.
     if y.label is not None and (y.is_classes or x.label is None):
-        posteriors = np.vstack([built_in_posteriors(data, fold, rng, flexible=True) for fold in folds])
-        ratios.append(np.exp2(scorer.gains(scorer.target.loss(posteriors))))
+        ratios.append(_reference_ratios(data, folds, rng))
+    # Recurring numbers, such as ages, are classes whose order may matter.
+    if y.label is not None and y.is_classes and y.label.n_classes > _FEW_CLASSES and x.label is None:
+        ratios.append(_reference_ratios(replace(data, target=Target.of(data.labels, "number")), folds, rng))
     if x.scores is not None and not (y.is_classes and data.target.n_classes <= _FEW_CLASSES):
         ratios.append(np.concatenate([_mixture_ratios(x.scores, y.scores, fold, rng) for fold in folds]))
         if not y.is_classes:

@@ -86,10 +86,12 @@ def held_out_lengths(code: Any, n_fit: int, n_validation: int) -> Floats:
     return code_lengths(CodeSample(codes, next(iter(readings), None), n_fit, n_validation))[n_validation:]
 
 
-def fit_decoder(code: Any, target: Target, n_fit: int, *, flexible: bool = False) -> BlendedDecoder:
+def fit_decoder(
+    code: Any, target: Target, n_fit: int, *, flexible: bool = False, shaped: bool = True
+) -> BlendedDecoder:
     """The decoder that `estimate_held_out` scores, from the fitting rows and then the validation rows."""
     codes, readings = _read(code, target.n_classes, n_fit, len(target) - n_fit)
-    training = Training(codes, target, n_fit, readings, flexible)
+    training = Training(codes, target, n_fit, readings, flexible, shaped=shaped)
     return blend_decoders(fit_decoders(training), training)[0]
 
 
@@ -100,13 +102,14 @@ def estimate_held_out(
     n_validation: int,
     *,
     flexible: bool = False,
+    shaped: bool = True,
     idle_trees: int | None = None,
 ) -> tuple[HeldOutEstimate, HeldOutEstimate]:
     """The estimates on the test rows and on the validation rows, of a `Code` or a bare array."""
     codes, readings = _read(code, target.n_classes, n_fit, n_validation)
     lengths = code_lengths(CodeSample(codes, next(iter(readings), None), n_fit, n_validation))
     known, test = np.s_[: n_fit + n_validation], np.s_[n_fit + n_validation :]
-    training = Training(codes.take(known), target.take(known), n_fit, readings, flexible, idle_trees)
+    training = Training(codes.take(known), target.take(known), n_fit, readings, flexible, idle_trees, shaped)
     decoder, on_validation = blend_decoders(fit_decoders(training), training)
 
     def estimate(lengths: Floats, own: Target, posteriors: Floats) -> HeldOutEstimate:

@@ -129,7 +129,7 @@ class ShapeDecoder:
 
     @classmethod
     def fit(cls, training: Training, earlier: Sequence[Decoder]) -> Iterator[Self]:
-        for reading, numbers in _read(training) if training.target.ordered else ():
+        for reading, numbers in _read(training) if training.target.ordered and training.shaped else ():
             if shape := fit_shape(numbers, training.target, training.n_fit):
                 yield cls(reading, shape)
 
