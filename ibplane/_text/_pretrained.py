@@ -33,6 +33,7 @@ class Embedding:
     prefix: str
     revision: str  # the hub's commit, or the SHA-256 of a folder's files
     warning: str | None = None  # that texts were cut
+    usual: bool = False  # whether texts of no role get this prefix too, unless another is given
 
 
 def _unavailable(model: str, error: Exception) -> OSError:
@@ -192,4 +193,6 @@ def embed(
             "texts or choose a model that reads more."
         )
         warnings.warn(warning, stacklevel=2)
-    return Embedding(vectors, prefix, revision, warning)
+    return Embedding(
+        vectors, prefix, revision, warning, prefix == _usual_prefix(model, place, revision, None, "")
+    )

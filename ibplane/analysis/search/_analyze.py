@@ -18,8 +18,9 @@ from ibplane.analysis.running._tasks import Progress, Runner
 from ibplane.analysis.search._collection import TOP, Collection
 from ibplane.analysis.search._embedding import Embedded, embed_both
 from ibplane.analysis.search._judgments import read_judgments
+from ibplane.analysis.search._measuring import SearchStudy
 from ibplane.analysis.search._result import SearchResult, check_needs
-from ibplane.analysis.search._run import SearchRun, SearchStudy
+from ibplane.analysis.search._run import SearchRun, run_search
 from ibplane.analysis.search._schemes import listed_schemes, refinable, searchers_of
 from ibplane.analysis.search._scoring import Scorer
 from ibplane.analysis.search._warnings import search_warnings
@@ -151,12 +152,12 @@ def analyze_search(
         share=keep or SUFFICIENT_SHARE,
         growth=corpus_size / np.count_nonzero(collection.document_of >= 0) if corpus_size else 1,
         seed=seed,
-        judged=judged is not None,
+        reach=TOP if corpus_size and judged else 1,  # a trend of nDCG ranks candidates in each tenth
     )
     with Runner.resuming(n_jobs, scheduler, checkpoints, progress) as runner:
-        run = SearchRun(study, runner)
-        run.run(judged)
+        run = run_search(study, judged, runner)
     result = _result(
+        study,
         run,
         dataset={
             "name": "data",
@@ -183,9 +184,9 @@ def analyze_search(
 
 
 def _result(
-    run: SearchRun, dataset: dict[str, Any], settings: dict[str, Any], warnings: list[str]
+    study: SearchStudy, run: SearchRun, dataset: dict[str, Any], settings: dict[str, Any], warnings: list[str]
 ) -> SearchResult:
-    study, collection = run.study, run.study.collection
+    collection = study.collection
     scorer = Scorer(collection, run.judge, np.random.default_rng([study.seed, *b"bootstrap"]))
     built_in = {searcher.name: searcher.built_in for searcher in study.searchers}
     curves = {

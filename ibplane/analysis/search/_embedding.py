@@ -43,6 +43,10 @@ def embed_both(
         raise ValueError("only texts can be embedded, and these are vectors already; name no model")
     made = embed(as_texts(documents), model, prefix, progress, role="document")
     both.documents = as_vectors(made.vectors)
-    both.settings |= {"embed_prefix": made.prefix, "embed_revision": made.revision}
+    both.settings |= {
+        "embed_prefix": made.prefix,
+        "usual_prefix": made.usual,
+        "embed_revision": made.revision,
+    }
     both.warnings += [made.warning] if made.warning else []
     return both

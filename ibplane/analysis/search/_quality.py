@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -126,9 +127,18 @@ class Judge:
     growth: float  # how many times larger the collection is that the figures are for
 
     @property
-    def by_ndcg(self) -> bool:
-        """Whether quality means nDCG, as it does if exact search finds any relevant document."""
-        return self.gains is not None and bool(self.gains.of_documents(self.exact[:, :TOP]).any())
+    def measures(self) -> list[str]:
+        return ["recall"] if self.gains is None else ["recall", "ndcg"]
+
+    @cached_property
+    def exact_quality(self) -> dict[str, Floats]:
+        """By measure, each query's quality in exact search."""
+        return {measure: Candidates(self, self.exact).quality(measure, None) for measure in self.measures}
+
+    @property
+    def deciding(self) -> str:
+        """Quality means nDCG if exact search finds any relevant document."""
+        return self.measures[-1] if self.exact_quality[self.measures[-1]].mean() else "recall"
 
 
 class Candidates:
@@ -183,7 +193,8 @@ class Candidates:
             after, before = now, [self._measured(measure, rescore, *part) for part in self.tenths]
         return _followed(now, np.mean(before, axis=0), after, np.log10(self.judge.growth))
 
-    def fewest_to_rescore(self, measure: str, wanted: float, most: int) -> int | None:
-        counts = range(TOP, most + 1)
+    def fewest_to_rescore(self, share: float, most: int) -> int | None:
+        measure, counts = self.judge.deciding, range(TOP, most + 1)
+        wanted = share * self.judge.exact_quality[measure].mean()
         at = bisect_left(counts, True, key=lambda count: self.quality(measure, count).mean() >= wanted)
         return counts[at] if at < len(counts) else None

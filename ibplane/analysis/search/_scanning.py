@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from ibplane._samples import Vectors
 from ibplane._types import Longs, Singles
 from ibplane.analysis.running._study import checked_sizes
 from ibplane.analysis.search._collection import Collection
@@ -35,7 +34,7 @@ class SchemeSearcher:
     def rankings(self, collection: Collection, depth: int) -> Iterator[Ranking]:
         scheme, metric = copy.deepcopy(self.scheme), collection.metric
         searches: dict[int, Nearest] = defaultdict(lambda: Nearest(len(collection.queries), depth))
-        stored_bits: dict[int, float] = defaultdict(float)
+        stored_bits: dict[int, float] = defaultdict(int)
         for fitting, coded in collection.folds:
             scheme.fit(fitting, np.zeros(len(fitting), np.int64))
             sizes = checked_sizes(scheme.sizes)
@@ -61,7 +60,7 @@ class SchemeSearcher:
                 size=size,
                 size_unit=str(getattr(scheme, "size_unit", "size")),
                 encoder_bytes=int(scheme.encoder_bytes(size)) if hasattr(scheme, "encoder_bytes") else None,
-                warnings=list(getattr(scheme, "warnings", ())),
+                warnings=[*map(str, getattr(scheme, "warnings", ()))],
             )
 
 
@@ -79,8 +78,7 @@ class IdealSearcher:
         for fitting, coded in collection.folds:
             ideal = IdealCode(fitting, self.sizes)
             products = [*map(collection.products, ideal.projections)]
-            blocks: Iterator[Vectors] = map(collection.take, collection.blocks(coded))
-            for block in blocks:
+            for block in map(collection.take, collection.blocks(coded)):
                 for search, own, decoded in zip(searches, products, ideal.simulate(block, rng), strict=True):
                     search.add(own.queries, own.documents(decoded))
         for bits, search in zip(self.sizes, searches, strict=True):

@@ -182,4 +182,4 @@ class _UserScheme:
                 f"{vectors.shape}, in the space of the vectors that were coded"
             )
         bits = 8 * np.asarray(code.values)[:1].nbytes if code.stored_bits is None else code.stored_bits
-        return Code(code.values, decoded, bits)
+        return Code(code.values, decoded, int(bits) if bits == int(bits) else float(bits))

@@ -10,7 +10,7 @@ from ibplane._types import Floats
 from ibplane.analysis.held_out._bootstrap import Bootstrap, interval
 from ibplane.analysis.results._recommend import packed_bytes
 from ibplane.analysis.search._collection import Collection
-from ibplane.analysis.search._quality import Candidates, Judge
+from ibplane.analysis.search._quality import Judge
 from ibplane.analysis.search._result import ExactSearch, Lead, SearchCurve
 
 
@@ -27,19 +27,17 @@ class Point:
     rescored_setting: str | None
     warnings: list[str]
     measured: Floats  # each query's recall, and with judgments a second row of nDCG
-    quality: Floats  # the row that decides
+    deciding: int  # which of those rows means quality
 
-
-def _plain(stored_bits: float) -> int | float:
-    return int(stored_bits) if stored_bits.is_integer() else stored_bits
+    @property
+    def quality(self) -> Floats:
+        return self.measured[self.deciding]
 
 
 class Scorer:
     def __init__(self, collection: Collection, judge: Judge, rng: np.random.Generator) -> None:
         self.collection, self.bootstrap = collection, Bootstrap(collection.query_groups, rng)
-        self.exact_ndcg = (
-            None if judge.gains is None else Candidates(judge, judge.exact).quality("ndcg", None)
-        )
+        self.exact_ndcg = judge.exact_quality.get("ndcg")
 
     def whole(self) -> ExactSearch:
         stored_bits = 32 * self.collection.dimensions
@@ -63,7 +61,7 @@ class Scorer:
         return SearchCurve(
             sizes=[point.size for point in points],
             size_unit=points[0].size_unit,
-            stored_bits=[_plain(point.stored_bits) for point in points],
+            stored_bits=[point.stored_bits for point in points],
             recall=recalls.mean(axis=1),
             recall_low=low,
             recall_high=high,
@@ -87,7 +85,7 @@ class Scorer:
         low, high = interval(self.bootstrap.means(differences)).tolist()
         return Lead(
             scheme=other,
-            stored_bits=_plain(rival.stored_bits),
+            stored_bits=rival.stored_bits,
             difference=float(differences.mean()),
             low=low,
             high=high,

@@ -23,7 +23,9 @@ def take_away(result: SearchResult, scheme: str, size: int, *, rescored: bool = 
     options = {} if curve.size_unit == "code" else {"size": size}
     embeds = "embed_prefix" in settings  # only if the documents themselves were embedded
     if embeds:
-        options |= {"embed": settings["embed"], "embed_prefix": settings["embed_prefix"]}
+        options["embed"] = settings["embed"]
+        if not settings.get("usual_prefix", not settings["embed_prefix"]):
+            options["embed_prefix"] = settings["embed_prefix"]
     normalized = result.dataset["normalized"]
     if result.data_arguments is None:  # a call from Python
         data = "texts" if embeds else "vectors"

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from ibplane._kernels import kernel
 from ibplane._lanes import REAL_LANES, aligned, greater_bits, if_greater, load, store
 from ibplane._types import Longs, Singles
+from ibplane.schemes._packing import pack
 from ibplane.schemes.vectors._quantisers import Bytes
 
 REGISTER = 8  # bits; 10 took three times as long, and gained no recall on clinc150
@@ -113,25 +114,10 @@ def best_states(rows: Singles, table: Singles, shifts: Bytes, weights: Singles) 
     return states
 
 
-@kernel
-def _pack_bits(states: Bytes, shifts: Longs, codes: Bytes) -> None:
-    """Write the new bits of each state one after another."""
-    for row in range(len(states)):
-        column = waiting = count = 0  # the lowest `count` bits of `waiting` are yet to be written
-        for axis, shift in enumerate(shifts):
-            waiting, count = waiting << shift | states[row, axis] & (1 << shift) - 1, count + shift
-            if count >= 8:
-                count -= 8
-                codes[row, column] = waiting >> count
-                column += 1
-        if count:
-            codes[row, column] = waiting & (1 << count) - 1
-
-
 def best_codes(rows: Singles, table: Singles, shifts: Bytes, weights: Singles) -> Bytes:
     """The bits that lead through the best states, highest first, eight to a column."""
-    codes = np.empty((len(rows), -(-int(shifts.sum()) // 8)), np.uint8)
-    _pack_bits(best_states(rows, table, shifts, weights), shifts.astype(np.int64), codes)
+    codes = pack(best_states(rows, table, shifts, weights), shifts.tolist())  # each state's newest bits
+    codes[:, -1] >>= -int(shifts.sum()) % 8
     return codes
 
 
