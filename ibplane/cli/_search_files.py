@@ -52,7 +52,8 @@ def _drawn(blocks: Iterable[Any], count: int, also: list[int], seed: int) -> tup
     import numpy as np
 
     rng, count = np.random.default_rng([seed, *b"sample"]), count + len(also)
-    held, rows, keys, bound, total = [], np.zeros(0, int), np.zeros(0), 1.0, 0
+    held: list[Any] = []
+    rows, keys, bound, total = np.zeros(0, int), np.zeros(0), 1.0, 0
 
     def thin() -> None:
         nonlocal held, rows, keys, bound
@@ -78,7 +79,8 @@ def read_rows(source: str, reader: Reader, embed: str | None, quiet: bool, judge
     """
     import numpy as np
 
-    batches = (whole := replace(reader, sample=None)).batches(source, quiet)
+    whole = replace(reader, sample=None)
+    batches: Iterator[Any] = whole.batches(source, quiet)
     first = next(batches)
     if first.other is not None:
         if first.other.numbers.shape[1] < first.other.dimensions or np.isnan(first.other.numbers).any():

@@ -1,5 +1,6 @@
 """What the file of a search result must hold beyond its fields' types."""
 
+from collections.abc import Sized
 from typing import TYPE_CHECKING, NotRequired, TypedDict
 
 from ibplane.analysis.results._checks import Rules, enforce
@@ -69,7 +70,11 @@ def _rules(result: "SearchResult") -> Rules:
     yield from _curve(result.limit, judged=judged)
     for name, curve in result.schemes.items():
         yield from ((f"of {name}, {rule}", holds) for rule, holds in _curve(curve, judged=judged))
-        lists = [curve.leads, curve.rescore_needed, *filter(None, [curve.setting, curve.rescored_setting])]
+        lists: list[Sized] = [
+            curve.leads,
+            curve.rescore_needed,
+            *filter(None, [curve.setting, curve.rescored_setting]),
+        ]
         yield f"{name} has a lead and a setting for each size", set(map(len, lists)) == {len(curve.sizes)}
         yield f"the limit has each size of {name}", set(curve.stored_bits) <= set(result.limit.stored_bits)
     yield (

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ibplane._samples import Samples, as_texts, as_vectors
+from ibplane._samples import Samples, Texts, as_vectors
 from ibplane._text import embed
 from ibplane._types import Longs
 from ibplane.analysis.running._tasks import Progress
@@ -30,18 +30,18 @@ def embed_both(
 ) -> Embedded:
     """Embed the documents and the queries. If either are vectors already, they are left as they are."""
     both = Embedded(documents, queries, {"embed": model}, [])
-    if queries is not None and queries.kind == "texts":
-        made = embed(as_texts(queries), model, query_prefix, progress, role="query", document_prefix=prefix)
+    if isinstance(queries, Texts):
+        made = embed(queries, model, query_prefix, progress, role="query", document_prefix=prefix)
         both.queries = as_vectors(made.vectors)
         both.settings |= {"query_prefix": made.prefix, "embed_revision": made.revision}
         both.warnings += [f"of the queries, {made.warning}"] if made.warning else []
-        if documents.kind != "texts":
+        if not isinstance(documents, Texts):
             return both
-        row_of = {text: row for row, text in enumerate(as_texts(documents))}
-        both.equal_rows = np.array([row_of.get(text, -1) for text in as_texts(queries)])
-    if documents.kind != "texts":
+        row_of = {text: row for row, text in enumerate(documents)}
+        both.equal_rows = np.array([row_of.get(text, -1) for text in queries])
+    if not isinstance(documents, Texts):
         raise ValueError("only texts can be embedded, and these are vectors already; name no model")
-    made = embed(as_texts(documents), model, prefix, progress, role="document")
+    made = embed(documents, model, prefix, progress, role="document")
     both.documents = as_vectors(made.vectors)
     both.settings |= {
         "embed_prefix": made.prefix,

@@ -76,7 +76,8 @@ def measure(searcher: Searcher, judge: Judge, study: SearchStudy, _: object) -> 
     rankings = searcher.rankings(
         study.collection, study.depth(study.most_rescored if solves else study.rescore)
     )
-    facts, measured = [], []
+    facts: list[dict[str, object]] = []
+    measured: list[list[Floats]] = []
     while True:
         try:
             ranking = next(rankings, None)

@@ -35,6 +35,7 @@ class SchemeSearcher:
         scheme, metric = copy.deepcopy(self.scheme), collection.metric
         searches: dict[int, Nearest] = defaultdict(lambda: Nearest(len(collection.queries), depth))
         stored_bits: dict[int, float] = defaultdict(int)
+        scorers: dict[int, tuple[Singles, Callable[[Any], Singles]]]  # the queries, and what makes the rows
         for fitting, coded in collection.folds:
             scheme.fit(fitting, np.zeros(len(fitting), np.int64))
             sizes = checked_sizes(scheme.sizes)

@@ -51,7 +51,7 @@ class Products:
     def _factors(self, squares: Singles) -> Singles:
         if self.metric != "cosine":
             return np.ones_like(squares)
-        return 1 / np.sqrt(self.unit**2 * squares + self.off_axes)
+        return np.reciprocal(np.sqrt(self.unit**2 * squares + self.off_axes))
 
     def documents(self, coordinates: Singles) -> Singles:
         rows = np.empty((len(coordinates), coordinates.shape[1] + 2), np.float32)

@@ -124,8 +124,9 @@ def principal(vectors: Vectors, seed: int = 0) -> tuple[Projection, Singles]:
             variances, axes = _exact_axes(centred := centring(sample))
         axes = axes[:, : max(np.count_nonzero(variances > 1e-12 * variances[0]), 1)]
         axes = axes * np.where(axes.max(axis=0) >= -axes.min(axis=0), 1, -1)  # a solver's sign is arbitrary
-        projection = Projection(centring.mean, centring.unit, axes.astype(np.float32, order="C"))
-        return projection, projection(sample) if _too_wide(sample) else centred @ projection.axes
+        axes = axes.astype(np.float32, order="C")
+        projection = Projection(centring.mean, centring.unit, axes)
+        return projection, projection(sample) if _too_wide(sample) else centred @ axes
 
     return vectors.shared(("principal", seed), find)
 

@@ -5,6 +5,8 @@ end with its own, so all the axes that end within one half of a byte depend only
 that half. One look-up then gives their share of both sums, rounded to 16 bits each.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -84,7 +86,7 @@ class _Rounded:
         # Rounding down leaves a sum too low by less than one step for each term.
         self.least, self.error = float(least.sum()), len(terms) * self.step
 
-    def lowest(self, sums: Pairs) -> Singles:
+    def lowest(self, sums: NDArray[Any]) -> Singles:
         return sums.astype(np.float32) * self.step + self.least
 
 
