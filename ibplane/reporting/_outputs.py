@@ -8,7 +8,7 @@ from typing import Any
 from ibplane._files import OutputFolder
 from ibplane.analysis import Result, result_json
 from ibplane.reporting._page import Link, Page, present
-from ibplane.reporting._seeds import by_dataset, seed_of
+from ibplane.reporting._seeds import by_dataset, seed_of, shared_protocol
 from ibplane.reporting._wording import file_stems
 from ibplane.reporting.page._report import report
 from ibplane.reporting.planes._overview import overview_page
@@ -139,6 +139,7 @@ def write_overview(
     'overview.csv'
     """
     results = list(results)
+    shared_protocol(results)  # refuses results that cannot stand side by side
     seeded = len(by_dataset(results)) < len(results)
     names = [folder_name(one.dataset["name"], seed_of(one) if seeded else None) for one in results]
     names = [name for name in names if Path(folder, name, REPORT).is_file()]

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from itertools import chain, count
 from typing import Any
 
+from rich.filesize import decimal
+
 from ibplane.analysis import Curve, Interval, LayerResult, Plane, Reference, Trajectory, Whole, packed_bytes
 
 UNNAMED = "data"  # what a result calls samples that came as arrays
@@ -137,13 +139,7 @@ def stored_bytes(stored_bits: float) -> str:
 
 
 def byte_size(n_bytes: int) -> str:
-    """
-    >>> byte_size(999), byte_size(12_345), byte_size(999_999)
-    ('999 B', '12.3 kB', '1 MB')
-    """
-    rounded = float(f"{n_bytes:.3g}")
-    power = min((len(str(int(rounded))) - 1) // 3, 3)
-    return f"{rounded / 1000**power:g} {('B', 'kB', 'MB', 'GB')[power]}"
+    return decimal(n_bytes)
 
 
 def step_name(step: float) -> str:
@@ -152,7 +148,7 @@ def step_name(step: float) -> str:
 
 def complexity_bounds(result: LayerResult, layer: int, step: int) -> str:
     low = "" if result.complexity_low is None else f"{bits(result.complexity_low[layer][step])} to "
-    return "at most " * result.uncapped + low + bits(result.complexity[layer][step])
+    return ("at most " if result.uncapped else low) + bits(result.complexity[layer][step])
 
 
 def relevance_interval(result: LayerResult, layer: int, step: int) -> list[str]:

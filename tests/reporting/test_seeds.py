@@ -91,11 +91,12 @@ def test_the_report_says_whether_the_winner_and_the_size_hold_and_links_to_each_
     page = (tmp_path / "report.html").read_text("utf-8")
     for expected in [
         "The winner by IPAR holds in all 3 seeds: lzw-greedy.",
-        "changes with the seed: lzw-greedy at size 4 in 2 of 3, lzw-greedy at size 8 in 1.",
+        "changes with the seed: lzw-greedy at size 4 (2 seeds) or lzw-greedy at size 8 (1 seed).",
         "ibplane fit my.csv --scheme lzw-greedy --size 4 --seed 1 ",
         "<pre>ibplane compare my.csv --seeds 3</pre>",
     ]:
         assert expected in page
+    assert page.index(">lzw-greedy</td>") < page.index(">words-chi2</td>") < page.index(">bpe</td>")
     assert [(tmp_path / link).is_file() for link in re.findall('href="([^#].*?)"', page)] == [True] * 3
 
 

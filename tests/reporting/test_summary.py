@@ -48,8 +48,8 @@ def test_a_comparison_opens_with_the_code_its_command_and_the_ranking():
         "2 words-chi2 42.7% 41.0% to 44.6% 1.341 0.300 0.500 0.600 beats",
         "3 bpe 19.7% 19.3% to 20.1% 4.072 0.300 0.500 0.600",
         "need scheme size bytes accuracy relevance encoder",
-        "least complex lzw-greedy 4 2 80.0% 0.500 200 kB",
-        "reads no labels bpe 2 1 60.0% 0.060 900 B",
+        "least complex lzw-greedy 4 2 80.0% 0.500 200.0 kB",
+        "reads no labels bpe 2 1 60.0% 0.060 900 bytes",
         "warning: Beware.",
     ]
 
@@ -58,7 +58,7 @@ def test_the_details_have_the_other_commands_the_costs_and_the_terms():
     text = squeezed(summary(decided_result(data_arguments=["data.csv"], failures={"mine": "it broke"})))
     for expected in [
         "ibplane fit data.csv --scheme bpe --size 2 --seed 7 --out model-label-free.ibp",
-        "bpe atoms no yes 4 kB",
+        "bpe atoms no yes 4.0 kB",
         "bpe from 0 bits, lzw-greedy from 2.5 bits",
         "n-grams: 0.800 bits, accuracy 95.0% its 95% interval 0.770 to 0.830 bits",
         "mine it broke",

@@ -88,11 +88,14 @@ def _trajectory(path: "Trajectory", *, validated: bool) -> Rules:
 
 def _plane(plane: "Plane", protocol: str) -> Rules:
     yield "the protocol is paper or held-out", protocol in ("paper", "held-out")
+    yield "it has a trajectory", plane.schemes
     held_out = protocol == "held-out"
     yield (
         "it has a budget and a reference if it is held out, and not otherwise",
         ({plane.budget is not None, plane.reference is not None} == {held_out}),
     )
+    counts = [plane.method.get(name, 1) for name in ("folds", "validation_documents", "bootstrap_units")]
+    yield "its method's counts are positive", all(type(one) is int and 0 < one < LARGEST for one in counts)
     yield "the budget is positive", plane.budget is None or plane.budget >= SMALLEST
     yield "H(Y) is not negative", plane.label_entropy >= 0
     if (reference := plane.reference) is not None:

@@ -353,10 +353,6 @@ class Plane:
     leaders: list[Leader] = field(default_factory=list)
     columns: list[ColumnInformation] = field(default_factory=list)
 
-    def __post_init__(self) -> None:
-        if not self.schemes or not self.schemes.keys() >= {rank.scheme for rank in self.ranking}:
-            raise ValueError("a plane needs a trajectory, and one for each scheme of its ranking")
-
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Result(Saved):

@@ -48,8 +48,8 @@ def _verdict(result: Result, need: str, choice: Recommendation) -> str:
         cost += f" It keeps {choice.relevance / plane.whole.relevance:.0%} of the whole vector's relevance."
     if _of_choice(plane, choice, "beats_majority") is False:
         return (
-            f"The best code is {name}, but its predictions are no better than always naming the largest "
-            f"class: {score}. Only its probabilities are of use.{cost}"
+            f"The best code is {name}, but within the noise its predictions are no better than always naming "
+            f"the largest class: {score}.{cost}"
         )
     if need == NEAREST:
         enough = share(result.settings.get("keep", Options.keep))

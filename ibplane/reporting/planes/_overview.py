@@ -19,6 +19,7 @@ from ibplane.reporting.tables._table import Table
 
 _LEVEL = 0.05
 _FEWEST_DATASETS = 6  # a scheme that wins on all of n datasets has p = 2 / 2^n, which is over 5% for five
+_WARNING_START = 40  # characters, by which one kind of warning is known
 _TERMS = {
     "mean rank": "A scheme's place by its mean score, averaged over the datasets. 1 is best.",
     "a lead that holds": "Each pair of schemes gets Wilcoxon's signed-rank test, on one mean for each "
@@ -70,8 +71,9 @@ def leads(scores: Mapping[str, Sequence[float]]) -> dict[str, list[str]]:
     return found
 
 
-def _across_datasets(scores: dict[str, list[float]]) -> list[str]:
+def _across_datasets(results: Sequence[Result]) -> list[str]:
     """The schemes' mean ranks, and which leads hold."""
+    scores = _comparable(by_dataset(results), shared_protocol(results))
     rows = list(zip(*scores.values(), strict=True))
     if len(scores) < 2 or len(rows) < 2:
         return []
@@ -96,25 +98,25 @@ def _code(plane: Plane) -> str:
 
 
 def _agreement(subject: str, found: list[str]) -> str:
-    (commonest, count), *others = Counter(found).most_common()
-    if not others:
-        return f"{subject} holds in all {count} seeds: {commonest}."
-    rest = ", ".join(f"{name} in {times}" for name, times in others)
-    return f"{subject} changes with the seed: {commonest} in {count} of {len(found)}, {rest}."
+    counts = Counter(found).most_common()
+    if len(counts) == 1:
+        return f"{subject} holds in all {len(found)} seeds: {found[0]}."
+    options = (f"{name} ({sized(count, 'seeds')})" for name, count in counts)
+    return f"{subject} changes with the seed: {' or '.join(options)}."
 
 
 def _findings(runs: Runs, protocol: str) -> list[Block]:
     """One dataset's answer. Of several seeds: what holds across them, and then a typical seed's answer."""
-    planes, name = [run.planes[protocol] for run in runs], dataset_name(runs[0])
+    planes = [run.planes[protocol] for run in runs]
     codes, compared = list(map(_code, planes)), runs[0].compared and protocol == "held-out"
     typical = runs[codes.index(max(codes, key=codes.count))]
     first, *rest = decision(typical) if compared else [score_sentence(typical.planes[protocol], protocol)]
     if len(runs) == 1:
-        return [f"{name}: {first}", *rest]
+        return [first, *rest]
     held = _agreement("The winner by IPAR", list(map(_winner, planes)))
     if compared:
         held += f" {_agreement('The code to use', codes)}"
-    return [f"{name}: {held}", f"With seed {seed_of(typical)}: {first}", *rest]
+    return [held, f"With seed {seed_of(typical)}: {first}", *rest]
 
 
 def overview_data(results: Sequence[Result]) -> Table:
@@ -161,43 +163,52 @@ def overview(results: Iterable[Result]) -> str:
     return str(_shares(list(results)))
 
 
-def _shares(results: Sequence[Result]) -> Table:
-    scores, table = (
-        _comparable(by_dataset(results), shared_protocol(results)),
-        score_table(results, score="attained"),
-    )
-    return replace(table, notes=[*table.notes, *_across_datasets(scores)])
+def _shares(results: Sequence[Result], *, transpose: bool = False) -> Table:
+    table = score_table(results, score="attained", transpose=transpose)
+    return replace(table, notes=[*table.notes, *_across_datasets(results)])
+
+
+def _ranking(results: Sequence[Result], protocol: str) -> Table:
+    """IPAR with a row for each scheme, in the order of the mean share attained."""
+    table, means = score_table(results, transpose=True), list(_means(list(results), protocol).values())
+    order = sorted(range(len(means)), key=lambda row: -means[row])
+    bold = frozenset((order.index(row), column) for row, column in table.bold)
+    return replace(table, rows=[table.rows[row] for row in order], bold=bold)
 
 
 def overview_page(results: Sequence[Result], links: Sequence[Link] = (), command: str | None = None) -> Page:
     """`links` lead to the results' own reports, and `command` is the line that made them all."""
     protocol, datasets, shares = shared_protocol(results), by_dataset(results), _shares(results)
-    shares_by_scheme = score_table(results, score="attained", transpose=True)
     seeds = list(dict.fromkeys(map(seed_of, results)))
-    findings = [_findings(runs, protocol) for runs in datasets]
-    alone = len(datasets) == 1
+    findings = [(dataset_name(runs[0]), _findings(runs, protocol)) for runs in datasets]
+    if len(datasets) == 1:
+        (title, answer), each = findings[0], []
+    else:
+        title, answer = f"{len(datasets)} datasets", [{name: str(blocks[0]) for name, blocks in findings}]
+        each = [Section(name, blocks) for name, blocks in findings]
     calls = "\n".join(f"[{python_call(runs[0], 'rng=seed')} for seed in {seeds}]" for runs in datasets)
+    # Seeds give the same warning with other figures in it, and each seed's own report has its own.
+    warnings = {
+        (dataset_name(one), text[:_WARNING_START]): f"{dataset_name(one)}: {text}"
+        for one in results
+        for text in one.warnings
+    }
     return Page(
-        title=dataset_name(results[0]) if alone else sized(len(datasets), "datasets"),
+        title=title,
         read=sized(len(seeds), "seeds"),
-        answer=[*(findings[0] if alone else (blocks[0] for blocks in findings)), *links],
-        evidence=[
-            score_table(results, transpose=True),
-            *_across_datasets(_comparable(datasets, protocol)),
-            shares_by_scheme,
-        ],
+        answer=[*answer, *links],
+        evidence=[_ranking(results, protocol), *_across_datasets(results)],
         details=[
-            Section("Each dataset", [] if alone else [block for blocks in findings for block in blocks]),
+            Section("The share attained", [score_table(results, score="attained", transpose=True)]),
+            *each,
             Section("To run it again", [Command("", command or calls)]),
         ],
         terms=TERMS | _TERMS,
-        warnings=list(
-            dict.fromkeys(f"{dataset_name(one)}: {text}" for one in results for text in one.warnings)
-        ),
+        warnings=list(warnings.values()),
         files={
             "overview.csv": overview_data(results).to_csv,
             # A column of a paper has room for few columns of a table.
-            "overview.tex": min(shares, shares_by_scheme, key=lambda table: len(table.header)).to_latex,
+            "overview.tex": _shares(results, transpose=len(scheme_names(results)) > len(datasets)).to_latex,
             "overview.md": lambda: f"{shares.to_markdown()}\n{score_table(results).to_markdown()}",
         },
     )

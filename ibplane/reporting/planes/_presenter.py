@@ -50,7 +50,7 @@ TERMS = {
     "accuracy, R²": "The share of the test rows' labels that are predicted from the code alone, or of the "
     "variance of a numeric label. A class's recall is the accuracy on its rows.",
     "size, bytes, encoder": "A scheme's own setting; the room that one code takes on disk; and the room "
-    "that the fitted scheme takes.",
+    "that the fitted scheme takes. The file of a model also holds the decoder, and so is larger.",
     "need": "Each need gets the cheapest code that keeps 95% (--keep) of the best relevance among the "
     "schemes that meet it, or for vectors of the whole vector's. Codes are chosen on validation rows, and "
     "their figures are from the test rows.",
@@ -107,7 +107,7 @@ def _protocol_section(plane: Plane, protocol: str) -> Section:
         "label entropy": f"{bits(plane.label_entropy)} bits",
         "reference model": reference and f"{reference_name(reference)}: {kept(reference)}",
         "its 95% interval": reference and f"{' to '.join(map(bits, reference.relevance_interval))} bits",
-        "whole vector": plane.whole and kept(plane.whole),
+        "whole vector": kept(plane.whole) if plane.whole and not plane.columns else None,
         "budget": plane.budget and f"{plane.budget:,g} bits",
         "leads on validation rows": ", ".join(leaders),
         "boundary's error": solver_error(plane.boundary),

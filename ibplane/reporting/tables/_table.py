@@ -16,7 +16,7 @@ from ibplane.reporting.tables._latex import tabular
 from ibplane.reporting.tables._layout import Lines
 
 _LONGEST_CELL = 48  # characters in a terminal, so that a name and one more column always fit
-_NUMBER = re.compile(r"[+-]?(\d[\d,]*\.?\d*|\.\d+)([eE][+-]?\d+)?(%| [kMG]?B| ± .*)?")
+_NUMBER = re.compile(r"[+-]?(\d[\d,]*\.?\d*|\.\d+)([eE][+-]?\d+)?(%| [kMG]B| bytes?| ± .*)?")
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|$~&]")
 
 
