@@ -108,7 +108,7 @@ def independent() -> None:
 def flipped() -> None:
     """The flips hide h(flip) bits of the label from any model. For the second label, that is all."""
     corpus, rng = load_corpus("sst2"), np.random.default_rng(0)
-    vectors = embed(corpus.labelled().samples, "sentence-transformers/all-MiniLM-L6-v2", None, None).vectors
+    vectors = embed(corpus.texts, "sentence-transformers/all-MiniLM-L6-v2").vectors
     along = vectors @ rng.normal(size=vectors.shape[1])
     labels = {
         "sentiment": np.array(corpus.labels) == corpus.labels[0],
@@ -120,7 +120,7 @@ def flipped() -> None:
         bound = np.subtract(*stats.entropy([[noisy.mean(), flip], [1 - noisy.mean(), 1 - flip]], base=2))
         return [name, f"{flip:.0%}", f"{bound:.3f}", _with_interval(mutual_information(vectors, noisy))]
 
-    rows = (row(*case) for case in product(labels, (0.1, 0.3, 0.5)))
+    rows = (row(*case) for case in product(labels, (0.1, 0.3)))
     print_table("sst2's embeddings, with flipped labels", ["Label", "Flipped", "At most", "Estimate"], rows)
 
 

@@ -34,7 +34,7 @@ from ibplane._types import Floats, Longs
 from ibplane.analysis.held_out._bootstrap import interval
 from ibplane.analysis.held_out._scoring import Scorer
 from ibplane.datasets import as_corpus
-from ibplane.estimators import LARGEST_BLOCK, ids_of, pair_ratios, pooling_weights, row_hashes
+from ibplane.estimators import LARGEST_BLOCK, fit_whole, ids_of, pair_ratios, pooling_weights, row_hashes
 
 _FOLDS, _LEAST_ROWS = 5, 30
 _MOST_ROWS = 64_000, 8_000  # to fit and to validate
@@ -166,9 +166,13 @@ def _mixture_ratios(x: Floats, y: Floats, fold: Fold, rng: np.random.Generator) 
 
 def _reference_ratios(data: Labelled, folds: list[Fold], rng: np.random.Generator) -> Floats:
     """p(y|x) / p(y) of each test row."""
-    posteriors = np.vstack([built_in_posteriors(data, fold, rng, flexible=True) for fold in folds])
-    scorer = Scorer(data, folds, rng)
-    return np.exp2(scorer.gains(scorer.target.loss(posteriors)))
+    posteriors, scorer = [], Scorer(data, folds, rng)
+    for fold in folds:
+        rows, flexible = np.append(fold.fit, fold.validation), True
+        if isinstance(data.samples, Vectors):  # where the flexible models are slow, and often needless
+            flexible = fit_whole(data.samples.values[rows], data.target.take(rows), len(fold.fit)).flexible
+        posteriors.append(built_in_posteriors(data, fold, rng, flexible))
+    return np.exp2(scorer.gains(scorer.target.loss(np.vstack(posteriors))))
 
 
 def _pooled(ratios: Floats, units: Longs, rng: np.random.Generator) -> Floats:
