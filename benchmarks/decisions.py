@@ -5,8 +5,8 @@ python -m benchmarks.decisions [--seed N ...] [WORDS ...]
 Each kind of `benchmarks.untidy` and `benchmarks.untidy_tables` is written as a CSV file, or only the kinds
 whose names hold any of the WORDS. `compare` reads the file, `fit` saves each recommended code, and `predict`
 labels fresh samples. A run holds if each such score is near the promised one, and near that of the best code
-of no more bits that meets the same need. Near is within 2 points, or within the promise's 95% interval. Some
-kinds also set a least score. Where nothing is recommended, the promise is the largest class's share, and
+of no more bits that meets the same need. Near is within 2 points, or within the 95% interval of the gap.
+Some kinds also set a least score. Where nothing is recommended, the promise is the largest class's share, and
 every code is a rival.
 
 No warning excuses a miss. A truly ambiguous file may be refused, if the refusal names the option that settles
@@ -17,7 +17,7 @@ import argparse
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -26,10 +26,10 @@ import pandas as pd
 from benchmarks import untidy, untidy_tables
 from benchmarks._common import print_table
 from benchmarks.shipping import CommandError, command
-from benchmarks.untidy import Case
+from benchmarks.untidy import FRESH, Case
 from ibplane import load_result
 from ibplane.analysis import Plane, Recommendation
-from ibplane.datasets import load_corpus
+from ibplane.datasets import Corpus, load_corpus
 from ibplane.schemes import Named, Predictor
 
 KINDS = untidy.KINDS | untidy_tables.KINDS
@@ -88,6 +88,11 @@ class Run:
             command(*line, *self.answer)
         return load_result(self.folder / "result.json").planes["held-out"]
 
+    @cached_property
+    def corpus(self) -> Corpus:
+        options = {self.answer[0][2:].replace("-", "_"): self.answer[1]} if self.answer else {}
+        return load_corpus(self.known, **options)
+
     def _on_fresh(self, model: Path, is_number: bool) -> float:
         command("predict", model, self.fresh, "--out", out := self.folder / "predictions.csv")
         predicted, truth = pd.read_csv(out, dtype=str)["prediction"], self.case.fresh_y
@@ -104,8 +109,7 @@ class Run:
 
     def rival(self, scheme: str, size: int, is_number: bool) -> float:
         """The model that `fit` would save, without the five further fits behind its held-out score."""
-        options = {self.answer[0][2:].replace("-", "_"): self.answer[1]} if self.answer else {}
-        corpus = load_corpus(self.known, **options)
+        corpus = self.corpus
         model = Predictor(scheme, size, target=corpus.target, random_state=self.seed)
         model.fit(Named.of(corpus), corpus.labels, corpus.groups, corpus.split, corpus.times)
         model.save(path := self.folder / "rival.ibp")
@@ -127,8 +131,9 @@ def _outcomes(run: Run, plane: Plane) -> Iterator[Outcome]:
 
     def outcome(need: str | None, code: Recommendation | None, promised: float, fresh: float) -> Outcome:
         rivals = _rivals(plane, need, code.complexity if code else np.inf)
-        best = max(rival(*one, is_number) for one in rivals)
-        error = np.sqrt(promised * (1 - promised) / plane.method["bootstrap_units"])
+        own = code and (code.scheme, code.size)
+        best = max(fresh if one == own else rival(*one, is_number) for one in rivals)
+        error = np.sqrt(promised * (1 - promised) * (1 / plane.method["bootstrap_units"] + 1 / FRESH))
         least = case.least if need in (None, "smallest") else -np.inf
         name = f"{code.scheme} {code.size}" if code else "none"
         return Outcome(name, promised, fresh, best, max(_POINTS, 1.96 * error), least)

@@ -27,11 +27,15 @@ def _counts(values: NDArray[np.number]) -> Longs:
     return counts[inverse]
 
 
+def _cells(samples: Samples) -> Floats:
+    cells = samples.plain()
+    return np.asarray(cells.toarray() if sparse.issparse(cells) else cells, np.float64)
+
+
 def _columns(samples: Samples) -> list[Longs]:
     """Each column's values as whole numbers. Adjacent indicators of one category become one column."""
-    cells = samples.plain()
     columns: list[Longs] = []
-    for values in np.asarray(cells.toarray() if sparse.issparse(cells) else cells).T:
+    for values in _cells(samples).T:
         column = np.unique(values, return_inverse=True)[1]
         if columns and column.max() <= 1 and not (columns[-1] * column).any():
             columns[-1] += (columns[-1].max() + 1) * column
@@ -69,6 +73,11 @@ def _agree_by_chance(samples: Samples, copies: Longs) -> bool:
         return False
     if isinstance(samples, DataTable) and any((_counts(codes) == own).all() for codes in samples.codes.T):
         return True  # the rows are the values of one category, such as a town, which the rest describe
+    if (
+        samples.dimensions == 1
+    ):  # its values are discrete if they are neighbours on a grid, as rounded ones are
+        steps = np.diff(np.unique(np.nan_to_num(_cells(samples))))
+        return bool(len(steps) and np.median(steps) < 1.5 * steps.min())
     expected_lone = np.exp(-_expected_equals(_columns(samples), own)).sum()
     enough_lone = _LONE_SLACK * (lone + _NOISE_ROWS) >= expected_lone
     return bool(enough_lone and repeated <= _REPEATED_SLACK * (len(own) - expected_lone))

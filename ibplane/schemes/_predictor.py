@@ -212,9 +212,13 @@ class Predictor(ClassifierMixin, BaseEstimator):
         own = FoldData.of(replace(data, samples=form), untested, options)
         with one_blas_thread():
             encoder._fit_scheme(own.fitting, own.fitting_target)
-            flexible = form.numeric and own.whole().flexible
+            whole = own.whole() if form.numeric else None
             decoder = fit_decoder(
-                encoder._encode(own.coded), own.rows.target, own.rows.n_fit, flexible=flexible
+                encoder._encode(own.coded),
+                own.rows.target,
+                own.rows.n_fit,
+                flexible=bool(whole and whole.flexible),
+                shaped=bool(whole and whole.shaped),
             )
         self._adopt(encoder, decoder.state(), own.rows.target.take(np.s_[:0]))
         return self

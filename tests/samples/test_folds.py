@@ -143,6 +143,7 @@ SKEWED = RNG.geometric(0.6, size=(300, 8))
         (np.where(RNG.random((900, 3)) < 0.6, ANSWERS[:, :1], ANSWERS), True),
         (np.eye(8)[ANSWERS].reshape(900, -1), True),
         (RNG.normal(size=(900, 2)).round(1), True),
+        (RNG.normal(size=(900, 1)).round(1), True),
         (np.tile(ANSWERS[:180], (5, 1)), False),
         (np.tile(SKEWED, (3, 1)), False),
         (np.tile(RNG.normal(size=(180, 1)), (5, 1)), False),

@@ -27,6 +27,7 @@ def measure(
     fold: FoldRows,
     *,
     flexible: bool,
+    shaped: bool = True,
     idle_trees: int | None = None,
     enough: Any = lambda _: False,
 ) -> Losses:
@@ -34,7 +35,13 @@ def measure(
     tests, validations = [], []
     for code in codes:
         test, validation = estimate_held_out(
-            code, fold.target, fold.n_fit, fold.n_validation, flexible=flexible, idle_trees=idle_trees
+            code,
+            fold.target,
+            fold.n_fit,
+            fold.n_validation,
+            flexible=flexible,
+            shaped=shaped,
+            idle_trees=idle_trees,
         )
         tests.append(test)
         validations.append(validation)

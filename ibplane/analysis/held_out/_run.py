@@ -42,25 +42,28 @@ class WholeOutcome:
     posteriors: Floats  # of the test rows
     validation_relevance: float
     flexible: bool  # a linear decoder was not enough
+    shaped: bool  # a numeric label needed the decoder of any shape
 
 
 def _flexible(whole: Sequence[WholeOutcome]) -> bool:
     return any(one.flexible for one in whole)
 
 
-def _fold_data(fold: Fold, study: Study, *whole: WholeOutcome) -> tuple[FoldData, bool]:
-    return FoldData.of(study.data, fold, study.settings), _flexible(whole)
+def _fold_data(fold: Fold, study: Study, *whole: WholeOutcome) -> tuple[FoldData, Sequence[WholeOutcome]]:
+    return FoldData.of(study.data, fold, study.settings), whole
 
 
-def _trace(describe: bool, study: Study, scheme: Scheme, prepared: tuple[FoldData, bool]) -> SchemeLosses:
-    data, flexible = prepared
+def _trace(describe: bool, study: Study, scheme: Scheme, prepared: Any) -> SchemeLosses:
+    data, whole = prepared
     fit = Fit(scheme, data.fitting, data.fitting_target, describe=describe)
     spare = scheme.spare_sizes if isinstance(scheme, BuiltIn) else ()
     reach = 1.1 * budget_of(study)  # with a margin, as folds differ
+    numeric = fit.form(data.coded).numeric
     losses = measure(
         (fit.encode(data.coded, size) for size in (*fit.sizes, *spare)),
         data.rows,
-        flexible=flexible and fit.form(data.coded).numeric,
+        flexible=numeric and _flexible(whole),
+        shaped=numeric and any(one.shaped for one in whole),
         enough=lambda found: len(fit.stored_bits) >= len(fit.sizes) and found.complexity > reach,
     )
     return SchemeLosses(**fit.facts(), **vars(losses))
@@ -79,7 +82,7 @@ def _whole(fold: Fold, study: Study, _: object) -> WholeOutcome:
     validation, test = own.rows.target.take(np.s_[n_fit:known]), np.arange(known, len(own.coded))
     relevance = entropy_of(np.bincount(validation.labels)) - validation.loss(decoder.on_validation).mean()
     posteriors = decoder.probabilities(whole_vectors(own.coded.take(test)))
-    return WholeOutcome(posteriors, float(relevance), decoder.flexible)
+    return WholeOutcome(posteriors, float(relevance), decoder.flexible, decoder.shaped)
 
 
 def _scored_whole(scorer: Scorer, folds: list[WholeOutcome]) -> Whole:
