@@ -23,6 +23,7 @@ from benchmarks._common import print_table, run_command, run_parts
 from ibplane import analyze
 from ibplane.datasets import load_corpus
 from ibplane.estimators import Code
+from ibplane.schemes import built_in
 
 _LABELS = {"adult": "income-per-year", "housing": "median_house_value"}
 _BITS = (8, 16)
@@ -63,14 +64,17 @@ class BestInQuartiles:
 def quality() -> None:
     rows = []
     for name, label in _LABELS.items():
-        corpus, schemes = load_corpus(path_of(name), label_column=label), ["columns", BestInQuartiles()]
-        plane = analyze(corpus, None, schemes, "held-out", sizes=_BITS).planes["held-out"]
+        schemes = [built_in("columns", _BITS), BestInQuartiles(), "posterior"]
+        corpus = load_corpus(path_of(name), label_column=label)
+        plane = analyze(corpus, None, schemes, "held-out").planes["held-out"]
         best = plane.reference
         score = f"R² {best.r2:.3f}" if best.accuracy is None else f"{best.accuracy:.1%}"
-        kept = [plane.schemes[scheme].relevance[at] for at in (0, 1) for scheme in plane.schemes]
-        rows.append([name, f"{best.relevance:.3f}", score, *(f"{bits:.3f}" for bits in kept)])
+        kept = [plane.schemes[scheme].relevance[at] for at in (0, 1) for scheme in ("columns", "quartiles")]
+        attained = f"{plane.schemes['posterior'].attained:.1%}"
+        rows.append([name, f"{best.relevance:.3f}", score, *(f"{bits:.3f}" for bits in kept), attained])
     header = [f"{scheme}, {bits} bits" for bits in _BITS for scheme in ("`columns`", "Quartiles")]
-    print_table("Held-out relevance, in bits", ["Data", "Reference", "Its score", *header], rows)
+    header = ["Data", "Reference", "Its score", *header, "`posterior` attains"]
+    print_table("Held-out relevance, in bits", header, rows)
 
 
 def gaussian() -> None:
@@ -79,12 +83,12 @@ def gaussian() -> None:
         X, explained = rng.normal(size=(4000, 10)), 1 - 4.0**-bits
         y = np.sqrt(explained / 10) * X.sum(axis=1) + np.sqrt(1 - explained) * rng.normal(size=4000)
         exact, errors = -np.log2(1 - explained * (1 - 4.0**-complexity)) / 2, []
-        for given, label in (X, y), (X, np.exp(y)), (pd.DataFrame(X, columns=[*"abcdefghij"]), y):
+        for given, label in (X, y), (pd.DataFrame(X, columns=[*"abcdefghij"]), y):
             found = analyze(given, label, "sign", "held-out", sizes=[2]).planes["held-out"].boundary
             errors.append(np.abs(np.interp(complexity, found.complexity, found.relevance) - exact).max())
         rows.append([f"{bits:g}", *(f"{error:.3f}" for error in errors)])
     title = "The boundary's greatest distance from the closed form, in bits, on 4,000 Gaussian rows"
-    print_table(title, ["True I(X;Y)", "Vectors", "Vectors, exp(Y)", "Table"], rows)
+    print_table(title, ["True I(X;Y)", "Vectors", "Table"], rows)
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
