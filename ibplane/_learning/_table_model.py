@@ -1,6 +1,6 @@
 """The model of a table's label, which the reference, the refits without a column and `posterior` share."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -84,7 +84,7 @@ class TableLearner:
         chosen, n_cells, n_entries = [], 1, self.target.n_classes
         for index in columns:
             binning = self.features.columns[index].binning
-            n_filled = np.count_nonzero(np.bincount(self._of_all.bins[index]))
+            n_filled = len(np.unique(self._of_all.bins[index]))
             if n_cells * n_filled <= self.n_fit and n_entries * binning.size <= _MOST_ENTRIES:
                 chosen.append(index)
                 n_cells, n_entries = n_cells * n_filled, n_entries * binning.size
@@ -112,7 +112,7 @@ class TableLearner:
             members.reverse()
         return self._blended(make, features, [member for member in members if member])
 
-    def _blended(self, make: TableFeatures, features: Features, members: list[Member]) -> TableModel:
+    def _blended(self, make: TableFeatures, features: Features, members: Sequence[Member]) -> TableModel:
         labels, validation = self.target.labels, features.take(np.s_[self.n_fit :])
         prior = smoothed_prior(labels, self.target.n_classes)
         logits = [_logits(member, validation) for member in members]

@@ -27,9 +27,8 @@ class TableModels:
             if tuned is None:
                 learner = TableLearner(views["table"], target, rows)
                 tuned = learner, learner.fit()
-                probabilities = tuned[1].probabilities
-            else:
-                probabilities = tuned[0].on_all_rows(tuned[1])
+            learner, model = tuned
+            probabilities = model.probabilities if rows == learner.n_fit else learner.on_all_rows(model)
             return lambda other: np.log(probabilities(other["table"]))
 
         return [learn]

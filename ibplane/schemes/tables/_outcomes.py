@@ -42,7 +42,7 @@ class Outcomes:
             sums = sums_by_bin(parts, values[:, None], n_parts)
         elif posteriors is None:
             cells = parts * target.n_classes + target.labels
-            sums = np.bincount(cells, minlength=n_parts * target.n_classes).reshape(n_parts, -1) * 1.0
+            sums = np.bincount(cells, minlength=n_parts * target.n_classes).reshape(n_parts, -1).astype(float)
         else:
             sums = sums_by_bin(parts, posteriors, n_parts)
         counts = np.bincount(parts, minlength=n_parts)

@@ -31,7 +31,8 @@ def _target(labels: Longs, ordered: bool) -> Target:
     classes = np.arange(len(counts))
     if not ordered:
         return Target(classes, labels)
-    return NumberTarget(classes.astype(str), labels, labels * 1.0, classes * 1.0, counts / len(labels), 1.0)
+    values, means = labels.astype(float), classes.astype(float)  # a range's index stands for its value
+    return NumberTarget(classes.astype(str), labels, values, means, counts / len(labels), 1.0)
 
 
 def _calibrated(outputs: Floats, target: Target) -> Probe:
