@@ -17,6 +17,7 @@ MOST_COORDINATES = 4  # of one side of a view; a component's parameters grow wit
 _ROWS_PER_COLUMN = 20  # with fewer, a direction among the columns is mostly noise
 WIDEST = 1024  # columns of which all principal axes are found; the time grows with their cube
 _NARROW = 12  # columns of both sides together, up to which all of them are a view
+_VERY_NARROW = 3  # and up to which their ranks are one too, in which a sharp edge is often straight
 _FALSE_FINDS = 0.01  # the chance that a test keeps any column that tells nothing
 _MOST_PRODUCTS = 2**33  # multiplications in a search for columns or directions
 _SIGNIFICANT = 3.0  # standard errors of a correlation
@@ -135,6 +136,8 @@ def paired_views(
     width = x.shape[1] + y.shape[1]
     if width <= _NARROW:
         yield x, y
+    if width <= _VERY_NARROW:
+        yield special.ndtr(x), special.ndtr(y)
     if width == 2:
         return
     of_x, of_y = telling_columns(x[:n_fit], y[:n_fit])

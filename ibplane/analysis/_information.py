@@ -42,7 +42,7 @@ _SAMPLED_ROWS = 400_000  # so many give an interval of about 0.01 bits each way,
 _SPARSE_AXES = 256  # the mixtures see a wider sparse matrix by so many of its principal axes
 _ROWS_PER_CLASS = 10  # on average, for numbers or rows of them to count as classes
 _FEW_CLASSES = 20  # in so few, a model gains nothing by knowing their order
-_MOST_CLASSES = 256
+_MOST_CLASSES = 256  # more distinct numbers are measurements
 _NEAR_BITS = 2.5  # below the ceiling, where it begins to cost 0.1 bits
 
 
@@ -130,6 +130,7 @@ class _Side:
 
 
 def _label(samples: Samples, scores: Floats) -> Target | None:
+    """Only which values are equal, and their order, decide it; so no rising function changes it."""
     if samples.dimensions == 1 and not sparse.issparse(samples.plain()):
         column = np.asarray(samples.plain(), np.float64)[:, 0]
         # A missing value is one more value, below the others.
