@@ -30,6 +30,7 @@ class _Dataset(TypedDict):
     label_range: NotRequired[tuple[float, float, float] | None]
     true_information: NotRequired[float | None]
     kind: str
+    sha256: NotRequired[str]
     subset: NotRequired[str | None]
     dimensions: NotRequired[int | None]
     duplicates: NotRequired[int | None]
