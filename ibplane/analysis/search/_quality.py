@@ -158,10 +158,14 @@ class Candidates:
         self.whole = _of_members(ranks, searched, ranks.shape[1]), _of_members(exact_ranks, searched, TOP)
         self.tenths = []
         if judge.growth > 1:  # a query's relevant documents are in every tenth, as in any larger collection
-            relevant = judge.gains is not None and judge.gains.of_documents(self.documents) > 0
+            self.relevant = (
+                np.zeros_like(searched)
+                if judge.gains is None
+                else judge.gains.of_documents(self.documents) > 0
+            )
             tenth_of, count = (self.documents % TOP).astype(np.uint8), max(ranks.shape[1] // TOP, TOP) * 2
             for tenth in range(TOP):
-                members = searched & ((tenth_of == tenth) | relevant)
+                members = searched & ((tenth_of == tenth) | self.relevant)
                 self.tenths.append(
                     (_of_members(ranks, members, count), _of_members(exact_ranks, members, TOP))
                 )
@@ -185,13 +189,26 @@ class Candidates:
         now = self._measured(measure, rescore, *self.whole)[: self.judge.n_asked]
         if not self.tenths:
             return now
+        steps, count = np.log10(self.judge.growth), rescore or TOP
         if measure == "recall":
-            after, *before = (
-                _recall_at_one(*part, (rescore or TOP) / TOP) for part in [self.whole, *self.tenths]
-            )
-        else:
-            after, before = now, [self._measured(measure, rescore, *part) for part in self.tenths]
-        return _followed(now, np.mean(before, axis=0), after, np.log10(self.judge.growth))
+            after, *before = (_recall_at_one(*part, count / TOP) for part in [self.whole, *self.tenths])
+            return _followed(now, np.mean(before, axis=0), after, steps)
+        before = [self._measured(measure, rescore, *part) for part in self.tenths]
+        followed = _followed(now, np.mean(before, axis=0), now, steps)
+        if not rescore:
+            return followed
+        # Among so few documents, the candidates may be too many to show a trend. So also count how many
+        # remain once each irrelevant document stands for `growth` of them.
+        ranks = self.whole[0][:, :count]
+        places = np.where(np.take_along_axis(self.relevant, ranks, axis=1), 1, self.judge.growth).cumsum(
+            axis=1
+        )
+        remaining = np.where(places <= count, ranks, self.documents.shape[1] - 1)
+        fewer = self._measured(measure, count, remaining, self.whole[1])
+        exact = self._measured(measure, None, self.whole[1], self.whole[1])
+        return min(
+            followed, fewer * self.judge.exact_quality[measure].mean() / (exact.mean() or 1), key=np.mean
+        )
 
     def fewest_to_rescore(self, share: float, most: int) -> int | None:
         measure, counts = self.judge.deciding, range(TOP, most + 1)

@@ -13,7 +13,11 @@ def _code_name(result: SearchResult, choice: SearchChoice) -> str:
     unit = result.schemes[choice.scheme].size_unit
     if unit == "code":
         return choice.scheme
-    return f"{choice.scheme} at size {choice.size:,}" + ("" if unit == "bits" else f" ({unit})")
+    return (
+        f"{choice.scheme} at size {choice.size:,}"
+        if unit == "bits"
+        else f"{choice.scheme} ({sized(choice.size, unit)})"
+    )
 
 
 def _with_rescoring(result: SearchResult, choice: SearchChoice, count: int) -> str:

@@ -220,3 +220,19 @@ def test_the_promise_for_a_larger_collection_holds_for_it():
     )
     assert small.recall - large.recall > 0.15
     assert promised.recall == pytest.approx(large.recall, abs=0.05)
+
+
+def test_the_candidates_that_ndcg_needs_grow_with_the_collection():
+    rng = np.random.default_rng(5)
+    documents = rng.normal(size=(5000, 64))
+    queries, judgments = (
+        documents[:150] + 1.1 * rng.normal(size=(150, 64)),
+        {row: [row] for row in range(150)},
+    )
+    promised, needed = (
+        analyze_search(
+            documents[:count], queries, judgments, "pgvector:bit", corpus_size=5000
+        ).recommendation.rescore_needed
+        for count in (500, 5000)
+    )
+    assert needed / 2 < promised < 2 * needed
