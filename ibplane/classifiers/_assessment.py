@@ -2,14 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
-from ibplane._samples import Labelled, Texts, beats_majority, hold_out, rare_class_warnings
+from ibplane._samples import Fold, Labelled, Texts, beats_majority, hold_out, make_folds, rare_class_warnings
 from ibplane._types import Floats, Longs
 from ibplane.classifiers._genco import GenCoClassifier
 from ibplane.classifiers._model_file import Model
+
+# A score on a fifth of fewer groups or periods than this is largely luck, so each fifth is scored in turn.
+_ENOUGH_UNITS, _FOLDS = 1000, 5
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -40,30 +46,41 @@ class Assessment:
             )
         self.texts, self.seed, self.names = data.samples, seed, np.array(data.classes, object)
         self.data = data = data.counting(repeats)
-        self.training, self.held, self.split = hold_out(data, np.random.default_rng(seed))
+        rows, rng = np.arange(len(data)), np.random.default_rng(seed)
+        self.training, self.held, self.split = hold_out(data, rng)
         if not len(self.held) and len(data.classes) > 1:
             what = "distinct texts" if data.groups is None else "groups"
             raise ValueError(f"too few {what} to hold any out; give at least two for each class")
+        self.dependent = data.groups is not None or data.blocks(rows) is not None
+        self.folds: list[Fold] = []
+        units = data.independent(rows)
+        if self.dependent and not self.split and _FOLDS <= len(np.unique(units)) < _ENOUGH_UNITS:
+            self.folds = make_folds(data, _FOLDS, rng)[0]
+            self.training, self.held = rows, np.concatenate([fold.test for fold in self.folds])
 
-    def fit(self, model: Model, *, everything: bool = False) -> None:
-        rows = np.arange(len(self.data)) if everything else self.training
+    def fit(self, model: Model, rows: Longs) -> Model:
         texts, labels = self.texts.take(rows), self.names[self.data.labels[rows]]
-        if isinstance(model, GenCoClassifier) or (
-            self.data.groups is None and self.data.blocks(rows) is None
-        ):
-            model.fit(texts, labels)
-        else:
-            model.fit(texts, labels, groups=self.data.independent(rows))
+        if self.dependent and not isinstance(model, GenCoClassifier):
+            return model.fit(texts, labels, groups=self.data.independent(rows))
+        return model.fit(texts, labels)
 
     @property
     def origin(self) -> str:
         """Where the held-out rows come from."""
         if self.split:
             return f"the data's {self.split} rows"
-        data, share = self.data, f"{len(self.held) / len(self.data):.0%} by seed {self.seed}"
-        if data.groups is None:
-            return share
-        return f"{share}, in {len(np.unique(data.groups[self.held])):,} of {data.groups.max() + 1:,} groups"
+        share = "a fifth at a time" if self.folds else f"{len(self.held) / len(self.data):.0%}"
+        return f"{share} by seed {self.seed}"
+
+    def _predictions(self, model: Model) -> NDArray[Any]:
+        """Of the held-out rows, each by a model that was not fitted on it."""
+        if not self.folds:
+            return model.predict(self.texts.take(self.held))
+        found = []
+        for fold in self.folds:
+            fitted = self.fit(clone(model), np.union1d(fold.fit, fold.validation))
+            found.append(fitted.predict(self.texts.take(fold.test)))
+        return np.concatenate(found)
 
     def _distinct_per_class(self) -> Longs:
         """The distinct training texts of each class."""
@@ -79,7 +96,7 @@ class Assessment:
 
     def score(self, model: Model) -> Scores:
         truth = self.data.labels[self.held]
-        predicted = np.searchsorted(self.names, model.predict(self.texts.take(self.held)))
+        predicted = np.searchsorted(self.names, self._predictions(model))
         shown = np.union1d(truth, predicted)
         confusion = confusion_matrix(truth, predicted, labels=shown)
         rates = precision_recall_fscore_support(truth, predicted, zero_division=0)[:3]

@@ -43,7 +43,7 @@ def _setting(help: str, **options: Any) -> Any:
     return typer.Option(help=help, show_default=False, **options)
 
 
-@with_reader_options
+@partial(with_reader_options, without=["columns_as"])
 def train(
     data: Annotated[str, typer.Argument(metavar="DATA", help="A file, a folder or the name of a dataset.")],
     reader: Reader,
@@ -71,6 +71,8 @@ def train(
     quiet: Quiet = False,
 ) -> None:
     """Train a text classifier that can explain its decisions, print its held-out scores, and save it."""
+    import numpy as np
+
     from ibplane._samples import dealing_notes
     from ibplane.classifiers import Assessment, save_model
 
@@ -83,11 +85,12 @@ def train(
             note(line, quiet=quiet)
         for warning in rows.warnings():
             warn(warning)
-        rows.fit(classifier)
+        rows.fit(classifier, rows.training)
         scores = rows.score(classifier)
-        if refit:
+        fitted_on_all = len(rows.training) == len(rows.data)
+        if refit and not fitted_on_all:
             progress(1, 2)
-            rows.fit(classifier, everything=True)
+            rows.fit(classifier, np.arange(len(rows.data)))
     for warning in scores.warnings:
         warn(warning)
     save_model_file(partial(save_model, classifier), out, "train")
@@ -96,7 +99,7 @@ def train(
     say("\nTop atoms")
     for label, top in classifier.top_atoms(_TOP_ATOMS).items():
         say(f"  {label}: {' '.join(repr(atom) for atom, _ in top)}")
-    fitted_on = f"all {len(rows.data):,}" if refit else f"{len(rows.training):,} other"
+    fitted_on = f"all {len(rows.data):,}" if refit or fitted_on_all else f"{len(rows.training):,} other"
     say(f"\nModel       {model}: {_summary(classifier)}; fitted on {fitted_on} rows")
     say(f"Saved       {out} ({out.stat().st_size / 1000:,.1f} kB)")
 

@@ -170,8 +170,8 @@ def test_groups_stay_on_one_side_and_a_split_that_shares_them_is_refused(cli, tm
     columns = {"text": texts, "label": rng.choice(["a", "b"], 200)[authors], "author": authors}
     options = "--group-column", "author", "--out", tmp_path / "m"
     run = cli("train", write(tmp_path / "d.csv", **columns), *options)
-    assert "40 of 200 groups" in run.out
-    assert float(re.search(r"Accuracy +([\d.]+)%", run.out)[1]) < 75
+    assert "800 of 800 rows (a fifth at a time" in run.out
+    assert float(re.search(r"Accuracy +([\d.]+)%", run.out)[1]) < 62
     split = write(tmp_path / "s.csv", **columns, split=["train", "test"] * 400)
     assert "cuts through the groups" in cli("train", split, *options).err
 

@@ -15,7 +15,11 @@ from tests.released.stored import within
 HERE = Path(__file__).parent
 EARLIER, LATER = HERE / "ac55056", HERE / "a6b8362"
 CODES = json.loads((EARLIER / "codes.json").read_text("utf-8"))
-EXPECTED = json.loads((LATER / "expected.json").read_text("utf-8"))
+EXPECTED = {
+    f"{path.parent.name}/{name}": then
+    for path in sorted(HERE.glob("*/expected.json"))
+    for name, then in json.loads(path.read_bytes()).items()
+}
 
 
 def assert_predicts(run, then):
@@ -38,7 +42,8 @@ def test_an_encoder_gives_the_codes_that_it_gave(scheme):
 @pytest.mark.parametrize("name", EXPECTED)
 def test_the_commands_give_the_codes_and_predictions_that_they_gave(cli, tmp_path, name):
     then = EXPECTED[name]
-    model, data = LATER / f"{name}.ibp", LATER / then["data"]
+    model = HERE / f"{name}.ibp"
+    data = model.parent / then["data"]
     if "prediction" in then:
         assert_predicts(cli("predict", model, data), then)
     if "packed" in then:
@@ -46,10 +51,12 @@ def test_the_commands_give_the_codes_and_predictions_that_they_gave(cli, tmp_pat
         assert [code.tobytes().hex() for code in np.load(tmp_path / "codes.npy")] == then["packed"]
 
 
-@pytest.mark.parametrize("suffix", ["npy", "bin", "csv"])
-def test_packed_codes_give_the_predictions_that_they_gave(cli, suffix):
-    run = cli("predict", LATER / "vectors-scalar.ibp", LATER / f"packed.{suffix}")
-    assert_predicts(run, EXPECTED["vectors-scalar"])
+@pytest.mark.parametrize(
+    "codes", sorted(HERE.glob("*/packed.*")), ids=lambda path: f"{path.parent.name}/{path.name}"
+)
+def test_packed_codes_give_the_predictions_that_they_gave(cli, codes):
+    name = "a6b8362/vectors-scalar" if codes.parent == LATER else "format-3/texts-greedy"
+    assert_predicts(cli("predict", HERE / f"{name}.ibp", codes), EXPECTED[name])
 
 
 def test_a_model_of_a_frame_with_dates_gives_the_same_probabilities_and_can_be_saved_again(tmp_path):
