@@ -64,8 +64,8 @@ class Encoder(TransformerMixin, BaseEstimator):
     normalize : bool
         Scale each vector to unit length first, as search by cosine does.
     columns_as : {"table", "vectors"}, optional
-        Whether each column of X has a unit of its own, or all share one as in an embedding. By default a
-        frame with categories or missing values is a table, and any other numbers are vectors.
+        Whether each column of X has a unit of its own, or all share one as in an embedding. By default, as in
+        the analysis, an array is vectors, and a frame is a table unless its columns are numbered.
     random_state : int, numpy.random.Generator or None
         Decides the scheme's random choices, such as the rotation of `sign` or the rows that fit a codebook.
         An analysis measures the scheme with 0.
@@ -83,9 +83,7 @@ class Encoder(TransformerMixin, BaseEstimator):
     Notes
     -----
     A scheme of vectors is given a table's numbers as the normal scores of their ranks, and its categories as
-    indicators, as in the analysis. Decoded numbers are in their own units again. `analyze` and `Predictor`
-    also take a frame of named numbers without gaps for a table, so such a frame gets a warning here unless
-    `columns_as` is given.
+    indicators, as in the analysis. Decoded numbers are in their own units again.
 
     `lzw-posterior` and `posterior` give a column for each cell, of which one is set. Their training samples
     keep the cells of a cross-fitted classifier, so a model that is fitted on those codes is not misled.

@@ -187,9 +187,9 @@ def test_predictions_are_written_batch_by_batch_and_a_late_error_keeps_the_old_f
 ):
     whole, batches = cli("predict", saved, data).out, Reader.batches
 
-    def twice(*arguments):
-        yield from batches(*arguments)
-        yield from batches(*arguments)
+    def twice(*arguments, **options):
+        yield from batches(*arguments, **options)
+        yield from batches(*arguments, **options)
         raise ValueError("row 201 is cut short")
 
     monkeypatch.setattr(Reader, "batches", twice)
