@@ -32,6 +32,7 @@ class Outcomes:
     counts: Longs
     means: Floats  # a row for each part, and a column for each class; or one column, of a numeric label
     classes: list[str] | None
+    deviations: Floats  # the standard deviation over all rows, for each column of `means`
 
     @classmethod
     def of(cls, parts: Any, n_parts: int, target: Target, posteriors: Floats | None) -> Self:
@@ -47,7 +48,9 @@ class Outcomes:
             sums = sums_by_bin(parts, posteriors, n_parts)
         counts = np.bincount(parts, minlength=n_parts)
         classes = None if target.ordered else target.spelt(target.classes)
-        return cls(counts, sums / np.maximum(counts, 1)[:, None], classes)
+        shares = sums.sum(axis=0) / len(parts)
+        deviations = np.array([values.std()]) if target.ordered else np.sqrt(shares * (1 - shares).clip(0))
+        return cls(counts, sums / np.maximum(counts, 1)[:, None], classes, deviations)
 
     @property
     def _overall(self) -> Floats:
@@ -78,13 +81,13 @@ class Outcomes:
         return f"Beside each level is its share of {name}. That of all rows is {share}."
 
     def moves(self) -> list[str]:
-        """For each part, how its label differs from that of all rows."""
+        """For each part, how its label differs from that of all rows, if by more than two standard errors."""
         overall, found = self._overall, []
         for count, means in zip(self.counts, self.means, strict=True):
             many = self.classes is not None and len(self.classes) > 2
             at = (means - overall).argmax() if many else overall.argmin()
-            own, usual = self._spelt(means[at]), self._spelt(overall[at])
-            way = "as usual" if own == usual else "higher" if means[at] > overall[at] else "lower"
+            by_chance = abs(means[at] - overall[at]) * np.sqrt(count) <= 2 * self.deviations[at]
+            way = "as usual" if by_chance else "higher" if means[at] > overall[at] else "lower"
             name = f"{self.classes[at]} " if self.classes and many else ""
-            found.append(f"{name}{own}, {way}" if count else "no rows")
+            found.append(f"{name}{self._spelt(means[at])}, {way}" if count else "no rows")
         return found
