@@ -34,13 +34,13 @@ _ESTIMATORS = {
 
 def _point(result: LayerResult, layer: int, step: int) -> dict[str, object]:
     measure = measure_of(result)
-    scores = measure.value(result, layer)
+    scores = getattr(result, measure.field)
     return {
         "layer": result.layers[layer],
         "I(X;T)": complexity_bounds(result, layer, step),
         "I(Y;T)": bits(result.relevance[layer, step]),
         "95% interval": "".join(relevance_interval(result, layer, step)),
-        measure.name: None if scores is None else measure.spelt(scores[step]),
+        measure.name: None if scores is None else measure.spelt(scores[layer, step]),
     }
 
 

@@ -12,6 +12,7 @@ from ibplane.reporting._seeds import by_dataset, seed_of, shared_protocol
 from ibplane.reporting._wording import file_stems
 from ibplane.reporting.page._report import report
 from ibplane.reporting.planes._overview import overview_page
+from ibplane.reporting.planes._presenter import plane_page
 
 REPORT, RESULT, DOCUMENTS = "report.html", "result.json", "documents.csv"
 
@@ -66,8 +67,7 @@ def write_outputs(
     folder
         It is made if need be.
     quote_rows
-        For a result of `compare` or `analyze`: let the report and documents.csv quote the data's rows. By
-        default they give only row numbers.
+        Whether the report and documents.csv quote the data's rows. By default they give only row numbers.
     n_jobs
         With more than one job, or -1, a second process draws some of the figure's formats, on Linux.
     on_removed
@@ -87,7 +87,8 @@ def write_outputs(
     ...     write_outputs(result, folder)[0].name
     'result.json'
     """
-    page = present(result, quote_rows=True) if quote_rows else present(result)
+    has_rows = getattr(result, "documents", None) is not None
+    page = plane_page(result, quote_rows=quote_rows) if has_rows else present(result)
     files, place = {RESULT: result_json(result), **_files(page, result, n_jobs)}, _folder(folder, result)
     # A loaded result lacks its rows, so those that were written with the same result stay.
     earlier = place.path / RESULT

@@ -49,7 +49,7 @@ def _marker(style: Style) -> dict[str, Any]:
 def _plain(value: Any) -> Any:
     """For `json.dumps`, which calls it with each array, and with a chart and each of its parts."""
     if isinstance(value, np.ndarray | np.generic):
-        return np.round(value, 5).tolist()
+        return np.asarray(value).round(5).tolist()
     content = dict(vars(value))
     if style := content.pop("style", None):
         content |= {"pen": _pen(style), "marker": _marker(style) if "marker" in style else None}

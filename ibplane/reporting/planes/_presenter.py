@@ -159,7 +159,10 @@ def plane_page(result: Result, *, quote_rows: bool = False) -> Page:
     planes = dict(sorted(result.planes.items()))  # the held-out one first
     held_out, paper = planes.get("held-out"), planes.get("paper")
     answer = _scores_first(result, planes)
-    evidence: list[Block] = [held_out and ranking_table(held_out), paper and paper_table(paper)]
+    evidence: list[Block] = [
+        ranking_table(held_out) if held_out else None,
+        paper_table(paper) if paper else None,
+    ]
     details = columns_sections(result)
     files: dict[str, Callable[[], str]] = {}
     pictures: dict[str, str | None] = {"plane": None}
