@@ -86,8 +86,8 @@ def _file_names(corpus: "Corpus", request: Request) -> list[str]:
         return names
     if kind == "tables":
         names.append("columns.csv")
-    elif kind == "vectors" or request.embed:
-        names += [f"plane-stored.{kind}" for kind in _FORMATS]
+    elif kind == "vectors" or request.embed or request.codes:
+        names += [f"plane-stored.{ending}" for ending in _FORMATS]
     return names + _HELD_OUT
 
 
