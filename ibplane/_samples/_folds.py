@@ -234,7 +234,7 @@ def dealing_notes(data: Labelled) -> Iterator[str]:
             shared = "a sample" if data.groups is None else "a group or a sample"
             yield f"{left_out:,} training rows share {shared} with a {scored} row, and are left out."
     elif data.blocks(rows) is not None:
-        yield "Rows that are near in time have like labels, so whole periods of time are held out."
+        yield "Rows that are near in time resemble each other, so whole periods of time are held out."
 
 
 def seed_of(rng: int | np.random.Generator | None) -> int:

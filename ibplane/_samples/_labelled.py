@@ -15,7 +15,7 @@ from ibplane._samples._recurring import will_recur
 from ibplane._samples._shifts import matched_rows, shifted_shares
 from ibplane._samples._target import COARSE_CLASSES, Target, sorted_ids
 from ibplane._samples._texts import Texts
-from ibplane._samples._time import may_be_coincidence, time_blocks
+from ibplane._samples._time import may_be_coincidence, samples_drift, time_blocks
 from ibplane._types import Floats, Longs
 
 # Groups that share a sample are joined. Joined groups with more than this share of the rows would make the
@@ -108,12 +108,18 @@ class Labelled:
         longest = max(_LARGEST_CHAIN * n, np.bincount(self.groups).max())
         return chains if np.bincount(chains).max() <= longest else self.groups
 
+    @cached_property
+    def _samples_drift(self) -> bool:
+        return self.times is not None and samples_drift(self.samples, self.labels, self.times)
+
     def blocks(self, rows: Longs) -> Longs | None:
         """The block of time of each of these rows, if they are dated and resemble their neighbours."""
         if self.times is None:
             return None
-        labels = self.target.coarse(COARSE_CLASSES).labels
-        return time_blocks(self.times[rows], labels[rows], self.units[rows])
+        blocks = time_blocks(
+            self.times[rows], self.target.coarse(COARSE_CLASSES).labels[rows], self.units[rows]
+        )
+        return blocks if blocks is not None and self._samples_drift else None
 
     def independent(self, rows: Longs) -> Longs:
         """Equal for those of these rows whose errors are alike, so that an interval counts them as one."""

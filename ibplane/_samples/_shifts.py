@@ -137,12 +137,12 @@ def shifted_texts(texts: Sequence[str], earlier: Longs, later: Longs) -> str | N
             f"the texts shift: they have {_usual_values(before[:, 0])} characters in the training rows but "
             f"{_usual_values(after[:, 0])} in the test rows"
         )
-    if _told_apart(*map(_bags, parts)):
+    if _told_apart(*map(word_bags, parts)):
         return "the texts shift: the test rows use other words than the training rows"
     return None
 
 
-def _bags(texts: Sequence[str]) -> Any:
+def word_bags(texts: Sequence[str]) -> Any:
     """Which hashed words each text has."""
     words = read_words(texts)[0]
     places = words.texts, words.hashes % _WORD_COLUMNS

@@ -1,10 +1,14 @@
-"""Blocks of time, for dated rows whose labels resemble those of their neighbours.
+"""Blocks of time, for dated rows that resemble their neighbours, in their samples and in their labels.
 
 A model could then score well by recognising the period of a row, which is of no use for the rows to come.
 """
 
 import numpy as np
+from scipy import sparse
 
+from ibplane._samples._protocol import Samples
+from ibplane._samples._shifts import word_bags
+from ibplane._samples._texts import Texts
 from ibplane._types import Floats, Longs
 
 _FEWEST_BLOCKS = 10  # two for each of five folds
@@ -13,6 +17,7 @@ _FEWEST_RUNS = 16  # fewer give no usable correlation
 # independent rows, the first is passed at some length of run in about one dataset of 500.
 _CLEAR, _LASTING = 3.5, 2.0
 _RUNS_IN_A_BLOCK = 8
+_MOST_ROWS, _COLUMNS = 5000, 1024  # enough to show a drift that could raise a score
 _FOLLOWING = 2.5  # standard errors, which unrelated changes pass in about one dataset of 30
 
 
@@ -22,13 +27,46 @@ def _run_lengths(n_rows: int) -> Longs:
 
 def _run_means(values: Floats, run: int) -> Floats:
     """The means of consecutive runs of so many rows."""
-    return values[: len(values) // run * run].reshape(-1, run, values.shape[1]).mean(axis=1)
+    return values[: len(values) // run * run].reshape(len(values) // run, run, values.shape[1]).mean(axis=1)
 
 
 def _association(first: Floats, second: Floats) -> float:
     """The covariance of two series with the same columns, in standard errors."""
     products = ((first - first.mean(axis=0)) * (second - second.mean(axis=0))).sum(axis=1)
     return float(products.sum() / max(np.sqrt(products @ products), 1e-12))
+
+
+def _resemblance(values: Floats) -> Floats:
+    """Of consecutive runs of rows, for each of `_run_lengths`."""
+    means = (_run_means(values, run) for run in _run_lengths(len(values)))
+    return np.array([_association(own[:-1], own[1:]) for own in means])
+
+
+def samples_drift(samples: Samples, labels: Longs, times: Floats) -> bool:
+    """Whether samples resemble their neighbours in time by more than their classes explain.
+
+    If they do not, as in a file that is only sorted by class, no model can recognise a row's period.
+    """
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(times)))[:_MOST_ROWS]
+    rows = rows[np.argsort(times[rows], kind="stable")]
+    if len(rows) < _FEWEST_RUNS:
+        return False
+    some = samples.take(rows)
+    if isinstance(some, Texts):  # by its words alone, so that the folds do not depend on an embedding
+        values = word_bags(some)
+    elif some.numeric:
+        values = some.views()["vectors"].plain()
+    else:
+        return True
+    if sparse.issparse(values):  # many columns are folded into a few
+        cells = values.tocoo()
+        values = sparse.coo_matrix((cells.data, (cells.row, cells.col % _COLUMNS)), (len(rows), _COLUMNS))
+        values = values.toarray()
+    values = np.asarray(values, np.float64)[:, (values != values[0]).any(axis=0)]
+    values /= values.std(axis=0)
+    for label in np.unique(labels[rows]):
+        values[labels[rows] == label] -= values[labels[rows] == label].mean(axis=0)
+    return bool((_resemblance(values) > _CLEAR).any())
 
 
 def time_blocks(times: Floats, labels: Longs, units: Longs) -> Longs | None:
@@ -41,8 +79,7 @@ def time_blocks(times: Floats, labels: Longs, units: Longs) -> Longs | None:
     rows = shuffled[np.sort(np.unique(units[shuffled], return_index=True)[1])]
     rows = rows[np.argsort(times[rows], kind="stable")]
     runs, indicators = _run_lengths(len(rows)), labels[rows, None] == np.arange(labels.max() + 1)
-    shares = (_run_means(indicators, run) for run in runs)
-    resemblance = np.array([_association(own[:-1], own[1:]) for own in shares])
+    resemblance = _resemblance(indicators)
     if not (resemblance > _CLEAR).any():
         return None
     count = max(len(rows) // (_RUNS_IN_A_BLOCK * runs[resemblance > _LASTING].max()), _FEWEST_BLOCKS)

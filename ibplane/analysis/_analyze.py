@@ -71,7 +71,7 @@ def analyze(
         The group of each row, such as its author. A group stays in one fold, and the bootstrap draws groups.
         By default a frame's column of recurring people or ids, unless this is "none".
     times
-        The date or time of each row. Where neighbours in time have like labels, the folds are periods of
+        The date or time of each row. Where neighbours in time resemble each other, the folds are periods of
         time. By default a frame's column of dates, unless this is "none".
     target
         What the labels are; by default found from them. A number is cut into ordered bins of equal count, and

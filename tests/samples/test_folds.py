@@ -80,11 +80,12 @@ def test_equal_vectors_are_one_sample_whatever_the_sign_of_zero():
     assert Vectors(np.array([[0, 1]], np.int8)).keys() == [first]
 
 
-def dated(labels, groups=None):
+def dated(labels, groups=None, drifts=True):
     """In a shuffled order, so that only the times tell which rows are neighbours."""
     order = np.random.default_rng(0).permutation(len(labels))
     groups = None if groups is None else groups[order].tolist()
-    return Labelled.of(Texts(map(str, order)), list(map(str, labels[order])), groups, times=order), order
+    texts = Texts(f"note {day} of week w{day // 40 if drifts else ''}" for day in order)
+    return Labelled.of(texts, list(map(str, labels[order])), groups, times=order), order
 
 
 SPELLS = np.random.default_rng(0).integers(2, size=40).repeat(25)
@@ -104,6 +105,10 @@ def test_dated_rows_that_do_not_are_dealt_as_undated_ones(seed):
         make_folds(one, 2, np.random.default_rng(0))[0][0] for one in (data, replace(data, times=None))
     )
     assert np.array_equal(with_dates.test, without.test)
+
+
+def test_labels_in_spells_need_no_periods_unless_the_samples_drift_too():
+    assert dated(SPELLS, drifts=False)[0].blocks(np.arange(1000)) is None
 
 
 def test_classes_that_were_recorded_in_turn_are_all_trained_on():
