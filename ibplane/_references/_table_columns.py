@@ -25,7 +25,6 @@ class ColumnLosses:
     credit_alone: Floats  # as `Target.credit` gives it
     credit_lost: Floats
     refitted: NDArray[np.bool_]  # if not, it was left out with others, and has an equal share of their `lost`
-    lost_together: Floats  # without all of those
     fit_variance: float  # of one model's mean loss, over fits to nearly the same rows
 
 
@@ -92,6 +91,5 @@ def column_losses(
         credit_alone=alone[1],
         credit_lost=-rises[1],
         refitted=np.isin(columns, kept),
-        lost_together=with_kept[0] - whole[0],
         fit_variance=float(np.var(losses, ddof=1)),
     )

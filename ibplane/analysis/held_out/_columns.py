@@ -70,14 +70,12 @@ def scored_columns(
         return next(one for one in scorer.target.quality(credit).values() if one is not None)
 
     alone, lost = scorer.gains(stacked("alone")), stacked("lost") * scorer.taught[:, None]
-    of_alone, of_lost, of_together = (
-        interval(scorer.replicates(own, len(found)))
-        for own in (alone, lost, stacked("lost_together") * scorer.taught)
-    )
+    of_alone, of_lost = (interval(scorer.replicates(own, len(found))) for own in (alone, lost))
     alone, lost = alone.mean(axis=0), lost.mean(axis=0)
     of_lost = _with_fitting_noise(of_lost, lost, found)
     refitted = np.all([fold.refitted for fold in found], axis=0)
-    widest = [of_lost[0].clip(max=0), of_lost[1].clip(min=max(of_together[1], 0))]
+    # One of the columns that were left out together may account for all of their loss, or for none.
+    widest = [of_lost[0].clip(max=0), np.maximum(of_lost[1], (lost * ~refitted).sum())]
     of_lost = np.where(refitted, of_lost, widest)
     scores_alone = score(stacked("credit_alone").mean(axis=0))
     scores_lost = score(stacked("credit_lost").mean(axis=0)) - score(np.zeros(1))
