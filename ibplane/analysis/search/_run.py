@@ -17,7 +17,6 @@ from ibplane.analysis.search._scoring import Point
 from ibplane.analysis.search._searcher import Searcher
 from ibplane.schemes import built_in
 
-_LIMIT_STEPS = 2  # the limit's sizes are divided among this many steps, which can run at once
 _FINER_STEPS = 4  # the gap below the first size that keeps enough is divided into this many
 
 
@@ -58,7 +57,7 @@ def _finer_searchers(study: SearchStudy, points: Mapping[str, list[Point]], want
 
 def run_search(study: SearchStudy, judgments: Judgments | None, runner: Runner) -> SearchRun:
     failures: dict[str, str] = {}
-    with runner.workers(study, 1 + len(study.searchers) + _LIMIT_STEPS) as perform:
+    with runner.workers(study, len(study.searchers) + 2) as perform:  # with exact search and the limit
         exact = Step(search_exactly, study.key("exact"), Exact)
         judge = _judge(study, perform([Task([exact])])[exact], judgments)
         digest = joblib.hash([judge.own, judge.gains])
@@ -71,12 +70,12 @@ def run_search(study: SearchStudy, judgments: Judgments | None, runner: Runner) 
                 for searcher, key in zip(searchers, keys, strict=True)
             ]
             outcomes = perform([Task([step]) for step in steps])
-            found: dict[str, list[Point]] = {}
+            found = {}
             for searcher, outcome in zip(searchers, map(outcomes.__getitem__, steps), strict=True):
                 if isinstance(outcome, str):
                     failures[searcher.name] = outcome
                 else:
-                    found.setdefault(searcher.name, []).extend(outcome.points())
+                    found[searcher.name] = outcome.points()
             return found
 
         points = points_of(study.searchers)
@@ -87,7 +86,5 @@ def run_search(study: SearchStudy, judgments: Judgments | None, runner: Runner) 
         for name, more in points_of(finer).items():
             points[name] = sorted(points[name] + more, key=lambda point: point.size)
         stored_bits = sorted({point.stored_bits for own in points.values() for point in own})
-        parts = [part.tolist() for part in np.array_split(stored_bits, _LIMIT_STEPS) if len(part)]
-        runner.total -= _LIMIT_STEPS - len(parts)
-        limit = points_of([IdealSearcher(part, study.seed) for part in parts])[IdealSearcher.name]
+        limit = points_of([IdealSearcher(stored_bits, study.seed)])[IdealSearcher.name]
     return SearchRun(judge, points, limit, failures)
