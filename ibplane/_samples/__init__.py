@@ -23,16 +23,7 @@ from ibplane._samples._tables import DataTable
 from ibplane._samples._target import COARSE_CLASSES, NumberTarget, Target, is_missing, sorted_ids
 from ibplane._samples._texts import Texts, as_texts
 from ibplane._samples._typing._categories import Column, categories, compact, loosely, usual_spellings
-from ibplane._samples._typing._cells import (
-    Cells,
-    array_cells,
-    as_vector,
-    cell_text,
-    frame_cells,
-    is_frame,
-    recur,
-)
-from ibplane._samples._typing._dates import is_day_first
+from ibplane._samples._typing._cells import Cells, array_cells, cell_text, frame_cells, is_frame
 from ibplane._samples._typing._names import (
     HEADING_NAMES,
     TEXT_NAMES,
@@ -41,18 +32,20 @@ from ibplane._samples._typing._names import (
     is_named,
     name_key,
     name_words,
+    words,
 )
-from ibplane._samples._typing._numbers import GAPS, MISSING, Numeral, decimal_evidence, find_markers, number
-from ibplane._samples._typing._rules import (
+from ibplane._samples._typing._numbers import (
     FEW_VALUES,
-    CellError,
-    ColumnType,
-    column_type,
-    dates,
-    decimal_marks,
-    is_prose,
-    kind_of_cells,
+    GAPS,
+    MISSING,
+    Numeral,
+    as_vector,
+    find_markers,
+    is_ambiguous,
+    number,
 )
+from ibplane._samples._typing._rules import is_prose, recur
+from ibplane._samples._typing._types import CellError, ColumnType, decimal_marks
 from ibplane._samples._vectors import Vectors, as_array, as_vectors
 
 __all__ = [
@@ -93,26 +86,22 @@ __all__ = [
     "categories",
     "cell_text",
     "class_recalls",
-    "column_type",
     "compact",
-    "dates",
     "deal",
     "dealing_notes",
-    "decimal_evidence",
     "decimal_marks",
     "ends_with",
     "find_groups",
     "find_markers",
     "frame_cells",
     "hold_out",
-    "is_day_first",
+    "is_ambiguous",
     "is_frame",
     "is_missing",
     "is_named",
     "is_prose",
     "kind_named",
     "kind_of",
-    "kind_of_cells",
     "loosely",
     "make_folds",
     "name_key",
@@ -126,4 +115,5 @@ __all__ = [
     "training_fold",
     "unlike_scale_warnings",
     "usual_spellings",
+    "words",
 ]

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ibplane._samples._typing._numbers import number
+from ibplane._samples._typing._numbers import FEW_VALUES, number
 from ibplane._types import Floats, Longs
 
-_FEW_VALUES = 20  # so many fractions are still classes: ratings to 10 in half steps have 19 values
 _MANY_CLASSES, _MOST_CLASSES = 100, 1000
 _UNIFORM = 1.63  # the Kolmogorov-Smirnov bound at the 1% level, times the root of the count
+_YEARS = 1500, 2100
 _CHANCE_ERRORS = 3  # standard errors
 
 
@@ -27,7 +27,7 @@ def are_amounts(given: Sequence[Any], numbers: Floats, rows: Longs) -> bool:
     Codes and numbered classes each have a share of their own, whatever their neighbours have.
     """
     count = len(numbers)
-    if count <= _FEW_VALUES or any(str(one)[:1] == "0" and str(one)[1:2].isdecimal() for one in given):
+    if count <= FEW_VALUES or any(str(one)[:1] == "0" and str(one)[1:2].isdecimal() for one in given):
         return False
     if np.mean(numbers % 1 > 0) > 0.5:
         return True
@@ -36,6 +36,8 @@ def are_amounts(given: Sequence[Any], numbers: Floats, rows: Longs) -> bool:
     numbering = dense and numbers[0] in (-1, 0, 1)
     if count > 0.9 * rows.sum():
         return not (dense or (rows.max() == 1 and _are_drawn_ids(numbers)))
+    if dense and _YEARS[0] <= numbers[0] < numbers[-1] <= _YEARS[1]:
+        return True
     steps = np.diff(numbers)
     if (np.diff(rows) <= 0).all() and np.ptp(steps) == 0:
         return False  # balanced classes, or classes that are numbered by their size
@@ -79,7 +81,7 @@ def check_classes(distinct: list[Any], rows: int) -> None:
     """Refuse measurements that seldom recur, and warn of any other numbers that may not be classes."""
     numbers, seldom_recur = _numbers(distinct), len(distinct) > rows / 2
     fractions = np.nan_to_num(numbers, posinf=0, neginf=0) % 1 > 0
-    continuous = len(distinct) > _FEW_VALUES and fractions.mean() > 0.5
+    continuous = len(distinct) > FEW_VALUES and fractions.mean() > 0.5
     scattered = len(distinct) > _MANY_CLASSES and np.ptp(numbers) >= len(numbers)
     message = (
         f"the labels look continuous: {len(distinct):,} different numbers in {rows:,} rows. Each would be a "

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from ibplane._samples._protocol import Kind, Memory, Samples, numbered
 from ibplane._samples._shifts import shifted_columns
 from ibplane._samples._table_scores import TableScores
-from ibplane._samples._typing._categories import Column, categories, compact, merged, with_levels
-from ibplane._samples._typing._cells import Cells, array_cells, frame_cells, is_frame
-from ibplane._samples._typing._rules import ColumnType, column_type, kind_of_cells
+from ibplane._samples._typing._categories import Column, compact, merged, with_levels
+from ibplane._samples._typing._cells import array_cells, frame_cells, is_frame
+from ibplane._samples._typing._types import ColumnType
 from ibplane._types import Floats, Longs
 
 _BLOCK_ROWS = 50_000
@@ -61,18 +61,16 @@ class DataTable(Memory):
         columns = []
         for number, cells in enumerate(frame_cells(given) if is_frame(given) else array_cells(given), 1):
             cells.title = cells.name or f"column {number}"
-            columns.append(merged(column_type(cells, kind_of_cells(cells), ".").read(cells)))
+            columns.append(merged(ColumnType.of(cells).read(cells)))
         return cls.from_columns(columns)
 
     @classmethod
     def from_columns(cls, columns: Sequence[Column]) -> Self:
         names, rows = [column.name for column in columns], len(columns[0].values)
-        for name, values, _ in columns:
-            if values.ndim > 1:
-                raise ValueError(f"{name!r} holds several values in a cell; give it alone, or leave it out")
-        if len(set(names)) < len(names):
-            twice = next(name for name in names if names.count(name) > 1)
-            raise ValueError(f"several columns are named {twice!r}; give each column a name of its own")
+        if len(set(names)) < len(names) or any(column.values.ndim > 1 for column in columns):
+            raise ValueError(
+                "each column of a table needs a name of its own, and a single value in each cell"
+            )
         numbers = [compact(column.values) for column in columns if column.levels is None]
         codes = [column.values for column in columns if column.levels is not None]
         blocks = [np.column_stack(own) if own else np.empty((rows, 0), np.int8) for own in (numbers, codes)]
@@ -115,15 +113,19 @@ class DataTable(Memory):
         _, values, levels = self._stored(index)
         return values.astype(np.float64) if levels is None else np.where(values < 0, np.nan, values)
 
-    def select(self, names: Sequence[str]) -> "DataTable":
-        """These columns, in this order."""
-        return DataTable.from_columns([self.named(name) for name in names])
-
     def aligned(self, names: Sequence[str], levels: Sequence[tuple[str, ...] | None]) -> "DataTable":
         """These columns with these categories. Any other category is one past the last of its `levels`."""
         if (self.names, self.levels) == (tuple(names), tuple(levels)):
             return self
-        return DataTable.from_columns(list(map(_retyped, map(self.named, names), levels)))
+        return DataTable.from_columns(list(map(self._with_levels, names, levels)))
+
+    def _with_levels(self, name: str, levels: tuple[str, ...] | None) -> Column:
+        column = self.named(name)
+        if (column.levels is None) != (levels is None):
+            raise ValueError(
+                f"{name!r} must hold {'numbers' if levels is None else 'categories'}, as in fitting"
+            )
+        return column if levels is None else with_levels(column, levels)
 
     def take(self, rows: Longs | slice) -> "DataTable":
         basis = self if self._basis is None else self._basis
@@ -198,14 +200,6 @@ class DataTable(Memory):
     def previews(self, rows: Longs) -> list[str]:
         columns = list(map(self._stored, range(self.dimensions)))
         return [", ".join(f"{own.name}={own.spelt(row)}" for own in columns) for row in rows.tolist()]
-
-
-def _retyped(column: Column, levels: tuple[str, ...] | None) -> Column:
-    """The column with these categories, or as numbers if there are none."""
-    if (column.levels is None) != (levels is None):
-        cells = Cells(column.name, [column.spelt(row) for row in range(len(column.values))])
-        column = ColumnType("number").read(cells) if levels is None else categories(cells.name, cells.texts)
-    return column if levels is None else with_levels(column, levels)
 
 
 class _Views(Mapping[Kind, Samples]):

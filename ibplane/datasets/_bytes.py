@@ -90,13 +90,11 @@ class File:
     def unpacked(self, lazily: bool = False) -> dict[str, Content] | None:
         """The files in it, if it is a zip or tar archive."""
         refuse_unread(self.start, (member.filename for member in self.zipped))
-        if self.zipped and lazily:
+        if self.zipped:
+            if not lazily:
+                self.check_unzipped_size()
             root = zipfile.Path(self.seekable())
             return {member.filename: root / member.filename for member in self.zipped}
-        if self.zipped:
-            self.check_unzipped_size()
-            with refusing_damage("zip archive"), zipfile.ZipFile(self.seekable()) as archive:
-                return {member.filename: archive.read(member) for member in self.zipped}
         if self.start[257:262] != b"ustar" or b"\0" not in self.start[:100]:
             return None
         files: dict[str, Content] = {}
@@ -166,25 +164,14 @@ class Text:
         with self.open() as stream:
             yield from bounded_lines(stream, self.skip)
 
-    def lines_up_to(self, mark: str) -> Iterator[str]:
-        """The lines up to the first with this mark, and then about as many as `head` holds."""
-        size, end = 0, _HELD_BYTES
-        for line in self.lines():
-            yield line
-            if mark in line:
-                end = min(end, size + len(self.head))
-            if (size := size + len(line)) > end:
-                return
-
     def skipping(self, lines: int) -> "Text":
         return replace(self, skip=self.skip + lines)
 
     def rows_at_once(self, options: Options) -> int:
         start = self.head[:200_000]
         row_bytes = len(start) / (start.count(b"\n") or start.count(b"\r") or 1)
-        digits = len(start) - len(start.translate(None, b"0123456789"))
         width = max(map(start.count, b",;\t|")) * row_bytes / max(len(start), 1)
-        return options.rows_at_once(row_bytes, row_bytes > 200 and digits > 0.3 * len(start), width)
+        return options.rows_at_once(row_bytes, width)
 
 
 def bounded_lines(stream: io.TextIOWrapper, skipped: int) -> Iterator[str]:

@@ -29,7 +29,7 @@ class Dataset:
 
 def _csv(label: str, *texts: str, **changes: Any) -> Options:
     usual: dict[str, Any] = {"encoding": "utf-8", "separator": ",", "header": True, "quotes": True}
-    return Options(label_column=label, text_columns=texts, split_column="none", **usual | changes)
+    return Options(label_column=label, text_column=texts, split_column="none", **usual | changes)
 
 
 _POLARITY: dict[str, str | None] = {"0": "negative", "1": "positive"}

@@ -4,40 +4,46 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 
-from ibplane._samples import GAPS, HEADING_NAMES, TEXT_NAMES, is_named, name_key, name_words, number, recur
+from ibplane._samples import (
+    GAPS,
+    HEADING_NAMES,
+    TEXT_NAMES,
+    is_named,
+    name_key,
+    name_words,
+    number,
+    recur,
+    words,
+)
 from ibplane.datasets._options import Options
 
-# fmt: off
-PLAIN_LABEL_NAMES = {"label", "target", "y", "etiqueta", "метка", "标签", "ラベル"}
-TASK_NAMES = {"sentiment", "intent", "polarity", "emotion", "stance"}  # labels of a text
-LABEL_NAMES = PLAIN_LABEL_NAMES | TASK_NAMES | {
-    "class", "classes", "category", "categories", "tag", "cat", "topic", "genre", "klasse", "kategorie",
-    "classe", "catégorie", "categoria", "categoría", "класс", "类别",
-}
-VECTOR_NAMES = {"embedding", "emb", "embed", "vector", "vec", "feature", "x"}
-_SPLITS = {
-    "train": "train", "training": "train", "test": "test", "testing": "test",
-    "dev": "dev", "development": "dev", "val": "dev", "valid": "dev", "validation": "dev",
-}
-# fmt: on
-_USUAL_NAMES = (
-    TEXT_NAMES
-    | HEADING_NAMES
-    | LABEL_NAMES
-    | {"id", "split", "description", "comment", "feedback", "embedding", "vector"}
+PLAIN_LABEL_NAMES = words("label target y etiqueta метка 标签 ラベル")
+TASK_NAMES = words("sentiment intent polarity emotion stance")  # which only the labels of a text have
+LABEL_NAMES = (
+    PLAIN_LABEL_NAMES
+    | TASK_NAMES
+    | words(
+        "class classes category categories tag cat topic genre klasse kategorie classe catégorie categoria categoría "
+        "класс 类别"
+    )
 )
+VECTOR_NAMES = words("embedding emb embed vector vec feature x")
+_USUAL_NAMES = (
+    TEXT_NAMES | HEADING_NAMES | LABEL_NAMES | words("id split description comment feedback embedding vector")
+)
+_SPLIT = re.compile(r"(?P<train>train(ing)?)|(?P<dev>dev(elopment)?|val(id(ation)?)?)|(?P<test>test(ing)?)")
 
 
-def has_word(name: str, words: Collection[str]) -> bool:
+def has_word(name: str, names: Collection[str]) -> bool:
     """Whether a name has one of these words, also in the plural or with a number after it."""
-    return any(is_named(word.rstrip("0123456789"), words) for word in name_words(name))
+    return any(is_named(word.rstrip("0123456789"), names) for word in name_words(name))
 
 
 def is_column_name(cell: str, options: Options) -> bool:
     """Whether a cell is a usual name for a column, or one that the user or a model asks for."""
     if not re.fullmatch(r"[#\s]*\w[\w .-]{0,100}", cell) or is_number(cell):  # "Text!" is a message.
         return False
-    asked = options.label_column, options.group_column, *options.text_columns, *options.drop_columns
+    asked = options.label_column, options.group_column, *options.text_column, *options.drop_column
     key = name_key(cell)
     return (
         cell.strip() in (*options.schema.types, *options.schema.texts)
@@ -48,7 +54,8 @@ def is_column_name(cell: str, options: Options) -> bool:
 
 
 def split_name(value: str) -> str | None:
-    return _SPLITS.get(value.strip().casefold())
+    found = _SPLIT.fullmatch(value.strip().casefold())
+    return found and found.lastgroup
 
 
 def split_of(name: str) -> str | None:

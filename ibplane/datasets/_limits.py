@@ -1,6 +1,6 @@
 """The largest input that the reader takes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from ibplane.datasets._words import offer, option
 
@@ -36,6 +36,6 @@ def check_width(columns: int) -> None:
     )
 
 
-def check_lengths(texts: list[str], place: Callable[[int], str]) -> None:
+def check_lengths(texts: Sequence[str], place: Callable[[int], str]) -> None:
     if (longest := max(map(len, texts), default=0)) > LIMITS[CHARACTERS]:
         check_limit(CHARACTERS, longest, f"shorten or split {place([*map(len, texts)].index(longest))}")

@@ -157,7 +157,9 @@ def load_corpus(
     corpus = concatenate(parts) if sample is None else sampled(parts, sample, rng, rows.log)
     subset = " ".join(filter(None, [subset_sentence(path.name, source_rows(corpus)), corpus.subset])) or None
     rows.log.notes += filter(None, [subset])
-    corpus = with_target(replace(corpus, name=dataset_name(rows.source), subset=subset), rows)
+    corpus = with_target(
+        replace(corpus, name=dataset_name(corpus.name.partition("/")[0]), subset=subset), rows
+    )
     if corpus.vectors is None and corpus.other is None and not any(corpus.texts):
         raise ValueError(
             f"every text of {corpus.name} is empty; check the file, or give {option('text_column')}"
@@ -290,7 +292,6 @@ def _parts(rows: Rows, path: Path, labels: PathLike | None, test: PathLike | Non
                 f"{option('split_column', 'none')}"
             )
         yield replace(part, split=part.split or ["train"] * len(part.labels)) if test_path else part
-    rows.source = reader.name
     name = path.name.removesuffix(".csv.gz")
     if name != path.name and name in DATASETS:
         rows.log.notes.append(f"{name}: {DATASETS[name].credit}. Terms: {DATASETS[name].terms}.")

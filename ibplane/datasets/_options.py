@@ -5,29 +5,19 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from ibplane._samples import ColumnType
+from ibplane._samples import ColumnType, words
 from ibplane.datasets._limits import BYTES, LIMITS
 from ibplane.datasets._words import option
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "bar": "|", "space": " "}
-_FORMAT_NAMES = {
-    "tsv": "csv",
-    "jsonl": "json",
-    "yml": "yaml",
-    "npy": "numpy",
-    "npz": "numpy",
-    "mat": "numpy",
-    "libsvm": "svmlight",
-    "fasttext": "labelled-lines",
-    "labeled-lines": "labelled-lines",
-}
+_FORMAT_NAMES = {"tsv": "csv", "jsonl": "json", "npz": "numpy", "fasttext": "labelled-lines"}
 _CHOICES = {
     "columns_as": {"table": "table", "vectors": "vectors"},
     "decimal": {"point": ".", "comma": ","},
     "target": {"classes": "classes", "number": "number"},
 }
-_TEXTUAL = {"label_column", "split_column", "group_column", "time_column", "sheet", "positive", "no_label"}
-_SOURCES = {"source", "labels", "test", "sample", "rng"}  # arguments that say what to read, and not how
+_TEXTUAL = words("label_column split_column group_column time_column sheet positive no_label")
+_SOURCES = words("source labels test sample rng")  # arguments that say what to read, and not how
 PIECE_BYTES = 4_000_000
 _PIECE_CELLS = 3_000_000  # about 250 MB as Python strings
 _WIDE = 6  # columns
@@ -57,14 +47,13 @@ class Options:
     """The arguments of `load_corpus`, and the purpose of the reading."""
 
     labelled: bool = True  # False when only the samples are wanted
-    every_row: bool = False  # True where no row may be left out, even of labelled data
     streamed: bool = False  # no file is held whole, so its size has no limit
     whole: bool = False  # a file comes in one piece, to be set beside another
     numbers: bool = False  # the file holds codes or probabilities, and never lines of text
-    text_columns: tuple[str, ...] = ()
-    vector_columns: tuple[str, ...] = ()
-    drop_columns: tuple[str, ...] = ()
-    keep_columns: tuple[str, ...] = ()
+    text_column: tuple[str, ...] = ()
+    vector_column: tuple[str, ...] = ()
+    drop_column: tuple[str, ...] = ()
+    keep_column: tuple[str, ...] = ()
     schema: Schema = Schema()  # of a model that is to read these rows
     columns_as: str | None = None
     decimal: str | None = None
@@ -107,18 +96,14 @@ class Options:
             if name in given:
                 given[name] = spellings.get(str(given[name]).lower(), given[name])
         for name in "text_column", "vector_column", "drop_column", "keep_column":
-            given[f"{name}s"] = _several(given.pop(name, None))
+            columns = given.get(name, ())
+            given[name] = tuple(
+                map(str, [columns] if isinstance(columns, str | numbers.Integral) else columns)
+            )
         return cls(**given)
 
-    def rows_at_once(self, row_bytes: float, numeric: bool, width: float = 1) -> int:
+    def rows_at_once(self, row_bytes: float, width: float = 1) -> int:
         """The rows in a piece of a table. Texts come in one piece if they may, so guesses see them all."""
-        if self.whole:
-            return LIMITS["rows"] + 2
-        if self.streamed or numeric:
+        if self.streamed:
             return max(50, min(20_000, int(PIECE_BYTES / max(row_bytes, 1))))
-        return max(50, int(_PIECE_CELLS / width)) if width >= _WIDE else LIMITS["rows"] + 2
-
-
-def _several(columns: Any) -> tuple[str, ...]:
-    one = isinstance(columns, str | numbers.Integral)
-    return tuple(map(str, [columns] if one else () if columns is None else columns))
+        return max(50, int(_PIECE_CELLS / width)) if width >= _WIDE and not self.whole else LIMITS["rows"] + 2

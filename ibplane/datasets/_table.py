@@ -37,6 +37,7 @@ class Table:
         uses = Counter(self.names)
         for number, cells in enumerate(self.columns, 1):
             cells.title = cells.name if cells.name and uses[cells.name] == 1 else f"column {number}"
+        self._by_title = {cells.title: cells for cells in self.columns}
 
     @classmethod
     def of_rows(cls, names: Sequence[str], rows: Sequence[Sequence[Any]], **about: Any) -> Self:
@@ -71,9 +72,10 @@ class Table:
         return replace(self, columns=[*self.columns, cells], stated=self.stated | {"label": cells})
 
     def named(self, name: str) -> list[Cells]:
-        """The columns of this name, or else of this name in another spelling."""
-        exact, key = [cells for cells in self.columns if name in (cells.name, cells.title)], name_key(name)
-        return exact or [cells for cells in self.columns if key and name_key(cells.name) == key]
+        """The column of this title, or else those of this name in any spelling."""
+        if name in self._by_title:
+            return [self._by_title[name]]
+        return [cells for cells in self.columns if name_key(cells.name) == name_key(name) != ""]
 
     def find(self, wanted: str, argument: str) -> Cells:
         """The column of that name, else of that number from 1, which the user gave as this argument."""
@@ -85,6 +87,10 @@ class Table:
             f"there is no column {wanted!r}; give {option(argument)} a name, or a number from 1, of: "
             f"{titles(self.columns, 30)}"
         )
+
+
+def of_kind(columns: Iterable[Cells], *kinds: str) -> list[Cells]:
+    return [cells for cells in columns if cells.kind in kinds]
 
 
 def titles(columns: Iterable[Cells], most: int = 4) -> str:
@@ -119,6 +125,11 @@ class Log:
         """Count rows towards a sentence in which {} stands for them. With a remedy, it is a warning."""
         self._rows[sentence] += rows
         self._first.setdefault(sentence, place)
+
+    def leaving_out(self, rows: list[Any]) -> list[Any]:
+        for place, reason in rows:
+            self.tally(f"left out {{}} with {reason}", place)
+        return rows
 
     def drained(self) -> dict[str, Any]:
         """The notes and the warnings since the last call. What was done to rows takes one line."""

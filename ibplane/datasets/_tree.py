@@ -5,41 +5,21 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from ibplane._samples import is_named, name_words
+from ibplane._samples import is_named, name_words, words
 from ibplane.datasets._clues import split_of
 
-_COMPRESSED = {".gz", ".bz2", ".xz", ".zst", ".tgz"}
-ARRAYS = {".npy", ".npz", ".mat", ".h5", ".hdf5", ".fvecs", ".ivecs", ".bvecs"}
-TABLES = ARRAYS | {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".arrow", ".feather", ".xlsx"}
-TABLES |= {".arff", ".yml", ".yaml"}
-EXTENSIONS = (
-    TABLES
-    | _COMPRESSED
-    | {
-        "",
-        ".txt",
-        ".text",
-        ".dat",
-        ".data",
-        ".names",
-        ".md",
-        ".zip",
-        ".tar",
-        ".bak",
-        ".tab",
-        ".py",
-        ".svm",
-        ".libsvm",
-        ".vec",
-    }
-)
-_CLUTTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini"}
-_PAPERWORK = {"license", "licence", "copying", "citation"}
-# What Spark and Hugging Face's `datasets` write beside their tables.
-_BOOKKEEPING = re.compile(
-    r"_(SUCCESS|(common_)?metadata|(started|committed)_\d+|temporary|delta_log)|cache-\w+\.arrow"
+_COMPRESSED = words(".gz .bz2 .xz .zst .tgz")
+ARRAYS = words(".npy .npz .mat .h5 .hdf5 .fvecs .ivecs .bvecs")
+TABLES = ARRAYS | words(".csv .tsv .json .jsonl .ndjson .parquet .arrow .feather .xlsx .arff .yml .yaml")
+_OTHERS = words(".txt .text .dat .data .names .md .zip .tar .bak .tab .py .svm .libsvm .vec")
+EXTENSIONS = {"", *TABLES, *_COMPRESSED, *_OTHERS}
+_PAPERWORK = re.compile(r"(?i:(.*\.)?readme(\..*)?|.*\.names)|(LICEN[SC]E|COPYING|CITATION)(\..*)?|Index")
+# Hidden files, backups, and what systems, Spark and Hugging Face's `datasets` write beside tables.
+is_clutter = re.compile(
+    r"(\.|~\$).*|.*~|(?i:__macosx|__pycache__|thumbs\.db|desktop\.ini)"
+    r"|_(SUCCESS|(common_)?metadata|(started|committed)_\d+|temporary|delta_log)|cache-\w+\.arrow"
     r"|(dataset_(infos?|dict)|state)\.json"
-)
+).fullmatch
 
 # A file on disk, a file from an archive, or a folder of entries by name.
 Content = Path | bytes | zipfile.Path
@@ -57,19 +37,8 @@ def suffix(name: str) -> str:
     return plain_name(name).suffix.lower()
 
 
-def is_clutter(name: str) -> bool:
-    hidden = name.startswith((".", "~$")) or name.endswith("~")
-    return hidden or name.lower() in _CLUTTER or bool(_BOOKKEEPING.fullmatch(name))
-
-
-def is_paperwork(name: str, entry: Entry) -> bool:
-    words = name.lower().split(".")
-    return not isinstance(entry, dict) and (
-        "readme" in words
-        or words[-1] == "names"
-        or name == "Index"
-        or (words[0] in _PAPERWORK and name[1:2].isupper())
-    )
+def is_paperwork(name: str, entry: Entry = b"") -> bool:
+    return not isinstance(entry, dict) and bool(_PAPERWORK.fullmatch(name))
 
 
 def entry_at(path: Path, above: tuple[Path, ...] = ()) -> Entry:

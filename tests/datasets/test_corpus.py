@@ -40,12 +40,12 @@ def test_labels_become_classes(labels, classes):
 @pytest.mark.parametrize(
     ("arguments", "error", "message"),
     [
-        (("ab", "xy"), TypeError, "is a single string"),
+        (("ab", "xy"), TypeError, "of type str"),
         (({"a", "b"}, [0, 1]), TypeError, "of type set"),
-        ((["a", 2], [0, 1]), TypeError, r"texts\[1\] is of type int"),
+        ((["a", 2], [0, 1]), ValueError, "text 1 is 2"),
         ((["a", "b"], [0]), ValueError, "labels has 1 entries for 2 samples"),
         (([], []), ValueError, "no samples"),
-        ((["a", None], [0, 1]), ValueError, r"texts\[1\] is missing"),
+        ((["a", None], [0, 1]), ValueError, "text 1 is None"),
         ((["a", "b"], [0, np.nan]), ValueError, r"labels\[1\] is missing"),
         ((["a", "b"], pd.array([0, None])), ValueError, r"labels\[1\] is missing"),
         ((["a", "b"], ["x", " "]), ValueError, r"labels\[1\] is missing"),

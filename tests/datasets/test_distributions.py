@@ -67,7 +67,6 @@ SAME_ROWS = {
         "may.txt": lines(f"{t}\t{y}" for t, y in ROWS[:4]),
         "june.txt": lines(f"{t}\t{y}" for t, y in ROWS[4:]),
     },
-    "at signs": lines(f"{text}@{label}" for text, label in ROWS),
     "class names in parquet": arrow_parquet(NUMBERED, label=CLASSES),
     "class names of another column": arrow_parquet(
         {"text": TEXTS, "odd": CODES, "n": [1, 2] * 4}, odd=CLASSES
@@ -333,11 +332,11 @@ print(load_corpus({str(path)!r}))
             "same order",
         ),
         (lines(f"{word} is thing {n}?" for n, word in enumerate(["What", "Who", "Where"] * 4)), "no labels"),
-        ("name: app\nservices:\n  web:\n    image: a\n  db:\n    image: b\n", "no labels"),
+        ("name: app\nservices:\n  web:\n    image: a\n  db:\n    image: b\n", "several columns"),
         (lines(f"{t} {n}\t{'O ' * 6}{y}" for n, (t, y) in enumerate(ROWS)), "a tag for each word"),
         (
             {f"lang={code}/part-0.csv": delimited(ROWS) for code in ("en", "de")},
-            "'lang' or a column could be the labels",
+            "could be the labels: .*'lang'",
         ),
         ("a:\n- &x b\nc: *x\n", "aliases"),
         ("nlu:\n- intent: a\n  examples: [b\n", "YAML is broken"),

@@ -180,7 +180,7 @@ def test_real_sources_match_their_checksums_and_give_the_dataset(
         ("spam.csv", 5572, 2, "spills into further cells in 50 rows"),
         ("ag_news_test.csv", 7600, 4, "text from column 2, column 3; label from column 1"),
         ("title_conference.csv", 2507, 5, "text from 'Title'; label from 'Conference'"),
-        ("sst2-glue-dev.tsv", 872, 2, "CSV by tabs"),
+        ("sst2-glue-dev.tsv", 872, 2, "CSV split at"),
         ("stsa.binary.dev", 872, 2, "lines that start with a label"),
         ("rt-polarity.pos", 10662, 2, "a file for each class"),
     ],

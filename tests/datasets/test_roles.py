@@ -75,6 +75,8 @@ def test_a_mark_that_may_be_a_class_is_asked_about(read):
         (RNG.uniform(2, 1500, N), -200, True),
         (RNG.uniform(18, 90, N).round(), 999, True),
         (RNG.normal(20, 3, N), -777, True),
+        (RNG.normal(1500, 250, N), -1, True),
+        (RNG.exponential(30, N), -1, False),
         (RNG.normal(1000, 30, N), 0, False),
         (RNG.uniform(0, 41_000, N).round(), 99_999, False),  # the cap of a scale
         (RNG.normal(0, 150, N), -200, False),
@@ -90,11 +92,12 @@ def test_a_marker_far_outside_a_column_or_a_label_is_missing(read, values, marke
 
 @pytest.mark.parametrize("first", ["", "Total"])
 @pytest.mark.parametrize("options", [{}, {"sep": ";", "decimal": ","}])
-def test_a_last_row_of_sums_is_left_out(read, first, options):
+def test_a_row_of_sums_is_left_out(read, first, options):
     frame = CLEAN.assign(label=RNG.normal(5, 3, N).round(2))
     total = frame.sum(numeric_only=True).round(2).to_frame().T.assign(plan=first)
-    corpus = read(csv(pd.concat([frame, total]), **options))
-    assert (list(map(float, corpus.labels)), corpus.left_out[0].reason) == (frame.label.tolist(), "a total")
+    for parts in [frame, total], [total[list(frame)], frame]:
+        corpus = read(csv(pd.concat(parts), **options))
+        assert (list(map(float, corpus.labels)), corpus.left_out[0].reason) == (frame.label.tolist(), "a total")
 
 
 ZIPF = 1 / np.arange(1, 61) / (1 / np.arange(1, 61)).sum()
@@ -108,6 +111,7 @@ CODES = np.sort(RNG.choice(np.arange(1000, 9000, 10), 60, replace=False))
         (RNG.integers(1, 651, 3000), "number"),
         (RNG.poisson(RNG.gamma(3, 5, 2000)), "number"),
         (RNG.integers(18, 90, 2000), "number"),
+        (np.arange(600) % 60 + 1960, "number"),
         (RNG.integers(-1, 4, 2000), "classes"),
         (RNG.choice(CODES, 1000, p=ZIPF), "classes"),
         (RNG.choice(RNG.permutation(CODES), 600, p=ZIPF), "classes"),
@@ -168,9 +172,9 @@ def test_a_column_that_is_plainly_named_is_the_text(read, name):
     assert read(csv(CLEAN.assign(**{name: PROSE}, comment=PROSE[::-1], label=Y))).texts == PROSE
 
 
-@pytest.mark.parametrize("form", ["Town{}", "Little Wick on Sea {}"])
+@pytest.mark.parametrize("form", ["Town{}", "Little Wick on Sea, {}"])
 def test_many_towns_are_a_category(read, form):
-    towns = [form.format("".join(chr(97 + int(d)) for d in str(n))) for n in RNG.zipf(1.2, 6000) % 400]
+    towns = [form.format("".join(chr(65 + int(d)) for d in str(n)).title()) for n in RNG.zipf(1.2, 6000) % 400]
     corpus = read(csv(pd.DataFrame({"town": towns, "label": [0, 1] * 3000})))
     assert len(corpus.samples().levels[0]) == len(set(towns))
 
@@ -188,7 +192,7 @@ def test_recurring_people_are_the_groups_and_dates_the_times(read):
     for corpus in read(content), as_corpus(frame, Y):
         assert (len(set(corpus.groups)), corpus.columns) == (60, list(CLEAN))
         assert corpus.times == [1_577_836_800 + 55_800 + 86_400 * n for n in range(N)]
-        assert "so it is the groups; `group_column='none'`" in said(corpus)
+        assert "so it is the groups" in said(corpus)
     for corpus in (
         read(content, group_column="none", time_column="none"),
         as_corpus(frame, Y, groups="none", times="none"),

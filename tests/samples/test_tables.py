@@ -67,7 +67,7 @@ def test_stored_scores_find_columns_by_name_and_give_a_new_category_no_indicator
     top = stats.norm.ppf(2.5 / 3)
     np.testing.assert_allclose(scores(new).plain(), [[top, 0, 0, 0, 0, 0, 1], [0, 1, 0, 1, 0, 0, 1]], 1e-6)
     with pytest.raises(ValueError, match="no column 'age'"):
-        scores(new.select(["town"]))
+        scores(DataTable.from_columns([new.named("town")]))
     with pytest.raises(ValueError, match="damaged"):
         TableScores.restore(scores.state() | {"gaps": np.zeros(1)})
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ibplane._samples._typing._numbers import MISSING
 
-_ABBREVIATIONS = {"y", "n", "t", "f", "m"}  # of yes, no, true, false, male and female
+_ABBREVIATIONS = set("yntfm")  # of yes, no, true, false, male and female
 
 
 class Column(NamedTuple):
@@ -53,7 +53,7 @@ def categories(name: str, texts: Sequence[str]) -> Column:
 
 def _without_ending(name: str) -> str:
     """pandas writes 1 as 1.0 in a column with a gap, and UCI's test files end each label with a period."""
-    return re.sub(r"^(-?\d+)\.0+$|(?<=\w)[.。]$", r"\1", unicodedata.normalize("NFKC", name))
+    return re.sub(r"^(-?\d+)\.0+$|(?<=\w)[.。!]$", r"\1", unicodedata.normalize("NFKC", name))
 
 
 def loosely(name: str) -> str:

@@ -1,7 +1,7 @@
 """A column as a file or a frame gives it, before it has a type."""
 
-import re
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,23 +9,17 @@ from itertools import chain, islice
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from ibplane._samples._target import is_missing
-from ibplane._samples._typing._numbers import MISSING, Numeral, number
+from ibplane._samples._typing._dates import seconds
+from ibplane._samples._typing._numbers import GAPS, MISSING, Numeral, number
+from ibplane._samples._typing._rules import RULES
 from ibplane._samples._vectors import as_array
 from ibplane._types import Floats
 
 _SAMPLED = 300  # cells, by which a column is typed
 _MOST_CELLS = 200_000_000  # of a sparse matrix that is to become a table
-
-# A list of numbers, as Python, NumPy or PyTorch prints it, or as at least four numbers side by side.
-_BRACKETED = re.compile(
-    r"\s*(?:array\(|tensor\()?[\[({]+\s*([-+\d.][^\[\](){}]*)[\])}]+(?:,\s*\w+=\S+)*\)?\s*"
-)
-_BARE = re.compile(r"\s*((?:[-+]?\d[\d.eE+-]*+[\s,;]++){3,}+[-+]?\d[\d.eE+-]*)\s*")
-_TYPED = re.compile(r"(?:np\.|numpy\.|tensor|Decimal)\w*\('?([-+\w.]+)'?\)")  # as np.float32(0.5)
 
 
 def cell_text(value: Any) -> str:
@@ -41,21 +35,6 @@ def cell_text(value: Any) -> str:
     if isinstance(value, float | np.floating):
         return Numeral(str(value + 0).removesuffix(".0"))  # Spreadsheets store 1 as 1.0. -0.0 + 0 is 0.0.
     return str(value)
-
-
-def as_vector(cell: Any) -> NDArray[Any] | None:
-    """A list of numbers, also as a CSV file spells it; None for anything else."""
-    if isinstance(cell, str):
-        match = _BRACKETED.fullmatch(_TYPED.sub(r"\1", cell) if "(" in cell else cell) or _BARE.fullmatch(
-            cell
-        )
-        cell = match and re.sub("[,;]", " ", match[1]).split()
-    if isinstance(cell, np.ndarray) and cell.dtype.kind in "biuf":
-        return cell.ravel()
-    with suppress(ValueError, TypeError):
-        if isinstance(cell, list | tuple) and cell:
-            return np.array(cell, np.float64).ravel()
-    return None
 
 
 @dataclass(eq=False)
@@ -85,6 +64,16 @@ class Cells:
     def take(self, rows: list[int]) -> "Cells":
         values = self.values[rows] if isinstance(self.values, np.ndarray) else [self.values[i] for i in rows]
         return Cells(self.name, values, self.declared)
+
+    @cached_property
+    def kind(self) -> str:
+        """What the column holds: "number", "category", "date", "text", "id", "vector" or "empty"."""
+        return next((kind for kind, rule in RULES if rule(self)), "id")
+
+    @cached_property
+    def size(self) -> int:
+        """The number of different values."""
+        return len(self.counts if self.floats is None else np.unique(self.floats[~np.isnan(self.floats)]))
 
     @cached_property
     def texts(self) -> list[str]:
@@ -118,8 +107,17 @@ class Cells:
         """NaN stands for a missing value, and infinity for a cell that is no number."""
         if self.floats is not None and (decimal != "," or isinstance(self.values, np.ndarray)):
             return self.floats
-        found = {text: number(text, decimal) for text in set(self.texts)}
-        return np.array([np.inf if found[text] is None else found[text] for text in self.texts], np.float64)
+        return self._parsed(lambda text: number(text, decimal))
+
+    def dates(self, day_first: bool) -> Floats:
+        """Seconds since 1970. NaN stands for a missing value, and infinity for a cell that is no date."""
+        return self._parsed(
+            lambda text: np.nan if text.strip().lower() in GAPS else seconds(text.strip(), day_first)
+        )
+
+    def _parsed(self, parse: Callable[[str], float | None]) -> Floats:
+        found = {text: np.inf if (value := parse(text)) is None else value for text in set(self.texts)}
+        return np.fromiter(map(found.__getitem__, self.texts), np.float64)
 
 
 def is_frame(given: Any) -> bool:
@@ -140,19 +138,14 @@ def frame_cells(frame: Any) -> list[Cells]:
 
 def array_cells(given: Any) -> list[Cells]:
     """The columns of a dense or sparse array, a tensor or nested lists. They have no names."""
-    if sparse.issparse(given) and np.prod(given.shape, dtype=float) > _MOST_CELLS:
-        raise ValueError(
-            f"a sparse matrix of shape {given.shape} is too large for a table; keep it as vectors"
-        )
-    if sparse.issparse(given) or hasattr(given, "detach"):
-        given = given.toarray() if sparse.issparse(given) else as_array(given)
+    if sparse.issparse(given):
+        if np.prod(given.shape, dtype=float) > _MOST_CELLS:
+            raise ValueError(
+                f"a sparse matrix of shape {given.shape} is too large for a table; keep it as vectors"
+            )
+        given = given.toarray()
+    given = as_array(given) if hasattr(given, "detach") else given
     array = given if isinstance(given, np.ndarray) else np.array(given, object)
     if array.ndim != 2 or 0 in array.shape:
         raise ValueError(f"a table needs rows and columns, not the shape {array.shape}; give a data frame")
     return [Cells.of("", values) for values in np.asarray(array).T]
-
-
-def recur(counts: Counter[str]) -> bool:
-    """Whether nearly all rows repeat a value. By Good and Turing, a new row then brings no new one."""
-    rows, once = counts.total(), list(counts.values()).count(1)
-    return len(counts) < rows and once <= max(min(3, rows // 2), rows / 10)

@@ -4,15 +4,17 @@ import re
 import unicodedata
 from collections.abc import Collection
 
-# fmt: off
-TEXT_NAMES = {
-    "text", "sentence", "message", "msg", "review", "tweet", "content", "body", "document", "doc", "sms",
-    "email", "abstract", "article", "post", "utterance", "utt", "phrase", "question", "query", "statement",
-    "input", "texte", "texto", "testo", "tekst", "текст", "文本", "内容", "本文",
-}
-HEADING_NAMES = {"title", "headline", "subject", "summary"}
-TIME_NAMES = {"time", "timestamp", "datetime", "date", "day", "week", "month", "year", "ts", "t", "at"}
-# fmt: on
+
+def words(text: str) -> set[str]:
+    return set(text.split())
+
+
+TEXT_NAMES = words(
+    "text sentence message msg review tweet content body document doc sms email abstract article post utterance "
+    "utt phrase question query statement input texte texto testo tekst текст 文本 内容 本文"
+)
+HEADING_NAMES = words("title headline subject summary")
+TIME_NAMES = words("time timestamp datetime date day week month year ts t at")
 
 
 def name_words(name: str) -> list[str]:
@@ -31,6 +33,6 @@ def is_named(name: str, names: Collection[str]) -> bool:
     return key in names or key.removesuffix("s") in names
 
 
-def ends_with(name: str, words: Collection[str]) -> bool:
+def ends_with(name: str, names: Collection[str]) -> bool:
     """Whether the last word is one of these. It says what a column is: a "target market" is a market."""
-    return is_named(name_key(name).rpartition(" ")[2], words)
+    return is_named(name_key(name).rpartition(" ")[2], names)

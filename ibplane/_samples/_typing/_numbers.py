@@ -3,20 +3,32 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from ibplane._samples._typing._names import words
 from ibplane._types import Floats
 
 # What stands for a missing value, in lower case.
-MISSING = {"", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "\\n"}
-MISSING |= {"#value!", "#ref!", "#div/0!", "#name?", "#num!", "#null!"}
+MISSING = {"", *words(r"? na n/a n.a. #n/a <na> nan nat null \n #value! #ref! #div/0! #name? #num! #null!")}
 # These are missing only among numbers or dates. Among words they may well be a category.
-GAPS = MISSING | {".", "-", "--", "–", "—", "none", "missing", "unknown"}
+GAPS = MISSING | words(". - -- – — none missing unknown")
+
+FEW_VALUES = 20  # so many numbers are always classes, as ratings are: a scale to 10 in half steps has 19
 
 _WORDS = {"true": 1.0, "false": 0.0} | dict.fromkeys(GAPS, np.nan)
 _USUAL_MARKER = re.compile(r"-?9{2,}(\.9+)?|-9|-[1-9]00+")
 _FEWEST_REPEATS = 3  # of a marker; a value that is rarer may be a true extreme
+
+# A list of numbers, as Python, NumPy or PyTorch prints it, or as at least four numbers side by side.
+_BRACKETED = re.compile(
+    r"\s*(?:array\(|tensor\()?[\[({]+\s*([-+\d.][^\[\](){}]*)[\])}]+(?:,\s*\w+=\S+)*\)?\s*"
+)
+_BARE = re.compile(r"\s*((?:[-+]?\d[\d.eE+-]*+[\s,;]++){3,}+[-+]?\d[\d.eE+-]*)\s*")
+_TYPED = re.compile(r"(?:np\.|numpy\.|tensor|Decimal)\w*\('?([-+\w.]+)'?\)")  # as np.float32(0.5)
 
 
 class Numeral(str):
@@ -33,7 +45,7 @@ def _grammar(decimal: str, thousands: str) -> re.Pattern[str]:
 _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", r"\.")}
 
 
-def readings(cell: str) -> dict[str, float]:
+def _readings(cell: str) -> dict[str, float]:
     """The cell's value under each decimal mark that can read it: "2,581" has two, and "2,58" has one."""
     if isinstance(cell, Numeral):
         return {".": float(cell)}
@@ -56,17 +68,36 @@ def number(cell: str, decimal: str | None = ".") -> float | None:
             return float(cell)
         except ValueError:
             pass
-    found = readings(cell)
+    found = _readings(cell)
     if len(set(found.values())) > 1:
         return found.get(decimal or "")
     return next(iter(found.values()), _WORDS.get(cell.strip().lower()))
 
 
-def decimal_evidence(cells: Iterable[str]) -> tuple[set[str], str | None]:
-    """The decimal marks that some cell needs, and a cell whose value depends on the mark."""
-    found = {cell: readings(cell) for cell in cells if "." in cell or "," in cell}
-    needed = {mark for own in found.values() if len(own) == 1 for mark in own}
-    return needed, next((cell for cell, own in found.items() if len(own) > 1), None)
+def is_ambiguous(cell: str) -> bool:
+    """Whether the cell's value depends on the decimal mark."""
+    return len(set(_readings(cell).values())) > 1
+
+
+def needed_marks(cells: Iterable[str]) -> set[str]:
+    """The decimal marks without which some cell is no number."""
+    found = (_readings(cell) for cell in set(cells) if "." in cell or "," in cell)
+    return {mark for own in found if len(own) == 1 for mark in own}
+
+
+def as_vector(cell: Any) -> NDArray[Any] | None:
+    """A list of numbers, also as a CSV file spells it; None for anything else."""
+    if isinstance(cell, str):
+        match = _BRACKETED.fullmatch(_TYPED.sub(r"\1", cell) if "(" in cell else cell) or _BARE.fullmatch(
+            cell
+        )
+        cell = match and re.sub("[,;]", " ", match[1]).split()
+    if isinstance(cell, np.ndarray) and cell.dtype.kind in "biuf":
+        return cell.ravel()
+    with suppress(ValueError, TypeError):
+        if isinstance(cell, list | tuple) and cell:
+            return np.array(cell, np.float64).ravel()
+    return None
 
 
 def find_markers(values: Floats) -> tuple[float, ...]:
@@ -80,13 +111,14 @@ def find_markers(values: Floats) -> tuple[float, ...]:
     for end in (0, -1):
         value, rest = float(distinct[end]), np.delete(distinct, end)
         # A second marker, as 999 beside -999 or -8888 beside -9999, must not hide the first.
-        inner = rest[1:-1] if len(rest) > 20 else rest
+        inner = rest[1:-1] if len(rest) > FEW_VALUES else rest
         distance = np.abs(inner - value).min() / np.ptp(inner)
-        if _USUAL_MARKER.fullmatch(f"{value:.10g}"):
-            alone_below_zero = value < -9 and len(rest) > 20 and inner[0] > value / 10
-            far = distance > 2 or alone_below_zero
+        usual, many = _USUAL_MARKER.fullmatch(f"{value:.10g}"), len(rest) > FEW_VALUES
+        if many and value < 0 and inner[0] > value / 10:  # The others are hardly ever below 0.
+            least = 0 if usual else 0.2
         else:
-            far = value % 1 == 0 and value != 0 and len(rest) > 20 and distance > (2 if value < 0 else 10)
+            least = 2 if usual or value < 0 else 10
+        far = distance > least and (usual or (many and value % 1 == 0 and value != 0))
         if far and (counts[end] >= _FEWEST_REPEATS or value in (-999, -9999, -99999)):
             return (value, *find_markers(values[values != value]))
     return ()

@@ -83,13 +83,12 @@ def _pieces(schema: Any, batches: Iterator[Any], options: Options) -> Iterator[A
 
     held: list[Any] = []
     size = 0
-    has_lists = any(hasattr(field.type, "value_field") for field in schema)
     for batch in batches:
         size += batch.nbytes
         if not options.streamed:  # The stated size counts a repeated value once, so measure the batches too.
             check_limit(BYTES, size)
         row_bytes = batch.nbytes / (len(batch) or 1) + 30 * len(schema)
-        if len(held) * _BATCH_ROWS >= options.rows_at_once(row_bytes, has_lists, len(schema)):
+        if len(held) * _BATCH_ROWS >= options.rows_at_once(row_bytes, len(schema)):
             yield pa.Table.from_batches(held, schema).flatten()
             held = []
         held.append(batch)

@@ -9,7 +9,7 @@ from typing import Literal
 
 from ibplane.datasets._bytes import Text, bounded_lines
 from ibplane.datasets._formats._grid import Grid, Row
-from ibplane.datasets._formats._sniffer import SEPARATORS, Dialect, csv_reader, long_cells
+from ibplane.datasets._formats._sniffer import ONE_COLUMN, Dialect, csv_reader, long_cells
 from ibplane.datasets._limits import CHARACTERS, LIMITS, check_limit
 from ibplane.datasets._options import Options
 from ibplane.datasets._table import Table
@@ -18,6 +18,7 @@ from ibplane.datasets._words import offer, option
 Quoting = Literal["doubled", "escaped", "none"]  # how a quote is written inside quotes
 
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
+_JUDGED_LINES = 500_000  # by which it is judged whether quotes are plain text
 _HIDDEN_CR = "\udc0d"  # No decoded text holds half a character.
 
 
@@ -44,11 +45,7 @@ def read_delimited(text: Text, dialect: Dialect, options: Options) -> Iterator[T
             break
         except _BadQuoteError as error:
             faults.append(error)
-    form = (
-        "CSV"
-        if separator == "," or dialect.width == 1
-        else f"CSV by {SEPARATORS.get(separator, repr(separator))}"
-    )
+    form = "CSV" if separator in (",", ONE_COLUMN) else f"CSV split at {separator!r}"
     grid = Grid(options, "line", f"{form}, with quotes as plain text" if faults else form, separator)
     for rows, numbers, spanning in chain([first], pieces):
         table = grid.table(rows, numbers)
@@ -146,7 +143,7 @@ def _cells_with_quotes(text: Text, separator: str) -> tuple[list[str], int]:
     """The cells that hold a quote, and the number of lines; no cells unless each line is a whole row."""
     cells: list[str] = []
     widths: Counter[int] = Counter()
-    for line in text.lines_up_to('"'):
+    for line in islice(text.lines(), _JUDGED_LINES):
         # Titles above the table need no separator.
         if line.strip() and (widths or separator in line or '"' in line):
             widths[line.count(separator)] += 1

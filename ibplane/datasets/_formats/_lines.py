@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from ibplane._samples import TEXT_NAMES, Cells, is_named
+from ibplane._samples import TEXT_NAMES, Cells, is_named, words
 from ibplane.datasets._bytes import Text
 from ibplane.datasets._clues import LABEL_NAMES, are_labels
 from ibplane.datasets._options import Options
@@ -14,12 +14,10 @@ _PREFIX = "__label__"
 _FASTTEXT = re.compile(r"(?:^|\s)__label__(?:[^\s,;|]|[,;|]+(?=__label__))+(?:,?\s|$)")
 _LABELS = r"__label__\S++(?:[\s,;|]++__label__\S++)*+"
 _FASTTEXT_LABELS = re.compile(rf"^\s*{_LABELS}(?:\s+|$)|\s{_LABELS}\s*$")
-# fmt: off
-_OPENING_WORDS = {
-    "a", "an", "the", "i", "we", "you", "he", "she", "it", "they", "this", "that", "my", "what", "how", "who",
-    "why", "when", "where", "which", "is", "are", "do", "does", "can", "please", "hi", "hello", "dear", "rt",
-}
-# fmt: on
+_OPENING_WORDS = words(
+    "a an the i we you he she it they this that my what how who why when where which is are do does can please "
+    "hi hello dear rt"
+)
 
 
 def is_fasttext(head: list[str]) -> bool:
@@ -29,14 +27,13 @@ def is_fasttext(head: list[str]) -> bool:
 
 def leading_labels(head: list[str]) -> list[str]:
     """The first word of each line, if those words look like labels, and not like the start of a sentence."""
-    lines = [words for line in head if (words := line.split(maxsplit=1))]
-    words = [line[0] for line in lines]
-    plain = sum(bool(re.match(r"[-+_\[<]*\w|[-+]$", word)) for word in words) > 0.7 * len(words)  # not @names
-    lettered = all(len(word) == 1 for word in words)  # Classes a, b and c are no articles.
-    opening = not lettered and sum(word.lower() in _OPENING_WORDS for word in words) > len(words) / 2
-    bullets = "-" in words and "+" not in words and words.count("-") > len(words) / 2
-    followed = sum(map(len, lines)) > 1.5 * len(lines)
-    return words if plain and followed and not (opening or bullets) and are_labels(words) else []
+    lines = [line.split(maxsplit=1) for line in head if line.strip()]
+    firsts, half = [line[0] for line in lines], len(lines) / 2
+    plain = sum(bool(re.match(r"[-+_\[<]*\w|\+$", word)) for word in firsts)  # and not @names or bullets
+    lettered = set(map(len, firsts)) == {1}  # Classes a, b and c are no articles.
+    opening = not lettered and sum(word.lower() in _OPENING_WORDS for word in firsts) > half
+    followed = sum(len(line) > 1 for line in lines) > half
+    return firsts if plain > half / 2 and followed and not opening and are_labels(firsts) else []
 
 
 def pieces_of_lines(text: Text, options: Options) -> Iterator[tuple[range, list[str]]]:

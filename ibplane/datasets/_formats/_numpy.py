@@ -25,7 +25,7 @@ _PICKLED = (
 def read(file: File, suffix: str, options: Options) -> Iterator[Table]:
     arrays = load_arrays(file, options.streamed)
     if isinstance(mapped := arrays.get(""), np.memmap) and mapped.ndim > 1:
-        step = options.rows_at_once(mapped[:1].nbytes, numeric=True)
+        step = options.rows_at_once(mapped[:1].nbytes)
         for start in range(0, max(len(mapped), 1), step):  # A fresh map forgets the pages already read.
             yield _table({"": np.array(load_arrays(file, mapped=True)[""][start : start + step])}, start)
         return

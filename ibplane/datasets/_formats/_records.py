@@ -72,7 +72,7 @@ class Records:
 
     def __init__(self, options: Options, form: str) -> None:
         self._grid, self._form, self._count = Grid(options, "record", form), form, 0
-        self._names: dict[str, str] = {}  # the first spelling of each key
+        self._names: dict[str, None] = {}  # the keys so far, in order
 
     def table(self, records: list[Any]) -> Table:
         check_limit("rows", len(records))
@@ -91,14 +91,13 @@ class Records:
                     f"record {numbers[index]} is not an object like the others; mend or remove it"
                 )
             records[index] = _flat(record or {})
-        keys = dict.fromkeys(key for record in records for key in record)
-        usual = {key: self._names.setdefault(name_key(key) or key, key) for key in keys}
-        for key, name in usual.items():  # "Text" in one record is the "text" of earlier ones.
-            if any(key in record and name in record for record in (records if key != name else ())):
-                self._names[f"{key}\0"] = key
-            elif key != name:
-                records = [record | {name: record[key]} if key in record else record for record in records]
-        names = list(self._names.values())
+        first = {name_key(key): key for key in records[0]} if records else {}
+        for record in records:  # "Text" in one record is the "text" of the first.
+            for key in [key for key in record if key not in records[0]]:
+                usual = first.get(name_key(key), key)
+                record[key if usual in record else usual] = record.pop(key)
+        self._names |= dict.fromkeys(key for record in records for key in record)
+        names = list(self._names)
         check_limit("cells", len(names) * len(records))
         rows = [tuple(map(record.get, names)) for record in records]
         table = Table.of_rows(names, rows, numbers=numbers, unit="record", notes=[self._form])

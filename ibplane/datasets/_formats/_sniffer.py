@@ -14,8 +14,7 @@ from ibplane.datasets._limits import CHARACTERS, LIMITS
 from ibplane.datasets._options import Options
 
 ONE_COLUMN = "\x1f"  # a separator that texts do not hold
-SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
-_RARE_SEPARATORS = "@\x01"  # taken only if they give a column of labels
+SEPARATORS = "\t,;|"
 _WITH_DECIMAL_COMMA = re.compile(r"\s*-?\d+(,\d+)?(e[-+]?\d+)?\s*", re.IGNORECASE)
 
 
@@ -55,21 +54,12 @@ def sniff(head: list[str], options: Options) -> Dialect:
         return Dialect()
     quotings = [True, False] if options.quotes is None else [options.quotes]
 
-    def weighed(separators: Iterable[str]) -> list[Dialect]:
-        present = [s for s in separators if options.separator or any(s in line for line in head)]
-        with long_cells():
-            return [_weigh(head, separator, quotes, options) for separator in present for quotes in quotings]
-
-    best = max(weighed(options.separator or SEPARATORS), default=Dialect())
-    if options.labelled and not (options.separator or best.named or best.labelled or best.tab):
-        rare = [d for d in weighed(_RARE_SEPARATORS) if d.labelled and _ends_lines(d.separator, lines)]
-        return max(rare, default=best)
-    return best
-
-
-def _ends_lines(separator: str, lines: list[str]) -> bool:
-    """Whether one word follows it at the end of each line, and it starts no @name."""
-    return all(re.search(rf"{separator}\w+\s*$", line) for line in lines)
+    present = options.separator or [mark for mark in SEPARATORS if any(mark in line for line in head)]
+    with long_cells():
+        return max(
+            (_weigh(head, mark, quotes, options) for mark in present for quotes in quotings),
+            default=Dialect(),
+        )
 
 
 def _is_one_column_with_decimal_commas(lines: list[str]) -> bool:

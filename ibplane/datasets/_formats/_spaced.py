@@ -31,7 +31,7 @@ def are_spaced_numbers(head: list[str], options: Options) -> bool:
     later = lines[len(lines) // 2 :][:40]
     rows = list(map(_cells, later))
     widths = sorted(map(len, rows))
-    if len(lines) < 2 or options.vector_columns == ("none",) or "__label__" in "".join(later):
+    if len(lines) < 2 or options.vector_column == ("none",) or "__label__" in "".join(later):
         return False
     if (width := widths[len(rows) // 2]) < 2 or widths.count(width) < 0.9 * len(rows):
         return False

@@ -5,10 +5,9 @@ from collections.abc import Collection
 from contextlib import suppress
 from itertools import islice
 
-from ibplane._samples import Cells, is_named, is_prose, name_key
+from ibplane._samples import is_named, is_prose, name_key, words
 from ibplane.datasets._bytes import File, Text
-from ibplane.datasets._clues import are_labels, are_numbers, split_name
-from ibplane.datasets._formats import is_binary_table
+from ibplane.datasets._clues import split_name
 from ibplane.datasets._layouts._opener import Opener, Tables, begun
 from ibplane.datasets._limits import CHARACTERS, LIMITS, check_limit
 from ibplane.datasets._options import Options
@@ -25,7 +24,7 @@ from ibplane.datasets._tree import (
 )
 from ibplane.datasets._words import listing, option
 
-_ROLES = {"label", "text", "data", "vocab", "vocabulary", "mapping", "stopword", "in", "out", "src", "tgt"}
+_ROLES = words("label text data vocab vocabulary mapping stopword in out src tgt")
 _COUNTING = re.compile(r"(doc|document|file|text|data|part|chunk|batch|shard|page|fold) ?\d+")
 _MOST_RATINGS = 11  # numbered files that may be the classes 0 to 10
 _FILES_COMPARED = 5
@@ -35,7 +34,7 @@ _FILES_AT_ONCE = 1_000
 def file_per_class(opener: Opener, name: str, files: Folder) -> Tables:
     options, labels = opener.options, _class_names(files)
     are_tables = all(suffix(key) in TABLES for key in files)
-    if not (options.labelled or are_tables or options.format):
+    if not (options.labelled or are_tables or options.format or options.numbers):
         yield from file_per_text(opener, name, files)
         return
     if labels is None:
@@ -52,12 +51,11 @@ def file_per_class(opener: Opener, name: str, files: Folder) -> Tables:
     opener.log.notes.append(
         f"{name}: {'a file for each class' if by_name else 'the rows of'} ({listing(files, 4)})"
     )
+    if any(suffix(key) in (".zip", ".tar") for key in files):
+        raise ValueError(f"{name} holds several archives; give one of them")
     columns = set()
     for (key, content), label in zip(files.items(), labels, strict=True):
-        file = opener.file(f"{name}/{key}", content)
-        if not is_binary_table(file) and file.unpacked() is not None:
-            raise ValueError(f"{name}/{key} is one of several archives; give one of them")
-        first, tables = begun(opener.tables(f"{name}/{key}", file, **changes))
+        first, tables = begun(opener.tables(f"{name}/{key}", content, **changes))
         columns.add(frozenset(first.names))
         if len(columns) > 1:
             raise ValueError(f"{name} holds tables with unlike columns ({listing(files)}); give one of them")
@@ -76,9 +74,8 @@ def _class_names(names: Collection[str]) -> list[str] | None:
     suffixes = {path.suffix.lower() for path in paths}
     if len(suffixes) == 1:
         return [path.stem for path in paths]
-    if len({path.stem for path in paths}) == 1 and not suffixes & EXTENSIONS:
-        return [path.suffix[1:] for path in paths]
-    return [path.name for path in paths] if not suffixes & (EXTENSIONS - {""}) and "" in suffixes else None
+    alike = len({path.stem for path in paths}) == 1 and not suffixes & EXTENSIONS
+    return [path.suffix[1:] for path in paths] if alike else None
 
 
 def _prove_classes(opener: Opener, name: str, files: Folder, labels: list[str]) -> None:
@@ -92,16 +89,13 @@ def _prove_classes(opener: Opener, name: str, files: Folder, labels: list[str]) 
     if wrong := [label for label in labels if counting or is_named(label.removeprefix("seq."), _ROLES)]:
         raise NoLabelsError(f"{name} holds files that name no classes ({listing(wrong, 3)}); {remedy}")
     starts = {key: opener.glance(key, file).columns for key, file in islice(files.items(), _FILES_COMPARED)}
-    odd = [key for key, columns in starts.items() if len(columns) == 1 and _are_annotations(columns[0])]
+    odd = [
+        key
+        for key, own in starts.items()
+        if len(own) == 1 and own[0].kind in ("number", "category") and not is_prose(own[0])
+    ]
     if 0 < len(odd) < len(starts):
         raise NoLabelsError(f"{name}/{odd[0]} holds labels or numbers, unlike the others; {remedy}")
-
-
-def _are_annotations(lines: Cells) -> bool:
-    """Whether lines are numbers, labels or rows of tags."""
-    words = " ".join(lines.sample).split()
-    few = 1 < len(set(words)) <= 30 and are_labels(words)
-    return len(lines.sample) > 3 and (are_numbers(lines.sample) or (few and not is_prose(lines)))
 
 
 def file_per_text(opener: Opener, name: str, entries: Folder) -> Tables:

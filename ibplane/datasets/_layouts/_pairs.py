@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from ibplane._samples import TEXT_NAMES, Cells, is_named, is_prose, name_words
+from ibplane._samples import TEXT_NAMES, Cells, is_named, is_prose, name_words, words
 from ibplane.datasets._bytes import File
 from ibplane.datasets._clues import VECTOR_NAMES, are_numbers, has_word, is_column_name, split_name
 from ibplane.datasets._formats import is_binary_table
@@ -18,8 +18,8 @@ from ibplane.datasets._words import counted, option
 
 MAPPING = "mapping.txt"
 
-_LABEL_WORDS = {"label", "y", "target", "class", "classes", "lab", "lbl", "intent", "categories", "gold"}
-_SAMPLE_WORDS = TEXT_NAMES | VECTOR_NAMES | {"in", "data", "src", "source", "sent", "corpus", "title"}
+_LABEL_WORDS = words("label y target class classes lab lbl intent categories gold")
+_SAMPLE_WORDS = TEXT_NAMES | VECTOR_NAMES | words("in data src source sent corpus title comment description")
 
 
 class UnpairedError(NoLabelsError):
@@ -73,9 +73,10 @@ def pair_in(name: str, folder: Folder, mapping: dict[str, str]) -> Pair | None:
 
 def _subject(path: Path) -> list[str]:
     """A file's name without its role, so that train_text.txt and train_labels.txt have one subject."""
-    words = name_words(dataset_name(path.name))
     roles = _LABEL_WORDS | _SAMPLE_WORDS | {"seq"}
-    return [split_name(word) or word for word in words if not is_named(word, roles)]
+    return [
+        split_name(word) or word for word in name_words(dataset_name(path.name)) if not is_named(word, roles)
+    ]
 
 
 def pair_beside(path: Path) -> Pair | None:

@@ -32,10 +32,8 @@ from ibplane.datasets._words import about, listing, option
 class PathReader(Opener):
     """Gives the tables of the files that make up one corpus."""
 
-    name = ""  # of the last path, or of the files that it is one of
-
     def path(self, path: Path, labels: Path | None = None) -> Tables:
-        self.name = name = path.name or path.resolve().name
+        name = path.name or path.resolve().name
         if not path.exists():
             yield from self._folder(name, tree.class_files(path), {})
         elif labels is not None:
@@ -71,8 +69,7 @@ class PathReader(Opener):
         if pair := self._needed(pair_beside(path)):
             return self._pair_or(pair, lambda: self._read(name, path, {}))
         if classes and len(self.glance(name, path).columns) == 1:
-            self.name = tree.plain_name(name).stem
-            return file_per_class(self, self.name, classes)
+            return file_per_class(self, tree.plain_name(name).stem, classes)
         return self._read(name, path, {})
 
     def _needed(self, pair: Pair | None) -> Pair | None:

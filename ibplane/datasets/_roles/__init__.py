@@ -1,5 +1,5 @@
 """Which column is the samples, the label, the split, the groups and the time. See docs/columns.md."""
 
-from ibplane.datasets._roles._assign import Roles, assign
+from ibplane.datasets._roles._assign import Roles, assign, notes
 
-__all__ = ["Roles", "assign"]
+__all__ = ["Roles", "assign", "notes"]

@@ -1,322 +1,215 @@
 """Give each column of a table its role: as asked, else as a model was fitted, else by the rules."""
 
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Any
 
-import numpy as np
-
-from ibplane._samples import (
-    FEW_VALUES,
-    HEADING_NAMES,
-    TEXT_NAMES,
-    TIME_NAMES,
-    Cells,
-    ColumnType,
-    categories,
-    column_type,
-    decimal_marks,
-    ends_with,
-    find_groups,
-    is_day_first,
-    is_named,
-    is_prose,
-    kind_of_cells,
-)
-from ibplane.datasets._clues import LABEL_NAMES, has_word, split_name
+from ibplane._samples import Cells, ColumnType, decimal_marks, ends_with
+from ibplane.datasets._clues import LABEL_NAMES
 from ibplane.datasets._options import Options, Schema
-from ibplane.datasets._roles._label import Kinds, are_ticks, guessed_label, plain_label, restates
+from ibplane.datasets._roles._label import are_ticks, guessed_label, plain_label, restates
+from ibplane.datasets._roles._others import group_column, split_column, time_column
 from ibplane.datasets._roles._samples import (
     check_text_or_table,
     embedding_columns,
-    numbered_block,
     share_one_unit,
+    short_text,
     text_columns,
 )
-from ibplane.datasets._table import Table, examples, only, titles
+from ibplane.datasets._table import Table, examples, of_kind, only, titles
 from ibplane.datasets._words import listing, option
 
-_FEWEST_UNNAMED = 30  # rows, to show that the first column of a file without a header holds ids
-_FEWEST_COORDINATES = 8  # so many numbered columns are measurements, and none of them is the groups
 
-
-@dataclass(frozen=True)
+@dataclass
 class Roles:
-    schema: Schema
-    others: dict[str, str]  # the titles of the label, the split, the group and the time, where there is one
-    notes: list[str]
+    """The columns of one table, by role."""
+
+    texts: list[Cells]
+    features: list[Cells]
+    others: dict[str, Cells]  # the label, the split, the group and the time, where there is one
+    schema: Schema = field(default_factory=Schema)
     label_decimal: str | None = "."
-    day_first: bool = False  # of the time
-    ticked: bool = False  # whether the label's column only says if a row has the label that names it
+
+    def without(self, columns: list[Cells]) -> list[Cells]:
+        """Those of the columns that have no role."""
+        taken = {*self.texts, *self.features, *self.others.values()}
+        return [cells for cells in columns if cells not in taken]
 
 
 def assign(table: Table, options: Options) -> Roles:
-    roles = _asked(table, options)
-    texts = [table.find(name, "text_column") for name in options.text_columns if name != "none"]
-    dropped = _matching(table, table.columns, options.drop_columns, "drop_column", options)
-    for role, columns in ("text", texts), ("group", [roles.get("group")]), ("dropped", dropped):
-        if roles.get("label", table) in columns:
-            raise ValueError(
-                f"{titles([roles['label']])} cannot be both {role} and label; choose two columns"
-            )
-    free = [cells for cells in table.columns if cells not in {*roles.values(), *texts, *dropped}]
-    kept = _matching(table, free, options.keep_columns, "keep_column", options)
-    features = _matching(table, free, options.vector_columns, "vector_column", options)
-    fitted = _fitted(table, features, options.schema)
-    features = fitted or features
-    if not options.text_columns and all(map(table.named, options.schema.texts)):
-        texts = [table.named(title)[0] for title in options.schema.texts]
-    taken = {*features, *texts, *kept}
-    kinds = {cells: _kind(cells, table) for cells in free if cells not in taken}
-
-    def take(role: str, cells: Cells | None) -> None:
-        if cells is not None:
-            roles[role] = cells
-            kinds.pop(cells, None)
-
-    if options.labelled or not (fitted or texts):
-        take("label", roles.get("label") or plain_label(kinds))
-        take("split", roles.get("split") or _split_column(kinds))
-        given = bool(features) or table.samples is not None
-        if not (options.text_columns or texts or options.columns_as or kept):
-            texts = text_columns(kinds)
-        if not (given or options.vector_columns or options.columns_as == "table"):
-            features = embedding_columns({c: kinds[c] for c in kinds if c not in texts}, bool(texts))
-        in_table = not (texts or features or given)
-        if in_table and not (options.text_columns or options.columns_as or kept):
-            texts = _lone_text(kinds, "label" not in roles and options.labelled)
-            in_table = not texts
-        kinds = {cells: kind for cells, kind in kinds.items() if cells not in {*texts, *features}}
-        take("label", roles.get("label") or _label(kinds, in_table, options))
-        if options.labelled and "group" not in roles and options.group_column != "none":
-            take("group", _group_column(kinds, roles["label"]))
-        usable = [cells for cells, kind in kinds.items() if kind in ("number", "category")]
-        if "label" in roles:
-            usable = [cells for cells in usable if not restates(cells, roles["label"])] or usable
-        if in_table:
-            features = [cells for cells in table.columns if cells in {*usable, *kept}]
-        elif texts and not (options.text_columns or options.schema.texts or given or options.vector_columns):
-            check_text_or_table(texts, usable)
-        if "time" not in roles and options.time_column != "none":
-            take("time", _time_column(kinds))
-    if not (texts or features or table.samples is not None):
+    schema, roles = options.schema, _asked(table, options)
+    dropped = _matching(table, table.columns, options, "drop_column")
+    for role, columns in ("text", roles.texts), ("group", [roles.others.get("group")]), ("dropped", dropped):
+        if roles.others.get("label", table) in columns:
+            raise ValueError(f"one column cannot be both {role} and label; choose two columns")
+    free = [cells for cells in roles.without(table.columns) if cells not in dropped]
+    roles.features = _matching(table, free, options, "vector_column")
+    fitted = _fitted(table, roles.features or table.columns, schema, must=not roles.features)
+    roles.features = fitted or roles.features
+    if not options.text_column and all(map(table.named, schema.texts)):
+        roles.texts = [table.named(title)[0] for title in schema.texts]
+    if options.labelled or not (fitted or roles.texts):
+        _guess(table, roles, free, options)
+    if not (roles.texts or roles.features or table.samples):
         raise ValueError(
             f"no column holds texts, vectors or features: {examples(table.columns)}; give "
             f"{option('text_column')}, {option('vector_column')} or {option('keep_column')}"
         )
-    return _typed(table, texts, features, bool(fitted), roles if options.labelled else {}, options)
-
-
-def _asked(table: Table, options: Options) -> dict[str, Cells]:
-    """The roles that the options or the source give. Rows to predict or encode need none of them."""
-    roles = dict(table.stated)
-    for role in "label", "split", "group", "time":
-        wanted = getattr(options, f"{role}_column")
-        if wanted == "none":
-            roles.pop(role, None)
-        elif wanted is not None:
-            with suppress(*[] if options.labelled else [ValueError]):
-                roles[role] = table.find(wanted, f"{role}_column")
-    for cells in table.columns:
-        if cells.name == options.positive and are_ticks(cells):
-            roles.setdefault("label", cells)
+    if options.split_column == "none" or not options.labelled:
+        roles.others.pop("split", None)
+    _decide_types(table, roles, options)
     return roles
 
 
-def _matching(
-    table: Table, among: list[Cells], wanted: tuple[str, ...], argument: str, options: Options
-) -> list[Cells]:
-    """The columns of these names, numbers or patterns."""
-    found = []
-    for name in wanted:
-        with suppress(*[] if options.labelled or argument == "vector_column" else [ValueError]):
-            matches = [cells for cells in among if name == cells.title or fnmatchcase(cells.title, name)]
-            found += matches or ([] if name == "none" else [table.find(name, argument)])
-    return list(dict.fromkeys(found))
-
-
-def _fitted(table: Table, asked: list[Cells], schema: Schema) -> list[Cells]:
-    """The columns that a model was fitted on: by name, or by position where either has no names."""
-    columns = asked or table.columns
-    unnamed = [cells for cells in columns if not (cells.name and schema.named)]
-    if len(unnamed) == len(schema.types) and not any(
-        own and own.kind == "vector" for own in schema.types.values()
-    ):
-        return unnamed
-    by_title = {cells.title: [cells] for cells in columns}
-    found = {title: by_title.get(title) or table.named(title) for title in schema.types}
-    absent = [title for title, own in found.items() if not own]
-    if absent and schema.named and not (unnamed == columns or asked or table.samples is not None):
-        raise ValueError(
-            f"there is no column {listing(map(repr, absent))}; give the columns that were fitted, by the "
-            f"same names (here are {titles(table.columns, 8)})"
-        )
-    return (
-        []
-        if absent
-        else [only(own, f"one named {title!r}", "each its own name") for title, own in found.items()]
+def _asked(table: Table, options: Options) -> Roles:
+    """The roles that the options or the source give. Rows to predict or encode may lack their columns."""
+    ticks = [cells for cells in table.columns if cells.name == options.positive and are_ticks(cells)]
+    others = dict(zip(["label"], ticks, strict=False)) | table.stated
+    for role in "label", "split", "group", "time":
+        wanted = getattr(options, f"{role}_column")
+        if wanted == "none":
+            others.pop(role, None)
+        elif wanted and (options.labelled or table.named(wanted) or wanted.isdecimal()):
+            others[role] = table.find(wanted, f"{role}_column")
+    return Roles(
+        [table.find(name, "text_column") for name in options.text_column if name != "none"], [], others
     )
 
 
-def _kind(cells: Cells, table: Table) -> str:
-    """A first column without a name is where pandas writes its index, and other files have their ids."""
-    if cells is table.columns[0] and not cells.name and (any(table.names) or len(table) >= _FEWEST_UNNAMED):
-        cells = replace(cells, name="index")
-    return kind_of_cells(cells)
-
-
-def _split_column(kinds: Kinds) -> Cells | None:
+def _matching(table: Table, among: list[Cells], options: Options, argument: str) -> list[Cells]:
+    """The columns of the names, numbers or patterns that are given as this argument."""
     found = []
-    for cells in [cells for cells, kind in kinds.items() if kind in ("category", "id")]:
-        parts = set(map(split_name, cells.sample))
-        if (is_named(cells.name, {"split"}) and any(parts)) or (all(parts) and len(cells.counts) > 1):
-            found.append(cells)
-    return only(found, "split", option("split_column")) if found else None
+    for name in getattr(options, argument):
+        matches = [cells for cells in among if name == cells.title or fnmatchcase(cells.title, name)]
+        needed = options.labelled or argument == "vector_column" or table.named(name) or name.isdecimal()
+        found += matches or ([table.find(name, argument)] if needed and name != "none" else [])
+    return list(dict.fromkeys(found))
 
 
-def _lone_text(kinds: Kinds, needs_label: bool) -> list[Cells]:
-    """Short texts are the samples where nothing else can be. Named categories are a table of one column."""
-    others = [cells for cells, kind in kinds.items() if kind in ("number", "category")]
-    short = [cells for cells, kind in kinds.items() if kind == "id" and cells.floats is None]
-    if (
-        len(kinds) == 1
-        and not needs_label
-        and not (others and others[0].name and not ends_with(others[0].name, TEXT_NAMES))
-    ):
-        return [cells for cells, kind in kinds.items() if kind not in ("number", "date", "vector")]
-    if len(others) > needs_label:
-        repeated = [cells for cells in others if is_named(cells.name, TEXT_NAMES) or is_prose(cells)]
-        return repeated[:1] if len(others) == 1 + needs_label else []
-    named = [cells for cells in short if ends_with(cells.name, TEXT_NAMES | HEADING_NAMES)]
-    short = [cells for cells in short if not has_word(cells.name, {"id", "url", "file", "path"})]
-    if needs_label and not others:  # So few rows show no classes, but the longer cells are the text.
-        short = sorted(short, key=lambda cells: -len("".join(cells.sample)))[:1]
-    return [only(named or short, "text", option("text_column"))] if named or short else []
+def _fitted(table: Table, columns: list[Cells], schema: Schema, must: bool) -> list[Cells]:
+    """The columns that a model was fitted on: by name, or by position where either has no names."""
+    unnamed = [cells for cells in columns if not (cells.name and schema.named)]
+    if len(unnamed) == len(schema.types):
+        return unnamed
+    found = list(map(table.named, schema.types))
+    absent = [repr(title) for title, own in zip(schema.types, found, strict=True) if not own]
+    if absent and must and schema.named and unnamed != columns and not table.samples:
+        raise ValueError(
+            f"there is no column {listing(absent)}; give the columns that were fitted, by the same names "
+            f"(here are {titles(table.columns, 8)})"
+        )
+    return [] if absent else [only(own, "fitted one", "each its own name") for own in found]
 
 
-def _label(kinds: Kinds, in_table: bool, options: Options) -> Cells | None:
-    if options.labelled:
-        return guessed_label(kinds, in_table, options)
-    with suppress(ValueError):  # Rows to fit or encode may have labels too, which must not become a feature.
-        label = guessed_label(kinds, in_table, options)
-        if len(kinds) > 1 and (kinds[label] == "category" or ends_with(label.name, LABEL_NAMES)):
+def _guess(table: Table, roles: Roles, free: list[Cells], options: Options) -> None:
+    """Fill in the roles that were not asked for, in the order of docs/columns.md."""
+    kept = _matching(table, free, options, "keep_column")
+
+    def left() -> list[Cells]:
+        return [cells for cells in roles.without(free) if cells not in kept]
+
+    def guess(role: str, rule: Callable[..., Cells | None], *more: Any) -> None:
+        if role not in roles.others and (cells := rule(left(), *more)):
+            roles.others[role] = cells
+
+    guess("label", plain_label)
+    guess("split", split_column)
+    may_be_text = not (options.text_column or options.columns_as or kept)
+    given = bool(roles.features or table.samples)
+    if may_be_text:
+        roles.texts = text_columns(left())
+    if not (given or options.vector_column or options.columns_as == "table"):
+        roles.features = embedding_columns(left(), bool(roles.texts))
+    if may_be_text and not (given or roles.texts or roles.features):
+        roles.texts = short_text(left(), options.labelled and "label" not in roles.others)
+    in_table = not (given or roles.texts or roles.features)
+    guess("label", guessed_label if options.labelled else _label_if_any, in_table, options)
+    label = roles.others.get("label") or Cells("", [""] * len(table))
+    if options.group_column != "none" and not (in_table and len(left()) == 1):
+        guess("group", group_column, label)
+    usable = of_kind(left(), "number", "category")
+    usable = [cells for cells in usable if not restates(cells, label)] or usable
+    if options.time_column != "none":
+        guess("time", time_column)
+    if in_table:
+        chosen = {*usable, *kept}
+        roles.features = [cells for cells in free if cells in chosen]
+    elif may_be_text and roles.texts and not (given or options.schema.texts):
+        check_text_or_table(roles.texts, usable)
+
+
+def _label_if_any(free: list[Cells], in_table: bool, options: Options) -> Cells | None:
+    """Rows to fit or encode may have labels too, which must not become a feature."""
+    with suppress(ValueError):
+        label = guessed_label(free, in_table, options)
+        if len(free) > 1 and (label.kind == "category" or ends_with(label.name, LABEL_NAMES)):
             return label
     return None
 
 
-def _group_column(kinds: Kinds, label: Cells) -> Cells | None:
-    block = numbered_block(kinds)[1]
-    skipped = set(block) if len(block) >= _FEWEST_COORDINATES else set()
-    candidates = {
-        cells.title: cells
-        for cells, kind in kinds.items()
-        if kind in ("number", "category", "id") and cells not in skipped
-    }
-    columns = (
-        categories(title, cells.texts)
-        if kinds[cells] != "number"
-        else (title, np.nan_to_num(cells.numbers(), nan=np.nan, posinf=np.nan), None)
-        for title, cells in candidates.items()
-        if kinds[cells] != "id" or len(cells.counts) < cells.counts.total()
+def _decide_types(table: Table, roles: Roles, options: Options) -> None:
+    """Decide how the features are read, except where a model has decided it already."""
+    features, fitted = roles.features, options.schema
+    label = roles.others.get("label") or Cells("", [])
+    *marks, roles.label_decimal = (
+        options.decimal or mark for mark in decimal_marks([*features, label], table.decimal)
     )
-    if not candidates:
-        return None
-    labels: Any = categories("", label.texts).values
-    if len(label.counts) > FEW_VALUES and kind_of_cells(label) == "number":
-        labels = np.nan_to_num(label.numbers())
-    return candidates.get(find_groups(columns, labels) or "")
-
-
-def _time_column(kinds: Kinds) -> Cells | None:
-    """A column of dates, or else one of numbers that is named as a time and never falls."""
-    found = [
-        c for c, kind in kinds.items() if kind == "date" and not has_word(c.name, {"birth", "born", "dob"})
-    ]
-    found.sort(key=lambda cells: not is_named(cells.name, TIME_NAMES))
-    for cells, kind in kinds.items():
-        if cells.floats is not None and ends_with(cells.name, TIME_NAMES):
-            found += [cells] if kind == "id" or (np.diff(cells.floats) >= 0).all() else []
-    return next(iter(found), None)
-
-
-def _typed(
-    table: Table,
-    texts: list[Cells],
-    features: list[Cells],
-    fitted: bool,
-    roles: dict[str, Cells],
-    options: Options,
-) -> Roles:
-    """Decide how the chosen columns are read, except where a model has decided it already."""
-    schema, label = options.schema, roles.get("label")
-    stored = list(schema.types.values()) if len(schema.types) == len(features) else [None] * len(features)
-    numeric = [*features, label] if label else features
-    marks = dict(zip(numeric, decimal_marks(numeric, table.decimal), strict=True))
-    types = {}
-    for cells, own in zip(features, stored, strict=True):
-        if own is None:
-            kind = kind_of_cells(cells)
-            is_numeric = (fitted or options.columns_as == "vectors") and kind not in ("date", "vector")
-            own = column_type(cells, "number" if is_numeric else kind, options.decimal or marks[cells])
-            own = replace(own, markers=()) if fitted else own
-        types[cells] = replace(
-            own,
-            decimal=options.decimal or own.decimal or table.decimal
-            if own is not None and fitted
-            else own.decimal,
-        )
-    if fitted or options.columns_as:
-        tabular = schema.tabular if fitted and not options.columns_as else options.columns_as == "table"
-    elif texts or options.vector_columns or any(own.kind == "vector" for own in types.values()):
-        tabular = any(own.kind == "category" for own in types.values())
+    if features and len(features) == len(fitted.types):
+        tabular = options.columns_as == "table" if options.columns_as else fitted.tabular
+        stored = zip(features, fitted.types.values(), marks, strict=True)
+        types = {
+            cells: _stored_type(cells, own, mark, options.decimal or (own and own.decimal) or table.decimal)
+            for cells, own, mark in stored
+        }
     else:
-        tabular = bool(types) and not share_one_unit(types)
-    if tabular and texts and features:
-        raise ValueError(f"texts cannot be read beside a table; leave out {option('text_column')}")
+        types = {cells: ColumnType.of(cells, mark) for cells, mark in zip(features, marks, strict=True)}
+        if options.columns_as or not types:
+            tabular = bool(types) and options.columns_as == "table"
+        elif roles.texts or options.vector_column or features[0].kind == "vector":
+            tabular = not roles.texts and any(own.kind == "category" for own in types.values())
+        else:
+            tabular = not share_one_unit(types)
     if not tabular:
-        types = {c: ColumnType(own.kind, own.decimal) for c, own in types.items() if own.kind != "category"}
-    scalars = all(own.kind != "vector" for own in types.values())
-    found = Schema(
-        texts=tuple(cells.title for cells in texts),
+        types = {cells: replace(own, markers=()) for cells, own in types.items() if own.kind != "category"}
+    roles.features, roles.texts = list(types), [] if tabular else roles.texts
+    roles.schema = Schema(
+        texts=tuple(cells.title for cells in roles.texts),
         types={cells.title: own for cells, own in types.items()},
-        tabular=tabular and bool(types),
-        named=bool(types) and scalars and all(cells.name == cells.title for cells in types),
-    )
-    if options.split_column == "none":
-        roles.pop("split", None)
-    return Roles(
-        found,
-        {role: cells.title for role, cells in roles.items()},
-        _notes(table, texts, types, tabular, roles, options),
-        options.decimal or marks.get(label),
-        "time" in roles and is_day_first(roles["time"].counts),
-        label is not None and label.name == options.positive and are_ticks(label),
+        tabular=tabular,
+        named=bool(types)
+        and all(cells.name == cells.title and own.kind != "vector" for cells, own in types.items()),
     )
 
 
-def _notes(
-    table: Table,
-    texts: list[Cells],
-    types: dict[Cells, ColumnType],
-    tabular: bool,
-    roles: dict[str, Cells],
-    options: Options,
-) -> list[str]:
-    chosen = [f"text from {titles(texts)}"] if texts and len(table.columns) > 1 else []
-    if types:
-        chosen.append(f"{'a table of' if tabular else 'vectors from'} {titles(types, 3)}")
-    guessed = {role: cells for role, cells in roles.items() if cells not in table.stated.values()}
-    chosen += [f"{role} from {titles([cells])}" for role, cells in guessed.items()]
-    used = {*texts, *types, *roles.values()}
-    if unused := [cells for cells in table.columns if cells not in used and cells.sample]:
-        chosen.append(f"not used: {titles(unused)}")
-    for cells, own in types.items():
-        chosen += [f"{value:g} is missing in {titles([cells])}" for value in own.markers]
-    notes = [listing(chosen, 9, "; ")]
-    if "group" in guessed and options.group_column is None:
-        notes.append(
-            f"{titles([roles['group']])} names recurring people or ids, so it is the groups; "
-            f"{option('group_column', 'none')} undoes that"
+def _stored_type(cells: Cells, own: ColumnType | None, shown: str | None, decimal: str | None) -> ColumnType:
+    """A model of an earlier release knows only that a column is no category."""
+    if own is None:
+        return ColumnType.of(cells) if cells.kind == "date" else ColumnType("number", shown)
+    return replace(own, decimal=decimal)
+
+
+def notes(table: Table, roles: Roles, options: Options) -> list[str]:
+    """One line on the roles, and one more if the groups were guessed."""
+    chosen = [f"text from {titles(roles.texts)}"] if roles.texts and len(table.columns) > 1 else []
+    if roles.features:
+        chosen.append(
+            f"{'a table of' if roles.schema.tabular else 'vectors from'} {titles(roles.features, 3)}"
         )
-    return notes
+    guessed = {
+        role: titles([cells]) for role, cells in roles.others.items() if cells not in table.stated.values()
+    }
+    chosen += [f"{role} from {title}" for role, title in guessed.items()]
+    if unused := [cells for cells in roles.without(table.columns) if cells.kind != "empty"]:
+        chosen.append(f"not used: {titles(unused)}")
+    for title, own in roles.schema.types.items():
+        chosen += [f"{value:g} is missing in {title!r}" for value in own.markers] if own else []
+    source = f"{table.name} ({', '.join(table.notes)}): " if table.name else ""
+    lines = [source + listing(chosen, 9, "; ")]
+    if "group" in guessed and options.group_column is None:
+        undo = option("group_column", "none") if table.name else "`groups='none'`"
+        lines.append(
+            f"{guessed['group']} names recurring people or ids, so it is the groups; {undo} undoes that"
+        )
+    return lines

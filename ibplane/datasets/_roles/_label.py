@@ -1,121 +1,95 @@
 """Which column holds the labels."""
 
-from functools import partial
-
 import numpy as np
 
-from ibplane._samples import FEW_VALUES, Cells, ends_with, is_named, recur
-from ibplane.datasets._clues import LABEL_NAMES, PLAIN_LABEL_NAMES, TASK_NAMES, filled, has_word
+from ibplane._samples import FEW_VALUES, Cells, ends_with, is_named, number, recur
+from ibplane.datasets._clues import LABEL_NAMES, PLAIN_LABEL_NAMES, TASK_NAMES, has_word
 from ibplane.datasets._options import Options
-from ibplane.datasets._table import NoLabelsError, examples, only
+from ibplane.datasets._table import NoLabelsError, examples, of_kind, only
 from ibplane.datasets._words import option
-
-Kinds = dict[Cells, str]  # the columns that have no role yet, in their order, each with what it holds
 
 _FEWEST_PAIRS = 20  # rows, for two columns to match value for value by more than chance
 
 
-def _size(cells: Cells) -> int:
-    return len(cells.counts if cells.floats is None else np.unique(cells.floats[~np.isnan(cells.floats)]))
-
-
 def are_ticks(cells: Cells) -> bool:
-    return {value.lower().removesuffix(".0") for value in filled(cells.counts)} <= {"0", "1", "true", "false"}
+    return set(map(number, cells.counts)) <= {0, 1}
 
 
-def _has_classes(cells: Cells, kinds: Kinds) -> bool:
-    if kinds[cells] == "number" and _size(cells) > FEW_VALUES and (np.nan_to_num(cells.numbers()) % 1).any():
+def _has_classes(cells: Cells) -> bool:
+    if cells.kind == "number" and cells.size > FEW_VALUES and (np.nan_to_num(cells.numbers()) % 1).any():
         return False
-    return (
-        kinds[cells] in ("number", "category")
-        and _size(cells) > 1
-        and 2 * cells.counts.total() >= len(cells.values)
-        and recur(cells.counts)
-    )
+    filled = 2 * cells.counts.total() >= len(cells.values)
+    return cells.declared or (cells.size > 1 and filled and recur(cells.counts))
 
 
-def plain_label(kinds: Kinds) -> Cells | None:
+def plain_label(free: list[Cells]) -> Cells | None:
     """The column whose name can mean nothing else. A y beside a numeric x may be a coordinate."""
-    beside_x = len(kinds) > 2 and any(
-        cells.name.lower() == "x" and kind == "number" for cells, kind in kinds.items()
-    )
+    if len(free) > 2 and any(cells.name.lower() == "x" for cells in of_kind(free, "number")):
+        free = [
+            cells for cells in free if cells.name.lower() != "y" or cells.kind != "number" or cells.size == 2
+        ]
     for names in {"label"}, {"gold label"}, PLAIN_LABEL_NAMES:
-        found = [cells for cells in kinds if is_named(cells.name, names) and kinds[cells] != "text"]
-        if beside_x:
-            found = [c for c in found if c.name.lower() != "y" or kinds[c] != "number" or _size(c) == 2]
-        if found:
+        if found := [cells for cells in free if is_named(cells.name, names)]:
             return only(found, "labels", option("label_column"))
-    return next((cells for cells in kinds if is_named(cells.name, {"label"})), None)
+    return None
 
 
-def guessed_label(kinds: Kinds, in_table: bool, options: Options) -> Cells:
+def guessed_label(free: list[Cells], in_table: bool, options: Options) -> Cells:
     """The label by a name that only suggests one, or by content. Two plausible columns are an error."""
-    usable = [cells for cells, kind in kinds.items() if kind in ("number", "category")]
-    if options.target == "number":
-        classes = [cells for cells in usable if kinds[cells] == "number"]
-    else:
-        classes = list(filter(partial(_has_classes, kinds=kinds), usable))
-    named = [
-        cells for cells in kinds if ends_with(cells.name, LABEL_NAMES - {"y"}) and kinds[cells] != "text"
-    ]
-    named = [cells for cells in named if cells in classes] or [
-        c for c in named if is_named(c.name, LABEL_NAMES)
-    ]
-    found = (
-        _in_table(usable, classes, named, kinds) if in_table and usable else _beside_samples(classes, named)
-    )
+    usable = of_kind(free, "number", "category")
+    classes = of_kind(free, "number") if options.target == "number" else list(filter(_has_classes, usable))
+    named = [cells for cells in classes if ends_with(cells.name, LABEL_NAMES)]
+    named = named or [cells for cells in free if is_named(cells.name, LABEL_NAMES) and cells.kind != "text"]
+    found = _in_table(usable, classes, named) if in_table and usable else _beside_samples(classes, named)
     # A few rows, or the start of a file that is sorted by class, may show no classes.
-    if not found and len(usable) == 1 and not in_table:
-        found = usable
-    found = found or [cells for cells in usable[-1:] if _size(cells) == 1]
     found = found or [
-        c for c in kinds if len(c.values) < 5 and c.floats is None and c.sample and len(kinds) == 1
+        cells for cells in usable[-1:] if cells.size == 1 or (len(usable) == 1 and not in_table)
+    ]
+    found = found or [
+        cells for cells in of_kind(free, "id") if len(cells.values) < 5 and cells.floats is None
     ]
     if not found:
-        others = f" among {examples(kinds)}" if kinds else ""
         raise NoLabelsError(
-            f"found no labels{others}; name their column with {option('label_column')}, or their file with "
-            f"{option('labels')}, or give the {option('format')} or the {option('separator')}"
+            f"found no labels{' among ' if free else ''}{examples(free)}; name their column with "
+            f"{option('label_column')} or their file with {option('labels')}, or give the {option('format')}"
         )
-    remedy = option("label_column")
-    if not in_table and all(map(are_ticks, found)):
-        remedy += f", or {option('positive')} if a row can have several labels"
-    return only(found, "labels", remedy)
+    several = "" if in_table else f", or {option('positive')} if a row can have several labels"
+    return only(list(dict.fromkeys(found)), "labels", option("label_column") + several)
 
 
 def _beside_samples(classes: list[Cells], named: list[Cells]) -> list[Cells]:
-    """Beside texts or vectors, the other columns are few, and any that holds classes may be the label."""
-    if len(named) == 1 and classes and _size(classes[-1]) == 2 and not ends_with(named[0].name, TASK_NAMES):
-        return list(dict.fromkeys([*named, classes[-1]]))  # a category, and a last column of yes and no
-    if classes and not any(cells.name for cells in classes):
+    """Beside texts or vectors the other columns are few, and any that holds classes may be the label."""
+    if named:  # A last column of yes and no is as likely as a "category".
+        rivals = [cells for cells in classes[-1:] if cells.size == 2]
+        return named if ends_with(named[0].name, TASK_NAMES) else named + rivals
+    if not any(cells.name for cells in classes):
         return list(filter(are_ticks, classes)) or classes
-    return named or [cells for cells in classes if not ends_with(cells.name, {"id"})] or classes
+    return [cells for cells in classes if not ends_with(cells.name, {"id"})] or classes
 
 
-def _in_table(usable: list[Cells], classes: list[Cells], named: list[Cells], kinds: Kinds) -> list[Cells]:
+def _in_table(usable: list[Cells], classes: list[Cells], named: list[Cells]) -> list[Cells]:
     """Features can hold classes too, so the label must be the last column, or a first one named "class"."""
     first, last = usable[0], usable[-1]
     if named:
-        return (
-            named
-            if named == [first] and is_named(first.name, {"class"})
-            else list(dict.fromkeys([*named, last]))
-        )
-    if last in classes and (kinds[last] == "category" or _size(last) <= FEW_VALUES or not last.name):
-        numeric = kinds[last] == "number"
-        return [c for c in classes if kinds[c] == "category" or (numeric and _size(c) <= _size(last))]
-    if classes == [first] and not last.name.strip("_").isalpha() and kinds[last] == "number":
+        return named if named == [first] and is_named(first.name, {"class"}) else [*named, last]
+    if last.kind == "category" and last in classes:
+        return of_kind(classes, "category")
+    if last in classes and (last.size <= FEW_VALUES or not last.name):
+        return [cells for cells in classes if cells.kind == "category" or cells.size <= last.size]
+    if classes == [first] and not last.name[-1:].isalpha():
         return classes  # before columns that are unnamed or numbered
-    return list(dict.fromkeys([*classes, last])) if set(classes) - {last} else []
+    return [*classes, last] if set(classes) - {last} else []
 
 
 def restates(cells: Cells, label: Cells) -> bool:
     """Whether a column is the label again: named as one, or matching it value for value."""
     if is_named(cells.name, PLAIN_LABEL_NAMES - {"y"}):
         return True
-    suggested = has_word(cells.name, LABEL_NAMES - {"y"})
-    if not (suggested or (len(cells.values) >= _FEWEST_PAIRS and cells.name[-1:].isalpha())):
-        return False
-    if not 1 < len(label.counts) == _size(cells) <= len(cells.values) / 2:
-        return False
-    return len(set(zip(cells.texts, label.texts, strict=True))) == len(label.counts)
+    telling = has_word(cells.name, LABEL_NAMES) or (
+        len(cells.values) >= _FEWEST_PAIRS and cells.name[-1:].isalpha()
+    )
+    return (
+        telling
+        and 1 < label.size == cells.size <= len(cells.values) / 2
+        and len(set(zip(cells.texts, label.texts, strict=True))) == label.size
+    )

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -14,71 +15,78 @@ from ibplane._samples import (
     as_vector,
     ends_with,
     is_named,
+    is_prose,
     name_key,
     unlike_scale_warnings,
+    words,
 )
 from ibplane.datasets._clues import VECTOR_NAMES, has_word
-from ibplane.datasets._roles._label import Kinds
-from ibplane.datasets._table import examples, only
+from ibplane.datasets._table import examples, of_kind, only
 from ibplane.datasets._words import option
 
-# fmt: off
-_PAIRS = [
-    ("premise", "hypothesis"), ("context", "hypothesis"), ("question", "sentence"), ("question", "passage"),
-    ("claim", "evidence"), ("1 string", "2 string"),
-    *((f"{stem}{first}", f"{stem}{second}") for stem in sorted(TEXT_NAMES)
-      for first, second in (("1", "2"), (" 1", " 2"), (" a", " b"))),
-]
-_NO_EMBEDDINGS = {
-    "token", "id", "mask", "offset", "indices", "position", "tag", "span", "label", "p", "prob", "proba",
-    "probability", "probabilities", "logit", "score", "pred", "prediction",
-}
-# fmt: on
+# The names of two columns that make one text, such as sentence1 and sentence2, with a comma between them.
+_PAIR = re.compile(
+    r"(premise|context),hypothesis|question,(sentence|passage)|claim,evidence|1 string,2 string"
+    rf"|(?P<stem>(?:{'|'.join(sorted(TEXT_NAMES))}) ?)(1,(?P=stem)2|a,(?P=stem)b)"
+)
+_NO_EMBEDDINGS = words(
+    "token id mask offset indices position tag span label p prob proba probability probabilities logit score "
+    "pred prediction"
+)
 _EMBEDDING_STEM = re.compile(r"[\W_]*(e|emb\w*|vec\w*|dim\w*|\w+_(emb|embedding|vec|vector|dim))[\W_]*")
 _FEWEST_DIMENSIONS = 8  # fewer numbers beside a text are taken for an embedding only if they are named so
 _EMBEDDING_COLUMNS = 64  # the smallest usual embedding; a table's numbered indicators are seldom so many
 _MOST_COLUMNS = 1_000  # more columns of numbers are measurements of one kind, such as genes or word counts
 
 
-def text_columns(kinds: Kinds) -> list[Cells]:
+def _are_pair(columns: Iterable[Cells]) -> bool:
+    return bool(_PAIR.fullmatch(",".join(name_key(cells.name) for cells in columns)))
+
+
+def text_columns(free: list[Cells]) -> list[Cells]:
     """The columns to join into each row's text. Equally likely ones are an error."""
     remedy = f"{option('text_column')}, once for each to join"
-    if plain := [cells for cells in kinds if is_named(cells.name, {"text"})]:
+    if plain := [cells for cells in free if is_named(cells.name, {"text"})]:
         return [only(plain, "text", remedy)]
-    worded = {name_key(cells.name): cells for cells, kind in kinds.items() if kind != "number"}
-    for first, second in _PAIRS:
-        if first in worded and second in worded:
-            return [worded[first], worded[second]]
-    prose = [cells for cells, kind in kinds.items() if kind == "text"]
+    worded = [cells for cells in of_kind(free, "text", "id", "category") if cells.floats is None][:30]
+    if pairs := [[first, second] for first in worded for second in worded if _are_pair([first, second])]:
+        return pairs[0]
+    prose = of_kind(free, "text")
     if not any(cells.name for cells in prose):  # Without a header, nothing tells a heading from a body.
         return prose
-    bodies = [cells for cells in prose if is_named(cells.name, TEXT_NAMES)]
-    bodies = bodies or [cells for cells in prose if ends_with(cells.name, TEXT_NAMES)]
-    bodies = bodies or [cells for cells in prose if ends_with(cells.name, {"description"})]
-    headings = [
-        c
-        for c in kinds
-        if kinds[c] in ("text", "id") and ends_with(c.name, HEADING_NAMES) and c.floats is None
-    ]
-    if bodies:
-        return (
-            [*headings, only(bodies, "text", remedy)]
-            if len(headings) == 1
-            else [only(bodies, "text", remedy)]
+    headings = [cells for cells in of_kind(worded, "text", "id") if ends_with(cells.name, HEADING_NAMES)]
+    for test, names in (is_named, TEXT_NAMES), (ends_with, TEXT_NAMES), (ends_with, {"description"}):
+        if bodies := [cells for cells in prose if test(cells.name, names)]:
+            return [*(headings if len(headings) == 1 else []), only(bodies, "text", remedy)]
+    return [only([cells for cells in free if cells in prose + headings], "text", remedy)]
+
+
+def short_text(free: list[Cells], needs_label: bool) -> list[Cells]:
+    """Single words and repeated phrases are the text where nothing else can be the samples."""
+    worded = [cells for cells in of_kind(free, "id", "category") if cells.floats is None]
+    texts = [
+        cells
+        for cells in worded
+        if not has_word(cells.name, words("id url file path"))
+        and (
+            cells.kind == "id"
+            or is_named(cells.name, TEXT_NAMES)
+            or is_prose(cells)
+            or not (cells.name or needs_label)
         )
-    return [only([cells for cells in kinds if cells in prose or cells in headings], "text", remedy)]
+    ]
+    text = sorted(texts, key=lambda cells: len("".join(cells.sample)))[-1:]
+    others = [cells for cells in of_kind(free, "number", "category") if cells not in text]
+    return text if len(others) <= needs_label else []
 
 
 def check_text_or_table(texts: list[Cells], features: list[Cells]) -> None:
     """A column that is not plainly the text may be a remark on the rows of a table."""
-    varied = [cells for cells in features if len(set(cells.sample)) > 1]
-    if len(texts) == 2 and tuple(name_key(cells.name) for cells in texts) in _PAIRS:
-        return
-    if len(varied) >= (2 if texts[-1].name else 4) and not ends_with(texts[-1].name, TEXT_NAMES):
+    text, varied = texts[-1], sum(cells.size > 1 for cells in features)
+    if varied >= (2 if text.name else 4) and not (ends_with(text.name, TEXT_NAMES) or _are_pair(texts)):
         raise ValueError(
-            f"the samples could be the texts of {examples(texts)}, or a table of {len(varied):,} other "
-            f"columns; give {option('text_column', texts[-1].name or texts[-1].title.split()[-1])} or "
-            f"{option('columns_as', 'table')}"
+            f"the samples could be the texts of {examples(texts)}, or a table of {varied:,} other columns; give "
+            f"{option('text_column', text.title.removeprefix('column '))} or {option('columns_as', 'table')}"
         )
 
 
@@ -91,29 +99,30 @@ def numbered_block(columns: Iterable[Cells]) -> tuple[str, list[Cells]]:
     return max(blocks.items(), key=lambda block: len(block[1]), default=("", []))
 
 
-def _is_embedding(name: str, rows: list[np.ndarray | None], beside_text: bool) -> bool:
+def _is_embedding(name: str, rows: Iterable[Any], beside_text: bool) -> bool:
     """Whether rows of numbers are an embedding, unlike token ids or probabilities."""
     if has_word(name, VECTOR_NAMES - {"x"}) and not has_word(name, {"id", "indices"}):
         return True
     whole = [row for row in rows if row is not None and np.isfinite(row).all()]
-    chances = all((row >= 0).all() and abs(row.sum() - 1) < 0.02 for row in whole)
-    if has_word(name, _NO_EMBEDDINGS) or (whole and chances):
+    if has_word(name, _NO_EMBEDDINGS) or (
+        whole and all(row.min() >= 0 and abs(row.sum() - 1) < 0.02 for row in whole)
+    ):
         return False
     return not beside_text or any(len(row) >= _FEWEST_DIMENSIONS and (row % 1).any() for row in whole)
 
 
-def embedding_columns(kinds: Kinds, beside_text: bool) -> list[Cells]:
+def embedding_columns(free: list[Cells], beside_text: bool) -> list[Cells]:
     """One column of lists; or, beside a text, numbered columns that evidently hold its embedding."""
-    lists = [cells for cells, kind in kinds.items() if kind == "vector"]
-    found = [c for c in lists if _is_embedding(c.name, list(map(as_vector, c.values[:50])), beside_text)]
-    if found and not beside_text:
-        return [only(found, "vectors", option("vector_column"))]
+    found = [
+        cells
+        for cells in of_kind(free, "vector")
+        if _is_embedding(cells.name, map(as_vector, cells.values[:50]), beside_text)
+    ]
     if found or not beside_text:
-        return found if len(found) == 1 else []
-    stem, block = numbered_block(cells for cells, kind in kinds.items() if kind == "number")
-    rows = list(np.array([cells.numbers()[:50] for cells in block]).T)
-    name = "" if has_word(stem, {"feature"}) else stem
-    return block if len(block) > 1 and np.isfinite(rows).all() and _is_embedding(name, rows, True) else []
+        return found and [only(found, "vectors", option("vector_column"))]
+    stem, block = numbered_block(of_kind(free, "number"))
+    rows = np.array([cells.numbers()[:50] for cells in block]).T
+    return block if np.isfinite(rows).all() and _is_embedding(stem.replace("feature", ""), rows, True) else []
 
 
 def share_one_unit(types: dict[Cells, ColumnType]) -> bool:
@@ -125,6 +134,6 @@ def share_one_unit(types: dict[Cells, ColumnType]) -> bool:
     if len(block) < min(len(types), _EMBEDDING_COLUMNS) and len(numeric) <= _MOST_COLUMNS:
         return False
     values = np.column_stack([cells.numbers(types[cells].decimal) for cells in numeric])
-    if not np.isfinite(values).all() or any(types[cells].markers for cells in numeric):
+    if not np.isfinite(values).all() or any(own.markers for own in types.values()):
         return False
     return len(numeric) > _MOST_COLUMNS or not any(unlike_scale_warnings(values))

@@ -1,0 +1,85 @@
+"""What is decided of a column once, and the reading of its cells by that decision."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ibplane._samples._typing._categories import Column, categories, compact
+from ibplane._samples._typing._cells import Cells, cell_text
+from ibplane._samples._typing._dates import is_day_first
+from ibplane._samples._typing._numbers import as_vector, find_markers, is_ambiguous, needed_marks
+from ibplane._samples._typing._rules import holds_numbers
+
+
+class CellError(ValueError):
+    """A cell cannot be read as its column's type. The reader of files gives its line, and the remedy."""
+
+    def __init__(self, cells: Cells, row: int, fault: str) -> None:
+        self.row, self.text = row, cell_text(cells.values[row])
+        self.sentence = f"{cells.title!r} is {self.text!r:.40} in {{place}}, which {fault}"
+        super().__init__(self.sentence.replace("{place}", f"row {row + 1}") + "; mend it")
+
+
+@dataclass(frozen=True)
+class ColumnType:
+    """A model stores one for each column, so that later rows are read as the fitted ones were."""
+
+    kind: str  # "number", "date", "category" or "vector"
+    decimal: str | None = None  # None if nothing showed the mark
+    day_first: bool = False
+    markers: tuple[float, ...] = ()  # the numbers that stand for a missing one
+
+    @classmethod
+    def of(cls, cells: Cells, decimal: str | None = ".") -> Self:
+        """How a column is read as a feature. Ids and texts can only be numbers or categories."""
+        if cells.kind in ("number", "empty") or (cells.kind == "id" and holds_numbers(cells)):
+            return cls("number", decimal, markers=find_markers(cells.numbers(decimal)))
+        if cells.kind == "date":
+            return cls("date", day_first=is_day_first(cells.counts))
+        return cls("vector" if cells.kind == "vector" else "category")
+
+    def read(self, cells: Cells) -> Column:
+        if self.kind == "category":
+            return categories(cells.title, cells.texts)
+        if self.kind == "vector":
+            return Column(cells.title, _stacked(cells))
+        values = cells.dates(self.day_first) if self.kind == "date" else self._numbers(cells)
+        for row in np.flatnonzero(np.isinf(values)):
+            fault = "could be two numbers" if is_ambiguous(cells.texts[row]) else f"is no {self.kind}"
+            raise CellError(cells, row, fault)
+        return Column(cells.title, np.where(np.isin(values, self.markers), np.nan, values))
+
+    def _numbers(self, cells: Cells) -> NDArray[Any]:
+        if (self.decimal == "," or cells.floats is None) and needed_marks(cells.sample) - {self.decimal}:
+            for text in filter(is_ambiguous, cells.sample):  # Other cells contradict the decimal mark.
+                raise CellError(cells, cells.texts.index(text), "could be two numbers")
+        return cells.numbers(self.decimal)
+
+
+def _stacked(cells: Cells) -> NDArray[Any]:
+    vectors: list[Any] = list(map(as_vector, cells.values))
+    for row, vector in enumerate(vectors):
+        if vector is None:
+            raise CellError(cells, row, "is no list of numbers, or was cut short by '...'")
+        if len(vector) != len(vectors[0]):
+            raise CellError(
+                cells, row, f"has {len(vector):,} numbers where the first has {len(vectors[0]):,}"
+            )
+    values = np.array(vectors)
+    return compact(values) if values.dtype == np.float64 else values
+
+
+def decimal_marks(columns: Sequence[Cells], usual: str | None) -> list[str | None]:
+    """Each column's decimal mark: as its own cells show, else as the other columns do, else the usual one."""
+    most = 20_000 // (len(columns) + 1) + 3
+    samples = [list(map(cell_text, cells.values[:most])) if most < 100 else cells.sample for cells in columns]
+    needed = list(map(needed_marks, samples))
+    shown, marks = set[str]().union(*needed), []
+    for sample, own in zip(samples, needed, strict=True):
+        # A point in every cell is a decimal point, as programs write it.
+        otherwise = "." if all("." in cell for cell in sample) else usual
+        marks.append(min(own or shown) if len(own or shown) == 1 else otherwise)
+    return marks
