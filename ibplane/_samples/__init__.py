@@ -1,5 +1,7 @@
 """Samples of any kind, with their labels, groups and split, and their division into folds."""
 
+from operator import attrgetter
+
 from ibplane._samples._amounts import are_amounts
 from ibplane._samples._folds import (
     CROSS_FIT_SAMPLES,
@@ -47,6 +49,8 @@ from ibplane._samples._typing._numbers import (
 from ibplane._samples._typing._rules import is_prose, recur
 from ibplane._samples._typing._types import CellError, ColumnType, decimal_marks
 from ibplane._samples._vectors import Vectors, as_array, as_vectors
+
+kind_of_cells = attrgetter("kind")
 
 __all__ = [
     "COARSE_CLASSES",
@@ -102,6 +106,7 @@ __all__ = [
     "is_prose",
     "kind_named",
     "kind_of",
+    "kind_of_cells",
     "loosely",
     "make_folds",
     "name_key",

@@ -23,8 +23,8 @@ LABEL_NAMES = (
     PLAIN_LABEL_NAMES
     | TASK_NAMES
     | words(
-        "class classes category categories tag cat topic genre klasse kategorie classe catégorie categoria categoría "
-        "класс 类别"
+        "class classes category categories tag cat topic genre klasse kategorie classe catégorie categoria "
+        "categoría класс 类别"
     )
 )
 VECTOR_NAMES = words("embedding emb embed vector vec feature x")

@@ -212,7 +212,8 @@ def _classes(counts: Counter[str], options: Options, log: Log) -> dict[str, str]
     if joined := _joined(counts):
         remedy = f"labels such as {max(joined, key=counts.__getitem__)!r} seem to join several; {_pick_one()}"
         log.warnings.append(f"{remedy}, unless each mix is a class")
-    found = f"{len(classes):,} different values in {rows:,} rows, such as {listing(map(repr, counts), 3)}; {remedy}"
+    some = listing(map(repr, counts), 3)
+    found = f"{len(classes):,} different values in {rows:,} rows, such as {some}; {remedy}"
     if 2 * sum(len(name.split()) > 2 * len(set(name.split())) for name in classes) > len(classes):
         raise ValueError(f"the labels look like a tag for each word, not classes: {found}")
     if rows >= FEW_VALUES and len(classes) > 0.9 * rows:
@@ -229,7 +230,8 @@ def _against_the_rest(counts: Counter[str], options: Options, log: Log) -> dict[
     if len(hits) in (0, len(counts)):
         single = listing(map(repr, sorted(set().union(*parts.values()))), 30)
         raise ValueError(
-            f"{'every' if hits else 'no'} row has the label {wanted!r}; give {option('positive')} one of {single}"
+            f"{'every' if hits else 'no'} row has the label {wanted!r}; give {option('positive')} one of "
+            f"{single}"
         )
     return {name: wanted if name in hits else f"not {wanted}" for name in counts}
 
@@ -239,6 +241,6 @@ def _check_shared(labels: list[str], split: Collection[str]) -> None:
     train, test = (sorted(repr(label) for label, own in pairs if own == part) for part in ("train", "test"))
     if train and test and set(train).isdisjoint(test):
         raise ValueError(
-            f"the training rows ({listing(train, 4)}) and the test rows ({listing(test, 4)}) have no label in "
-            "common; label both alike"
+            f"the training rows ({listing(train, 4)}) and the test rows ({listing(test, 4)}) have no label "
+            "in common; label both alike"
         )

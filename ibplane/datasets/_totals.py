@@ -18,7 +18,11 @@ def totals(table: Table, starts: bool, ends: bool) -> list[int]:
     """`starts` and `ends` say whether the table is the first and the last piece of its file."""
     rows, found = np.arange(len(table)), []
     for side, reached in (-1, ends), (0, starts):
-        while reached and len(rows) > _FEWEST_SUMMED and _is_total(table, rows[side], np.delete(rows, side), starts and ends):
+        while (
+            reached
+            and len(rows) > _FEWEST_SUMMED
+            and _is_total(table, rows[side], np.delete(rows, side), starts and ends)
+        ):
             found.append(int(rows[side]))
             rows = np.delete(rows, side)
     return found

@@ -97,7 +97,10 @@ def test_a_row_of_sums_is_left_out(read, first, options):
     total = frame.sum(numeric_only=True).round(2).to_frame().T.assign(plan=first)
     for parts in [frame, total], [total[list(frame)], frame]:
         corpus = read(csv(pd.concat(parts), **options))
-        assert (list(map(float, corpus.labels)), corpus.left_out[0].reason) == (frame.label.tolist(), "a total")
+        assert (list(map(float, corpus.labels)), corpus.left_out[0].reason) == (
+            frame.label.tolist(),
+            "a total",
+        )
 
 
 ZIPF = 1 / np.arange(1, 61) / (1 / np.arange(1, 61)).sum()
@@ -140,6 +143,7 @@ def test_a_name_alone_leaves_no_feature_out(read, name):
         {"name": [text[:20] + str(n) for n, text in enumerate(PROSE)]},
         {"email": [f"u{n}@example.org" for n in range(N)]},
         {"sent": [day.strftime("%A, %B %d, %Y") for day in DAYS]},
+        {"booked": [int(day.strftime("%Y%m%d")) for day in DAYS]},
         {"alive": [label == "ham" for label in Y]},
     ],
     ids=lambda extra: next(iter(extra)),
@@ -174,7 +178,9 @@ def test_a_column_that_is_plainly_named_is_the_text(read, name):
 
 @pytest.mark.parametrize("form", ["Town{}", "Little Wick on Sea, {}"])
 def test_many_towns_are_a_category(read, form):
-    towns = [form.format("".join(chr(65 + int(d)) for d in str(n)).title()) for n in RNG.zipf(1.2, 6000) % 400]
+    towns = [
+        form.format("".join(chr(65 + int(d)) for d in str(n)).title()) for n in RNG.zipf(1.2, 6000) % 400
+    ]
     corpus = read(csv(pd.DataFrame({"town": towns, "label": [0, 1] * 3000})))
     assert len(corpus.samples().levels[0]) == len(set(towns))
 

@@ -10,11 +10,13 @@ def words(text: str) -> set[str]:
 
 
 TEXT_NAMES = words(
-    "text sentence message msg review tweet content body document doc sms email abstract article post utterance "
-    "utt phrase question query statement input texte texto testo tekst текст 文本 内容 本文"
+    "text sentence message msg review tweet content body document doc sms email abstract article post "
+    "utterance utt phrase question query statement input texte texto testo tekst текст 文本 内容 本文"
 )
 HEADING_NAMES = words("title headline subject summary")
-TIME_NAMES = words("time timestamp datetime date day week month year ts t at")
+TIME_NAMES = words(
+    "time timestamp datetime date minute hour day week month year ts t at step tick frame epoch period cycle"
+)
 
 
 def name_words(name: str) -> list[str]:

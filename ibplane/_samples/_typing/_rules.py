@@ -68,7 +68,7 @@ def _numbers_the_rows(cells: "Cells") -> bool:
     if len(values) < 2 or (values % 1).any():
         return False
     if ends_with(cells.name, TIME_NAMES) and values.min() > max(1e7, np.ptp(values)):
-        return True  # such as 20240131, or seconds since 1970
+        return True  # such as seconds since 1970
     many, share = len(values) >= _FEWEST_UNNAMED, cells.size / len(values)
     # An unnamed first column is where pandas writes its index, and where other files have their ids.
     suggested = re.match(r"(?i)_*(id|index|unnamed)(\b|_)", cells.name) or (
@@ -86,6 +86,8 @@ def _numbers_things(cells: "Cells") -> bool:
 
 
 def _holds_dates(cells: "Cells") -> bool:
+    if cells.floats is not None and cells.floats[0] < 1e7:  # Only a number such as 20240131 can be a date.
+        return False
     values = _present(cells)[:30]
     return sum(seconds(cell) is not None for cell in values) > 0.8 * len(values)
 
@@ -121,10 +123,10 @@ RULES: list[tuple[str, Callable[["Cells"], Any]]] = [
     ("vector", _holds_lists),
     ("empty", lambda cells: not cells.sample if cells.floats is None else not cells.size),
     ("category", lambda cells: cells.declared),
+    ("date", _holds_dates),
     ("id", _numbers_the_rows),
     ("category", _numbers_things),
     ("number", holds_numbers),
-    ("date", _holds_dates),
     ("text", _is_named_text),
     ("category", _holds_categories),
     ("text", is_prose),

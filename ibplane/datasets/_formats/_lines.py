@@ -15,8 +15,8 @@ _FASTTEXT = re.compile(r"(?:^|\s)__label__(?:[^\s,;|]|[,;|]+(?=__label__))+(?:,?
 _LABELS = r"__label__\S++(?:[\s,;|]++__label__\S++)*+"
 _FASTTEXT_LABELS = re.compile(rf"^\s*{_LABELS}(?:\s+|$)|\s{_LABELS}\s*$")
 _OPENING_WORDS = words(
-    "a an the i we you he she it they this that my what how who why when where which is are do does can please "
-    "hi hello dear rt"
+    "a an the i we you he she it they this that my what how who why when where which is are do does can "
+    "please hi hello dear rt"
 )
 
 

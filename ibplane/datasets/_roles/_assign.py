@@ -18,7 +18,7 @@ from ibplane.datasets._roles._samples import (
     short_text,
     text_columns,
 )
-from ibplane.datasets._table import Table, examples, of_kind, only, titles
+from ibplane.datasets._table import Table, examples, of_kind, titles
 from ibplane.datasets._words import listing, option
 
 
@@ -94,13 +94,13 @@ def _fitted(table: Table, columns: list[Cells], schema: Schema, must: bool) -> l
     if len(unnamed) == len(schema.types):
         return unnamed
     found = list(map(table.named, schema.types))
-    absent = [repr(title) for title, own in zip(schema.types, found, strict=True) if not own]
+    absent = [repr(title) for title, own in zip(schema.types, found, strict=True) if len(own) != 1]
     if absent and must and schema.named and unnamed != columns and not table.samples:
         raise ValueError(
-            f"there is no column {listing(absent)}; give the columns that were fitted, by the same names "
+            f"there is no column {listing(absent)}; give each column that was fitted once, by its name "
             f"(here are {titles(table.columns, 8)})"
         )
-    return [] if absent else [only(own, "fitted one", "each its own name") for own in found]
+    return [] if absent else [own[0] for own in found]
 
 
 def _guess(table: Table, roles: Roles, free: list[Cells], options: Options) -> None:

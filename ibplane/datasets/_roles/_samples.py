@@ -85,7 +85,8 @@ def check_text_or_table(texts: list[Cells], features: list[Cells]) -> None:
     text, varied = texts[-1], sum(cells.size > 1 for cells in features)
     if varied >= (2 if text.name else 4) and not (ends_with(text.name, TEXT_NAMES) or _are_pair(texts)):
         raise ValueError(
-            f"the samples could be the texts of {examples(texts)}, or a table of {varied:,} other columns; give "
+            f"the samples could be the texts of {examples(texts)}, or a table of {varied:,} other columns; "
+            "give "
             f"{option('text_column', text.title.removeprefix('column '))} or {option('columns_as', 'table')}"
         )
 
