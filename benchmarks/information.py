@@ -87,7 +87,7 @@ def sources() -> None:
 def independent() -> None:
     def row(rows: int, columns: tuple[int, int]) -> list[str]:
         found = []
-        for seed in range(2 if rows > 1000 else 10):
+        for seed in range({100: 10, 1000: 4, 10_000: 1}[rows]):
             rng = np.random.default_rng([seed, rows, *columns])
             found.append(
                 mutual_information(*(rng.standard_t(3, (rows, width)) for width in columns), rng=seed)

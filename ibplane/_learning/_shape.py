@@ -63,7 +63,7 @@ class Shape:
         return np.log(chances / chances.sum(axis=1, keepdims=True))
 
 
-def _views(scores: Floats, label: Floats) -> Iterator[tuple[Longs, Floats]]:
+def _views(scores: Any, label: Floats) -> Iterator[tuple[Longs, Floats]]:
     """Some columns, and directions among them."""
     width, columns = scores.shape[1], telling_columns(scores, label)[0]
     if width <= MOST_COORDINATES:
@@ -79,7 +79,7 @@ def _views(scores: Floats, label: Floats) -> Iterator[tuple[Longs, Floats]]:
 
 def fit_shape(values: Any, target: Target, n_fit: int) -> Shape | None:
     """From dense fitting rows and then validation rows. None for classes, or if no column tells anything."""
-    if not target.ordered or target.n_classes < 3:
+    if target.scores is None or target.n_classes < 3:
         return None
     rng, prior = np.random.default_rng(0), smoothed_prior(target.labels, target.n_classes)
     fit = rng.permutation(n_fit)[: np.clip(_MOST_CELLS // values.shape[1], *_MOST_ROWS[::-1])]

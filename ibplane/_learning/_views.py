@@ -4,7 +4,7 @@ The arrays are normal scores. The constants were chosen on `benchmarks.informati
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -117,7 +117,7 @@ def canonical_variates(x: Floats, y: Floats, n_fit: int, n_known: int) -> Variat
         axes //= 2
 
 
-def _length(side: Floats) -> Floats:
+def _length(side: Floats) -> Any:
     """As a normal score. One column gets none, since its length would only repeat it."""
     length = np.linalg.norm(side, axis=1, keepdims=True)
     return RankScores.of_all(length)(length) if side.shape[1] > 1 else side[:, :0]
@@ -149,8 +149,8 @@ def paired_views(
     u = np.hstack([linear.x[:, :MOST_COORDINATES], x_length]) if x.shape[1] > 2 else x
     v = np.hstack([linear.y[:, :MOST_COORDINATES], y_length]) if y.shape[1] > 2 else y
     if width * _ROWS_PER_COLUMN <= n_fit:
-        of_x, of_y = telling_directions(x[:n_fit], v[:n_fit]), telling_directions(y[:n_fit], u[:n_fit])
-        u, v = np.hstack([x @ of_x, x_length]), np.hstack([y @ of_y, y_length])
+        in_x, in_y = telling_directions(x[:n_fit], v[:n_fit]), telling_directions(y[:n_fit], u[:n_fit])
+        u, v = np.hstack([x @ in_x, x_length]), np.hstack([y @ in_y, y_length])
     if u.size and v.size:
         yield u, v
 

@@ -68,7 +68,7 @@ def _once(fit: Callable[[int], Any], otherwise: Floats) -> Learner:
 
     Where `fit` gives none, every row gets the logits `otherwise`.
     """
-    fitted = []
+    fitted: list[Any] = []
 
     def learn(rows: int) -> Model:
         if not fitted:

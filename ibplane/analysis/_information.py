@@ -23,7 +23,6 @@ from ibplane._samples import (
     as_samples,
     frame_cells,
     is_frame,
-    kind_of_cells,
     make_folds,
     numbered,
     seed_of,
@@ -95,7 +94,7 @@ def _samples(given: Any) -> Samples:
         if given.dtype.kind in "biuf" and not np.isnan(given).any():
             return as_samples(given)
     columns = frame_cells(given) if is_frame(given) else array_cells(given)
-    kinds = {kind_of_cells(cells) for cells in columns if cells.floats is None}
+    kinds = {cells.kind for cells in columns if cells.floats is None}
     if len(columns) == 1 and kinds & {"text", "id", "vector"}:
         return as_samples(columns[0].values if "vector" in kinds else columns[0].texts)
     if is_frame(given) and kinds & {"text", "vector"}:  # read as an analysis would, for which any labels do
@@ -106,7 +105,7 @@ def _samples(given: Any) -> Samples:
 @dataclass(frozen=True, eq=False)
 class _Side:
     samples: Samples  # as the reference takes them
-    scores: Floats | None  # the normal scores of the columns that vary; None for texts
+    scores: Any  # the normal scores of the columns that vary; None for texts
     label: Target | None  # if it is one column, or has few distinct rows
 
     @classmethod
@@ -241,7 +240,7 @@ def mutual_information(
         # The side that is most like a label comes second: classes before a number, and few before many.
         sides = [_Side.of(samples, generator) for samples in given]
         sides.sort(key=lambda side: (side.is_classes, 1 / side.label.n_classes if side.label else 0))
-        return _estimate(*sides, members, generator)
+        return _estimate(sides[0], sides[1], members, generator)
 
 
 def _estimate(x: _Side, y: _Side, groups: Longs | None, rng: np.random.Generator) -> Information:

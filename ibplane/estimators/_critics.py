@@ -5,6 +5,9 @@ fitted on, it gives each x a chance of finding its own y. A row's *ratio* is m t
 log2 of the ratios is in expectation a lower bound on I(X;Y), whatever the critic.
 """
 
+# numba calls its intrinsics without their first argument.
+# mypy: disable-error-code="call-arg, var-annotated"
+
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
