@@ -10,7 +10,6 @@ from typing import Annotated
 import typer
 
 from ibplane._files import write_file
-from ibplane.cli._console import note
 
 _MODEL = Path("model.ibp")
 
@@ -68,9 +67,3 @@ def save_model_file(save: Callable[[Path], None], out: Path, command: str) -> No
         with zipfile.ZipFile(draft, "a") as archive:
             archive.comment = f"ibplane {command}".encode()
         write_file(out, draft.read_bytes())
-
-
-def note_removed(paths: list[Path]) -> None:
-    """Say what `OutputFolder.remove_others` took away. Even --quiet does not hide it."""
-    if paths:
-        note(f"Removed what an earlier run had left: {', '.join(map(str, paths))}")
