@@ -55,8 +55,8 @@ def test_wide_sparse_vectors_run_under_both_protocols():
     [
         ((X, Y), {"schemes": "lzw-dpm"}, "lzw-dpm is a scheme of texts, and these samples are vectors"),
         ((np.where(np.arange(1500)[:, None] == 6, np.nan, X), Y), {}, "row 7 .* NaN"),
-        ((X, Y[1:]), {}, "1,500 vectors but 1,499 labels"),
-        ((X, Y), {"groups": [1, 2]}, "1,500 vectors but 2 groups"),
+        ((X, Y[1:]), {}, "labels has 1,499 entries for 1,500 samples"),
+        ((X, Y), {"groups": [1, 2]}, "groups has 2 entries for 1,500 samples"),
         ((X, Y), {"embed": "any"}, "only texts can be embedded"),
     ],
 )

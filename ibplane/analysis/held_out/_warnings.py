@@ -70,7 +70,7 @@ def held_out_warnings(
         low, high = reference.relevance_interval
         yield (
             "The rows are too few to draw the boundary, so IPAR is undefined. Add rows if you can."
-            if plane.recommendations
+            if plane.recommendations and reference.source != "user"
             else f"No label information was found (the reference keeps {low:.3f} to {high:.3f} bits), so "
             f"IPAR is undefined. {_cause_of_no_information(reference, given_split, bool(shifts))}"
         )
