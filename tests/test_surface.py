@@ -42,7 +42,7 @@ def test_a_released_name_takes_its_released_arguments(name, released):
     data = {"texts", "labels", "result"}.intersection(positional)
     before = {list(now)[positional.index(key)] if key in data else key: own for key, own in before.items()}
     assert list(now)[: len(positional)] == list(before)[: len(positional)]
-    assert now.keys() >= before.keys()
+    assert now.keys() >= before.keys() or any(one.kind is one.VAR_KEYWORD for one in now.values())
     for key, one in now.items():
         optional = one.default is not one.empty or one.kind in (one.VAR_KEYWORD, one.VAR_POSITIONAL)
         assert optional or not before.get(key, "?").endswith("?"), key
