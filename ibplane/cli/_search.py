@@ -2,6 +2,7 @@
 
 import shlex
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -21,6 +22,15 @@ _BENCHMARK_METRICS = {
     "normalized": "cosine",
     "ip": "dot",
 }  # as the ANN benchmarks name them
+_OPTIONS_OF_LABELS = (
+    "target",
+    "positive",
+    "merge_labels",
+    "no_label",
+    "labels",
+    "group_column",
+    "time_column",
+)
 _FILES = ["result.json", "search.csv", "report.html", "plane.png", "plane.pdf", "plane.svg"]
 
 
@@ -28,7 +38,7 @@ def _option(metavar: str, help: str, *flags: str) -> Any:
     return typer.Option(*flags, metavar=metavar, help=help)
 
 
-@with_reader_options
+@partial(with_reader_options, without=_OPTIONS_OF_LABELS)
 def search(
     data: Annotated[
         str, typer.Argument(metavar="DATA", help="The documents: a file, a BEIR folder or a dataset's name.")

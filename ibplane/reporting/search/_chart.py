@@ -56,7 +56,7 @@ def search_chart(result: SearchResult, measure: str, x: str | None) -> Chart:
     rescored = f", best {rescore:,} rescored" if rescore else ""
     return Chart(
         dataset="" if dataset_name(result) == UNNAMED else dataset_name(result),
-        subject=f"search of {result.corpus_size:,} by {metric_name(result)}{rescored}",
+        subject=f"{result.corpus_size:,} documents searched by {metric_name(result)}{rescored}",
         protocol=measure,
         x=axis,
         x_label=f"{X_AXES[axis]} of one vector",
