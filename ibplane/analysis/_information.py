@@ -54,6 +54,13 @@ class Information(float):
         The 95% interval of that bound.
     ceiling : float
         The most bits that these rows could show.
+
+    Examples
+    --------
+    >>> coins = np.random.default_rng(0).integers(2, size=500)
+    >>> bits = mutual_information(coins, coins)
+    >>> round(bits, 1), round(bits.ceiling, 1)
+    (1.0, 1.0)
     """
 
     interval: tuple[float, float] = (0.0, 0.0)

@@ -41,10 +41,10 @@ def test_a_blend_keeps_the_models_that_add_something():
     first, noise, second = rng.normal(size=(3, 3000, 3))
     labels = (2 * first + second + rng.gumbel(size=first.shape)).argmax(axis=1)
     kept, found = blend([noise, second, first], labels, np.full(3, 1 / 3), hedge=0)
-    assert kept == [2, 1]
-    assert found.weights == pytest.approx([2, 1], abs=0.15)
+    assert kept == [1, 2]
+    assert found.weights == pytest.approx([1, 2], abs=0.15)
     assert found.log_likelihood == pytest.approx(
-        np.log(found.probabilities([first, second])[np.arange(len(labels)), labels]).sum()
+        np.log(found.probabilities([second, first])[np.arange(len(labels)), labels]).sum()
     )
 
 
