@@ -1,9 +1,10 @@
 """Whole commands beside an earlier release, whose checkout $IBPLANE_PEER names.
 
-python -m benchmarks.release [texts] [first] [vectors] [million]
+python -m benchmarks.release [texts] [first] [table] [wide] [vectors] [million]
 
 The two versions take turns, and each row gives the pair whose ratio is the median. $IBPLANE_PAIRS sets the
-number of pairs, which is 3 by default.
+number of pairs, which is 3 by default. `table` reads raw/housing.csv.gz from $IBPLANE_DATA. It and `wide` run
+on one job, so that their seconds are CPU seconds.
 """
 
 import os
@@ -17,16 +18,22 @@ from benchmarks._common import print_table, run_command, run_parts
 from benchmarks._peer import PAIRS, PEER
 from benchmarks.scale import SHORT, write_corpus
 from benchmarks.vectors import embeddings
-from ibplane import load_result
+from ibplane import SearchResult, load_result
 
 _HEADER = ["Work", "Share of the peer's time", "Seconds", "The peer's", "Peak GB", "The peer's"]
-_CHANGES = ["Largest fall of relevance (bits)", "Largest rise of complexity"]
+_CHANGES = ["Largest fall of relevance (bits) or recall", "Largest rise of complexity"]
 _EARLIER_SCHEMES = "sign", "scalar", "prefix", "pca", "pq", "rq", "posterior"
 
 
 def _changes(ours: Path, theirs: Path) -> list[str]:
-    """Over every held-out point that both versions have."""
-    new, old = (load_result(folder / "result.json").planes["held-out"].schemes for folder in (ours, theirs))
+    """Over every held-out point that both versions have, or of a search every recall."""
+    new, old = (load_result(folder / "result.json") for folder in (ours, theirs))
+    if isinstance(new, SearchResult):
+        return [
+            f"{max(max(old.schemes[name].recall - own.recall) for name, own in new.schemes.items()):.4f}",
+            "",
+        ]
+    new, old = new.planes["held-out"].schemes, old.planes["held-out"].schemes
     falls, rises = [], []
     for name in new.keys() & old.keys():
         _, here, there = np.intersect1d(new[name].sizes, old[name].sizes, return_indices=True)
@@ -70,6 +77,33 @@ def first() -> None:
     print_table("With nothing compiled", _HEADER + _CHANGES, [row])
 
 
+def table() -> None:
+    path = Path(os.environ["IBPLANE_DATA"], "raw", "housing.csv.gz")
+    words = "compare", path, "--label-column", "median_house_value", "--jobs", 1
+    _compile(*words, "--sample", 500, "--folds", 2)
+    row = _row("`ibplane compare`, 6,000 rows of housing", *words, "--sample", 6000)
+    print_table("A table", _HEADER + _CHANGES, [row])
+
+
+def wide() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        words = (
+            "search",
+            (path := Path(folder, "wide.npy")),
+            "--scheme",
+            "trellis",
+            "--sizes",
+            384,
+            "--jobs",
+            1,
+        )
+        np.save(path, embeddings(600, 400, 4)[0])
+        _compile(*words)
+        np.save(path, embeddings(3000, 3072, 4)[0])
+        row = _row("`ibplane search`, 3,000 vectors of 3,072 coordinates", *words)
+    print_table("Wide vectors", _HEADER + _CHANGES, [row])
+
+
 def vectors() -> None:
     schemes = [word for name in _EARLIER_SCHEMES for word in ("--scheme", name)]
     with tempfile.TemporaryDirectory() as folder:
@@ -95,4 +129,4 @@ def million() -> None:
 if __name__ == "__main__":
     if not PEER:
         sys.exit(__doc__)
-    run_parts({"texts": texts, "first": first, "vectors": vectors, "million": million}, __doc__)
+    run_parts({part.__name__: part for part in (texts, first, table, wide, vectors, million)}, __doc__)

@@ -39,7 +39,9 @@ def _command_rows(folder: str) -> Iterator[list[str]]:
         runs = []
         for _ in range(1 + _WARM_RUNS):
             peer_seconds = timed(peer, 3)[1]
-            seconds, gigabytes = run_command(command, "sms-spam", "--out", folder, environment=environment)
+            seconds, gigabytes = run_command(
+                command, "sms-spam", "--out", f"{folder}/{command}-results", environment=environment
+            )
             runs.append((seconds / peer_seconds, seconds, peer_seconds, gigabytes))
         for cache, run in (("cold", runs[0]), ("warm", sorted(runs[1:])[_WARM_RUNS // 2])):
             yield [f"`ibplane {command}`, {cache}", *map(format, run, (".1f", ".1f", ".2f", ".2f"))]
