@@ -144,7 +144,7 @@ def test_frames_go_in_and_come_out():
         encoder.transform(frame.assign(id="x").iloc[:, ::-1]), encoder.transform(frame)
     )
     for other in ("bcdefg", "aabcdef"):
-        with pytest.raises(ValueError, match="column.*'a'"):
+        with pytest.raises(ValueError, match=r"column.*'a'"):
             encoder.transform(frame.assign(g=0)[list(other)])
     with pytest.raises(ValueError, match="5 features"):
         encoder.transform(VECTORS[:, :5])
