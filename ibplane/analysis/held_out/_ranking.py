@@ -1,6 +1,6 @@
 """The range that schemes are scored over, and their order."""
 
-from itertools import pairwise
+from itertools import zip_longest
 
 import numpy as np
 
@@ -28,7 +28,7 @@ def ranking(paths: dict[str, Trajectory], shares: dict[str, Floats], budget: flo
     order = sorted(paths, key=lambda name: (-(paths[name].attained or 0), name))
     columns = sorted({*ranked_bits(USUAL_BUDGET), *ranked_bits(budget)}, key=float)
     ranks = []
-    for name, following in pairwise([*order, None]):
+    for name, following in zip_longest(order, order[1:]):
         path, lead = paths[name], None
         if following is not None and path.ipar is not None:
             lead = tuple(interval(shares[name] - shares[following]).tolist())
