@@ -1,7 +1,5 @@
 """Samples of any kind, with their labels, groups and split, and their division into folds."""
 
-from operator import attrgetter
-
 from ibplane._samples._amounts import are_amounts
 from ibplane._samples._folds import (
     CROSS_FIT_SAMPLES,
@@ -24,7 +22,7 @@ from ibplane._samples._table_scores import TableScores, TableVectors
 from ibplane._samples._tables import DataTable
 from ibplane._samples._target import COARSE_CLASSES, NumberTarget, Target, is_missing, sorted_ids
 from ibplane._samples._texts import Texts, as_texts
-from ibplane._samples._typing._categories import Column, categories, compact, loosely, usual_spellings
+from ibplane._samples._typing._categories import Column, compact, loosely, usual_spellings
 from ibplane._samples._typing._cells import Cells, array_cells, cell_text, frame_cells, is_frame
 from ibplane._samples._typing._names import (
     HEADING_NAMES,
@@ -49,8 +47,6 @@ from ibplane._samples._typing._numbers import (
 from ibplane._samples._typing._rules import is_prose, recur
 from ibplane._samples._typing._types import CellError, ColumnType, decimal_marks
 from ibplane._samples._vectors import Vectors, as_array, as_vectors
-
-kind_of_cells = attrgetter("kind")
 
 __all__ = [
     "COARSE_CLASSES",
@@ -87,7 +83,6 @@ __all__ = [
     "as_vector",
     "as_vectors",
     "beats_majority",
-    "categories",
     "cell_text",
     "class_recalls",
     "compact",
@@ -106,7 +101,6 @@ __all__ = [
     "is_prose",
     "kind_named",
     "kind_of",
-    "kind_of_cells",
     "loosely",
     "make_folds",
     "name_key",

@@ -52,8 +52,8 @@ def with_target(corpus: Corpus, rows: Rows) -> Corpus:
         not (options.target or options.positive) and _are_amounts(labels, values[~markers])
     )
     marks = _marks(labels, markers, is_number, corpus.split, options)
-    kept = [row for row, label in enumerate(labels.texts) if label not in marks]
-    if not kept:
+    kept = np.flatnonzero(np.array([name not in marks for name in labels.coded[0]], bool)[labels.coded[1]])
+    if not len(kept):
         raise ValueError(
             f"no row of {corpus.name} has a label; fill the labels in, or give {option('label_column')}"
         )
@@ -64,7 +64,7 @@ def with_target(corpus: Corpus, rows: Rows) -> Corpus:
             for position, label in zip(corpus.positions or (), corpus.labels, strict=True)
             if label in marks
         ]
-        corpus = replace(take(corpus, kept), left_out=corpus.left_out + log.leaving_out(left_out))
+        corpus = replace(take(corpus, kept.tolist()), left_out=corpus.left_out + log.leaving_out(left_out))
     if is_number:
         texts = _as_numbers(corpus.labels, values[kept])
     else:
@@ -167,7 +167,7 @@ def _marks(
     """The labels that stand for none. `markers` says of each row whether its label is such as -9999."""
     if options.no_label == "none":
         return {""}
-    names = set(labels.texts)
+    names = set(labels.coded[0])
     marks = {name for name in names if name.lower() in MISSING | _UNLABELLED}
     for name in sorted(marks - {options.no_label, options.positive}):
         if any(re.fullmatch(_PEERS.get(name.lower(), "(?!)"), other.lower()) for other in names - marks):

@@ -82,12 +82,12 @@ class Rows:
         if options.labelled:
             reasons = table.reasons | dict.fromkeys(totals(table, starts, ends), "a total")
         if not self._count:
-            first = table.take([row for row in range(len(table)) if row not in reasons]) or table
+            first = table.take(_others(table, reasons)) or table
             self.roles, self._names = assign(first, options), table.names
             self.log.notes[:0] = notes(first, self.roles, options)
         if options.labelled:
             reasons = dict.fromkeys(self._unlabelled_rows(table, starts and ends), "no label") | reasons
-        kept = [row for row in range(len(table)) if row not in reasons]
+        kept = _others(table, reasons)
         left_out = [
             LeftOut(f"{table.name or 'X'}, {table.place(row)}", reasons[row]) for row in sorted(reasons)
         ]
@@ -99,7 +99,7 @@ class Rows:
             **self._fields(table.take(kept)) if kept else {"texts": [], "labels": []},
             schema=replace(self.roles.schema, first_index=self._first_index),
             left_out=self.log.leaving_out(left_out),
-            positions=[start + row for row in kept],
+            positions=[start + row for row in kept] if start else kept,
             source_rows=self._count,
         )
 
@@ -117,7 +117,8 @@ class Rows:
             raise NoLabelsError(
                 f"there is no column {first.title!r} of labels among {titles(table.columns, 8)}"
             )
-        rows = [row for row, text in enumerate(found[0].texts) if not text.strip()]
+        texts, codes = found[0].coded
+        rows = np.flatnonzero(np.array([not text.strip() for text in texts])[codes]).tolist()
         if whole and table.split and len(rows) == len(table):
             raise NoLabelsError("no row has a label; fill the labels in")
         return rows
@@ -142,6 +143,10 @@ class Rows:
         if "time" in own:
             fields["times"] = _times(own["time"], self.roles.others["time"])
         return fields
+
+
+def _others(table: Table, rows: Iterable[int]) -> list[int]:
+    return np.delete(np.arange(len(table)), list(rows)).tolist()
 
 
 def _samples(table: Table, schema: Schema, options: Options) -> dict[str, Any]:

@@ -40,15 +40,12 @@ def _code_type(levels: Sequence[str]) -> np.dtype[Any]:
     return np.min_scalar_type(-len(levels) - 1)
 
 
-def categories(name: str, texts: Sequence[str]) -> Column:
-    """Texts that differ only by spacing, NULs or Unicode form are one category."""
-    tidy = {
-        text: " ".join(unicodedata.normalize("NFKC", text).replace("\0", "").split()) for text in set(texts)
-    }
-    levels = tuple(sorted({level for level in tidy.values() if level.lower() not in MISSING}))
+def categories(name: str, texts: Sequence[str], rows: NDArray[Any]) -> Column:
+    """`rows` index the `texts`. Those that differ only by spacing, NULs or Unicode form are one category."""
+    tidy = [" ".join(unicodedata.normalize("NFKC", text).replace("\0", "").split()) for text in texts]
+    levels = tuple(sorted({level for level in tidy if level.lower() not in MISSING}))
     places = {level: index for index, level in enumerate(levels)}
-    codes = {text: places.get(level, -1) for text, level in tidy.items()}
-    return Column(name, np.fromiter(map(codes.__getitem__, texts), _code_type(levels), len(texts)), levels)
+    return Column(name, np.array([places.get(level, -1) for level in tidy], _code_type(levels))[rows], levels)
 
 
 def _without_ending(name: str) -> str:
@@ -90,7 +87,6 @@ def merged(column: Column) -> Column:
     """The column with one spelling of each category."""
     if not column.levels:
         return column
-    rows = Counter(column.values.tolist())
-    usual = usual_spellings({level: rows[code] for code, level in enumerate(column.levels)})
-    names = categories(column.name, [*map(usual.__getitem__, column.levels), ""])
-    return names._replace(values=names.values[column.values])
+    rows = np.bincount(column.values.astype(int) + 1, minlength=len(column.levels) + 1)[1:]
+    usual = usual_spellings(dict(zip(column.levels, rows, strict=True)))
+    return categories(column.name, [*map(usual.__getitem__, column.levels), ""], column.values)

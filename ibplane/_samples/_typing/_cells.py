@@ -1,11 +1,11 @@
 """A column as a file or a frame gives it, before it has a type."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, count, islice
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from ibplane._samples._typing._dates import seconds
 from ibplane._samples._typing._numbers import GAPS, MISSING, Numeral, number
 from ibplane._samples._typing._rules import RULES
 from ibplane._samples._vectors import as_array
-from ibplane._types import Floats
+from ibplane._types import Floats, Longs
 
 _SAMPLED = 300  # cells, by which a column is typed
 _MOST_CELLS = 200_000_000  # of a sparse matrix that is to become a table
@@ -39,7 +39,7 @@ def cell_text(value: Any) -> str:
 
 @dataclass(eq=False)
 class Cells:
-    """`values` are an array of numbers, or a list of strings or of any other values."""
+    """`values` are an array of numbers or of rows of them, or a list of strings or of any other values."""
 
     name: str  # "" if the column has none
     values: Any
@@ -57,8 +57,7 @@ class Cells:
             values = values / np.timedelta64(1, "s")
         elif values.dtype.kind == "M":
             values = values.astype("datetime64[us]").astype(object)
-        if values.dtype.kind not in "biuf" or values.ndim > 1:
-            values = list(values) if values.ndim > 1 else values.tolist()
+        values = values if values.dtype.kind in "biuf" else values.tolist()
         return cls(name, values, stored.startswith(("categor", "enum", "dictionary")))
 
     def take(self, rows: list[int]) -> "Cells":
@@ -82,10 +81,17 @@ class Cells:
         return list(map(cell_text, self.values))
 
     @cached_property
+    def coded(self) -> tuple[list[str], Longs]:
+        """The different texts, and each row's index among them. Each text is then parsed only once."""
+        index: dict[str, int] = defaultdict(count().__next__)
+        codes = np.fromiter(map(index.__getitem__, self.texts), np.int64)
+        return list(index), codes
+
+    @cached_property
     def counts(self) -> Counter[str]:
         """The rows of each value that is not missing."""
-        every = Counter(self.texts)
-        return Counter({text: rows for text, rows in every.items() if text.strip().lower() not in MISSING})
+        pairs = zip(self.coded[0], np.bincount(self.coded[1]).tolist(), strict=True)
+        return Counter({text: rows for text, rows in pairs if text.strip().lower() not in MISSING})
 
     @cached_property
     def sample(self) -> list[str]:
@@ -116,8 +122,8 @@ class Cells:
         )
 
     def _parsed(self, parse: Callable[[str], float | None]) -> Floats:
-        found = {text: np.inf if (value := parse(text)) is None else value for text in set(self.texts)}
-        return np.fromiter(map(found.__getitem__, self.texts), np.float64)
+        texts, codes = self.coded
+        return np.array([np.inf if value is None else value for value in map(parse, texts)])[codes]
 
 
 def is_frame(given: Any) -> bool:

@@ -65,6 +65,8 @@ def _numbers_the_rows(cells: "Cells") -> bool:
     if not holds_numbers(cells):
         return False
     values = cells.numbers()[np.isfinite(cells.numbers())]
+    if ends_with(cells.name, {"date"}) and ((values > 2e4) & (values < 8e4)).all():
+        return True  # days since 1900, as spreadsheets count them
     if len(values) < 2 or (values % 1).any():
         return False
     if ends_with(cells.name, TIME_NAMES) and values.min() > max(1e7, np.ptp(values)):

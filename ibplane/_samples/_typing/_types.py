@@ -43,7 +43,7 @@ class ColumnType:
 
     def read(self, cells: Cells) -> Column:
         if self.kind == "category":
-            return categories(cells.title, cells.texts)
+            return categories(cells.title, *cells.coded)
         if self.kind == "vector":
             return Column(cells.title, _stacked(cells))
         values = cells.dates(self.day_first) if self.kind == "date" else self._numbers(cells)
@@ -60,6 +60,8 @@ class ColumnType:
 
 
 def _stacked(cells: Cells) -> NDArray[Any]:
+    if getattr(cells.values, "ndim", 1) == 2:
+        return cells.values
     vectors: list[Any] = list(map(as_vector, cells.values))
     for row, vector in enumerate(vectors):
         if vector is None:
@@ -75,7 +77,7 @@ def _stacked(cells: Cells) -> NDArray[Any]:
 def decimal_marks(columns: Sequence[Cells], usual: str | None) -> list[str | None]:
     """Each column's decimal mark: as its own cells show, else as the other columns do, else the usual one."""
     most = 20_000 // (len(columns) + 1) + 3
-    samples = [list(map(cell_text, cells.values[:most])) if most < 100 else cells.sample for cells in columns]
+    samples = [cells.sample[:most] if cells.kind in ("number", "id") else [] for cells in columns]
     needed = list(map(needed_marks, samples))
     shown, marks = set[str]().union(*needed), []
     for sample, own in zip(samples, needed, strict=True):

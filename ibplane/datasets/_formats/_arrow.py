@@ -6,6 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ibplane._samples import Cells
 from ibplane.datasets._bytes import File, refusing_damage
 from ibplane.datasets._limits import BYTES, check_limit
@@ -88,7 +90,7 @@ def _pieces(schema: Any, batches: Iterator[Any], options: Options) -> Iterator[A
         if not options.streamed:  # The stated size counts a repeated value once, so measure the batches too.
             check_limit(BYTES, size)
         row_bytes = batch.nbytes / (len(batch) or 1) + 30 * len(schema)
-        if len(held) * _BATCH_ROWS >= options.rows_at_once(row_bytes, len(schema)):
+        if len(held) * _BATCH_ROWS >= options.rows_at_once(row_bytes, row_bytes / 10):
             yield pa.Table.from_batches(held, schema).flatten()
             held = []
         held.append(batch)
@@ -98,6 +100,10 @@ def _pieces(schema: Any, batches: Iterator[Any], options: Options) -> Iterator[A
 def _cells(name: str, column: Any, classes: dict[str, list[str]]) -> Cells:
     if name in classes:
         return Cells(name, [_named(code, classes[name]) for code in column.to_pylist()], declared=True)
+    if hasattr(column.type, "value_field") and len(column) and not column.null_count:
+        lists = column.combine_chunks()
+        if len(lists.value_lengths().unique()) == 1:  # They are the rows of one array, of the file's type.
+            return Cells.of(name, np.asarray(lists.flatten()).reshape(len(lists), -1))
     # Python has no nanoseconds, and pyarrow needs pandas for them.
     return Cells.of(name, column.cast("string") if str(column.type).startswith("time") else column)
 

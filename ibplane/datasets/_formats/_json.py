@@ -21,7 +21,7 @@ _NUMBERS = re.compile(r"\s*\[[-+\d.eE,\s]{8,}+(\]\s*(\n|$)|$)")
 _QUOTED_CELL = re.compile(r'\s*"(?:[^"\\]|\\.|"")*"[,;\t|]')
 _GAP = re.compile(r"(?:[\s,\ufeff]|(?://|#|```).*)*+")  # around values: comments and Markdown fences too
 # JSON can escape half of a character, which nothing can print or save. The first group is what stays.
-_HALF_CHARACTER = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
+_HALF_CHARACTER = re.compile(r"\\(?i:(\\|ud[89ab]..\\ud[c-f]..)|ud[89a-f]..)")
 # Numbers stay as they are written, like the cells of a CSV file.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=Numeral, parse_constant=lambda _: None, strict=False)
 
@@ -36,7 +36,7 @@ def read(text: Text, suffix: str, options: Options) -> Iterator[Table]:
     records, skipped = Records(options, "JSON"), text.skip
     try:
         for piece in _pieces(text, options):
-            values = list(_values(_HALF_CHARACTER.sub(lambda found: found[1] or "\ufffd", piece)))
+            values = list(_values(_HALF_CHARACTER.sub(lambda found: found[0] if found[1] else "\ufffd", piece)))
             single = len(values) == 1 and skipped == text.skip
             skipped += piece.count("\n")
             yield records.table(records_in(values[0], options) if single else values)

@@ -92,7 +92,8 @@ class Records:
                 )
             records[index] = _flat(record or {})
         first = {name_key(key): key for key in records[0]} if records else {}
-        for record in records:  # "Text" in one record is the "text" of the first.
+        for record in [record for record in records if record.keys() != records[0].keys()]:
+            # "Text" in one record is the "text" of the first.
             for key in [key for key in record if key not in records[0]]:
                 usual = first.get(name_key(key), key)
                 record[key if usual in record else usual] = record.pop(key)

@@ -24,7 +24,7 @@ def _has_classes(cells: Cells) -> bool:
 
 def plain_label(free: list[Cells]) -> Cells | None:
     """The column whose name can mean nothing else. A y beside a numeric x may be a coordinate."""
-    if len(free) > 2 and any(cells.name.lower() == "x" for cells in of_kind(free, "number")):
+    if len(free) > 2 and any(cells.name.lower() == "x" and cells.kind == "number" for cells in free):
         free = [
             cells for cells in free if cells.name.lower() != "y" or cells.kind != "number" or cells.size == 2
         ]
