@@ -8,8 +8,8 @@ import typer
 
 from ibplane.cli._console import note
 from ibplane.cli._destination import check_file
-from ibplane.cli._options import Quiet
-from ibplane.cli._reader import Reader, with_reader_options
+from ibplane.cli._options import Jobs, Quiet
+from ibplane.cli._reader import Reader, with_model_options
 
 if TYPE_CHECKING:
     from ibplane._samples import Samples
@@ -22,7 +22,7 @@ MovedModel = Annotated[
 ]
 
 
-@with_reader_options
+@with_model_options
 def encode(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="What `ibplane fit` saved.")],
     data: Annotated[str, typer.Argument(metavar="DATA", help="A file, a folder or the name of a dataset.")],
@@ -36,19 +36,24 @@ def encode(
         typer.Option("--packed", help="Give each code in the fewest whole bytes. A .bin holds only those."),
     ] = False,
     embed: MovedModel = None,
+    jobs: Jobs = -1,
     quiet: Quiet = False,
 ) -> None:
     """Give the code of each row of DATA, in order. Labels are not needed."""
+    from threadpoolctl import threadpool_limits
+
+    from ibplane._threads import job_count
     from ibplane.cli._code_files import check_suffix, write_codes
     from ibplane.schemes import Encoder
 
     check_suffix(out, packed)
     if out:
-        check_file(out, file, data, reader.test, reader.labels)
+        check_file(out, file, data, reader.test)
     encoder = Encoder.load(file).set_params(output="dense")
     move_model(encoder, embed, file)
     samples = samples_for(encoder, data, reader, quiet, _CELLS // len(encoder.get_feature_names_out()))
-    n_rows, width = write_codes(out, encoder, samples, packed)
+    with threadpool_limits(job_count(jobs)):
+        n_rows, width = write_codes(out, encoder, samples, packed)
     if out:
         note(
             f"Wrote {n_rows:,} codes of {width:,} {'byte(s)' if packed else 'columns'} to {out}", quiet=quiet

@@ -18,7 +18,7 @@ from ibplane.cli._destination import check_file
 from ibplane.cli._encode import MovedModel, move_model, samples_for
 from ibplane.cli._options import Jobs, Quiet
 from ibplane.cli._packed import is_packed, packed_blocks
-from ibplane.cli._reader import Reader, with_reader_options
+from ibplane.cli._reader import Reader, with_model_options
 
 if TYPE_CHECKING:
     from ibplane.classifiers import Explanation
@@ -27,7 +27,7 @@ _ATOMS_SHOWN = 5
 _MOST_CHANCES = 1 << 22  # rows times classes, at once
 
 
-@with_reader_options
+@with_model_options
 def predict(
     file: Annotated[
         Path, typer.Argument(metavar="FILE", help="What `ibplane fit` or `ibplane train` saved.")
@@ -52,7 +52,7 @@ def predict(
 ) -> None:
     """Predict each row of DATA, and print CSV: row, prediction, a class's probability, and any text."""
     if out:
-        check_file(out, file, data, reader.test, reader.labels)
+        check_file(out, file, data, reader.test)
     model = _load(file, jobs)
     move_model(model, embed, file)
     encoder, most = getattr(model, "encoder_", None), _MOST_CHANCES // len(model.classes_)

@@ -1,22 +1,23 @@
 """The reader's options, declared once for every command that takes DATA."""
 
 import functools
-import inspect
+import sys
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from rich.console import Console
 
-from ibplane.cli._console import note, warn
+from ibplane.cli._console import note, progress_bar, warn
+from ibplane.cli._options import with_options
 
 if TYPE_CHECKING:
     from ibplane.datasets import Batch, Corpus
 
 
-def _option(metavar: str | None, help: str, *flags: str) -> Any:
-    declared = typer.Option(*flags, help=help, metavar=metavar, show_default=False)
-    return field(default=None, metadata={"option": declared})
+def _option(metavar: str | None, help: str) -> Any:
+    return field(default=None, metadata={"help": help, "metavar": metavar, "show_default": False})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,9 +52,9 @@ class Reader:
         "LABEL", "Make two classes: this label, and all others. A row may have several labels."
     )
     no_label: str | None = _option("LABEL", "Leave out the rows with this label; 'none' keeps every label.")
-    merge_labels: bool | None = _option(
-        None, "Merge single letters, such as a and A, as other labels are.", "--merge-labels"
-    )
+    merge_labels: Annotated[
+        bool | None, typer.Option("--merge-labels", help="Also merge single letters, such as a and A.")
+    ] = None
     sample: int | None = _option("N", "Use N rows drawn at random. The file may be larger than memory.")
     format: str | None = _option("NAME", "Such as csv, json, parquet, labelled-lines or lines.")
     encoding: str | None = _option("NAME", "Such as utf-8 or cp1250.")
@@ -61,8 +62,8 @@ class Reader:
     decimal: str | None = _option(
         "point|comma", "The decimal mark. The other mark then stands for thousands."
     )
-    header: bool | None = _option(None, "Whether the first row names the columns.", "--header/--no-header")
-    quotes: bool | None = _option(None, 'Whether " encloses a cell or is plain text.', "--quotes/--no-quotes")
+    header: bool | None = _option(None, "Whether the first row names the columns.")
+    quotes: bool | None = _option(None, 'Whether " encloses a cell or is plain text.')
     skip_rows: int | None = _option("N", "Skip this many rows above the table.")
     sheet: str | None = _option("NAME", "The sheet of a workbook.")
     seed: int = 0  # the command's own option
@@ -71,7 +72,7 @@ class Reader:
         """Read labelled samples, and print the reader's notes and warnings."""
         from ibplane.datasets import load_corpus, spelling
 
-        with spelling("flags"):
+        with spelling("flags"), Console(stderr=True, quiet=not sys.stderr.isatty()).status("Reading"):
             corpus = load_corpus(data, rng=self.seed, **self._given())
         _report(corpus, quiet)
         return corpus
@@ -81,13 +82,15 @@ class Reader:
         from ibplane.datasets import load_batches, spelling
 
         batches = load_batches(data, **self._given() | fitted)
-        while True:
-            with spelling("flags"):  # only while reading, as the caller runs between the batches
-                batch = next(batches, None)
-            if batch is None:
-                return
-            _report(batch, quiet)
-            yield batch
+        # A bar would come between the lines of output on the same terminal.
+        with progress_bar("Reading", quiet=quiet or sys.stdout.isatty()):
+            while True:
+                with spelling("flags"):  # only while reading, as the caller runs between the batches
+                    batch = next(batches, None)
+                if batch is None:
+                    return
+                _report(batch, quiet)
+                yield batch
 
     def arguments(self) -> list[str]:
         """The given options as command-line words."""
@@ -102,11 +105,9 @@ class Reader:
         return words
 
     def _given(self) -> dict[str, Any]:
-        given = {option.name: getattr(self, option.name) for option in _OPTIONS}
-        return {name: value for name, value in given.items() if value not in (None, [])}
-
-
-_OPTIONS = [option for option in fields(Reader) if option.metadata]
+        return {
+            name: value for name, value in vars(self).items() if value not in (None, []) and name != "seed"
+        }
 
 
 def _report(rows: "Batch", quiet: bool) -> None:
@@ -117,20 +118,28 @@ def _report(rows: "Batch", quiet: bool) -> None:
 
 
 def with_reader_options(command: Callable[..., None], without: Collection[str] = ()) -> Callable[..., None]:
-    """Replace a command's `reader` parameter by a Typer option for each field of `Reader` that it uses."""
-    keyword = inspect.Parameter.KEYWORD_ONLY
-    own = [p for p in inspect.signature(command, eval_str=True).parameters.values() if p.name != "reader"]
-    added = [
-        inspect.Parameter(f.name, keyword, default=None, annotation=Annotated[f.type, f.metadata["option"]])
-        for f in _OPTIONS
-        if f.name not in without
-    ]
+    """Replace a command's `reader` parameter by a flag for each field of `Reader` that it uses."""
 
     @functools.wraps(command)
-    def run(**given: Any) -> None:
-        options = {parameter.name: given.pop(parameter.name, None) for parameter in added}
-        command(reader=Reader(seed=given.get("seed", 0), **options), **given)
+    def seeded(reader: Reader, **given: Any) -> None:
+        command(reader=replace(reader, seed=given.get("seed", 0)), **given)
 
-    run.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in own + added}
-    return run
+    return with_options("reader", Reader, **dict.fromkeys([*without, "seed"]))(seeded)
+
+
+# For the commands that apply a model: it knows its features, and needs no labels.
+with_model_options = functools.partial(
+    with_reader_options,
+    without=[
+        "target",
+        "positive",
+        "merge_labels",
+        "no_label",
+        "labels",
+        "sample",
+        "group_column",
+        "time_column",
+        "split_column",
+        "keep_column",
+    ],
+)

@@ -45,7 +45,8 @@ class ColumnType:
         if self.kind == "category":
             return categories(cells.title, *cells.coded)
         if self.kind == "vector":
-            return Column(cells.title, _stacked(cells))
+            rows = cells.values if getattr(cells.values, "ndim", 1) == 2 else _stacked(cells)
+            return Column(cells.title, compact(rows) if rows.dtype == np.float64 else rows)
         values = cells.dates(self.day_first) if self.kind == "date" else self._numbers(cells)
         for row in np.flatnonzero(np.isinf(values)):
             fault = "could be two numbers" if is_ambiguous(cells.texts[row]) else f"is no {self.kind}"
@@ -60,8 +61,6 @@ class ColumnType:
 
 
 def _stacked(cells: Cells) -> NDArray[Any]:
-    if getattr(cells.values, "ndim", 1) == 2:
-        return cells.values
     vectors: list[Any] = list(map(as_vector, cells.values))
     for row, vector in enumerate(vectors):
         if vector is None:
@@ -70,8 +69,7 @@ def _stacked(cells: Cells) -> NDArray[Any]:
             raise CellError(
                 cells, row, f"has {len(vector):,} numbers where the first has {len(vectors[0]):,}"
             )
-    values = np.array(vectors)
-    return compact(values) if values.dtype == np.float64 else values
+    return np.array(vectors)
 
 
 def decimal_marks(columns: Sequence[Cells], usual: str | None) -> list[str | None]:

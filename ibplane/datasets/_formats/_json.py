@@ -36,7 +36,9 @@ def read(text: Text, suffix: str, options: Options) -> Iterator[Table]:
     records, skipped = Records(options, "JSON"), text.skip
     try:
         for piece in _pieces(text, options):
-            values = list(_values(_HALF_CHARACTER.sub(lambda found: found[0] if found[1] else "\ufffd", piece)))
+            values = list(
+                _values(_HALF_CHARACTER.sub(lambda found: found[0] if found[1] else "\ufffd", piece))
+            )
             single = len(values) == 1 and skipped == text.skip
             skipped += piece.count("\n")
             yield records.table(records_in(values[0], options) if single else values)
