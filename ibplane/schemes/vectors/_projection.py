@@ -121,12 +121,14 @@ def principal(vectors: Vectors, seed: int = 0) -> tuple[Projection, Singles]:
             axes, spreads = principal_axes(scaled, count, np.random.default_rng(seed), centre=True)
             variances = spreads**2
         else:
-            variances, axes = _exact_axes(centred := centring(sample))
+            variances, axes = _exact_axes(centring(sample))
         axes = axes[:, : max(np.count_nonzero(variances > 1e-12 * variances[0]), 1)]
         axes = axes * np.where(axes.max(axis=0) >= -axes.min(axis=0), 1, -1)  # a solver's sign is arbitrary
-        axes = axes.astype(np.float32, order="C")
-        projection = Projection(centring.mean, centring.unit, axes)
-        return projection, projection(sample) if _too_wide(sample) else centred @ axes
+        turn = axes.astype(np.float32, order="C")
+        projection = Projection(centring.mean, centring.unit, turn)
+        # With more columns than rows this product is a large part of the work, so it is in single precision.
+        quick = not _too_wide(sample) and sample.shape[0] < sample.shape[1]
+        return projection, centring(sample) @ turn if quick else projection(sample)
 
     return vectors.shared(("principal", seed), find)
 
