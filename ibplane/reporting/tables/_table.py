@@ -54,7 +54,15 @@ class Bar:
 
 @dataclass(frozen=True)
 class Table:
-    """Cells are shown by `str`, floats to six decimals, and None as nothing. Numbers are aligned right.
+    """A table that prints as aligned text, and gives CSV, Markdown and LaTeX.
+
+    Attributes
+    ----------
+    header : sequence of str
+    rows : sequence of sequences
+        Cells are shown by `str`, floats to six decimals, and None as nothing. Numbers are aligned right.
+    notes : sequence of str
+        Sentences under the table. They are comments in LaTeX, and are not in CSV.
 
     Examples
     --------
@@ -65,7 +73,7 @@ class Table:
 
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
-    notes: Sequence[str] = ()  # sentences under the table; comments in LaTeX, and not in CSV
+    notes: Sequence[str] = ()
     keys: int = 1  # how many columns, from the left, name a row
     bold: frozenset[tuple[int, int]] = frozenset()  # cells by row and column; plain text stars them
     name: str = "table"  # the stem of the files that the report saves it as
