@@ -18,6 +18,7 @@ _FEW_REPEATS = 0.01  # of the rows; how fewer are dealt changes no score
 # repeated rows too low. Generated surveys stayed within these factors, give or take a few rows of noise.
 _LONE_SLACK, _REPEATED_SLACK, _NOISE_ROWS = 3.0, 2.0, 3
 _MOST_COLUMNS = 64  # rows of more do not agree by chance
+_MOST_VALUES = 1 / 3  # as a share of the rows; a column with more holds measurements
 _MOST_ROWS = 20_000
 
 
@@ -51,7 +52,7 @@ def _expected_equals(columns: list[Longs], own: Longs) -> Floats:
     """
     n = len(own)
     shares = [(_counts(column) - own).clip(0) / n for column in columns]
-    if not np.prod(shares, axis=0).any():  # as with a column of measurements
+    if max(column.max() for column in columns) > _MOST_VALUES * n or not np.prod(shares, axis=0).any():
         return np.zeros(n)
 
     def lift(a: int, b: int) -> Floats:

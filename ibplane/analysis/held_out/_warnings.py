@@ -78,7 +78,7 @@ def held_out_warnings(
     if above_boundary:
         yield (
             f"The reference model is too weak for {', '.join(above_boundary)}, whose rise above the held-out "
-            "boundary is not scored. Give a better one (--reference, or --embed for texts)."
+            "boundary is not scored. Give a better one with --reference."
         )
     if short := list(_cut_short(plane, study, reference)):
         yield (
