@@ -15,6 +15,7 @@ from ibplane._types import Floats, Longs, Singles
 # The constants were chosen on the distributions of `benchmarks.information_sources`.
 _PRIOR_ROWS = 0.5  # for each column, by which a component's covariance is drawn to the mean of all
 _LEAST_VARIANCE = 1e-4  # as a share of the rows' own; single precision cannot resolve much less
+_ROUNDING = 2e-6  # the relative error of a sum in single precision, with a margin
 _SPLIT = 0.7  # standard deviations by which the halves of a component move apart
 _BATCH_STEPS, _FULL_STEPS = 20, 3
 _BATCH_ROWS, _BATCH_ROWS_PER_COMPONENT = 1024, 50  # whichever is more
@@ -87,9 +88,10 @@ def _step(mixture: Mixture, products: Singles, pairs: tuple[Longs, Longs]) -> Mi
     counts, totals, prior_rows = sums[:, :1, :1], sums[:, 1:, :1], _PRIOR_ROWS * width
     scatters = sums[:, 1:, 1:] - totals * totals.mT / counts
     covariances = (scatters + prior_rows / n * scatters.sum(axis=0)) / (counts + prior_rows)
-    return Mixture(
-        counts.ravel() / n, (totals / counts)[:, :, 0], covariances + _LEAST_VARIANCE * np.eye(width)
-    )
+    means = (totals / counts)[:, :, 0]
+    # Rounding grows with the squared distance from the centre, and must not make a variance negative.
+    least = np.maximum(_LEAST_VARIANCE, _ROUNDING * np.square(means).sum(axis=1))
+    return Mixture(counts.ravel() / n, means, covariances + least[:, None, None] * np.eye(width))
 
 
 def _fitted(mixture: Mixture, products: Singles, rng: np.random.Generator) -> Mixture:
