@@ -30,8 +30,9 @@ _TERMS = {
 
 def _candidates(result: SearchResult, choice: SearchChoice) -> str:
     if choice.share >= result.rescoring_share and not result.settings["rescore"]:
-        return "none"
-    return "too many" if choice.rescore_needed is None else f"{choice.rescore_needed:,}"
+        return "not needed"
+    needed = choice.rescore_needed
+    return f"over {result.dataset['most_rescored']:,}" if needed is None else f"{needed:,}"
 
 
 def _best_codes(result: SearchResult) -> Table:
