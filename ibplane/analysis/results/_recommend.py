@@ -87,6 +87,12 @@ def _noticeable(plane: Any) -> float:
     return NOTICEABLE_SHARE * plane.label_entropy
 
 
+def _count(plane: Any, name: str, unknown: float) -> float:
+    """An entry of the plane's method, which a file need not have."""
+    count = plane.method.get(name)
+    return count if isinstance(count, int) and 0 < count < 2**53 else unknown
+
+
 def _candidates(plane: Any, max_bits: float | None, max_bytes: float | None) -> list[_Candidate]:
     """The codes within the limits, but for those that no decoder could read."""
     found = []
@@ -106,11 +112,13 @@ def _works(plane: Any, path: Any, at: int) -> bool:
     if path.relevance_low[at] > least:
         return True
     # On a hundred rows a few sure mistakes cancel the relevance of a code whose predictions are good.
-    n_units = plane.method.get("bootstrap_units", 0)
+    n_units = _count(plane, "bootstrap_units", 0)
     if path.r2 is not None:
         return n_units * path.r2[at] > _CLEARLY**2
+    if path.accuracy is None or plane.majority is None:
+        return False
     lead, variance = path.accuracy[at] - plane.majority, plane.majority * (1 - plane.majority)
-    return lead * math.sqrt(n_units) > _CLEARLY * math.sqrt(variance)
+    return lead * math.sqrt(n_units) > _CLEARLY * math.sqrt(max(variance, 0))
 
 
 def _recommendation(plane: Any, code: _Candidate | None) -> Recommendation | None:
@@ -127,7 +135,7 @@ def _recommendation(plane: Any, code: _Candidate | None) -> Recommendation | Non
 def _enough(plane: Any, codes: list[_Candidate], keep: float) -> float:
     """This share of the best relevance; or less, where so few rows validate that luck picks the best."""
     best = max((code.relevance for code in codes), default=0)
-    n_rows = plane.method.get("validation_documents", math.inf) * plane.method.get("folds", 1)
+    n_rows = _count(plane, "validation_documents", math.inf) * _count(plane, "folds", 1)
     return min(keep * best, max(best - _LUCK / n_rows, best / 2))
 
 

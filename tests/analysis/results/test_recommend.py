@@ -75,7 +75,11 @@ def test_on_few_rows_a_code_is_recommended_if_its_predictions_are_clearly_good(a
     plane = result.planes["held-out"]
     path = replace(plane.schemes["posterior"], relevance_low=np.full(3, -0.1), accuracy=np.full(3, accuracy))
     doubted = replace(plane.reference, informative=False)
-    few = {"schemes": plane.schemes | {"posterior": path}, "majority": 0.5, "method": {"bootstrap_units": 100}}
+    few = {
+        "schemes": plane.schemes | {"posterior": path},
+        "majority": 0.5,
+        "method": {"bootstrap_units": 100},
+    }
     assert chosen(with_plane(result, reference=doubted, **few)).get("smallest") == expected
 
 
