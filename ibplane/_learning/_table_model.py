@@ -98,9 +98,10 @@ class TableLearner:
         self._probe = fit_probe(features.linear, target, n_fit, self._ridge)
         self._trees, self._ridge = boost(features.for_trees, target, n_fit, rate=self.rate), self._probe.ridge
         strongest = [index for index in self._strongest if index in make.used]
-        counts = [max(map(self.counts, strongest[:_TRIED_COLUMNS]), key=lambda one: one.gain)]
-        if len(together := self._countable(strongest)) > 1:
-            counts.append(self.counts(*together))
+        together = self._countable(strongest)
+        singly = [self.counts(index) for index in strongest[:_TRIED_COLUMNS]]
+        jointly = [self.counts(*together[:end]) for end in range(2, len(together) + 1)]
+        counts = [max(tried, key=lambda one: one.gain) for tried in (singly, jointly) if tried]
         members = [
             self._probe,
             self._trees,

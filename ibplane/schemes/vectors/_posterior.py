@@ -1,4 +1,4 @@
-"""The quantised probabilities of a linear probe of vectors, or of a table's own model."""
+"""The quantised probabilities of a linear probe, or of the model of tables where a probe is not enough."""
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
@@ -20,10 +20,13 @@ from ibplane._learning import (
 )
 from ibplane._samples import DataTable, NumberTarget, TableVectors, Target, Vectors, deal
 from ibplane._types import Floats, Longs, Singles
+from ibplane.estimators import fit_whole
 from ibplane.schemes._posterior import FOLDS, Posterior
 from ibplane.schemes.tables._classifier import TableClassifier
 
 _LEAST_VARIANCE = 1e-3  # of a label's normal score; rounding to its bins alone leaves more
+_TREE_COLUMNS = 128  # more than this are an embedding, whose single coordinates seldom mean much
+_LEAST_ROWS = 100  # fewer cannot show that a probe is not enough
 
 
 def _target(labels: Longs, ordered: bool) -> Target:
@@ -59,6 +62,23 @@ def _cross_fitted_probe(vectors: Vectors, target: Target, rng: np.random.Generat
     return whole, softmax(calibrated.logits(outputs))
 
 
+def _table_of(samples: Vectors) -> DataTable:
+    """The table that these vectors were made of, or else one with a column for each coordinate."""
+    if isinstance(samples, TableVectors):
+        return samples.table
+    n, width = samples.values.shape
+    values = samples.values.toarray() if sparse.issparse(samples.values) else samples.values
+    return DataTable([*map(str, range(width))], [None] * width, values, np.empty((n, 0), np.int8))
+
+
+def _probe_falls_short(vectors: Vectors, target: Target, rng: np.random.Generator) -> bool:
+    """By the test that gives the codes of these vectors their non-linear decoders."""
+    if vectors.dimensions > _TREE_COLUMNS or len(target) < _LEAST_ROWS:
+        return False
+    order = rng.permutation(len(target))
+    return fit_whole(vectors.values[order], target.take(order), len(order) * (FOLDS - 1) // FOLDS).flexible
+
+
 class ProbePosterior(Posterior):
     """Encoders of formats 1 and 2 have a probe even for a table, and treat a number's ranges as classes."""
 
@@ -74,7 +94,9 @@ class ProbePosterior(Posterior):
 
     def spellings(self, samples: Any) -> Iterator[bytes]:
         """The columns that are not 0, then their values. A table's missing value is infinite."""
-        values = np.nan_to_num(np.asarray(samples.table), nan=np.inf) if self.reads_table else samples.values
+        values = (
+            np.nan_to_num(np.asarray(_table_of(samples)), nan=np.inf) if self.reads_table else samples.values
+        )
         entries: Iterable[tuple[Any, Any]]
         if sparse.issparse(values):
             entries = ((values.indices[a:b], values.data[a:b]) for a, b in pairwise(values.indptr))
@@ -84,16 +106,18 @@ class ProbePosterior(Posterior):
 
     def cross_fit(self, samples: Any, labels: Longs) -> Floats:
         target, rng = _target(labels, self.ordered_labels), np.random.default_rng(self.seed)
-        if self.reads_table:
-            self.classifier, probabilities = TableClassifier.cross_fit(samples.table, target, rng)
-        else:
-            self.classifier, probabilities = _cross_fitted_probe(samples, target, rng)
+        fits: list[tuple[Probe | TableClassifier, Floats]] = []
+        if not self.reads_table:
+            fits.append(_cross_fitted_probe(samples, target, rng))
+        if self.reads_table or _probe_falls_short(samples, target, rng):
+            fits.append(TableClassifier.cross_fit(_table_of(samples), target, rng))
+        self.classifier, probabilities = min(fits, key=lambda fit: target.loss(fit[1] + 1e-9).mean())
         return probabilities
 
     def probabilities(self, samples: Any) -> Floats:
         if isinstance(self.classifier, Probe):
             return softmax(self.classifier.logits(samples.values))
-        return self.classifier.probabilities(samples.table)
+        return self.classifier.probabilities(_table_of(samples))
 
     def cell_vectors(self, size: int) -> Singles:
         """For a number, the mean and the log variance of the label's normal score in each cell."""
@@ -123,7 +147,7 @@ class ProbePosterior(Posterior):
         if self.reads_table:
             self.classifier = from_archive(Archive(state.header["classifier"], state.arrays), TableClassifier)
             width = len(self.classifier.models[0].features.columns)
-            trial = self.classifier.probabilities(DataTable.of(np.full((1, width), np.nan)))
+            trial = self.classifier.probabilities(_table_of(Vectors(np.full((1, width), np.nan))))
             require(trial.shape == (1, n_classes), "the classifier")
         else:
             weights = state.array("weights", np.float64, None, n_classes)

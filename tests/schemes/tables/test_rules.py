@@ -135,6 +135,15 @@ def test_two_bits_hold_an_exclusive_or_among_noise(scheme, size):
     assert mutual_info_score(y[2000:], codes[:, 0]) / np.log(2) > 0.9
 
 
+def test_posterior_of_vectors_holds_an_exclusive_or_and_keeps_its_codes_once_saved(tmp_path):
+    X = np.random.default_rng(0).normal(size=(1600, 8)).astype(np.float32)
+    y, encoder = X[:, 0] * X[:, 1] > 0, Encoder("posterior", 2)
+    codes = encoder.fit(X[:1000], y[:1000]).pack(X)
+    assert mutual_info_score(y[1000:], codes[1000:, 0]) / np.log(2) > 0.8
+    encoder.save(tmp_path / "model")
+    np.testing.assert_array_equal(Encoder.load(tmp_path / "model").pack(X), codes)
+
+
 def test_a_category_that_is_padded_or_in_capitals_is_the_same():
     frame, _ = people(200)
     encoder = Encoder("tree", 2).fit(frame, frame.town == "Ayr")
