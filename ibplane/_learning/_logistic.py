@@ -75,7 +75,7 @@ class _Likelihood:
         # Measured from a class that the row has, a row's powers sum to at least 1.
         origin, norm, ones = (
             self.logits.take(self._anchors),
-            np.empty(n, np.float32),
+            np.zeros(n, np.float32),
             np.ones(width, np.float32),
         )
         for first in range(0, n, step := _BLOCK_CELLS // width + 1):
@@ -157,7 +157,7 @@ class Logistic:
         return out
 
     def _backward(self) -> Singles:
-        gradient, residuals = np.empty_like(self._table), self._likelihood.residuals
+        gradient, residuals = np.zeros_like(self._table), self._likelihood.residuals
         gradient[-1] = self._ones @ residuals
         self._transposed_times(residuals, gradient[:-1])
         gradient[:-1] -= self._mean[:, None] * gradient[-1]
@@ -174,7 +174,7 @@ class Logistic:
             0,
         )
         history: deque[Pair] = deque(maxlen=_MEMORY)
-        change = np.empty_like(likelihood.logits)
+        change = np.zeros_like(likelihood.logits)
         for _ in range(_MAX_STEPS):
             move = _descent(gradient, scale, history)
             slope = float(gradient.dot(move))
@@ -209,7 +209,7 @@ class Logistic:
 
     def logits(self, features: Any) -> Floats:
         """One column for each class, with mean 0 in each row."""
-        out = np.empty((features.shape[0], self._table.shape[1]), np.float32)
+        out = np.zeros((features.shape[0], self._table.shape[1]), np.float32)
         return self._outputs(self._forward(Multiplier(_single(features), out.shape[1]), self._table, out))
 
 

@@ -129,7 +129,10 @@ class ShapeDecoder:
 
     @classmethod
     def fit(cls, training: Training, earlier: Sequence[Decoder]) -> Iterator[Self]:
-        for reading, numbers in _read(training) if training.target.ordered and training.shaped else ():
+        # A code that decodes to two coordinates, such as a mean and a spread, is quick to fit in any case.
+        vectors = training.codes.vectors
+        wanted = training.shaped or (vectors is not None and vectors.shape[1] <= 2)
+        for reading, numbers in _read(training) if training.target.ordered and wanted else ():
             if shape := fit_shape(numbers, training.target, training.n_fit):
                 yield cls(reading, shape)
 
