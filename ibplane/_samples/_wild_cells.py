@@ -1,6 +1,6 @@
 """Cells that lie so far from the rest of their column that they are likely to be mistakes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -17,10 +17,10 @@ _SCREENED_ROWS = 300
 _NAMED = 3
 
 
-def wild_cell_warnings(values: NDArray[Any], names: Sequence[str] | None = None) -> Iterator[str]:
+def wild_cell_warnings(values: NDArray[Any]) -> Iterator[str]:
     """One warning or none. NaN is a missing value, and 0 is never wild."""
     found = [
-        _described(values[:, column], rows, column, names)
+        _described(values[:, column], rows, column)
         for column in _suspects(values).tolist()
         if len(rows := _wild_rows(values[:, column].astype(np.float64), _FALSE_ALARMS / values.shape[1]))
     ]
@@ -29,17 +29,16 @@ def wild_cell_warnings(values: NDArray[Any], names: Sequence[str] | None = None)
         yield (
             f"Wild values, far outside the rest of their column: {'; '.join(found[:_NAMED])}{more}. A scheme "
             "that measures distances or ranges may spend its bits on them and score too low. If they are "
-            "mistakes, or stand for missing values, correct them."
+            "mistakes, correct them; if they stand for missing values, read the data as a table."
         )
 
 
-def _described(cells: NDArray[Any], rows: Longs, column: int, names: Sequence[str] | None) -> str:
+def _described(cells: NDArray[Any], rows: Longs, column: int) -> str:
     row, rest = rows[0], np.delete(cells, rows)
-    name = f"{column + 1} (X[{row}, {column}])" if names is None else repr(names[column])
     others = f", and {len(rows) - 1:,} more row(s) are as wild" * (len(rows) > 1)
     return (
-        f"row {row + 1}, column {name} holds {cells[row]:.10g}{others}, where the other cells lie from "
-        f"{np.nanmin(rest):.3g} to {np.nanmax(rest):.3g}"
+        f"row {row + 1}, column {column + 1} (X[{row}, {column}]) holds {cells[row]:.10g}{others}, "
+        f"where the other cells lie from {np.nanmin(rest):.3g} to {np.nanmax(rest):.3g}"
     )
 
 

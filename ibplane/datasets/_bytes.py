@@ -49,8 +49,8 @@ class File:
             raw = io.BytesIO(self.content) if isinstance(self.content, bytes) else self.content.open("rb")
             stack.enter_context(raw)
             # A name would decide in place of the content, and browsers unpack a .gz without renaming it.
-            getattr(raw, "raw", raw).name = ""  # type: ignore[misc, union-attr]
-            stream = stack.enter_context(xopen(raw, "rb", threads=0))  # type: ignore[call-overload]
+            getattr(raw, "raw", raw).name = ""  # type: ignore[misc]
+            stream = stack.enter_context(xopen(raw, "rb", threads=0))
             self._compressed = stream is not raw
             if self._compressed or isinstance(self.content, zipfile.Path):
                 stack.enter_context(refusing_damage("compressed file", passing=ValueError))
@@ -133,6 +133,7 @@ class Text:
     longer: File | None  # the file, if `head` is not all of it
     encoding: str
     skip: int = 0
+    fenced: bool = False  # whether the skipped lines open a code block in Markdown
 
     @contextmanager
     def open(self) -> Iterator[io.TextIOWrapper]:

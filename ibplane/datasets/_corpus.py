@@ -152,10 +152,13 @@ def concatenate(parts: Iterable[Corpus]) -> Corpus:
         > 1
     ):
         raise ValueError("the files hold unlike samples; give all texts, or all the same columns")
-    lists = {name: [getattr(part, name) for part in filled] for name in _LISTS}
+    lists: dict[str, Any] = {}
+    for name in _LISTS:
+        own = [getattr(part, name) for part in filled]
+        lists[name] = None if None in own else list(chain(*own))
     return replace(
         filled[0],
-        **{name: None if None in own else list(chain(*own)) for name, own in lists.items()},
+        **lists,
         vectors=Vectors.joined(matrices).values if len(matrices) > 1 else filled[0].vectors,
         other=others[0].joined(others)
         if len(others) > 1 or (filled[0].schema.tabular and others)
@@ -166,10 +169,12 @@ def concatenate(parts: Iterable[Corpus]) -> Corpus:
 
 
 def take(corpus: Corpus, rows: list[int]) -> Corpus:
-    lists = {name: getattr(corpus, name) for name in _LISTS}
+    lists: dict[str, Any] = {
+        name: getattr(corpus, name) and [getattr(corpus, name)[row] for row in rows] for name in _LISTS
+    }
     return replace(
         corpus,
-        **{name: own and [own[row] for row in rows] for name, own in lists.items()},
+        **lists,
         vectors=None if corpus.vectors is None else corpus.vectors[np.array(rows, int)],
         other=corpus.other and corpus.other.take(np.array(rows, int)),
     )

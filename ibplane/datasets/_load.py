@@ -26,6 +26,7 @@ PathLike = str | os.PathLike[str]
 Column = str | int
 
 _BATCH = 20_000  # texts
+_ANY_TEXT = Schema(texts=("text",))  # Without that column, the likeliest text is read.
 
 
 class LoadedTexts(NamedTuple):
@@ -191,8 +192,10 @@ def load_texts(source: PathLike, *, test: PathLike | None = None, **options: Any
     ['See you at noon', '', 'You won']
     >>> folder.cleanup()
     """
-    rows = _unlabelled(**{"schema": Schema(texts=("text",))} | options | {"vector_column": "none"})
+    rows = _unlabelled(**{"schema": _ANY_TEXT, **options, "vector_column": "none"})
     texts = [text for part in _parts(rows, _locate(source), None, test) for text in part.texts]
+    if not texts:
+        raise ValueError(f"no column of {source} holds texts; give {option('text_column')}")
     return LoadedTexts(texts, **rows.log.drained())
 
 
@@ -236,7 +239,10 @@ def load_batches(source: PathLike, *, test: PathLike | None = None, **options: A
     except ValueError as fault:
         if not again or isinstance(fault, LimitError):
             raise
-        whole = load_texts(source, test=test, **options)
+        try:
+            whole = load_texts(source, test=test, **options)
+        except ValueError:
+            raise fault from None
         texts = iter(whole.texts)
         if any(hash(tuple(islice(texts, length))) != digest for length, digest in given):
             raise

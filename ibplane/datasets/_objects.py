@@ -87,7 +87,7 @@ def read_frame(X: Any, labels: Any = None, groups: Any = None, times: Any = None
     """Every row of X, read as `as_corpus` reads it or as a `schema` says. Labels only guide the roles."""
     rows = Rows(Options.of(labelled=False, **options, **_named_roles(groups, times)))
     table = _table(X, rows.options, label=labels, group=groups, time=times)
-    if "schema" in options:
+    if rows.options.schema.types:  # Categories keep their spellings until they meet the model's own.
         return next(rows.parts([table]))
     return concatenate(rows.parts([table.labelled([""] * len(table)) if labels is None else table]))
 
@@ -120,7 +120,7 @@ def _table(X: Any, options: Options, **given: Any) -> Table:
 
 
 def _samples(X: Any, wants_table: bool) -> Samples:
-    if wants_table and not isinstance(X, DataTable):  # Its columns are yet to be typed.
+    if wants_table and not isinstance(X, DataTable | Vectors):  # Its columns are yet to be typed.
         return Vectors(X if hasattr(X, "shape") else np.array(X, object))
     shape = getattr(X, "shape", ())
     of_strings = shape[1:] == (1,) and isinstance(X, np.ndarray) and X.dtype.kind in "OU"

@@ -24,7 +24,7 @@ from ibplane.datasets._clues import split_name
 from ibplane.datasets._corpus import Corpus, LeftOut
 from ibplane.datasets._formats import indexed_columns
 from ibplane.datasets._limits import BYTES, check_lengths, check_limit, check_width
-from ibplane.datasets._options import Options, Schema
+from ibplane.datasets._options import Options
 from ibplane.datasets._roles import Roles, assign, notes
 from ibplane.datasets._table import Log, NoLabelsError, Table, titles
 from ibplane.datasets._totals import totals
@@ -45,7 +45,7 @@ class Rows:
     def parts(self, tables: Iterable[Table]) -> Iterator[Corpus]:
         """A corpus for each table, with its labels as they are written, or "" where there are none."""
         name, unlabelled = None, set()
-        for table, following in pairwise(chain(tables, [Table(columns=[], numbers=[])])):
+        for table, following in pairwise(chain(tables, [Table(numbers=[])])):
             name, starts, ends = table.name, table.name != name, following.name != table.name or not following
             for sentence, numbers in table.findings.items():
                 self.log.tally(sentence, f"{name}, {table.unit} {numbers[0]}", len(numbers))
@@ -126,10 +126,13 @@ class Rows:
     def _fields(self, table: Table) -> dict[str, Any]:
         empty = Cells("", [""] * len(table))  # A test file may lack the groups or the times.
         own = {role: (table.named(cells.title) or [empty])[0] for role, cells in self.roles.others.items()}
-        label, fields = own.get("label", empty), _samples(table, self.roles.schema, self.options)
+        label, fields = own.get("label", empty), _samples(table, self.roles, self.options)
         fields["labels"] = label.texts
         if label.name == self.options.positive:  # Its column only says whether a row has that label.
-            fields["labels"] = [{0: "[]", 1: label.name}.get(number(text), text) for text in label.texts]
+            fields["labels"] = [
+                label.name if number(text) == 1 else "[]" if number(text) == 0 else text
+                for text in label.texts
+            ]
         if table.split and self.options.split_column != "none":
             fields["split"] = [table.split] * len(table)
         elif own.get("split", empty) is not empty:
@@ -149,9 +152,10 @@ def _others(table: Table, rows: Iterable[int]) -> list[int]:
     return np.delete(np.arange(len(table)), list(rows)).tolist()
 
 
-def _samples(table: Table, schema: Schema, options: Options) -> dict[str, Any]:
+def _samples(table: Table, roles: Roles, options: Options) -> dict[str, Any]:
     """The fields of a corpus that hold the samples."""
-    whole = table.samples
+    whole: Any = table.samples
+    schema = roles.schema
     if isinstance(whole, Texts):
         return {"texts": list(whole), "vectors": whole.vectors and whole.vectors.values}
     if whole and not isinstance(whole, Vectors):
@@ -162,8 +166,8 @@ def _samples(table: Table, schema: Schema, options: Options) -> dict[str, Any]:
     check_lengths(texts, table.place)
     try:
         read = [
-            own.read(table.find(title, "drop_column"))._replace(name=title)
-            for title, own in schema.types.items()
+            own.read(table.find(cells.title, "drop_column"))._replace(name=title)
+            for cells, (title, own) in zip(roles.features, schema.types.items(), strict=True)
             if own
         ]
     except CellError as error:

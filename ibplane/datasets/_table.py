@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from operator import itemgetter
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -20,8 +20,8 @@ class NoLabelsError(ValueError):
 class Table:
     """A file's data rows, or a piece of them, or a frame."""
 
-    columns: list[Cells]
     numbers: Sequence[int]  # where the user finds each row, counted in `unit`
+    columns: list[Cells] = field(default_factory=list)
     unit: str = "row"
     name: str = ""  # of its file
     samples: Samples | None = None  # what the source holds whole, such as a matrix, beside the columns
@@ -39,10 +39,12 @@ class Table:
             cells.title = cells.name if cells.name and uses[cells.name] == 1 else f"column {number}"
         self._by_title = {cells.title: cells for cells in self.columns}
 
-    @classmethod
-    def of_rows(cls, names: Sequence[str], rows: Sequence[Sequence[Any]], **about: Any) -> Self:
-        columns = [Cells(name, list(map(itemgetter(index), rows))) for index, name in enumerate(names)]
-        return cls(columns=columns, **{"numbers": range(1, len(rows) + 1)} | about)
+    def holding(self, names: Sequence[str], rows: Sequence[Sequence[Any]]) -> "Table":
+        """The table with the columns of these rows."""
+        return replace(
+            self,
+            columns=[Cells(name, list(map(itemgetter(index), rows))) for index, name in enumerate(names)],
+        )
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -51,7 +53,7 @@ class Table:
     def names(self) -> list[str]:
         return [cells.name for cells in self.columns]
 
-    def place(self, row: int) -> str:
+    def place(self, row: Any) -> str:
         return f"{self.unit} {self.numbers[row]}"
 
     def take(self, rows: list[int]) -> "Table":

@@ -82,26 +82,19 @@ def read_as(
     X: Any, columns_as: str | None, scheme: str, y: Any = None, groups: Any = None, times: Any = None
 ) -> Named:
     """Every row of X as an analysis reads it, or as a table if the scheme takes nothing else."""
-    named = X if isinstance(X, Named) else None
-    X = named.samples if named else sized(X)[0]
+    if columns_as not in (None, "table", "vectors"):
+        raise ValueError(f"columns_as must be 'table' or 'vectors', not {columns_as!r}")
+    X, schema = (X.samples, X.schema) if isinstance(X, Named) else (sized(X)[0], Schema())
     if kind_taken(scheme) == DataTable.kind and not Texts.accepts(X):
         columns_as = "table"
-    if named and columns_as == "table" and isinstance(X, Vectors) and named.schema.named:
-        table = DataTable.of(X.plain())  # The rules should print the names of the columns.
-        named = Named(
-            DataTable(list(named.schema.types), table.levels, table.numbers, table.codes),
-            replace(named.schema, tabular=True),
-        )
-    elif is_frame(X) or (
-        columns_as and not (isinstance(X, DataTable) or (named and columns_as == "vectors"))
-    ):
-        rows = read_frame(X.plain() if isinstance(X, Vectors) else X, y, groups, times, columns_as=columns_as)
+    if is_frame(X) or (columns_as == "table" and not isinstance(X, DataTable)):
+        rows = read_frame(X, y, groups, times, columns_as=columns_as, schema=schema)
         return Named(rows.samples(), rows.schema, rows.groups, rows.times)
-    named = named or Named(_checked(X, scheme))
+    samples = as_vectors(X) if columns_as == "vectors" else _checked(X, scheme)
     if groups is None and times is None:
-        return named
-    rows = read_frame(named.samples, None, groups, times)
-    return replace(named, groups=rows.groups, times=rows.times)
+        return Named(samples, schema)
+    rows = read_frame(samples, None, groups, times)
+    return Named(samples, schema, rows.groups, rows.times)
 
 
 def read_labelled(X: Any, y: Any, columns_as: str | None, scheme: str, groups: Any, times: Any) -> Named:
@@ -115,9 +108,7 @@ class Embedder:
     model: str
     prefix: str | None
     revision: str | None = None
-    literal: bool = (
-        True  # In a file of format 2 or earlier, an empty prefix meant the model's default prompt.
-    )
+    literal: bool = True  # Up to format 2, an empty prefix meant the model's default prompt.
 
     def __call__(self, texts: Any) -> Vectors:
         made = embed(
@@ -174,13 +165,12 @@ class Inputs:
 
     def _complete_schema(self, names: list[str] | None = None) -> None:
         """Older files, and samples that were typed elsewhere, give only the columns' names and categories."""
-        known: dict[str, Any] = {"first_index": self.schema.first_index, "texts": self.schema.texts}
-        if self.scores and not self.schema.types:
-            self.schema = Schema.of(
-                self.scores.names, self.scores.categories, named=bool(names), tabular=True, **known
+        if not self.schema.types:
+            columns, categories = (
+                (self.scores.names, self.scores.categories) if self.scores else (names or (), ())
             )
-        elif names and not self.schema.types:
-            self.schema = Schema.of(names, named=True, **known)
+            types = Schema.of(columns, categories).types
+            self.schema = replace(self.schema, types=types, named=bool(names), tabular=bool(self.scores))
         self.schema = replace(self.schema, width=self.n_columns or self.width)
 
     @property
@@ -206,17 +196,14 @@ class Inputs:
         In place of texts to embed, their vectors will do.
         """
         X = X.samples if isinstance(X, Named) else X
-        if isinstance(X, Vectors) and self.scores:
-            X = X.plain()
-        if self.scores and not (is_frame(X) or isinstance(X, DataTable) or Texts.accepts(X)):
-            self._check_width(DataTable.of(X[:1]).dimensions, self.n_columns)
         if is_frame(X) or (self.scores and not isinstance(X, DataTable) and not Texts.accepts(X)):
+            if not is_frame(X):
+                self._check_width(
+                    X.dimensions if isinstance(X, Vectors) else DataTable.of(X[:1]).dimensions, self.n_columns
+                )
             X = read_frame(X, schema=self.schema).samples()
         samples = _checked(X, self.scheme.name)
         if isinstance(samples, DataTable) and self.scores:
-            self._check_width(samples.dimensions, self.n_columns)
-            if set(samples.names) != set(self.scores.names):  # They were matched by position.
-                samples = DataTable(self.scores.names, samples.levels, samples.numbers, samples.codes)
             samples = self.scores(samples) if self.scheme.takes == "vectors" else self.scores.aligned(samples)
         elif isinstance(samples, DataTable):
             samples = _as_vectors(samples)
@@ -258,9 +245,10 @@ class Inputs:
     @classmethod
     def restore(cls, scheme: BuiltIn, state: Archive) -> Self:
         header, model = state.header, state.header["embedding"]
-        embedder = model and Embedder(
-            *as_texts(map(model.get, ("model", "prefix", "revision"))), literal=bool(model.get("literal"))
-        )
+        embedder = None
+        if model:
+            name, prefix, revision = as_texts(map(model.get, ("model", "prefix", "revision")))
+            embedder = Embedder(name, prefix, revision, bool(model.get("literal")))
         scores = TableScores.restore(state.inner("table").arrays) if "table" in header else None
         stored = header.get("schema", {"types": [], "first_index": header.get("first_index")})
         types = {

@@ -121,8 +121,8 @@ def test_a_first_row_of_a_rare_class_is_not_a_header(read):
     assert read("This first message is of its own kind,other\n" + BODY).labels == ["other", *LABELS]
 
 
-def test_a_first_row_without_a_label_is_not_a_title(read):
-    assert read(",Hello there\n" + delimited(FLIPPED)).left_out == [("data.csv, line 1", "no label")]
+def test_a_first_row_without_a_label_is_no_sample(read):
+    assert read(",Hello there\n" + delimited(FLIPPED)).texts == TEXTS
 
 
 def test_texts_keep_their_leading_spaces(read):

@@ -132,3 +132,8 @@ def test_texts_that_may_start_with_a_label_are_kept_whole_with_a_warning(save):
     path = save(LINES["labelled"](ROWS * 2), "a.txt")
     assert "`format='labelled-lines'`" in load_texts(path).warnings[0]
     assert load_texts(path, format="labelled-lines").texts == TEXTS * 2
+
+
+def test_a_table_has_no_texts_to_load(save):
+    with pytest.raises(ValueError, match=r"no column .* holds texts"):
+        load_texts(save("age,height\n31,1.7\n45,1.8\n"))

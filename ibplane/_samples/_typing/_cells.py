@@ -60,7 +60,7 @@ class Cells:
         values = values if values.dtype.kind in "biuf" else values.tolist()
         return cls(name, values, stored.startswith(("categor", "enum", "dictionary")))
 
-    def take(self, rows: list[int]) -> "Cells":
+    def take(self, rows: Any) -> "Cells":
         values = self.values[rows] if isinstance(self.values, np.ndarray) else [self.values[i] for i in rows]
         return Cells(self.name, values, self.declared)
 

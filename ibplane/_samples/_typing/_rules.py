@@ -79,7 +79,7 @@ def _numbers_the_rows(cells: "Cells") -> bool:
     if suggested or ends_with(cells.name, _ID_NAMES):
         return share >= (0.5 if ends_with(cells.name, {"id"}) else _NEARLY_DISTINCT)
     shuffled = many and share == 1 and np.ptp(values) < 1.5 * len(values)
-    return shuffled or (len(values) > 4 and bool((np.diff(values) == 1).all()))
+    return bool(shuffled or (len(values) > 4 and (np.diff(values) == 1).all()))
 
 
 def _numbers_things(cells: "Cells") -> bool:

@@ -17,7 +17,7 @@ from ibplane._samples._typing._rules import holds_numbers
 class CellError(ValueError):
     """A cell cannot be read as its column's type. The reader of files gives its line, and the remedy."""
 
-    def __init__(self, cells: Cells, row: int, fault: str) -> None:
+    def __init__(self, cells: Cells, row: Any, fault: str) -> None:
         self.row, self.text = row, cell_text(cells.values[row])
         self.sentence = f"{cells.title!r} is {self.text!r:.40} in {{place}}, which {fault}"
         super().__init__(self.sentence.replace("{place}", f"row {row + 1}") + "; mend it")

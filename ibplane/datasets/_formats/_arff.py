@@ -33,7 +33,8 @@ def read(text: Text, suffix: str, options: Options) -> Iterator[Table]:
         raise ValueError(
             f"the ARFF file is broken ({str(error)[:120]}); mend it, or save it as CSV"
         ) from None
-    table = Table.of_rows([name for name, _ in loaded["attributes"]], loaded["data"], notes=["ARFF"])
+    table = Table(numbers=range(1, len(loaded["data"]) + 1), notes=["ARFF"])
+    table = table.holding([name for name, _ in loaded["attributes"]], loaded["data"])
     for cells, (_, kind) in zip(table.columns, loaded["attributes"], strict=True):
         cells.declared = isinstance(kind, list)
     # By Weka's convention the label is the last attribute, unless another is named as it.

@@ -9,6 +9,7 @@ from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from ibplane.datasets._bytes import File, refusing_damage
 from ibplane.datasets._limits import BYTES, check_limit
@@ -67,10 +68,7 @@ def benchmark_queries(path: str | PathLike[str]) -> tuple[NDArray[Any], str] | N
 
 
 def _check_cells(shapes: Iterable[tuple[int, ...]]) -> None:
-    check_limit(
-        "cells",
-        sum(map(math.prod, shapes)),
-    )
+    check_limit("cells", sum(map(math.prod, shapes)))
 
 
 def _npy_shape(stream: IO[bytes]) -> tuple[int, ...] | None:
@@ -95,7 +93,7 @@ def _npz_arrays(archive: zipfile.ZipFile, mapped: bool) -> dict[str, Any]:
 
 def _vecs(file: File, source: Any, mapped: bool) -> NDArray[Any]:
     width, number = int.from_bytes(file.start[:4], "little"), np.dtype(_VECS[file.suffix])
-    content = (
+    content: Any = (
         np.memmap(source, mode="r") if width and isinstance(source, Path) else file.in_memory().getbuffer()
     )
     count, rest = divmod(len(content), 4 + width * number.itemsize)
@@ -145,7 +143,7 @@ def _hdf5_arrays(source: Any, mapped: bool) -> dict[str, Any]:
 
 def _matlab_arrays(source: Any) -> dict[str, Any]:
     """MATLAB keeps strings in cells, and often has a sample in each column."""
-    from scipy import io, sparse
+    from scipy import io
 
     source = str(source) if isinstance(source, Path) else source
     with refusing_damage("MATLAB file"):
@@ -171,8 +169,6 @@ def _with_sparse_matrices(arrays: dict[str, Any]) -> dict[str, Any]:
     for prefix in [name.removesuffix("data") for name in arrays if name.endswith("data")]:
         parts = {name.removeprefix(prefix) for name in arrays if name.startswith(prefix)}
         if {"indices", "indptr"} <= parts or {"row", "col", "shape"} <= parts:
-            from scipy import sparse
-
             known = parts & {"data", "indices", "indptr", "row", "col", "shape", "format", "_is_array"}
             own = {part: arrays.pop(prefix + part) for part in known}
             shape = tuple(own["shape"]) if "shape" in own else None

@@ -4,12 +4,13 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import Literal
 
 from ibplane.datasets._bytes import Text, bounded_lines
-from ibplane.datasets._formats._grid import Grid, Row
-from ibplane.datasets._formats._sniffer import ONE_COLUMN, Dialect, csv_reader, long_cells
+from ibplane.datasets._formats._grid import Grid
+from ibplane.datasets._formats._header import Row
+from ibplane.datasets._formats._sniffer import ONE_COLUMN, Dialect, csv_reader, is_fence, long_cells
 from ibplane.datasets._limits import CHARACTERS, LIMITS, check_limit
 from ibplane.datasets._options import Options
 from ibplane.datasets._table import Table
@@ -33,7 +34,7 @@ def read_delimited(text: Text, dialect: Dialect, options: Options) -> Iterator[T
         options.quotes is None and separator == "\t" and _tsv_quotes_are_text(text)
     ):
         quotings = ["none"]
-    faults = []
+    faults: list[ValueError] = []
     for quoting in [*quotings, "none"]:
         if len(faults) == len(quotings):  # Quotes are plain text only if each line is a whole row.
             cells, lines = _cells_with_quotes(text, separator)
@@ -46,6 +47,7 @@ def read_delimited(text: Text, dialect: Dialect, options: Options) -> Iterator[T
         except _BadQuoteError as error:
             faults.append(error)
     form = "CSV" if separator in (",", ONE_COLUMN) else f"CSV split at {separator!r}"
+    form += ", only what is inside its fence" if text.fenced else ""
     grid = Grid(options, "line", f"{form}, with quotes as plain text" if faults else form, separator)
     for rows, numbers, spanning in chain([first], pieces):
         table = grid.table(rows, numbers)
@@ -53,8 +55,8 @@ def read_delimited(text: Text, dialect: Dialect, options: Options) -> Iterator[T
             remedy = f"give {option('quotes', False)} if they are stray, or {option('quotes', True)} if not"
             sentence = f"quotes enclose lines that look like rows of their own in {{}}; {remedy}"
             table.findings[sentence] = [numbers[index] for index in swallowed]
-        for cells in [] if dialect.tight else table.columns[1:]:
-            cells.values = [cell.removeprefix(" ") for cell in cells.values]
+        for column in [] if dialect.tight else table.columns[1:]:
+            column.values = [cell.removeprefix(" ") for cell in column.values]
         yield table
 
 
@@ -74,12 +76,15 @@ def _parse(
             skipinitialspace=not dialect.tight and f'{dialect.separator} "'.encode() in text.head,
             **{"escapechar": "\\", "doublequote": False} if quoting == "escaped" else {},
         )
+        unfenced = (
+            takewhile(lambda row: len(row) != 1 or not is_fence(row[0]), reader) if text.fenced else reader
+        )
         while True:
             rows: list[Row] = []
             numbers, spanning, cells = [], [], 0
             try:
                 with long_cells():
-                    for row in islice(reader, count):
+                    for row in islice(unfenced, count):
                         numbers.append(line)
                         line = text.skip + reader.line_num + 1
                         if line > numbers[-1] + 1:

@@ -57,7 +57,7 @@ def read_labelled_lines(text: Text, fasttext: bool, options: Options) -> Iterato
         if rows and not piece and (named if options.header is None else options.header):
             del rows[0], numbers[0]
         form = "fastText lines" if fasttext else "lines that start with a label"
-        yield Table.of_rows(["label", "text"], rows, numbers=numbers, unit="line", notes=[form])
+        yield Table(numbers=numbers, unit="line", notes=[form]).holding(["label", "text"], rows)
 
 
 def _split(line: str) -> tuple[str, ...]:

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 
 from ibplane.datasets._bytes import Text
-from ibplane.datasets._clues import is_column_name
+from ibplane.datasets._clues import filled, is_column_name
 from ibplane.datasets._formats._csv import read_delimited
-from ibplane.datasets._formats._grid import is_fence
 from ibplane.datasets._formats._lines import is_fasttext, leading_labels, read_labelled_lines, read_lines
-from ibplane.datasets._formats._sniffer import Dialect, sniff
+from ibplane.datasets._formats._sniffer import Dialect, is_fence, sniff
 from ibplane.datasets._formats._spaced import are_spaced_numbers, read_spaced
 from ibplane.datasets._options import Options
 from ibplane.datasets._table import Table
@@ -39,10 +39,14 @@ def read(text: Text, suffix: str, options: Options) -> Iterator[Table]:
     head = list(_head(text))
     if form == "labelled-lines":
         return read_labelled_lines(text, is_fasttext(head), options)
-    unfenced = [line for line in head if not is_fence(line)]
-    if options.separator in (None, " ") and are_spaced_numbers(unfenced, options):
+    above = list(takewhile(lambda line: not is_fence(line), head))
+    # Only a title or a sentence, which is no row, may come before the fence.
+    if len(above) < len(head) and len(filled(above)) <= 1 and not re.search(r"[^:.!\s]\s*$", "".join(above)):
+        text = replace(text.skipping(len(above) + 1), fenced=True)
+        head, form = [line for line in _head(text) if not is_fence(line)], "csv"
+    if options.separator in (None, " ") and are_spaced_numbers(head, options):
         return read_spaced(text, options)
-    dialect = sniff(unfenced, options)
+    dialect = sniff(head, options)
     if dialect.named or options.separator:
         return read_delimited(text, dialect, options)
     if form is None and is_fasttext(head):

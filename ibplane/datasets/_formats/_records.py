@@ -101,7 +101,7 @@ class Records:
         names = list(self._names)
         check_limit("cells", len(names) * len(records))
         rows = [tuple(map(record.get, names)) for record in records]
-        table = Table.of_rows(names, rows, numbers=numbers, unit="record", notes=[self._form])
+        table = Table(numbers=numbers, unit="record", notes=[self._form]).holding(names, rows)
         table.stated = {"label": table.named(label)[0]} if label else {}
         return table
 

@@ -9,9 +9,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ibplane.datasets._clues import are_labels, filled, is_column_name, is_number
-from ibplane.datasets._formats._grid import TOP_ROWS, column_of
+from ibplane.datasets._formats._header import TOP_ROWS, column_of
 from ibplane.datasets._limits import CHARACTERS, LIMITS
 from ibplane.datasets._options import Options
+
+is_fence = re.compile(r"\s*(`{3,}|~{3,}) *\w*\s*").fullmatch  # of a code block in Markdown
 
 ONE_COLUMN = "\x1f"  # a separator that texts do not hold
 SEPARATORS = "\t,;|"

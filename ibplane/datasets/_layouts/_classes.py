@@ -115,15 +115,13 @@ def file_per_text(opener: Opener, name: str, entries: Folder) -> Tables:
             (_content(opener.file(place, content), place, opener.options), label)
             for label, place, content in some
         ]
-        yield Table.of_rows(
-            ["text", "label"],
-            rows,
+        yield Table(
             numbers=[place.removeprefix(f"{name}/") for _, place, _ in some],
             unit="file",
             name=name,
             notes=["one text a file"],
             reasons={at: "no plain text" for at, (text, _) in enumerate(rows) if text is None},
-        )
+        ).holding(["text", "label"], rows)
 
 
 def _content(file: File, place: str, options: Options) -> str | None:

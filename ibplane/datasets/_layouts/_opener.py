@@ -52,7 +52,7 @@ class Opener:
         try:
             return next(self.tables(name, File(name, content), labelled=False, streamed=True))
         except ValueError:
-            return Table(columns=[], numbers=[])
+            return Table(numbers=[])
 
     def brings_labels(self, name: str, content: Entry) -> bool:
         """Whether a file evidently has labels of its own."""

@@ -152,42 +152,37 @@ def _label_if_any(free: list[Cells], in_table: bool, options: Options) -> Cells 
 def _decide_types(table: Table, roles: Roles, options: Options) -> None:
     """Decide how the features are read, except where a model has decided it already."""
     features, fitted = roles.features, options.schema
-    label = roles.others.get("label") or Cells("", [])
-    *marks, roles.label_decimal = (
-        options.decimal or mark for mark in decimal_marks([*features, label], table.decimal)
-    )
+    shown = decimal_marks([*features, roles.others.get("label") or Cells("", [])], table.decimal)
+    *marks, roles.label_decimal = (options.decimal or mark for mark in shown)
     if features and len(features) == len(fitted.types):
+        types = {}
+        for cells, (title, own), mark in zip(features, fitted.types.items(), marks, strict=True):
+            if own is None:  # A model of an earlier release knows only that the column is no category.
+                own = ColumnType.of(cells) if cells.kind == "date" else ColumnType("number", mark)
+            types[title] = replace(own, decimal=options.decimal or own.decimal or table.decimal)
         tabular = options.columns_as == "table" if options.columns_as else fitted.tabular
-        stored = zip(features, fitted.types.values(), marks, strict=True)
-        types = {
-            cells: _stored_type(cells, own, mark, options.decimal or (own and own.decimal) or table.decimal)
-            for cells, own, mark in stored
-        }
+        roles.schema = replace(fitted, types=types, tabular=tabular)
     else:
-        types = {cells: ColumnType.of(cells, mark) for cells, mark in zip(features, marks, strict=True)}
-        if options.columns_as or not types:
-            tabular = bool(types) and options.columns_as == "table"
-        elif roles.texts or options.vector_column or features[0].kind == "vector":
-            tabular = not roles.texts and any(own.kind == "category" for own in types.values())
-        else:
-            tabular = not share_one_unit(types)
-    if not tabular:
-        types = {cells: replace(own, markers=()) for cells, own in types.items() if own.kind != "category"}
-    roles.features, roles.texts = list(types), [] if tabular else roles.texts
-    roles.schema = Schema(
-        texts=tuple(cells.title for cells in roles.texts),
-        types={cells.title: own for cells, own in types.items()},
-        tabular=tabular,
-        named=bool(types)
-        and all(cells.name == cells.title and own.kind != "vector" for cells, own in types.items()),
-    )
+        found = dict(zip(features, map(ColumnType.of, features, marks), strict=True))
+        tabular = bool(found) and _make_a_table(found, roles, options)
+        if not tabular:
+            found = {
+                cells: replace(own, markers=()) for cells, own in found.items() if own.kind != "category"
+            }
+        named = bool(found) and all(cells.name == cells.title and cells.kind != "vector" for cells in found)
+        roles.features = list(found)
+        roles.schema = Schema(
+            types={cells.title: own for cells, own in found.items()}, tabular=tabular, named=named
+        )
+    roles.schema = replace(roles.schema, texts=() if tabular else tuple(cells.title for cells in roles.texts))
 
 
-def _stored_type(cells: Cells, own: ColumnType | None, shown: str | None, decimal: str | None) -> ColumnType:
-    """A model of an earlier release knows only that a column is no category."""
-    if own is None:
-        return ColumnType.of(cells) if cells.kind == "date" else ColumnType("number", shown)
-    return replace(own, decimal=decimal)
+def _make_a_table(types: dict[Cells, ColumnType], roles: Roles, options: Options) -> bool:
+    if options.columns_as:
+        return options.columns_as == "table"
+    if roles.texts or options.vector_column or of_kind(types, "vector"):
+        return not roles.texts and bool(of_kind(types, "category"))
+    return not share_one_unit(types)
 
 
 def notes(table: Table, roles: Roles, options: Options) -> list[str]:
