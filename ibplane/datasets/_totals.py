@@ -48,5 +48,7 @@ def _is_total(table: Table, row: int, others: Longs, whole: bool) -> bool:
         last, total, largest = values[row], values[others].sum(), np.abs(values[others]).max()
         # A small whole number, such as a label of 1 among -1 and 1, can equal the sum by chance.
         equal = np.isclose(last, total, 1e-3) and (last % 1 > 0 or abs(last) > largest)
+        if equal and abs(last) > 10 * largest:  # The row's other numbers may be means.
+            return True
         sums += bool(equal if whole else abs(last) > abs(total) > 10 * largest)
     return 2 * sums >= len(numeric) > 0

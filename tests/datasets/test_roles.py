@@ -129,7 +129,12 @@ def test_counts_are_a_number_and_codes_are_classes(labels, target):
 
 @pytest.mark.parametrize("name", ["time", "index", "key", "target_market", "house.price.idx", "row"])
 def test_a_name_alone_leaves_no_feature_out(read, name):
-    for values in RNG.integers(0, 12, N), RNG.normal(size=N), RNG.choice(["north", "south"], N):
+    for values in (
+        RNG.integers(0, 12, N),
+        RNG.integers(90, 3000, N),
+        RNG.normal(size=N),
+        RNG.choice(["north", "south"], N),
+    ):
         assert name in read(csv(CLEAN.assign(**{name: values}, label=Y))).columns
 
 
@@ -204,6 +209,13 @@ def test_recurring_people_are_the_groups_and_dates_the_times(read):
         as_corpus(frame, Y, groups="none", times="none"),
     ):
         assert (corpus.groups, corpus.times) == (None, None)
+
+
+def test_authors_beside_a_column_of_yes_and_no_are_the_groups_and_alone_the_label(read):
+    frame = pd.DataFrame({"text": PROSE, "author": NAMES[:30] * 10})
+    assert read(csv(frame)).labels == NAMES[:30] * 10
+    corpus = read(csv(frame.assign(flagged=Y)))
+    assert (corpus.labels, corpus.groups) == (Y, NAMES[:30] * 10)
 
 
 def test_a_folder_of_data_names_and_test(read):

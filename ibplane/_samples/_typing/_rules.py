@@ -76,9 +76,12 @@ def _numbers_the_rows(cells: "Cells") -> bool:
     suggested = re.match(r"(?i)_*(id|index|unnamed)(\b|_)", cells.name) or (
         many and cells.title == "column 1"
     )
-    if suggested or ends_with(cells.name, _ID_NAMES):
-        return share >= (0.5 if ends_with(cells.name, {"id"}) else _NEARLY_DISTINCT)
-    shuffled = many and share == 1 and np.ptp(values) < 1.5 * len(values)
+    dense = np.ptp(values) < 1.5 * cells.size
+    if ends_with(cells.name, {"id"}):
+        return share >= 0.5
+    if suggested or ends_with(cells.name, _ID_NAMES):  # Amounts repeat by chance, and long numbers do not.
+        return share >= (_NEARLY_DISTINCT if dense or np.median(values) > 1e5 else 1)
+    shuffled = many and share == 1 and dense
     return bool(shuffled or (len(values) > 4 and (np.diff(values) == 1).all()))
 
 
@@ -124,8 +127,8 @@ def _holds_categories(cells: "Cells") -> bool:
 RULES: list[tuple[str, Callable[["Cells"], Any]]] = [
     ("vector", _holds_lists),
     ("empty", lambda cells: not cells.sample if cells.floats is None else not cells.size),
-    ("category", lambda cells: cells.declared),
     ("date", _holds_dates),
+    ("category", lambda cells: cells.declared),
     ("id", _numbers_the_rows),
     ("category", _numbers_things),
     ("number", holds_numbers),

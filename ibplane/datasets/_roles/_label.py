@@ -5,6 +5,7 @@ import numpy as np
 from ibplane._samples import FEW_VALUES, Cells, ends_with, is_named, number, recur
 from ibplane.datasets._clues import LABEL_NAMES, PLAIN_LABEL_NAMES, TASK_NAMES, has_word
 from ibplane.datasets._options import Options
+from ibplane.datasets._roles._others import group_column
 from ibplane.datasets._table import NoLabelsError, examples, of_kind, only
 from ibplane.datasets._words import option
 
@@ -64,7 +65,12 @@ def _beside_samples(classes: list[Cells], named: list[Cells]) -> list[Cells]:
         return named if ends_with(named[0].name, TASK_NAMES) else named + rivals
     if not any(cells.name for cells in classes):
         return list(filter(are_ticks, classes)) or classes
-    return [cells for cells in classes if not ends_with(cells.name, {"id"})] or classes
+    people = (
+        group_column(classes, Cells("", [""] * len(classes[0].values))) if classes[-1].size == 2 else None
+    )
+    return [
+        cells for cells in classes if cells is not people and not ends_with(cells.name, {"id"})
+    ] or classes
 
 
 def _in_table(usable: list[Cells], classes: list[Cells], named: list[Cells]) -> list[Cells]:
@@ -72,10 +78,13 @@ def _in_table(usable: list[Cells], classes: list[Cells], named: list[Cells]) -> 
     first, last = usable[0], usable[-1]
     if named:
         return named if named == [first] and is_named(first.name, {"class"}) else [*named, last]
-    if last.kind == "category" and last in classes:
-        return of_kind(classes, "category")
-    if last in classes and (last.size <= FEW_VALUES or not last.name):
-        return [cells for cells in classes if cells.kind == "category" or cells.size <= last.size]
+    if last in classes and (last.kind == "category" or last.size <= FEW_VALUES or not last.name):
+        few = [cells for cells in classes if cells.size <= last.size and last.kind == "number"]
+        return (
+            [last]
+            if {*of_kind(classes, "category"), *few} == {last}
+            else sorted(classes, key=lambda cells: cells.size)
+        )
     if classes == [first] and not last.name[-1:].isalpha():
         return classes  # before columns that are unnamed or numbered
     return [*classes, last] if set(classes) - {last} else []
