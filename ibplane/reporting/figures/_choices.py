@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ibplane.reporting._names import check_names
+from ibplane.reporting._names import check_names, distinct
 from ibplane.reporting._page import Plot, present
 from ibplane.reporting._seeds import by_dataset
 from ibplane.reporting._wording import one_line
@@ -45,10 +45,17 @@ def charts_of(results: Sequence[object], look: Look, *, single: bool = False) ->
         raise ValueError("give at least one result")
     plots = {id(result): {plot.name: plot for plot in present(result).plots} for result in results}
     protocols = _chosen_protocols([plots[id(result)] for result in results], look, single=single)
-    return [
+    charts = [
         mean_chart([plots[id(run)][protocol].chart(look.x) for run in runs])
         for runs in by_dataset(results)
         for protocol in protocols
+    ]
+    if len(results) == 1:
+        return charts
+    names = distinct([chart.dataset.removesuffix(SUBSET) for chart in charts])
+    return [
+        replace(chart, dataset=name + SUBSET if chart.dataset.endswith(SUBSET) else name)
+        for chart, name in zip(charts, names, strict=True)
     ]
 
 

@@ -1,7 +1,5 @@
 """The chart of a network's layers over training, or by depth."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ibplane.analysis import LayerResult
@@ -59,24 +57,24 @@ def layer_chart(result: LayerResult, x: str | None = None) -> Chart:
     if x not in (None, COMPLEXITY, DEPTH):
         raise ValueError("layers have no stored bits; draw them by complexity")
     series, timed = [_series(result, row) for row in range(len(result.layers))], len(result.steps) > 1
-    limit = counting_limit(result.samples)
+    limit, held_out = counting_limit(result.samples), result.estimator == "held-out"
     # The boundary is the caller's, of a joint that we have not seen, so only H(Y) is known to be a ceiling.
     ceiling = entropy_ceiling(result.label_entropy)
     guides = [] if result.boundary is None else [boundary_guide("IB boundary", result.boundary)]
     if not guides or apart(guides[0], ceiling):
-        guides.append(replace(ceiling, minor=bool(guides)))
+        guides.append(ceiling)
     chart = Chart(
         dataset="",
         subject=f"{result.estimator.replace('kde', 'KDE')} estimator",
         x_label=_AT_MOST if result.uncapped else X_AXES[COMPLEXITY],
-        y_label=_AT_LEAST if result.estimator == "held-out" else Y_AXIS,
+        y_label=_AT_LEAST if held_out else Y_AXIS,
         log=bool(result.complexity.max() > _LOG_PAST * max(limit.x, 1)),
         top=result.label_entropy,
         series=series,
         guides=guides,
         ceiling=ceiling,
-        uprights=[limit],
-        caption=f"Each marker is a layer at one step of training. {COUNTING_LIMIT}",
+        uprights=[] if held_out else [limit],  # that estimator does not stall
+        caption="Each marker is a layer at one step of training. " + ("" if held_out else COUNTING_LIMIT),
         steps=[float(step) for step in result.steps] if timed else [],
         named_points=len(series) <= _NAMED_LAYERS or not timed,
         one_scale=True,

@@ -45,7 +45,6 @@ from ibplane.reporting.figures._chart import (
 )
 from ibplane.reporting.figures._styles import (
     ENOUGH,
-    GREY,
     RULE,
     TRUTH,
     TWIN,
@@ -145,12 +144,7 @@ def _guides(plane: Plane, ceiling: Guide, truth: float | None) -> Iterator[Guide
         yield (boundary := boundary_guide("IB boundary", plane.boundary))
         if apart(boundary, ceiling):
             yield ceiling
-        if plane.shuffled_boundary is not None:
-            style = {"color": GREY, "linewidth": 0.7}
-            twin = boundary_guide("shuffled labels' boundary", plane.shuffled_boundary, style)
-            if apart(twin, boundary):
-                yield twin
-    if plane.whole is not None:
+    if plane.whole is not None and not plane.columns:  # a table's row is no vector
         yield level("whole vector", plane.whole.relevance, WHOLE, kept(plane.whole))
     if truth is not None:
         yield level("true I(X;Y)", truth, TRUTH)
@@ -167,10 +161,6 @@ def _caption(plane: Plane, *, scored: bool) -> str:
         "Each marker is a scheme at one size, measured on held-out samples. The black line is the "
         f"boundary of a reference model ({reference_name(plane.reference)}).{budget}"
     )
-
-
-def has_stored_bits(plane: Plane) -> bool:
-    return any(path.stored_bits is not None for path in plane.schemes.values())
 
 
 def scheme_chart(result: Result, protocol: str, x: str | None = None) -> Chart:
@@ -190,7 +180,7 @@ def scheme_chart(result: Result, protocol: str, x: str | None = None) -> Chart:
     # A code's stored bits cap its complexity, so the boundaries hold on that axis too.
     truth = result.dataset.get("true_information")
     ceiling, *guides = (replace(one, x=one.x / unit) for one in [ceiling, *_guides(plane, ceiling, truth)])
-    if not scored and plane.whole is not None and (keep := result.settings.get("keep")):
+    if not scored and plane.whole is not None and not plane.columns and (keep := result.settings.get("keep")):
         guides.append(level(f"{share(keep)} of the whole vector", keep * plane.whole.relevance, ENOUGH))
     band = None
     if (reference := plane.reference) is not None and reference.informative:

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from ibplane.analysis import Result, beyond_budget
-from ibplane.reporting._names import check_names
+from ibplane.reporting._names import check_names, distinct
 from ibplane.reporting._seeds import by_dataset, scheme_names, shared_protocol
 from ibplane.reporting._wording import one_line, ratio
 from ibplane.reporting.tables._latex import tabular
@@ -65,11 +65,14 @@ def _score(runs: Sequence[Result], protocol: str, scheme: str, score: str) -> _S
 
 def _best(scores: Sequence[_Score], score: str) -> list[int]:
     means = {place: one.mean for place, one in enumerate(scores) if one.complete and one.mean is not None}
+    tried = sum(bool(one.text) for one in scores)
     best = (min if score == "ipar" else max)(means.values(), default=None)
-    return [place for place, mean in means.items() if mean == best and len(scores) > 1]
+    return [place for place, mean in means.items() if mean == best and tried > 1]
 
 
-def _notes(datasets: list[list[Result]], scores: list[list[_Score]], protocol: str) -> Iterable[str]:
+def _notes(
+    titles: list[str], datasets: list[list[Result]], scores: list[list[_Score]], protocol: str
+) -> Iterable[str]:
     counts = sorted({len(runs) for runs in datasets})
     if counts[-1] > 1:
         seeds = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else counts[0]
@@ -79,7 +82,9 @@ def _notes(datasets: list[list[Result]], scores: list[list[_Score]], protocol: s
         yield ranked if protocol == "held-out" else "Each scheme has its own range, so they do not compare."
     if any(one.text.endswith("†") for row in scores for one in row):
         yield "† Even the smallest size is more complex than the budget, so the score says little."
-    if sampled := [runs[0].dataset["name"] for runs in datasets if runs[0].dataset.get("subset")]:
+    if sampled := [
+        title for title, runs in zip(titles, datasets, strict=True) if runs[0].dataset.get("subset")
+    ]:
         yield f"Only a sample was used of {', '.join(sampled)}."
 
 
@@ -139,10 +144,10 @@ def score_table(
     if not isinstance(names, Mapping | None):
         raise TypeError("names must be a dict, with the result's own names as its keys")
     protocol, schemes, datasets = shared_protocol(given), scheme_names(given), by_dataset(given)
-    titles, names = [runs[0].dataset["name"] for runs in datasets], names or {}
+    titles, names = distinct([runs[0].dataset["name"] for runs in datasets]), names or {}
     check_names(names, [*schemes, *titles])
     scores = [[_score(runs, protocol, scheme, score) for scheme in schemes] for runs in datasets]
-    notes = [_MEANINGS[score].format(protocol), *_notes(datasets, scores, protocol)]
+    notes = [_MEANINGS[score].format(protocol), *_notes(titles, datasets, scores, protocol)]
     bold = {(row, column) for row, found in enumerate(scores) for column in _best(found, score)}
     if transpose:
         titles, schemes, scores = schemes, titles, list(map(list, zip(*scores, strict=True)))

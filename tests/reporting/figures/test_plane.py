@@ -282,7 +282,7 @@ def test_a_scheme_keeps_its_style_across_a_grid():
     results = [make_result(["a", "b", "c"], name="one"), make_result(["c", "a"], dataset={"subset": "Part."})]
     figure = plot_planes(results * 2 + results[:1])
     assert_tidy(figure)
-    assert len(figure.axes) == 5
+    assert [ax.get_title() for ax in figure.axes][2:] == ["one 2", "toy 2 (subset)", "one 3"]
     assert len({line(ax, "c").get_color() for ax in figure.axes}) == 1
     assert line(figure.axes[1], "a").get_color() != line(figure.axes[1], "c").get_color()
     assert figure.axes[1].get_title() == "toy (subset)"

@@ -51,6 +51,12 @@ def test_noise_has_no_decimals_and_a_score_that_says_little_is_marked():
     assert (0, 1) not in table.bold
 
 
+def test_two_studies_of_one_dataset_are_told_apart_and_a_scheme_without_rivals_is_not_the_best():
+    table = score_table([make_result(["a", "b"]), make_result(["a"])], names={"toy 2": "Again"})
+    assert [row[0] for row in table.rows] == ["toy", "Again"]
+    assert table.bold == {(0, 2)}
+
+
 @pytest.fixture
 def saved(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
