@@ -142,9 +142,10 @@ def concatenate(parts: Iterable[Corpus]) -> Corpus:
     """One corpus of the parts that one reader gave, whose positions count on from part to part."""
     every = list(parts)
     filled = [part for part in every if part.labels] or every
+    first = filled[0]
     matrices = [Vectors(part.vectors) for part in filled if part.vectors is not None]
     others = [part.other for part in filled if part.other is not None]
-    if filled[0].schema.first_index is not None:  # An SVMlight file need not use the last column.
+    if first.schema.first_index is not None:  # An SVMlight file need not use the last column.
         for matrix in matrices:
             matrix.values.resize(len(matrix), max(one.dimensions for one in matrices))
     if (
@@ -157,12 +158,12 @@ def concatenate(parts: Iterable[Corpus]) -> Corpus:
         own = [getattr(part, name) for part in filled]
         lists[name] = None if None in own else list(chain(*own))
     return replace(
-        filled[0],
+        first,
         **lists,
-        vectors=Vectors.joined(matrices).values if len(matrices) > 1 else filled[0].vectors,
+        vectors=Vectors.joined(matrices).values if len(matrices) > 1 else first.vectors,
         other=others[0].joined(others)
-        if len(others) > 1 or (filled[0].schema.tabular and others)
-        else filled[0].other,
+        if len(others) > 1 or (others and first.schema.tabular)
+        else first.other,
         left_out=[row for part in every for row in part.left_out],
         source_rows=every[-1].source_rows,
     )

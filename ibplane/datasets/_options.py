@@ -1,7 +1,7 @@
 """What the user asks of the reader."""
 
 import numbers
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -28,7 +28,9 @@ class Schema:
     """Which columns make the samples, and how each is read. A model stores it, and later rows repeat it."""
 
     texts: tuple[str, ...] = ()  # the titles of the columns that are joined into each text
-    types: dict[str, ColumnType | None] = field(default_factory=dict)  # by title; None for numbers or dates
+    types: Mapping[str, ColumnType | None] = field(
+        default_factory=dict
+    )  # by title; None for numbers or dates
     tabular: bool = False  # whether `types` make a table, and not vectors
     named: bool = False  # whether their titles are names of their own, and not "column 3"
     first_index: int | None = None  # of an SVMlight file, which need not use its first column

@@ -20,7 +20,7 @@ class NoLabelsError(ValueError):
 class Table:
     """A file's data rows, or a piece of them, or a frame."""
 
-    numbers: Sequence[int]  # where the user finds each row, counted in `unit`
+    numbers: Sequence[Any]  # where the user finds each row: the number or the name of its `unit`
     columns: list[Cells] = field(default_factory=list)
     unit: str = "row"
     name: str = ""  # of its file

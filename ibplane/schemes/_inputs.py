@@ -158,14 +158,16 @@ class Inputs:
         form = self._form(samples, self.embedder is not None)
         if self.scheme.reads_columns:
             self.width = form.dimensions
-        if self.embedder or not self.scheme.reads_columns:
-            self.schema = Schema(texts=X.schema.texts)
         self._complete_schema()
         return form
 
     def _complete_schema(self, names: list[str] | None = None) -> None:
         """Older files, and samples that were typed elsewhere, give only the columns' names and categories."""
-        if not self.schema.types:
+        if self.embedder or not self.scheme.reads_columns:
+            # The place of an unnamed text says nothing of other files. There the likeliest text is read.
+            texts = tuple(title for title in self.schema.texts if not title.startswith("column "))
+            self.schema = Schema(texts=texts or ("text",))
+        elif not self.schema.types:
             columns, categories = (
                 (self.scores.names, self.scores.categories) if self.scores else (names or (), ())
             )

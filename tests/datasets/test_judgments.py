@@ -12,6 +12,7 @@ EXPECTED = [("1", "007", 2), ("q2", "d", 0)]
     ("name", "content"),
     [
         ("qrels", b"1 0 007 2\nq2  Q0 d 0\n\n"),
+        ("mixed", b"1\t 0 007\t2\nq2 Q0\td  0\n"),
         ("qrels.txt", b"1\t0\t007\t2\r\nq2\t0\td\t0"),
         ("test.tsv", b"\xef\xbb\xbfquery-id\tcorpus-id\tscore\n1\t007\t2\nq2\td\t0\n"),
         ("test.tsv.gz", gzip.compress(b"1\t007\t2\nq2\td\t0\n")),

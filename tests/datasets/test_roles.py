@@ -292,3 +292,11 @@ def test_every_format_and_frame_gives_the_same_samples(drawn):
     corpora += [as_corpus(frame(columns), labels) for frame in (pd.DataFrame, pl.DataFrame)]
     found = [(c.columns, c.other.levels, c.other.keys(), c.labels, c.groups, c.times) for c in corpora]
     assert found == found[:1] * 5
+
+
+def test_a_model_of_texts_finds_its_text_in_other_company(cli, save, tmp_path):
+    labels = ["late" if "late" in text else "other" for text in PROSE]
+    known = save(csv(pd.DataFrame({"text": PROSE, "label": labels}), header=False))
+    cli("fit", known, "--scheme", "words-chi2", "--size", 2, "--out", tmp_path / "model")
+    for content in csv(CLEAN.assign(comment=PROSE)), pd.DataFrame(PROSE).to_csv(header=False):
+        assert predictions(cli, tmp_path / "model", save(content)) == labels

@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 
 from ibplane._samples import TEXT_NAMES, Cells, ends_with, is_prose
 from ibplane.datasets._clues import filled
@@ -42,17 +43,19 @@ class Grid:
         )
         self._even_out(rows, table)
         header = tuple(self._names)  # Files that are joined end to end repeat it.
-        table.reasons |= {index: "the header again" for index, row in enumerate(rows) if row == header}
+        if header in rows:
+            table.reasons |= {index: "the header again" for index, row in enumerate(rows) if row == header}
         return table.holding(self._names, rows)
 
     def _find_header(self, rows: Sequence[Row]) -> int:
         """Name the columns, and give the index of the first data row."""
-        options, kept = self._options, [index for index, row in enumerate(rows) if any(map(str.strip, row))]
+        options = self._options
+        kept = list(islice((index for index, row in enumerate(rows) if _extent(row)), TOP_ROWS))
         if not kept:
             return len(rows)
-        later = kept[TOP_ROWS:]
+        later = range(kept[-1] + 1, len(rows))
         size = min(len(later), _SAMPLED_ROWS, max(100, _SAMPLED_CELLS // len(rows[kept[-1]])))
-        some = [rows[index] for index in kept[:TOP_ROWS] + random.Random(0).sample(later, size)]
+        some = list(filter(_extent, (rows[index] for index in kept + random.Random(0).sample(later, size))))
         if options.header is not False and lacks_first_name(some):
             some[0], start, has_header = ("", *some[0]), 0, True
         else:
@@ -85,6 +88,8 @@ class Grid:
         There, an empty row stays if it is a lone column's, or if it has cells, as ",,," does, and a filled
         row follows it.
         """
+        if not self._waiting and all(row and row[0].strip() for row in rows):  # as in most files
+            return list(rows), list(numbers)
         own_rows: list[Row] = []
         own_numbers: list[int] = []
         keeps_places = not (self._options.labelled or self._options.numbers)
@@ -102,16 +107,11 @@ class Grid:
     def _even_out(self, rows: list[Row], table: Table) -> None:
         """Give every row the table's width, in place, and note in the table what that took."""
         width = len(self._names)
-        uneven = [
-            index
-            for index, row in enumerate(rows)
-            if len(row) < width or (len(row) > width and _extent(row) > width)
-        ]
-        if not uneven:
+        if set(map(len, rows)) <= {width}:
             return
         strict = self._separator == " " or self._options.numbers  # Nothing shows which cell is amiss.
         text, known = self._spilling_column(rows)
-        for index in uneven:
+        for index in [index for index, row in enumerate(rows) if not _extent(row) <= width <= len(row)]:
             row = rows[index][: max(_extent(rows[index]), width)]
             extra, found = len(row) - width, None
             # A text may spill if it is last, or if a known value shows where the last column is.
