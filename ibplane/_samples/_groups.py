@@ -44,6 +44,7 @@ _RECURRING_SHARE = 0.2  # of the rows, which must repeat an earlier row's value
 # person's own, but is wrong in one row of ten, has 0.64. Words may well be towns, so they need more than ids.
 _AGREEMENT_OF_IDS, _AGREEMENT_OF_WORDS = 0.3, 0.8
 _LONGEST_NAME = 5  # words, on average; longer values are texts
+_DESCRIBING_COLUMNS = 4  # rows that agree in fewer may still differ in a text beside them
 _CHANCE_ERRORS = 3.0  # standard errors
 
 
@@ -65,6 +66,8 @@ def _labels_follow(values: Floats, are_ids: bool, are_numbers: bool, labels: NDA
     """Whether the rows of one value share their label, as those of one person do."""
     order = np.lexsort((np.random.default_rng(0).random(len(values)), values))
     same, before, after = np.diff(values[order]) == 0, labels[order[:-1]], labels[order[1:]]
+    if not same.any():
+        return False
     within = _agreement(before[same], after[same]) - 1 / np.sqrt(same.sum())  # less its standard error
     # An amount that tells the label, such as an age, gives like labels to like values too. An id does not.
     between = _agreement(before[~same], after[~same]) if are_numbers else 0
@@ -79,6 +82,12 @@ def _comparable(labels: Any) -> Floats | Longs:
     return (np.cumsum(counts) - counts / 2)[numbers] if given.dtype.kind == "f" else numbers
 
 
+def _are_first(columns: list[NDArray[Any]]) -> NDArray[np.bool_]:
+    """Which rows equal no earlier one."""
+    _, first = np.unique(np.nan_to_num(np.column_stack(columns)), axis=0, return_index=True)
+    return np.isin(np.arange(len(columns[0])), first)
+
+
 def find_groups(columns: Iterable[tuple[str, NDArray[Any], Sequence[str] | None]], labels: Any) -> str | None:
     """The name of the column that holds recurring people or ids, if one does.
 
@@ -86,14 +95,13 @@ def find_groups(columns: Iterable[tuple[str, NDArray[Any], Sequence[str] | None]
     missing. Without, they are numbers, and NaN is missing. `labels` are floats only if the label is a number.
     Of several such columns, one with a telling name comes first, and then the one with the fewest values.
     """
-    comparable, found = _comparable(labels), []
+    columns, comparable, found = list(columns), _comparable(labels), []
     for name, given, levels in columns:
         known = ~np.isnan(given) if levels is None else given >= 0
         values, words = given[known], _words(name)
         distinct, counts = np.unique(values, return_counts=True)
-        if (distinct % 1).any() or not _FEWEST_PEOPLE <= len(distinct) <= (1 - _RECURRING_SHARE) * len(
-            values
-        ):
+        recurs = _FEWEST_PEOPLE <= len(distinct) <= (1 - _RECURRING_SHARE) * len(values)
+        if not recurs or (distinct % 1).any():
             continue
         shown = [levels[int(code)] for code in distinct[:: 1 + len(distinct) // 1000]] if levels else ["0"]
         if np.mean([len(level.split()) for level in shown]) > _LONGEST_NAME:
@@ -110,5 +118,9 @@ def find_groups(columns: Iterable[tuple[str, NDArray[Any], Sequence[str] | None]
             and not _PLACES_AND_THINGS.search(words)
             and _labels_follow(values, are_ids, not levels, comparable[known])
         ):
-            found.append((1, len(distinct), name))
+            # Copies of a row share their label too, which must not make ids of a column of amounts.
+            if not levels and len(columns) >= _DESCRIBING_COLUMNS:
+                known &= _are_first([own for _, own, _ in columns])
+            if _labels_follow(given[known], are_ids, not levels, comparable[known]):
+                found.append((1, len(distinct), name))
     return min(found)[2] if found else None

@@ -60,3 +60,8 @@ def test_a_town_or_a_product_stays_a_feature(name, levels):
 )
 def test_other_columns_stay_features(name, levels, labels, values):
     assert not found(name, levels, labels, values)
+
+
+def test_copies_make_no_ids_of_a_column_of_amounts():
+    amounts = RNG.integers(10**5, size=(4, 150)).astype(float)
+    assert find_groups([(f"c{at}", own[VALUE], None) for at, own in enumerate(amounts)], OWN) is None
