@@ -48,17 +48,19 @@ def _posteriors(bins: Any, n_bins: int, ordered: bool, target: Target, n_fit: in
     cells = np.ravel_multi_index((bins, target.labels), shape)
     counts = np.bincount(cells[:n_fit], minlength=np.prod(shape)).reshape(shape).astype(np.float64)
     left_out = cells[: n_fit : n_fit // _LEFT_OUT_ROWS + 1]
+    # Equal cells are checked once. The lowest bit tells a fitting row's cell from a validation row's.
     checked, times = np.unique(np.append(2 * left_out + 1, 2 * cells[n_fit:]), return_counts=True)
     checked, counted = np.divmod(checked, 2)  # `counted` is 1 for a row that is among the counts
     rows, labels = np.unravel_index(checked, shape)
     widths = [width for width in _WIDTHS if ordered and 2 * width < n_bins]
     spreads = [_spread(prior, width) for width in _LABEL_WIDTHS if target.ordered]
-    selves = [counted * spread[labels, labels] for spread in spreads] or [counted]
+    # What a fitting row itself adds to its own cell under each smoothing, which must be taken out again.
+    own_counts = [counted * spread[labels, labels] for spread in spreads] or [counted]
 
     belief, chances = np.broadcast_to(prior, shape), prior[labels]
     for near in (*(_with_neighbours(counts, width) for width in widths), counts):
         tables, totals = [near @ spread for spread in spreads] or [near], near.sum(axis=1)
-        hits = np.array([table.flat[checked] - own for table, own in zip(tables, selves, strict=True)])
+        hits = np.array([table.flat[checked] - own for table, own in zip(tables, own_counts, strict=True)])
         weights = np.array(_WEIGHTS)[:, None, None]
         finer = (hits.clip(min=0) + weights * chances) / (totals[rows] - counted + weights)
         logs = np.log(finer / chances, dtype=np.float32)
@@ -103,7 +105,8 @@ def association(binning: Binning, bins: Ints, target: Target) -> float:
 def _excess_chi_squared(levels: Any, labels: Longs) -> float:
     """The statistic less its degrees of freedom, which is about 0 for independent ones."""
     of_levels, of_labels = np.bincount(levels), np.bincount(labels)
-    cells, counts = np.unique(levels * np.int64(len(of_labels)) + labels, return_counts=True)
+    counts = np.bincount(levels * np.int64(len(of_labels)) + labels)
+    cells = np.flatnonzero(counts)
     expected = of_levels[cells // len(of_labels)] * of_labels[cells % len(of_labels)] / len(labels)
     freedom = (np.count_nonzero(of_levels) - 1) * (np.count_nonzero(of_labels) - 1)
-    return float((counts**2 / expected).sum() - len(labels) - freedom)
+    return float((counts[cells] ** 2 / expected).sum() - len(labels) - freedom)

@@ -109,7 +109,7 @@ class TableLearner:
             fit_shape(features.for_mixture, target, n_fit) if shaped else None,
             *(one for one in counts if one.gain > _LEAST_EXTRA),
         ]
-        if len(together) == len(strongest):  # then the counts miss nothing, and the blend favours its first
+        if len(together) == len(strongest):  # The counts miss nothing, so the blend should favour them.
             members.reverse()
         return self._blended(make, features, [member for member in members if member])
 

@@ -74,7 +74,7 @@ def last_of_bins(ordered: Floats, most: int) -> Longs:
     ends = np.flatnonzero(ordered[1:] > ordered[:-1])
     if len(ends) > max(most, 0.99 * len(ordered)):
         ends = ends[np.arange(1, most + 1) * len(ends) // (most + 1)]
-    elif len(ends) > most:  # even in the rows, but a value that fills many bins counts as one
+    elif len(ends) > most:  # The bins get equal rows, but a value that would fill many counts as one.
         rows = np.cumsum(np.diff(ends, prepend=-1).clip(max=len(ordered) // most + 1))
         ends = np.unique(ends[np.searchsorted(rows, np.arange(1, most + 1) * rows[-1] / (most + 1))])
     return ends
@@ -109,9 +109,9 @@ def _telling_pairs(values: Any, slopes: Singles) -> tuple[Longs, Floats]:
     signs -= signs.mean(axis=0)
     spread, scores = np.sqrt(np.square(signs).mean(axis=0)) + 1e-3, np.zeros((len(medians),) * 2, np.float32)
     signs /= spread
-    for slope in (slopes - slopes.mean(axis=0)).T:  # each score is about standard normal where nothing tells
+    for slope in (slopes - slopes.mean(axis=0)).T:  # Of useless pairs, a score is about standard normal.
         scores = np.maximum(scores, np.abs((signs.T * slope) @ signs) / (np.linalg.norm(slope) + 1e-9))
-    even = spread > 0.4  # rarer signs give a score with heavy tails, and trees find them anyway
+    even = spread > 0.4  # Rarer signs give a score with heavy tails, and trees find them anyway.
     scores = np.triu(scores * even * even[:, None], 1).ravel()
     found = np.flatnonzero(scores > -special.ndtri(_FALSE_PAIRS / len(scores) / slopes.shape[1]))
     pairs = np.column_stack(
@@ -250,7 +250,7 @@ def boost(
             losses.append(validation.mean())
             if tree + 1 >= idle and min(losses[-idle:]) > min(losses[:-idle]) - _PROGRESS * rate:
                 break
-    if count is None:  # the best of many counts gains a little by luck
+    if count is None:  # The best of many counts gains a little by luck.
         most = int(np.argmin(losses)) if (losses[0] - min(losses)) * len(others) > _LUCK else 0
     kept = np.s_[:most]
     return Trees(start, pairs, medians, links[kept], thresholds[kept], loss.as_logits(leaves[kept]))

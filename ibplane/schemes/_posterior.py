@@ -91,7 +91,7 @@ class Posterior(BuiltIn):
         return np.log(self.beliefs(size) + _FLOOR)
 
     def field_bits(self, size: int) -> list[int]:
-        """At least a bit, and whole bits, are what a store would set aside."""
+        """The whole bits that the number of a cell takes, and at least one."""
         return [max(len(self.centres[size]) - 1, 1).bit_length()]
 
     def beliefs(self, size: int) -> Singles:

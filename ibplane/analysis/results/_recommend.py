@@ -171,7 +171,7 @@ def recommend(
     for need, suits in _NEEDS.items():
         codes = [code for code in candidates if suits(plane.schemes[code.scheme])]
         chosen[need] = _cheapest(plane, codes, _enough(plane, codes, keep), "complexity")
-    if plane.columns:  # nobody stores a table's vectors, so every code competes
+    if plane.columns:  # Nobody stores a table's vectors, so every code competes.
         fewest = _cheapest(plane, candidates, _enough(plane, candidates, keep), "n_bytes", "complexity")
         # A poorer code that another need picked may be smaller still, and the name would then be false.
         others = (code.n_bytes for code in chosen.values() if code)

@@ -18,8 +18,9 @@ from ibplane.schemes.tables._outcomes import Outcomes
 
 _MOST_ROWS = 30_000
 _MOST_LEVELS = 256  # of one column, so that its level is a byte
-_CONTEXTS, _CONTEXT_CELLS = 4, 64  # the chosen columns within whose levels a cut is tried, and the most cells
-_PROMISING = 8  # further columns, beside the chosen ones, that are tried within those
+# A cut may help only within the levels of other chosen columns, which are then its context.
+_CONTEXTS, _CONTEXT_CELLS = 4, 64  # the most columns that serve as contexts, and the most cells of one
+_PROMISING = 8  # columns, beside the chosen ones, whose cuts are tried within each context
 _NOISE_GAIN = 4.0  # about what the best of some dozens of useless cuts gains
 _RIDGE = 4.0  # of a Newton step, which is about 16 rows of two even classes
 
@@ -91,6 +92,7 @@ class _Greedy:
             yield joint
 
     def best_step(self) -> _Step | None:
+        """Every column is tried alone, the promising ones within each context, and then the telling pairs."""
         finder = self.finder
         channels = finder.channels(finder.rows, softmax(self.logits))
         found = (self._step(column, finder.no_context, channels) for column in range(len(finder.columns)))
@@ -107,6 +109,7 @@ class _Greedy:
         return max(steps, key=lambda step: (not step.idle, step.gain), default=None)
 
     def _refit(self, cells: Ints) -> None:
+        """One Newton step for the model's logits in each of these cells."""
         beliefs, size = softmax(self.logits), cells.max() + 1
         slopes = sums_by_bin(cells, self.finder.shares - beliefs, size)
         # Half a step for each class, since raising one logit also lowers the others' chances.
@@ -117,6 +120,7 @@ class _Greedy:
         self.places[step.column] = places = step.places()
         self.codes[step.column] = places[self.finder.bins[step.column]].astype(np.int32)
         cells = step.context * step.n_levels + self.codes[step.column]
+        # The new levels need several steps, and the earlier columns one each to make room for them.
         for own in (cells, cells, *list(self.codes.values())[:_PROMISING], cells):
             self._refit(own)
 

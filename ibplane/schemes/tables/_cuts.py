@@ -23,6 +23,7 @@ _ROUNDS = 6  # of power iteration; an axis that needs more is hardly better than
 
 @kernel
 def _summed(bins: Ints, contexts: Ints, rows: Ints, channels: Singles, sums: Floats) -> None:
+    """Add each row's channels, which are its curvature and its slopes, to the cell of its bin and context."""
     for at, row in enumerate(rows):
         cell = sums[bins[row], contexts[row]]
         for channel in range(len(cell)):
@@ -161,7 +162,7 @@ class CutFinder:
             order = order[np.lexsort((_by_label(sums[order], places[order], starts[:-1]), places[order]))]
         gains, ends = np.empty(len(starts) - 1), np.zeros(len(starts) - 1, np.int64)
         _best_ends(sums, order, starts, gains, ends)
-        if binning.ordered and weights[-1]:  # missing values are tried at both ends of their level
+        if binning.ordered and weights[-1]:  # Missing values are tried at both ends of their level.
             level, turned, gain, end = places[-1], order.copy(), np.empty(1), np.zeros(1, np.int64)
             span = np.s_[starts[level] : starts[level + 1]]
             turned[span] = np.roll(order[span], 1)

@@ -53,7 +53,7 @@ def _cross_fitted_probe(vectors: Vectors, target: Target, rng: np.random.Generat
     values, ridge = without_wild_cells(vectors.values), None
     parts = deal(vectors.near_copies(), target.labels, FOLDS, rng)
     outputs = np.zeros((len(target), 1 if target.ordered else target.n_classes))
-    for part in np.unique(parts) if parts.any() else ():  # the first one also chooses the ridge
+    for part in np.unique(parts) if parts.any() else ():  # The first part also chooses the ridge.
         order, n_fit = np.argsort(parts == part, kind="stable"), int((parts != part).sum())
         probe = fit_probe(values[order], target.take(order), n_fit, ridge)
         outputs[order[n_fit:]], ridge = probe.logits(values[order[n_fit:]]), probe.ridge
