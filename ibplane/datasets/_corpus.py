@@ -148,22 +148,19 @@ def concatenate(parts: Iterable[Corpus]) -> Corpus:
     if first.schema.first_index is not None:  # An SVMlight file need not use the last column.
         for matrix in matrices:
             matrix.values.resize(len(matrix), max(one.dimensions for one in matrices))
-    if (
-        len({(bool(part.texts), getattr(part.vectors, "shape", ())[1:], type(part.other)) for part in filled})
-        > 1
-    ):
+    forms = {(bool(part.texts), np.shape(part.vectors)[1:], type(part.other)) for part in filled}
+    if len(forms) > 1:
         raise ValueError("the files hold unlike samples; give all texts, or all the same columns")
     lists: dict[str, Any] = {}
     for name in _LISTS:
         own = [getattr(part, name) for part in filled]
         lists[name] = None if None in own else list(chain(*own))
+    # Joining a table merges the spellings of its categories, so a single part needs it too.
     return replace(
         first,
         **lists,
         vectors=Vectors.joined(matrices).values if len(matrices) > 1 else first.vectors,
-        other=others[0].joined(others)
-        if len(others) > 1 or (others and first.schema.tabular)
-        else first.other,
+        other=others[0].joined(others) if others and (others[1:] or first.schema.tabular) else first.other,
         left_out=[row for part in every for row in part.left_out],
         source_rows=every[-1].source_rows,
     )

@@ -48,11 +48,11 @@ def with_target(corpus: Corpus, rows: Rows) -> Corpus:
     labels = Cells(rows.roles.others["label"].name, _renamed(corpus.labels, _unlisted(corpus, options)))
     values = labels.numbers(rows.roles.label_decimal)
     markers = np.isin(values, find_markers(values))
-    is_number = options.target == "number" or (
-        not (options.target or options.positive) and _are_amounts(labels, values[~markers])
-    )
+    guessed = not (options.target or options.positive)
+    is_number = _are_amounts(labels, values[~markers]) if guessed else options.target == "number"
     marks = _marks(labels, markers, is_number, corpus.split, options)
-    kept = np.flatnonzero(np.array([name not in marks for name in labels.coded[0]], bool)[labels.coded[1]])
+    distinct, codes = labels.coded
+    kept = np.flatnonzero(np.array([name not in marks for name in distinct], bool)[codes])
     if not len(kept):
         raise ValueError(
             f"no row of {corpus.name} has a label; fill the labels in, or give {option('label_column')}"
@@ -69,15 +69,10 @@ def with_target(corpus: Corpus, rows: Rows) -> Corpus:
         texts = _as_numbers(corpus.labels, values[kept])
     else:
         counts = Counter(corpus.labels)
-        texts = _renamed(
-            corpus.labels, (_against_the_rest if options.positive else _classes)(counts, options, log)
-        )
+        names = _against_the_rest(counts, options) if options.positive else _classes(counts, options, log)
+        texts = _renamed(corpus.labels, names)
         _check_shared(texts, corpus.split or ())
-    if (
-        labels.size > FEW_VALUES
-        and np.isfinite(values[kept]).all()
-        and not (options.target or options.positive)
-    ):
+    if guessed and labels.size > FEW_VALUES and np.isfinite(values[kept]).all():
         read, other = ("a number", "classes") if is_number else ("classes", "number")
         log.notes.append(f"the labels are read as {read}; {option('target', other)} reads them the other way")
     whole = len(kept) == corpus.source_rows
@@ -222,7 +217,7 @@ def _classes(counts: Counter[str], options: Options, log: Log) -> dict[str, str]
     return names
 
 
-def _against_the_rest(counts: Counter[str], options: Options, log: Log) -> dict[str, str]:
+def _against_the_rest(counts: Counter[str], options: Options) -> dict[str, str]:
     wanted, joined = _tidy(str(options.positive)), _joined(counts)
     key = loosely if len(wanted) > 1 or wanted.isdecimal() or options.merge_labels else str
     parts = {name: _parts(name, ",;|#+/& " if name in joined else ",;|") for name in counts}

@@ -8,27 +8,25 @@ from typing import Any
 import numpy as np
 
 from ibplane._samples import (
-    CellError,
     Cells,
     ColumnType,
-    DataTable,
-    Texts,
     Vectors,
     array_cells,
-    compact,
-    is_ambiguous,
     number,
     recur,
 )
 from ibplane.datasets._clues import split_name
 from ibplane.datasets._corpus import Corpus, LeftOut
 from ibplane.datasets._formats import indexed_columns
-from ibplane.datasets._limits import BYTES, check_lengths, check_limit, check_width
+from ibplane.datasets._limits import check_limit
 from ibplane.datasets._options import Options
 from ibplane.datasets._roles import Roles, assign, notes
+from ibplane.datasets._sample_fields import sample_fields
 from ibplane.datasets._table import Log, NoLabelsError, Table, titles
 from ibplane.datasets._totals import totals
 from ibplane.datasets._words import about, option
+
+_FEWEST_IDS = 4  # The labels of so few rows can all differ, as ids do.
 
 
 class Rows:
@@ -46,7 +44,8 @@ class Rows:
         """A corpus for each table, with its labels as they are written, or "" where there are none."""
         name, unlabelled = None, set()
         for table, following in pairwise(chain(tables, [Table(numbers=[])])):
-            name, starts, ends = table.name, table.name != name, following.name != table.name or not following
+            starts, ends = table.name != name, following.name != table.name or not following
+            name = table.name
             for sentence, numbers in table.findings.items():
                 self.log.tally(sentence, f"{name}, {table.unit} {numbers[0]}", len(numbers))
             try:
@@ -82,12 +81,12 @@ class Rows:
         if options.labelled:
             reasons = table.reasons | dict.fromkeys(totals(table, starts, ends), "a total")
         if not self._count:
-            first = table.take(_others(table, reasons)) or table
+            first = table.take(_rows_except(table, reasons)) or table
             self.roles, self._names = assign(first, options), table.names
             self.log.notes[:0] = notes(first, self.roles, options)
         if options.labelled:
             reasons = dict.fromkeys(self._unlabelled_rows(table, starts and ends), "no label") | reasons
-        kept = _others(table, reasons)
+        kept = _rows_except(table, reasons)
         left_out = [
             LeftOut(f"{table.name or 'X'}, {table.place(row)}", reasons[row]) for row in sorted(reasons)
         ]
@@ -107,13 +106,8 @@ class Rows:
         """Raises if a later file has no labels. Without a header, it may have ids in their place."""
         first = self.roles.others["label"]
         found = table.named(first.title)
-        if not found or (
-            self._count
-            and not first.name
-            and found[0].kind == "id"
-            and len(table) > 4
-            and recur(first.counts)
-        ):
+        later_and_unnamed = self._count and not first.name and len(table) > _FEWEST_IDS
+        if not found or (later_and_unnamed and found[0].kind == "id" and recur(first.counts)):
             raise NoLabelsError(
                 f"there is no column {first.title!r} of labels among {titles(table.columns, 8)}"
             )
@@ -126,13 +120,11 @@ class Rows:
     def _fields(self, table: Table) -> dict[str, Any]:
         empty = Cells("", [""] * len(table))  # A test file may lack the groups or the times.
         own = {role: (table.named(cells.title) or [empty])[0] for role, cells in self.roles.others.items()}
-        label, fields = own.get("label", empty), _samples(table, self.roles, self.options)
+        label, fields = own.get("label", empty), sample_fields(table, self.roles, self.options)
         fields["labels"] = label.texts
         if label.name == self.options.positive:  # Its column only says whether a row has that label.
-            fields["labels"] = [
-                label.name if number(text) == 1 else "[]" if number(text) == 0 else text
-                for text in label.texts
-            ]
+            lists: dict[float | None, str] = {0: "[]", 1: label.name}
+            fields["labels"] = [lists.get(number(text), text) for text in label.texts]
         if table.split and self.options.split_column != "none":
             fields["split"] = [table.split] * len(table)
         elif own.get("split", empty) is not empty:
@@ -148,55 +140,8 @@ class Rows:
         return fields
 
 
-def _others(table: Table, rows: Iterable[int]) -> list[int]:
+def _rows_except(table: Table, rows: Iterable[int]) -> list[int]:
     return np.delete(np.arange(len(table)), list(rows)).tolist()
-
-
-def _samples(table: Table, roles: Roles, options: Options) -> dict[str, Any]:
-    """The fields of a corpus that hold the samples."""
-    whole: Any = table.samples
-    schema = roles.schema
-    if isinstance(whole, Texts):
-        return {"texts": list(whole), "vectors": whole.vectors and whole.vectors.values}
-    if whole and not isinstance(whole, Vectors):
-        return {"texts": [], "other": whole}
-    parts = [table.find(title, "text_column").texts for title in schema.texts]
-    check_limit(BYTES, sum(sum(map(len, part)) for part in parts))
-    texts = parts[0] if len(parts) == 1 else [" ".join(filter(None, row)) for row in zip(*parts, strict=True)]
-    check_lengths(texts, table.place)
-    try:
-        read = [
-            own.read(table.find(cells.title, "drop_column"))._replace(name=title)
-            for cells, (title, own) in zip(roles.features, schema.types.items(), strict=True)
-            if own
-        ]
-    except CellError as error:
-        remedy = (
-            f"give {option('decimal')}"
-            if is_ambiguous(error.text)
-            else f"mend it, or give {option('drop_column')}"
-        )
-        raise ValueError(f"{error.sentence.replace('{place}', table.place(error.row))}; {remedy}") from None
-    if schema.tabular:
-        return {"texts": [], "other": DataTable.from_columns(read)}
-    if read:
-        vectors = (
-            read[0].values
-            if read[0].values.ndim > 1
-            else compact(np.column_stack([one.values for one in read]))
-        )
-    elif whole and not options.vector_column:
-        vectors = whole.values
-        check_width(whole.dimensions)
-    else:
-        return {"texts": texts}
-    with np.errstate(invalid="ignore"):  # A sum is finite only if its terms are, and needs little memory.
-        for row in np.flatnonzero(~np.isfinite(vectors.sum(axis=1, dtype=np.float64))):
-            raise ValueError(
-                f"the vector of {table.place(row)} has a missing or infinite number; fill it in, or give "
-                f"{option('columns_as', 'table')}, which reads missing values"
-            )
-    return {"texts": texts, "vectors": vectors}
 
 
 def _split(table: Table, cells: Cells) -> list[Any]:

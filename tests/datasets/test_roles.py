@@ -14,7 +14,7 @@ from hypothesis import given, settings, strategies as st
 
 from ibplane.datasets import as_corpus, load_corpus
 from ibplane.schemes import Encoder, Predictor
-from tests.datasets.writers import numbers, said, workbook, write
+from tests.datasets.writers import npz, numbers, said, workbook, write
 
 N = 300
 RNG = np.random.default_rng(0)
@@ -300,3 +300,10 @@ def test_a_model_of_texts_finds_its_text_in_other_company(cli, save, tmp_path):
     cli("fit", known, "--scheme", "words-chi2", "--size", 2, "--out", tmp_path / "model")
     for content in csv(CLEAN.assign(comment=PROSE)), pd.DataFrame(PROSE).to_csv(header=False):
         assert predictions(cli, tmp_path / "model", save(content)) == labels
+
+
+def test_a_model_of_a_column_of_lists_takes_an_array_beside_its_labels(cli, save, tmp_path):
+    vectors = RNG.normal(size=(N, 4))
+    model = Predictor("sign", 4).fit(pd.DataFrame({"id": range(N), "embedding": list(vectors)}), Y)
+    model.save(tmp_path / "model")
+    assert predictions(cli, tmp_path / "model", save(npz(X=vectors, y=Y))) == model.predict(vectors).tolist()

@@ -42,11 +42,11 @@ def assign(table: Table, options: Options) -> Roles:
     schema, roles = options.schema, _asked(table, options)
     dropped = _matching(table, table.columns, options, "drop_column")
     for role, columns in ("text", roles.texts), ("group", [roles.others.get("group")]), ("dropped", dropped):
-        if roles.others.get("label", table) in columns:
+        if "label" in roles.others and roles.others["label"] in columns:
             raise ValueError(f"one column cannot be both {role} and label; choose two columns")
     free = [cells for cells in roles.without(table.columns) if cells not in dropped]
     roles.features = _matching(table, free, options, "vector_column")
-    fitted = _fitted(table, roles.features or table.columns, schema, must=not roles.features)
+    fitted = _fitted(table, roles.features or table.columns, schema, required=not roles.features)
     roles.features = fitted or roles.features
     if not options.text_column and all(map(table.named, schema.texts)):
         roles.texts = [table.named(title)[0] for title in schema.texts]
@@ -65,17 +65,18 @@ def assign(table: Table, options: Options) -> Roles:
 
 def _asked(table: Table, options: Options) -> Roles:
     """The roles that the options or the source give. Rows to predict or encode may lack their columns."""
-    ticks = [cells for cells in table.columns if cells.name == options.positive and are_ticks(cells)]
-    others = dict(zip(["label"], ticks, strict=False)) | table.stated
+    others = dict(table.stated)
+    for cells in table.columns:
+        if cells.name == options.positive and are_ticks(cells):  # Each label has a column of 0 and 1.
+            others.setdefault("label", cells)
     for role in "label", "split", "group", "time":
         wanted = getattr(options, f"{role}_column")
         if wanted == "none":
             others.pop(role, None)
         elif wanted and (options.labelled or table.named(wanted) or wanted.isdecimal()):
             others[role] = table.find(wanted, f"{role}_column")
-    return Roles(
-        [table.find(name, "text_column") for name in options.text_column if name != "none"], [], others
-    )
+    texts = [table.find(name, "text_column") for name in options.text_column if name != "none"]
+    return Roles(texts, [], others)
 
 
 def _matching(table: Table, among: list[Cells], options: Options, argument: str) -> list[Cells]:
@@ -88,14 +89,19 @@ def _matching(table: Table, among: list[Cells], options: Options, argument: str)
     return list(dict.fromkeys(found))
 
 
-def _fitted(table: Table, columns: list[Cells], schema: Schema, must: bool) -> list[Cells]:
-    """The columns that a model was fitted on: by name, or by position where either has no names."""
+def _fitted(table: Table, columns: list[Cells], schema: Schema, required: bool) -> list[Cells]:
+    """The columns that a model was fitted on: by name, or by position where either has no names.
+
+    If some are absent, there are none, or an error if they are `required` and both sides have names.
+    """
+    if table.samples:  # The file holds its vectors whole.
+        return []
     unnamed = [cells for cells in columns if not (cells.name and schema.named)]
     if len(unnamed) == len(schema.types):
         return unnamed
     found = list(map(table.named, schema.types))
     absent = [repr(title) for title, own in zip(schema.types, found, strict=True) if len(own) != 1]
-    if absent and must and schema.named and unnamed != columns and not table.samples:
+    if absent and required and schema.named and unnamed != columns:
         raise ValueError(
             f"there is no column {listing(absent)}; give each column that was fitted once, by its name "
             f"(here are {titles(table.columns, 8)})"
@@ -107,36 +113,37 @@ def _guess(table: Table, roles: Roles, free: list[Cells], options: Options) -> N
     """Fill in the roles that were not asked for, in the order of docs/columns.md."""
     kept = _matching(table, free, options, "keep_column")
 
-    def left() -> list[Cells]:
+    def unassigned() -> list[Cells]:
         return [cells for cells in roles.without(free) if cells not in kept]
 
     def guess(role: str, rule: Callable[..., Cells | None], *more: Any) -> None:
-        if role not in roles.others and (cells := rule(left(), *more)):
+        if role not in roles.others and (cells := rule(unassigned(), *more)):
             roles.others[role] = cells
 
     guess("label", plain_label)
     guess("split", split_column)
     may_be_text = not (options.text_column or options.columns_as or kept)
-    given = bool(roles.features or table.samples)
+    has_vectors = bool(roles.features or table.samples)
     if may_be_text:
-        roles.texts = text_columns(left())
-    if not (given or options.vector_column or options.columns_as == "table"):
-        roles.features = embedding_columns(left(), bool(roles.texts))
-    if may_be_text and not (given or roles.texts or roles.features):
-        roles.texts = short_text(left(), options.labelled and "label" not in roles.others)
-    in_table = not (given or roles.texts or roles.features)
+        roles.texts = text_columns(unassigned())
+    if not (has_vectors or options.vector_column or options.columns_as == "table"):
+        roles.features = embedding_columns(unassigned(), bool(roles.texts))
+    if may_be_text and not (has_vectors or roles.texts or roles.features):
+        roles.texts = short_text(unassigned(), options.labelled and "label" not in roles.others)
+    in_table = not (has_vectors or roles.texts or roles.features)
     guess("label", guessed_label if options.labelled else _label_if_any, in_table, options)
     label = roles.others.get("label") or Cells("", [""] * len(table))
-    if options.group_column != "none" and not (in_table and len(left()) == 1):
+    only_feature = in_table and len(unassigned()) == 1
+    if options.group_column != "none" and not only_feature:
         guess("group", group_column, label)
-    usable = of_kind(left(), "number", "category")
+    usable = of_kind(unassigned(), "number", "category")
     usable = [cells for cells in usable if not restates(cells, label)] or usable
     if options.time_column != "none":
         guess("time", time_column)
     if in_table:
         chosen = {*usable, *kept}
         roles.features = [cells for cells in free if cells in chosen]
-    elif may_be_text and roles.texts and not (given or options.schema.texts):
+    elif may_be_text and roles.texts and not (has_vectors or options.schema.texts):
         check_text_or_table(roles.texts, usable)
 
 
