@@ -25,14 +25,16 @@ def writing(path: str | PathLike[str]) -> Iterator[BinaryIO]:
 
     A symbolic link is followed. A pipe or a device has no content to keep, and is written directly.
     """
-    _check_place(path := Path(path))
+    path = Path(path)
+    _check_place(path)
     try:
         if path.exists() and not path.is_file():
             with path.open("wb") as file:
                 yield file
         else:
-            (target := path.resolve()).parent.mkdir(parents=True, exist_ok=True)
-            # A name of its own, since another run may be writing the same file.
+            target = path.resolve()
+            target.parent.mkdir(parents=True, exist_ok=True)
+            # The unfinished file gets a name of its own, since another run may be writing the same file.
             part = target.with_name(f".{target.name:.40}.{secrets.token_hex(6)}.part")
             try:
                 with atomic_save(str(target), part_file=part.name) as file:

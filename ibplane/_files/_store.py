@@ -46,7 +46,8 @@ class Store:
 
     def _path(self, key: str) -> Path:
         name = hashlib.sha256(f"{code_digest()} {key}".encode(errors="surrogatepass")).hexdigest()[:32]
-        self._used.add(path := self.folder / f"{name}.npz")
+        path = self.folder / f"{name}.npz"
+        self._used.add(path)
         return path
 
     def get(self, key: str) -> dict[str, Any] | None:
@@ -57,7 +58,8 @@ class Store:
             stored = self._path(key).read_bytes()
         except OSError:
             return None
-        if hashlib.sha256(content := stored[:-_DIGEST]).digest() != stored[-_DIGEST:]:
+        content = stored[:-_DIGEST]
+        if hashlib.sha256(content).digest() != stored[-_DIGEST:]:
             return None
         with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
             return {name: array if array.ndim else array.item() for name, array in arrays.items()}
@@ -65,7 +67,8 @@ class Store:
     def put(self, key: str, values: Mapping[str, Any]) -> None:
         import numpy as np
 
-        np.savez(content := io.BytesIO(), **values)
+        content = io.BytesIO()
+        np.savez(content, **values)
         # Another run that has just ended may remove the folder.
         with contextlib.suppress(FileNotFoundError), writing(self._path(key)) as file:
             file.write(content.getbuffer())

@@ -48,8 +48,10 @@ class _Matcher:
         return self.trie.presence(self._blocks(texts), self.rank_at, len(self.lengths))
 
     def _stepper(self, size: int) -> Stepper:
-        if (stepper := self._steppers.get(size)) is None:
-            self._steppers = {size: (stepper := Stepper(self.atoms, self.trie, self.rank_at, size))}
+        stepper = self._steppers.get(size)
+        if stepper is None:
+            stepper = Stepper(self.atoms, self.trie, self.rank_at, size)
+            self._steppers = {size: stepper}
         return stepper
 
     def steps(self, text: str, size: int) -> list[int]:

@@ -177,7 +177,8 @@ class GreedySearch:
 
     def first(self, size: int) -> Dictionary:
         """The first `size` atoms, which do not depend on how many are asked for."""
-        while (left := len(self.pool) - len(self.chosen)) and len(self.chosen) < size:
+        while len(self.chosen) < min(size, len(self.pool)):
+            left = len(self.pool) - len(self.chosen)
             self._add(min(max(1, len(self.chosen) // 8), left))
         return self.pool.take(np.array(self.chosen[:size], np.int64))
 

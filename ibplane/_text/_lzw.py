@@ -47,7 +47,7 @@ class Scan:
         )
 
     def _tallies(self, trie: Trie, texts: Texts, labels: NDArray[np.integer]) -> Iterator[Tally]:
-        """By node, not by atom."""
+        """The counts of each class, indexed by the nodes of the trie and not by atoms."""
         classes = class_rows(labels)
         found = trie.tallies(blocks_of(texts, self.view, rows) for rows in classes)
         for rows, (nodes, counts) in zip(classes, found, strict=True):
@@ -92,11 +92,13 @@ def _alphabet(texts: Texts, view: View) -> Ints:
     """The code points in order of first appearance."""
     unseen, alphabet = np.ones(_CODE_POINTS, bool), []
     for block in blocks_of(texts, view):
-        rest, size = block.values, 256
-        while len(rest := rest[unseen.take(rest)]):
-            new = list(dict.fromkeys(rest[: (size := 2 * size)].tolist()))
+        rest, size = block.values[unseen.take(block.values)], 512
+        # The first few symbols cover most of a block, so the slow search in Python sees little of it.
+        while len(rest):
+            new = list(dict.fromkeys(rest[:size].tolist()))
             alphabet += new
             unseen[new] = False
+            rest, size = rest[unseen.take(rest)], 2 * size
     return np.array(alphabet, np.int32)
 
 

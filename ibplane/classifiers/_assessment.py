@@ -73,7 +73,7 @@ class Assessment:
         return f"{share} by seed {self.seed}"
 
     def _predictions(self, model: Model) -> NDArray[Any]:
-        """Of the held-out rows, each by a model that was not fitted on it."""
+        """Predict each held-out row by a model that was not fitted on it."""
         if not self.folds:
             return model.predict(self.texts.take(self.held))
         found = []
@@ -89,7 +89,7 @@ class Assessment:
         return np.bincount(pairs % n_classes, minlength=n_classes)
 
     def warnings(self) -> Iterator[str]:
-        """Of the split."""
+        """Warn of a given split whose parts differ, and of rare classes."""
         for shift in self.data.shifts(self.training, self.held) if self.split else ():
             yield f"in the given split, {shift}; scores may be low, so check the split"
         yield from rare_class_warnings(self.names.tolist(), self._distinct_per_class())

@@ -74,7 +74,7 @@ class Training:
         *,
         quick: bool = False,
     ) -> Validated:
-        """Of each size and decoder the likeliest weighting, and of those the most accurate.
+        """The most accurate size and decoder, each with the weighting that makes the labels likeliest.
 
         If `quick`, the weighted SVM is judged among its largest classes alone, which spares fitting the rest.
         """
@@ -88,9 +88,11 @@ class Training:
             choice = self.selector.choose(self.texts, self.classes, self.labels, rows, sizes)
             if not len(choice.words) or not len(held):
                 continue
-            scored.append(held := in_proportion(held, self.weights))
+            judged = in_proportion(held, self.weights)
+            scored.append(judged)
             for size in sizes:
-                held_codes = (codes := choice.codes(size)).take(held)
+                codes = choice.codes(size)
+                held_codes = codes.take(judged)
                 for decoder in decoders:
                     for weighting in weightings(len(self.classes)) if decoder == "weighted-svm" else [BIASED]:
                         trial = Trial(size, decoder, weighting)
@@ -99,11 +101,13 @@ class Training:
             return Validated(
                 Trial(sizes[-1], decoders[0]), 1.0, np.zeros(0, np.int64), np.zeros((0, len(self.classes)))
             )
-        truth = self.labels[rows := np.concatenate(scored)]
+        rows = np.concatenate(scored)
+        truth = self.labels[rows]
         truth = truth if only is None else np.searchsorted(only, truth)
 
         def outcome(trial: Trial) -> Validated:
-            temperature, log_likelihood = calibrated(own := np.vstack(scores.pop(trial)), truth)
+            own = np.vstack(scores.pop(trial))
+            temperature, log_likelihood = calibrated(own, truth)
             return Validated(
                 trial, temperature, rows, own, (own.argmax(axis=1) == truth).sum(), log_likelihood
             )

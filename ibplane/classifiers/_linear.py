@@ -99,7 +99,7 @@ def fit_svm(codes: Bits, rows: Longs, labels: Longs, cost: float | Floats) -> Li
 
 @kernel
 def _sum(values: Singles, columns: Indices, first: Any, stop: Any) -> float:
-    """In four sums, which the processor adds at once. The compiler's own vector gathers are slower."""
+    """Add in four separate sums, which the processor works on at once. Vector gathers are slower."""
     a = b = c = d = np.float32(0)
     while first + _THREE < stop:
         a += values[columns[first]]
@@ -186,7 +186,8 @@ def solve(
                 break
 
     inside = rows[signs[rows] > 0]
-    if screened and 2 * (drawn := 4 * len(inside) + 100) < len(rows):
+    drawn = 4 * len(inside) + 100
+    if screened and 2 * drawn < len(rows):
         outside = rows[signs[rows] < 0]
         settle(np.append(inside, rng.choice(outside, drawn, replace=False)), 4)
         settle(np.append(inside, descend(outside)[0]), 1.5)  # in order, which reads memory faster
@@ -254,7 +255,8 @@ def fit_weighted_svm(
     def against_rest(label: int) -> tuple[Longs, Singles, float]:
         signs, many = np.where(labels == label, 1.0, -1.0), n_classes >= _MANY_CLASSES
         weights = solve(codes, rows, signs, shrink, scales.of(label) / unit, costs, seed, screened=many)
-        if len(kept := np.flatnonzero(weights[:-1] != 0)) > most:
+        kept = np.flatnonzero(weights[:-1] != 0)
+        if len(kept) > most:
             kept = np.sort(kept[np.argpartition(np.abs(weights[kept]) * spread[kept], -most)[-most:]])
         return kept, weights[kept], weights[-1]
 

@@ -40,7 +40,8 @@ def class_factors(class_weight: ClassWeight, classes: NDArray[Any], sizes: NDArr
         return sizes.sum() / (len(sizes) * sizes)
     given, names = class_weight or {}, classes.tolist()
     # As in scikit-learn, a fold may lack a class that has a weight, but then no class may lack one.
-    if (unknown := given.keys() - names) and set(names) - given.keys():
+    unknown = given.keys() - names
+    if unknown and set(names) - given.keys():
         raise ValueError(
             f"class_weight names {unknown.pop()!r}, which is not among the labels; check its spelling"
         )
@@ -51,8 +52,9 @@ def class_factors(class_weight: ClassWeight, classes: NDArray[Any], sizes: NDArr
 
 
 def in_proportion(rows: Longs, weights: Floats) -> Longs:
-    """As many of these rows again, each repeated in proportion to its weight, for what takes no weights."""
-    if np.ptp(own := weights[rows]) == 0:
+    """Resample the rows in proportion to their weights, for a model or a score that takes no weights."""
+    own = weights[rows]
+    if np.ptp(own) == 0:
         return rows
     ends = np.cumsum(own)
     return rows[np.searchsorted(ends, (np.arange(len(rows)) + 0.5) / len(rows) * ends[-1])]

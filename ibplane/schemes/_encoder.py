@@ -382,8 +382,11 @@ class Encoder(TransformerMixin, BaseEstimator):
     def _checked_names(self, input_features: ArrayLike) -> list[str]:
         """The messages are those by which scikit-learn's tools know these faults."""
         given = np.asarray(input_features, object).tolist()
-        if self._inputs.names not in (None, given):
-            raise ValueError("input_features is not equal to feature_names_in_")
+        if self._inputs.names is not None:
+            # A frame may have had more columns, such as an id, which fitting left out.
+            if not set(self._inputs.names) <= {str(name).strip() for name in given}:
+                raise ValueError("input_features is not equal to feature_names_in_")
+            return self._inputs.names
         if self._inputs.n_columns not in (None, len(given)):
             raise ValueError(
                 f"input_features should have length equal to number of features ({self._inputs.n_columns}), "

@@ -36,6 +36,12 @@ def test_a_pipeline_inverts_what_it_transformed_and_passes_names_on(output):
     assert (pipeline.get_feature_names_out().tolist() == list("abcd")) == (output == "decoded")
 
 
+def test_a_pipeline_names_the_columns_of_a_frame_whose_id_was_left_out():
+    frame = pd.DataFrame(VECTORS, columns=list("abcd")).assign(id=range(len(VECTORS)))
+    encoder = Encoder("scalar", 8, output="decoded").fit(frame)
+    assert encoder.get_feature_names_out(frame.columns).tolist() == list("abcd")
+
+
 def test_only_a_quantiser_has_an_inverse():
     has = [hasattr(Encoder(name), "inverse_transform") for name in ("pca", "posterior", "tree", "bpe")]
     assert has == [True, False, False, False]

@@ -48,7 +48,7 @@ def _tokenizer(pieces: Sequence[str]) -> Any:
 
 
 def _recurring_pieces(pieces: list[str], tokenizer: Any, texts: Texts) -> list[str]:
-    """Those that two samples hold, wherever they are cut. So the parts that merge into one are kept too."""
+    """The pieces that are a substring of two samples or more. That includes the parts of each such piece."""
     folded = Texts(tokenizer.normalize(_utf8(text)).decode() for text in texts)
     presence = Dictionary(pieces, ["char"] * len(pieces)).presence(folded)
     return [pieces[index] for index in recurring(presence, texts)]
@@ -92,11 +92,12 @@ class BytePairs(AtomScheme):
 
         if not any(map(str.strip, texts)):
             raise ValueError("the training texts hold only white space")
+        model = io.BytesIO()
         sentencepiece.SentencePieceTrainer.train(
             sentence_iterator=(
                 _utf8(text[at : at + _PIECE]) for text in texts for at in range(0, len(text), _PIECE)
             ),
-            model_writer=(model := io.BytesIO()),
+            model_writer=model,
             model_type="bpe",
             vocab_size=_MERGES + len(set("".join(texts))),
             hard_vocab_limit=False,

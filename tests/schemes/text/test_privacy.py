@@ -32,7 +32,12 @@ def stored_text(path):
 
     def strings(value):
         if isinstance(value, dict):
-            return [one for key, inner in value.items() if key != "views" for one in strings(inner)]
+            return [
+                one
+                for key, inner in value.items()
+                if key not in ("views", "schema")
+                for one in strings(inner)
+            ]
         return [one for one in value if isinstance(one, str)] if isinstance(value, list) else []
 
     with zipfile.ZipFile(path) as members:
