@@ -14,6 +14,7 @@ NEAREST = "nearest"  # takes the place of FEWEST_BYTES where no code keeps enoug
 # Of the best code's relevance. Rules that keep less are too poor to be a table's answer, however readable.
 _READABLE_SHARE = 0.85
 _LUCK = 7.0  # bits on all validation rows together, by which the best of many equal codes leads
+_LEAST_UNITS = 30  # groups or blocks of time; among fewer, unrelated trends can predict each other
 _CLEARLY = 3.0  # standard errors, which the luckiest of some dozens of useless codes seldom reaches
 
 _NEEDS: dict[str, Callable[[Any], bool]] = {
@@ -113,6 +114,8 @@ def _works(plane: Any, path: Any, at: int) -> bool:
         return True
     # On a hundred rows a few sure mistakes cancel the relevance of a code whose predictions are good.
     n_units = _count(plane, "bootstrap_units", 0)
+    if n_units < _LEAST_UNITS or (path.beats_majority and not path.beats_majority[at]):
+        return False
     if path.r2 is not None:
         return n_units * path.r2[at] > _CLEARLY**2
     if path.accuracy is None or plane.majority is None:
