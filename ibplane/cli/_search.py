@@ -128,6 +128,8 @@ def search(
             ids = read_ids(data, reader, document_ids, "document", quiet)
             options["query_ids"] = read_ids(queries, Reader(), query_ids, "query", quiet)
             judged = judged_rows(judgments, ids) if reader.sample else []
+        elif document_ids or query_ids:
+            raise ValueError("ids serve only to read judgments; give --queries and --judgments too")
         documents = read_rows(data, reader, embed, quiet, judged)
         if documents.rows is not None:
             if ids and len(ids) != documents.total:

@@ -125,6 +125,7 @@ def analyze_search(
     documents = _samples(vectors, "documents")
     corpus_size = _checked_corpus_size(corpus_size, len(documents))
     asked = None if queries is None else _samples(queries, "queries")
+    ids = {"document_ids": document_ids, "query_ids": query_ids}
     judged, n_given_queries = None, None if asked is None else len(asked)
     if judgments is not None:
         if asked is None:
@@ -163,6 +164,7 @@ def analyze_search(
             "name": "data",
             "documents": len(documents),
             "corpus_size": corpus_size,
+            "ids_given": [name for name, given in ids.items() if given is not None],
             "queries_given": n_given_queries,
             "judgments": None if judged is None else judged.grades.nnz,
         },

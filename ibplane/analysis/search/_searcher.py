@@ -7,8 +7,8 @@ from typing import Protocol
 from ibplane._types import Longs
 from ibplane.analysis.search._collection import Collection
 
-# How many candidates an engine's graph index is told to look at, at least. With this many, the graphs of
-# pgvector and Qdrant lose less than 0.01 of recall on 10,000 sentence embeddings.
+# The fewest candidates that a printed setting has an engine's graph index look at. With this many, the graphs
+# of pgvector and Qdrant lose about 0.002 of recall on sst2's embeddings.
 GRAPH_CANDIDATES = 400
 
 

@@ -54,5 +54,6 @@ def search_call(result: SearchResult) -> str:
     """The call of `analyze_search` that gives this result, with variables for the user's own data."""
     given = {"queries": "queries_given", "judgments": "judgments"}
     data = [name for name, count in given.items() if result.dataset[count]]
+    data += [f"{name}={name}" for name in result.dataset.get("ids_given", ())]
     keywords = {name: result.settings.get(name) for name in _ARGUMENTS}
     return call("ibplane.analyze_search", "vectors", *data, **keywords, rng=result.settings.get("seed"))

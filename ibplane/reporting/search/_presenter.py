@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from ibplane.analysis import SearchChoice, SearchResult
 from ibplane.reporting._commands import rerun_section
 from ibplane.reporting._page import Page, Plot, Section, present
-from ibplane.reporting._wording import byte_size, dataset_name, share, sized
+from ibplane.reporting._wording import dataset_name, share, sized
 from ibplane.reporting.search._answer import answer
 from ibplane.reporting.search._commands import point_commands, search_call
 from ibplane.reporting.search._wording import LIMIT, MEASURES, metric_name, quality
@@ -35,6 +35,11 @@ def _candidates(result: SearchResult, choice: SearchChoice) -> str:
     return f"over {result.dataset['most_rescored']:,}" if needed is None else f"{needed:,}"
 
 
+def _size(result: SearchResult, choice: SearchChoice) -> str | None:
+    unit = result.schemes[choice.scheme].size_unit
+    return None if unit == "code" else sized(choice.size, unit)
+
+
 def _best_codes(result: SearchResult) -> Table:
     """An engine's codes, or else the best code of each size; of many, those nearest to the answer."""
     choices = result.choices()
@@ -46,7 +51,7 @@ def _best_codes(result: SearchResult) -> Table:
     records = [
         {
             "code": one.scheme,
-            "size": None if result.schemes[one.scheme].size_unit == "code" else f"{one.size:,}",
+            "size": _size(result, one),
             "bytes": f"{one.stored_bytes:,}",
             **{MEASURES[measure]: quality(getattr(one, measure)) for measure in result.measures},
             rescoring: _candidates(result, one) if result.dataset["most_rescored"] else None,
@@ -76,7 +81,7 @@ def _every_point(result: SearchResult) -> Table:
             "stored_bits": curve.stored_bits[at],
             **{one: float(getattr(curve, one)[at]) for one in names},
             "rescore_needed": curve.rescore_needed[at] if curve.rescore_needed else None,
-            "encoder": byte_size(curve.encoder_bytes[at]) if curve.encoder_bytes else None,
+            "encoder_bytes": curve.encoder_bytes[at] if curve.encoder_bytes else None,
         }
         for name, curve in {**result.schemes, LIMIT: result.limit}.items()
         for at, size in enumerate(curve.sizes)
@@ -108,6 +113,7 @@ def _chart(result: SearchResult, measure: str, x: str | None) -> "Chart":
 def search_page(result: SearchResult) -> Page:
     data, commands, points = result.dataset, point_commands(result), _every_point(result)
     queries = f"{data['queries']:,} " + ("held-out " if data["queries_given"] is None else "")
+    tables = [block for one in result.measures for block in (f"{MEASURES[one]}:", _by_bytes(result, one))]
     return Page(
         title=dataset_name(result),
         read=f"{data['searched']:,} distinct documents of {sized(data['dimensions'], 'coordinates')}, "
@@ -125,11 +131,7 @@ def search_page(result: SearchResult) -> Page:
             for measure in sorted(result.measures, key=lambda measure: measure != result.measure)
         ],
         details=[
-            *(
-                Section(f"By stored bytes: {MEASURES[one]}", [_by_bytes(result, one)])
-                for one in result.measures
-            ),
-            Section("", [Section("Every point", [points])]),
+            Section("By stored bytes", [*tables, Section("Every point", [points])]),
             rerun_section(result, search_call(result)),
         ],
         terms=_TERMS,

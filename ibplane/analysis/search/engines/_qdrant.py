@@ -17,6 +17,9 @@ from ibplane.analysis.search._metric import doubles
 from ibplane.analysis.search._searcher import GRAPH_CANDIDATES, Ranking
 
 _DISTANCES = {"cosine": "Cosine", "dot": "Dot", "euclidean": "Euclid"}
+# Qdrant builds its graph from the codes, so coarse codes make a poor one. With 3 times the candidates to
+# rescore, a product code of 24 bytes lost 0.010 of recall on sst2's embeddings, and with 10 times 0.002.
+_GRAPH_FACTOR = 10
 _ENCODINGS = {32: "one_bit", 24: "one_and_half_bits", 16: "two_bits"}
 _TURBO_BITS = {32: "bits1", 24: "bits1_5", 16: "bits2", 8: "bits4"}
 # Each code's `quantization_config`, by how many times smaller Qdrant's manual says that it makes a vector.
@@ -122,7 +125,7 @@ class QdrantSearcher:
 
     def _setting(self, config: Any, rescore: int | None) -> str:
         """The requests that create a collection and search it."""
-        params: dict[str, Any] = {"hnsw_ef": max(GRAPH_CANDIDATES, rescore or TOP)}
+        params: dict[str, Any] = {"hnsw_ef": max(GRAPH_CANDIDATES, _GRAPH_FACTOR * (rescore or TOP))}
         if config:
             params["quantization"] = (
                 {"rescore": True, "oversampling": rescore / TOP} if rescore else {"rescore": False}
