@@ -11,7 +11,7 @@ from ibplane._columns import wrapped
 
 # Control characters in labels, atoms or file names could otherwise drive the terminal.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-_NOTE_LINES = 7  # on the first screen
+_NOTE_LINES = 7  # Notes get at most this many lines, so that the ranking still fits the screen.
 _COMPILING = "Compiling the fast loops. This takes some seconds, and later runs reuse them."
 
 
@@ -28,9 +28,8 @@ def write_out(content: bytes) -> None:
             rest = rest[sys.stdout.buffer.write(rest) or 0 :]
         sys.stdout.buffer.flush()
     except OSError as error:
-        os.dup2(
-            os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno()
-        )  # or the flush at exit would fail again
+        # Python flushes stdout again at exit, which would fail in the same way.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):
             raise
         raise OSError(

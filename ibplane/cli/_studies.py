@@ -32,7 +32,8 @@ _FORKED_BYTES = 5_000_000  # the most text for which processes are used in place
 _LAST_STEPS = 3
 _LISTED_FILES = 8
 _DRAWING = "ibplane.reporting.figures._plots", "matplotlib.backends.backend_pdf", "jinja2"
-_WITHOUT_EFFECT = ("out", "jobs", "scheduler", "quiet", "details", "quote_rows")  # on the numbers
+# These options change no number, so the command that a result records leaves them out.
+_WITHOUT_EFFECT = ("out", "jobs", "scheduler", "quiet", "details", "quote_rows")
 _OWN_SCHEME = re.compile(r"(?!faiss:).*:")
 
 Details = Annotated[bool, typer.Option("--details", help="Print all that the first screen leaves out.")]
@@ -44,7 +45,8 @@ QuoteRows = Annotated[
 
 def _imported(reference: str) -> Any:
     """The object named module:object; a class or function is called to make the scheme."""
-    sys.path.insert(0, str(Path.cwd()))  # as `python -m` would; it stays, for the module's later imports
+    # The working folder stays on the path, as under `python -m`, since the module may import others later.
+    sys.path.insert(0, str(Path.cwd()))
     try:
         found = pkgutil.resolve_name(reference)
         return (
@@ -90,7 +92,8 @@ def measuring(embed: str | None, quiet: bool, resumes: bool = True) -> Iterator[
 def _where_the_rest_is(out: Path, removed: list[Path], *, details: bool, quiet: bool) -> list[str]:
     """Even --quiet does not hide what was removed. A subfolder stands for its files."""
     lines = []
-    if names := list(dict.fromkeys(path.relative_to(out).parts[0] for path in removed)):
+    names = list(dict.fromkeys(path.relative_to(out).parts[0] for path in removed))
+    if names:
         shown = names if details else names[:_LISTED_FILES]
         more = f" and {len(names) - len(shown)} more" if len(shown) < len(names) else ""
         lines += wrapped(f"Removed what an earlier run had left: {', '.join(shown)}{more}.", hanging=2)
@@ -123,7 +126,7 @@ def parse_sizes(text: str) -> list[int]:
     return [int(size) for size in re.findall(r"\d+", text)]
 
 
-def _meanwhile(progress: Callable[[int, int], None], loader: Executor, done: int, total: int) -> None:
+def _preload_drawing(progress: Callable[[int, int], None], loader: Executor, done: int, total: int) -> None:
     """The last steps leave a core idle, which can load what will draw their result."""
     progress(done, total)
     if done and total - done <= _LAST_STEPS:
@@ -192,7 +195,7 @@ class Request(Options):
                 n_jobs=self.jobs,
                 scheduler="processes" if forked else self.scheduler,
                 checkpoints=store,
-                progress=partial(_meanwhile, progress, loader) if forked and store else progress,
+                progress=partial(_preload_drawing, progress, loader) if forked and store else progress,
             )
 
     def _suits_forks(self, corpus: "Corpus") -> bool:

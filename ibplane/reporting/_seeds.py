@@ -4,36 +4,30 @@ from collections.abc import Sequence
 from typing import Any
 
 from ibplane.analysis import Result
-from ibplane.reporting._wording import UNNAMED
 
 
 def seed_of(result: Any) -> object:
     return result.settings.get("seed")
 
 
-def _checksum(result: Any) -> str | None:
-    return getattr(result, "dataset", {}).get("sha256")
-
-
 def _study(result: Any) -> object:
-    """What seeds share. Sampled data change with the seed, so a dataset that has a name is known by it."""
-    name = getattr(result, "dataset", {}).get("name")
-    data = _checksum(result) if name == UNNAMED else name
+    """All that two results must share to be seeds of one study."""
+    dataset = getattr(result, "dataset", {})
+    # The seed draws sampled and generated rows, so those are known by how they were read, not by checksum.
+    drawn = dataset.get("subset") or dataset.get("true_information") is not None
+    rows = getattr(result, "data_arguments", None) if drawn else dataset.get("sha256")
     layout = [getattr(result, part, None) for part in ("kind", "estimator", "layers", "steps")]
-    return data, layout, {**result.settings, "seed": None, "budget": None}
+    return dataset.get("name"), rows, layout, {**result.settings, "seed": None}
 
 
 def by_dataset(results: Sequence[Any]) -> list[list[Any]]:
     """The results of any kind, with those that differ only by seed together."""
     datasets: list[list[Any]] = []
     for result in results:
-        fitting = [
-            runs
-            for runs in datasets
-            if _study(runs[0]) == _study(result) and seed_of(result) not in map(seed_of, runs)
-        ]
-        if fitting:  # of two datasets with one name, the one with the same content
-            max(fitting, key=lambda runs: _checksum(runs[0]) == _checksum(result)).append(result)
+        for runs in datasets:
+            if _study(runs[0]) == _study(result) and seed_of(result) not in map(seed_of, runs):
+                runs.append(result)
+                break
         else:
             datasets.append([result])
     return datasets

@@ -10,7 +10,7 @@ from ibplane.reporting.tables._table import Table
 
 # A word of a command, with its quoted parts whole. An option stays on one line with its value.
 _WORD = re.compile(r"""(?:--[\w-]+ (?!-))?(?:'[^']*'|"[^"]*"|\S)+""")
-_LISTED = 20  # items of a list; the report has them all
+_LISTED_ITEMS = 20  # A longer list is cut in a terminal, and is whole in the report.
 
 Lines = list[str]
 
@@ -34,8 +34,10 @@ def _lines(block: Block) -> Lines:
         case str():
             return wrapped(one_line(block))
         case list():
-            more = [f"report.html has {len(block) - _LISTED:,} more."] if block[_LISTED:] else []
-            return [line for item in block[:_LISTED] + more for line in wrapped(one_line(item), "  ", 6)]
+            more = [f"report.html has {len(block) - _LISTED_ITEMS:,} more."] if block[_LISTED_ITEMS:] else []
+            return [
+                line for item in block[:_LISTED_ITEMS] + more for line in wrapped(one_line(item), "  ", 6)
+            ]
         case dict():
             pairs = aligned([one_line(name), one_line(value)] for name, value in block.items())
             return [line for pair in pairs for line in wrapped(pair, "  ", 6)]

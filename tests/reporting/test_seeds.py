@@ -61,6 +61,15 @@ def test_only_the_seed_may_differ_within_a_row():
     assert [len(runs) for runs in by_dataset([first, second, finer, run("two", 1, a=1)])] == [2, 1, 1]
 
 
+def test_other_rows_under_one_name_and_another_budget_are_no_seeds():
+    first, second = run("train", 0, a=1), run("train", 1, a=1)
+    others = replace(second, dataset={**second.dataset, "sha256": "of other rows"})
+    wider = replace(second, settings={**second.settings, "budget": 64.0})
+    assert [len(by_dataset([first, one])) for one in (second, others, wider)] == [1, 2, 2]
+    drawn = [replace(one, dataset={**one.dataset, "subset": "A sample."}) for one in (first, others)]
+    assert len(by_dataset(drawn)) == 1
+
+
 def test_many_seeds_do_not_make_up_for_few_datasets():
     text = " ".join(overview(study(5, 20)).split())
     assert "holds across datasets takes 6 of them" in text
@@ -106,7 +115,7 @@ def test_compare_repeats_what_each_seed_gives_alone(cli, tmp_path):
     with (data := tmp_path / "texts.csv").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([("text", "label"), *zip(corpus.texts, corpus.labels, strict=True)])
     command = "compare", data, "--scheme", "words-chi2", "--sizes", "4", "--folds", 2, "--jobs", 1
-    done = cli(*command, "--seed", 3, "--seeds", 2, "--out", tmp_path / "both")
+    done = cli(*command, "--seed", 3, "--seeds", 2, "--details", "--out", tmp_path / "both")
     assert cli(*command, "--seed", 4, "--out", tmp_path / "alone").status == done.status == 0
     folders = "both/texts-seed-3", "both/texts-seed-4", "alone"
     *shares, alone = (

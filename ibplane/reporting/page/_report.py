@@ -45,7 +45,7 @@ def template(name: str) -> "jinja2.Template":
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        optimized=False,  # which takes longer than the one rendering that it would speed up
+        optimized=False,  # Optimising takes longer than the one rendering that it would speed up.
     )
     environment.filters.update(
         one_line=one_line,

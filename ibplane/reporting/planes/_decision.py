@@ -17,7 +17,7 @@ _NEEDS = {
     FEWEST_BYTES: "fewest bytes",
     NEAREST: "nearest to the whole vector",
 }
-_LISTED_CLASSES = 4  # with their recall
+_LISTED_RECALLS = 4
 
 
 def code_name(choice: Recommendation) -> str:
@@ -64,7 +64,7 @@ def _recalls(plane: Plane, choice: Recommendation) -> str | None:
     recalls = _of_choice(plane, choice, "recalls")
     if not recalls:
         return None
-    lowest = sorted(recalls, key=recalls.get)[:_LISTED_CLASSES]
+    lowest = sorted(recalls, key=recalls.get)[:_LISTED_RECALLS]
     which = "Recall by class" if len(lowest) == len(recalls) else f"Lowest recalls of {len(recalls)} classes"
     return f"{which}: {', '.join(f'{name:.30} {percent(recalls[name])}' for name in lowest)}."
 

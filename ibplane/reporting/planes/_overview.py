@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from ibplane.analysis import Plane, Result, headline
+from ibplane.reporting._names import distinct
 from ibplane.reporting._page import Block, Command, Link, Page, Section
 from ibplane.reporting._seeds import by_dataset, scheme_names, seed_of, shared_protocol
 from ibplane.reporting._wording import best_first, dataset_name, sized
@@ -19,7 +20,7 @@ from ibplane.reporting.tables._table import Table
 
 _LEVEL = 0.05
 _FEWEST_DATASETS = 6  # a scheme that wins on all of n datasets has p = 2 / 2^n, which is over 5% for five
-_WARNING_START = 40  # characters, by which one kind of warning is known
+_WARNING_START = 40  # Warnings that start with this many equal characters are of one kind.
 _TERMS = {
     "mean rank": "A scheme's place by its mean score, averaged over the datasets. 1 is best.",
     "a lead that holds": "Each pair of schemes gets Wilcoxon's signed-rank test, on one mean for each "
@@ -122,9 +123,10 @@ def _findings(runs: Runs, protocol: str) -> list[Block]:
 def overview_data(results: Sequence[Result]) -> Table:
     """A row for each dataset, of means over its seeds. An undefined or failed scheme has empty cells."""
     protocol, names, records = shared_protocol(results), scheme_names(results), []
-    for runs in by_dataset(results):
+    datasets = by_dataset(results)
+    for title, runs in zip(distinct([runs[0].dataset["name"] for runs in datasets]), datasets, strict=True):
         data, means = runs[0].dataset, _means(runs, protocol)
-        record = {"dataset": data["name"], "rows": data["rows"], "subset": bool(data.get("subset"))}
+        record = {"dataset": title, "rows": data["rows"], "subset": bool(data.get("subset"))}
         record |= {"protocol": protocol, "seeds": len(runs)}
         references = [reference_record(run.planes[protocol]) for run in runs]
         for key, first in references[0].items():
@@ -180,14 +182,15 @@ def overview_page(results: Sequence[Result], links: Sequence[Link] = (), command
     """`links` lead to the results' own reports, and `command` is the line that made them all."""
     protocol, datasets, shares = shared_protocol(results), by_dataset(results), _shares(results)
     seeds = list(dict.fromkeys(map(seed_of, results)))
-    findings = [(dataset_name(runs[0]), _findings(runs, protocol)) for runs in datasets]
+    names = distinct([dataset_name(runs[0]) for runs in datasets])
+    findings = [(name, _findings(runs, protocol)) for name, runs in zip(names, datasets, strict=True)]
     if len(datasets) == 1:
         (title, answer), each = findings[0], []
     else:
         title, answer = f"{len(datasets)} datasets", [{name: str(blocks[0]) for name, blocks in findings}]
         each = [Section(name, blocks) for name, blocks in findings]
     calls = "\n".join(f"[{python_call(runs[0], 'rng=seed')} for seed in {seeds}]" for runs in datasets)
-    # Seeds give the same warning with other figures in it, and each seed's own report has its own.
+    # Seeds repeat a warning with other figures in it, so only one is shown. Each seed's report has its own.
     warnings = {
         (dataset_name(one), text[:_WARNING_START]): f"{dataset_name(one)}: {text}"
         for one in results
@@ -207,7 +210,7 @@ def overview_page(results: Sequence[Result], links: Sequence[Link] = (), command
         warnings=list(warnings.values()),
         files={
             "overview.csv": overview_data(results).to_csv,
-            # A column of a paper has room for few columns of a table.
+            # A paper's page has more room for rows than for columns.
             "overview.tex": _shares(results, transpose=len(scheme_names(results)) > len(datasets)).to_latex,
             "overview.md": lambda: f"{shares.to_markdown()}\n{score_table(results).to_markdown()}",
         },

@@ -156,7 +156,7 @@ def _axes(plane: Plane) -> list[str]:
 
 @present.register
 def plane_page(result: Result, *, quote_rows: bool = False) -> Page:
-    planes = dict(sorted(result.planes.items()))  # the held-out one first
+    planes = dict(sorted(result.planes.items()))  # This puts "held-out" before "paper".
     held_out, paper = planes.get("held-out"), planes.get("paper")
     answer = _scores_first(result, planes)
     evidence: list[Block] = [
