@@ -132,6 +132,7 @@ def hold_out(data: Labelled, rng: np.random.Generator, share: float = 0.2) -> tu
         return *_given_cut(data, scored), scored
     rows, tenths = np.arange(len(data)), round(10 * share)
     part = _parts(data, rows, 10, rng)
+    # Of periods the latest are scored. Other parts are chosen far apart, since units are dealt by size.
     spread = np.linspace(0, 10, tenths, endpoint=False, dtype=int) + 1
     chosen = spread if data.blocks(rows) is None else np.arange(tenths)
     class_unseen = ~np.isin(data.labels, data.labels[~np.isin(part, chosen)])
@@ -181,7 +182,8 @@ def training_fold(data: Labelled, rng: np.random.Generator) -> Fold:
 
 
 def _require_units(data: Labelled, rows: Longs, needed: int, who: str) -> None:
-    if (found := len(np.unique(data.units[rows]))) >= needed:
+    found = len(np.unique(data.units[rows]))
+    if found >= needed:
         return
     if data.groups is not None and found == len(np.unique(data.groups[rows])):
         raise ValueError(

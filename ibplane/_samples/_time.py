@@ -12,6 +12,7 @@ from ibplane._samples._texts import Texts
 from ibplane._types import Floats, Longs
 
 _FEWEST_BLOCKS = 10  # two for each of five folds
+_FEWEST_DATES = 5  # one for each fold
 _FEWEST_RUNS = 16  # fewer give no usable correlation
 # In standard errors: the resemblance that calls for blocks, and the one that shows how long it lasts. Among
 # independent rows, the first is passed at some length of run in about one dataset of 500.
@@ -45,12 +46,16 @@ def _resemblance(values: Floats) -> Floats:
 def samples_drift(samples: Samples, labels: Longs, times: Floats) -> bool:
     """Whether samples resemble their neighbours in time by more than their classes explain.
 
-    If they do not, as in a file that is only sorted by class, no model can recognise a row's period.
+    If they do not, as in a file that is only sorted by class, no model can recognise a row's period. Of many
+    rows, the latest show a brief resemblance, and some from all the time show a slow one.
     """
-    rows = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(times)))[:_MOST_ROWS]
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(times)))
     rows = rows[np.argsort(times[rows], kind="stable")]
-    if len(rows) < _FEWEST_RUNS:
-        return False
+    step = len(rows) // _MOST_ROWS + 1
+    return _drift(samples, labels, rows[::step]) or (step > 1 and _drift(samples, labels, rows[-_MOST_ROWS:]))
+
+
+def _drift(samples: Samples, labels: Longs, rows: Longs) -> bool:
     some = samples.take(rows)
     if isinstance(some, Texts):  # by its words alone, so that the folds do not depend on an embedding
         values = word_bags(some)
@@ -84,7 +89,7 @@ def time_blocks(times: Floats, labels: Longs, units: Longs) -> Longs | None:
         return None
     count = max(len(rows) // (_RUNS_IN_A_BLOCK * runs[resemblance > _LASTING].max()), _FEWEST_BLOCKS)
     starts = np.unique(times[rows[len(rows) * np.arange(count) // count]])
-    if len(starts) < _FEWEST_BLOCKS:  # a few dates are a category, and no order of time
+    if len(starts) < _FEWEST_DATES:
         return None
     return np.searchsorted(starts[1:], np.nan_to_num(times, nan=-np.inf), "right")
 

@@ -137,14 +137,11 @@ class SchemePoints:
         def stacked(name: str) -> Floats:
             return np.vstack([getattr(fold, name)[..., np.isin(fold.sizes, sizes)] for fold in folds])
 
-        length, gain, correct = (
-            stacked("code_length"),
-            scorer.gains(stacked("label_loss")),
-            stacked("correct"),
-        )
+        length, correct = stacked("code_length"), stacked("correct")
+        gain = scorer.gains(stacked("label_loss"))
         self.lengths, self.gains = (scorer.replicates(values, len(folds)) for values in (length, gain))
         facts = described(scheme, folds)
-        stored = facts["stored_bits"] or np.inf  # weights and draws could lift a mean past it
+        stored = facts["stored_bits"] or np.inf  # No complexity may exceed what a code takes on disk.
         self.lengths = np.clip(self.lengths, 0, stored)
         complexity, relevance = np.minimum(scorer.mean(length), stored), scorer.mean(gain)
         validated = [stacked(name).mean(axis=0) for name in ("validation_complexity", "validation_relevance")]
