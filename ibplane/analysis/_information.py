@@ -76,6 +76,8 @@ class Information(float):
 
 def _matrix(given: Any) -> Any:
     """An array, a tensor or a sequence, with a row for each sample."""
+    if np.ma.isMaskedArray(given):
+        given = given.astype(float if given.dtype.kind in "biuf" else object).filled(np.nan)
     if hasattr(given, "shape"):
         cells = as_array(given) if hasattr(given, "detach") else np.asarray(given)
     else:
@@ -155,13 +157,14 @@ def _label(samples: Samples, scores: Floats) -> Target | None:
 
 
 def _counted(x: _Side, y: _Side, groups: Longs | None) -> Labelled:
-    """The rows with their copies. Classes have none, and one number recurs by chance unless y does too."""
+    """The rows with their copies. A class is no copy, and one number recurs by chance unless y does too."""
     target = y.label or Target(np.zeros(1), np.zeros(len(x.samples), np.int64))
     told_by = x.samples
     if x.label is not None and x.label.ordered:
         told_by = Vectors(np.hstack([x.scores, y.scores]))
     data = Labelled(told_by, target, numbered(told_by.keys()), groups)
-    return replace(data.counting("draws" if x.is_classes else "shared"), samples=x.samples)
+    one_class_column = x.is_classes and x.samples.dimensions == 1
+    return replace(data.counting("draws" if one_class_column else "shared"), samples=x.samples)
 
 
 def _mixture_ratios(x: Floats, y: Floats, fold: Fold, rng: np.random.Generator) -> Floats:

@@ -146,3 +146,15 @@ def test_a_critic_gives_the_ratios_of_scipys_densities(seed, x_width, y_width, c
         scores = density(pairs, np.s_[:]).reshape(block, block) / density(own_y, np.s_[x_width:])
         expected += list(scores.diagonal() / scores.mean(axis=1))
     assert Critic(x, y, mixture).ratios(np.s_[:], block) == pytest.approx(expected, rel=5e-3)
+
+
+def test_copies_of_rows_with_coin_flip_labels_tell_nothing():
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(100, 2)).repeat(10, axis=0), rng.integers(2, size=100).repeat(10)
+    assert mutual_information(x, y).interval[0] <= 0
+
+
+def test_masked_values_are_missing():
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=300), rng.integers(2, size=300)
+    assert mutual_information(np.ma.masked_where(y == 1, x), y) == pytest.approx(1, abs=0.1)
