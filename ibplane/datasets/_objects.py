@@ -105,7 +105,7 @@ def _table(X: Any, options: Options, **given: Any) -> Table:
     columns = frame_cells(X) if is_frame(X) else []
     wants_table = options.columns_as == "table" or options.schema.tabular
     if len(columns) == 1 and columns[0].floats is None and not wants_table:
-        columns, X = [], columns[0].values
+        columns, X = [], columns[0].values if columns[0].kind == "vector" else columns[0].texts
     samples = None if columns else _samples(X, wants_table)
     count = len(X if samples is None else samples)
     if not count:

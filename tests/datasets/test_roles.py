@@ -47,7 +47,7 @@ def test_spellings_are_one_class_and_one_category(read):
 
 
 @pytest.mark.parametrize(
-    ("labels", "classes"), [("aAbB", 4), (["AA", "Aa", "aa"], 3), ("YyNn", 2), (["US", "us", "UK"], 2)]
+    ("labels", "classes"), [("aAbB", 4), (["AABB", "AaBb", "aabb"], 3), ("YyNn", 2), (["US", "us", "UK"], 2)]
 )
 def test_case_is_kept_where_it_carries_meaning(labels, classes):
     assert len(set(as_corpus(["x"] * len(labels), list(labels)).labels)) == classes
@@ -149,7 +149,7 @@ def test_a_name_alone_leaves_no_feature_out(read, name):
         {"email": [f"u{n}@example.org" for n in range(N)]},
         {"sent": [day.strftime("%A, %B %d, %Y") for day in DAYS]},
         {"booked": [int(day.strftime("%Y%m%d")) for day in DAYS]},
-        {"alive": [label == "ham" for label in Y]},
+        {"class_code": [label == "ham" for label in Y]},
     ],
     ids=lambda extra: next(iter(extra)),
 )
@@ -307,3 +307,9 @@ def test_a_model_of_a_column_of_lists_takes_an_array_beside_its_labels(cli, save
     model = Predictor("sign", 4).fit(pd.DataFrame({"id": range(N), "embedding": list(vectors)}), Y)
     model.save(tmp_path / "model")
     assert predictions(cli, tmp_path / "model", save(npz(X=vectors, y=Y))) == model.predict(vectors).tolist()
+
+
+def test_a_copy_of_the_label_is_left_out_of_a_file_and_a_birth_date_is_a_feature(read):
+    frame = CLEAN.assign(born=DAYS, alive=[label == "ham" for label in Y])
+    assert read(csv(frame.assign(label=Y))).columns == [*CLEAN, "born"]
+    assert as_corpus(frame, Y).columns == list(frame)

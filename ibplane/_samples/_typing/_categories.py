@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ibplane._samples._typing._numbers import MISSING
 
+_CASED = re.compile(r"(.)\1*|((.)\3)+")  # a single letter, or a genotype such as AaBb
 _ABBREVIATIONS = set("yntfm")  # of yes, no, true, false, male and female
 
 
@@ -68,7 +69,8 @@ def usual_spellings(counts: Mapping[str, int], every: bool = False) -> dict[str,
     every = every or set(keys.values()) <= _ABBREVIATIONS
     alike = defaultdict(list)
     for name in sorted(counts, key=lambda name: (_without_ending(name) != name, -counts[name], name)):
-        alike[keys[name] if every or len(set(keys[name])) > 1 else _without_ending(name)].append(name)
+        case_counts = not every and _CASED.fullmatch(keys[name])
+        alike[_without_ending(name) if case_counts else keys[name]].append(name)
     return {name: re.sub(r"^(-?\d+)\.0+$", r"\1", names[0]) for names in alike.values() for name in names}
 
 

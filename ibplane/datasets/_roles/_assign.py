@@ -10,7 +10,7 @@ from ibplane._samples import Cells, ColumnType, decimal_marks, ends_with
 from ibplane.datasets._clues import LABEL_NAMES
 from ibplane.datasets._options import Options, Schema
 from ibplane.datasets._roles._label import are_ticks, guessed_label, plain_label, restates
-from ibplane.datasets._roles._others import group_column, split_column, time_column
+from ibplane.datasets._roles._others import group_column, is_birth_date, split_column, time_column
 from ibplane.datasets._roles._samples import (
     check_text_or_table,
     embedding_columns,
@@ -137,7 +137,9 @@ def _guess(table: Table, roles: Roles, free: list[Cells], options: Options) -> N
     if options.group_column != "none" and not only_feature:
         guess("group", group_column, label)
     usable = of_kind(unassigned(), "number", "category")
-    usable = [cells for cells in usable if not restates(cells, label)] or usable
+    usable += filter(is_birth_date, unassigned())
+    # In Python, the caller has already set X apart from the label.
+    usable = [cells for cells in usable if not restates(cells, label, by_content=bool(table.name))] or usable
     if options.time_column != "none":
         guess("time", time_column)
     if in_table:

@@ -90,12 +90,15 @@ def _in_table(usable: list[Cells], classes: list[Cells], named: list[Cells]) -> 
     return [*classes, last] if set(classes) - {last} else []
 
 
-def restates(cells: Cells, label: Cells) -> bool:
-    """Whether a column is the label again: named as one, or matching it value for value."""
+def restates(cells: Cells, label: Cells, by_content: bool) -> bool:
+    """Whether a column is the label again: named as one, or matching it value for value.
+
+    Unless `by_content`, a column that matches must also have a name that suggests a label.
+    """
     if is_named(cells.name, PLAIN_LABEL_NAMES - {"y"}):
         return True
     telling = has_word(cells.name, LABEL_NAMES) or (
-        len(cells.values) >= _FEWEST_PAIRS and cells.name[-1:].isalpha()
+        by_content and len(cells.values) >= _FEWEST_PAIRS and cells.name[-1:].isalpha()
     )
     return (
         telling

@@ -49,9 +49,14 @@ def group_column(free: list[Cells], label: Cells) -> Cells | None:
     return candidates.get(find_groups(columns, labels) or "")
 
 
+def is_birth_date(cells: Cells) -> bool:
+    """Such a date is a feature, as an age is. It does not say when the row arose."""
+    return cells.kind == "date" and has_word(cells.name, words("birth birthday birthdate born dob"))
+
+
 def time_column(free: list[Cells]) -> Cells | None:
     """A column of dates, or else one of numbers that is named as a time and never falls."""
-    found = [cells for cells in of_kind(free, "date") if not has_word(cells.name, words("birth born dob"))]
+    found = [cells for cells in of_kind(free, "date") if not is_birth_date(cells)]
     for cells in free:
         if cells.floats is not None and ends_with(cells.name, TIME_NAMES):
             found += [cells] if cells.kind == "id" or (np.diff(cells.floats) >= 0).all() else []
