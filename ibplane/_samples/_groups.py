@@ -33,6 +33,8 @@ _PLACES_AND_THINGS = _nouns(
     "sku asin upc ean isbn part article brand model make category type kind genre topic language department "
     "course occupation job age year"
 )
+# "Age of driver" and "visits per customer" describe a person, where "id of author" names one.
+_DESCRIBES = re.compile(r"(?!(?:id|name|code) of ).+ (?:of|per) ")
 # A number, a digit beside a letter, or an @, as in "u0412", "P-17", a hash or an e-mail address.
 _ID = re.compile(r"\S*(?:[^\W\d]\S*\d|\d\S*[^\W\d]|@)\S*|[^\W\d]+ #?\d+|\d[\d-]*")
 
@@ -110,7 +112,7 @@ def find_groups(columns: Iterable[tuple[str, NDArray[Any], Sequence[str] | None]
         spread = counts.max() <= _LARGEST_SHARE * len(values)
         named = _PEOPLE.search(words) or (are_ids and spread and _PEOPLE_IF_IDS.search(words))
         # Whole numbers under a plural, such as "visitors", count people and do not name them.
-        if named and (levels or not words.endswith("s")):
+        if named and (levels or not words.endswith("s")) and not _DESCRIBES.match(words):
             found.append((0, len(distinct), name))
         elif (
             spread

@@ -19,6 +19,7 @@ _FEWEST_RUNS = 16  # fewer give no usable correlation
 _CLEAR, _LASTING = 3.5, 2.0
 _RUNS_IN_A_BLOCK = 8
 _MOST_ROWS, _COLUMNS = 5000, 1024  # enough to show a drift that could raise a score
+_MOST_CLASSES = 16  # of the commonest, whose shares are followed; more would only take memory
 _FOLLOWING = 2.5  # standard errors, which unrelated changes pass in about one dataset of 30
 
 
@@ -83,8 +84,8 @@ def time_blocks(times: Floats, labels: Longs, units: Longs) -> Longs | None:
     shuffled = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(times)))
     rows = shuffled[np.sort(np.unique(units[shuffled], return_index=True)[1])]
     rows = rows[np.argsort(times[rows], kind="stable")]
-    runs, indicators = _run_lengths(len(rows)), labels[rows, None] == np.arange(labels.max() + 1)
-    resemblance = _resemblance(indicators)
+    commonest = np.argsort(-np.bincount(labels), kind="stable")[:_MOST_CLASSES]
+    runs, resemblance = _run_lengths(len(rows)), _resemblance(labels[rows, None] == commonest)
     if not (resemblance > _CLEAR).any():
         return None
     count = max(len(rows) // (_RUNS_IN_A_BLOCK * runs[resemblance > _LASTING].max()), _FEWEST_BLOCKS)

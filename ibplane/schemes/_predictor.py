@@ -24,6 +24,7 @@ from ibplane._samples import (
     beats_majority,
     class_recalls,
     dealing_notes,
+    loosely,
     make_folds,
     numbered,
     seed_of,
@@ -288,7 +289,13 @@ class Predictor(ClassifierMixin, BaseEstimator):
     def score(self, X: Any, y: ArrayLike, sample_weight: Any = None) -> float:
         """R² for a number. For classes the accuracy, in which a tie of k that holds the label earns 1/k."""
         probabilities = self.predict_proba(X)
-        truth = self._target.like(as_label_array(y, len(probabilities)))
+        labels = as_label_array(y, len(probabilities))
+        if labels.dtype == object and not self._target.ordered:  # Fitting joined the spellings of a class.
+            usual = {loosely(str(name)): name for name in self.classes_} | {
+                name: name for name in self.classes_
+            }
+            labels = np.array([usual.get(one, usual.get(loosely(str(one)), one)) for one in labels], object)
+        truth = self._target.like(labels)
         credit = np.average(truth.credit(probabilities), weights=sample_weight)
         return next(float(one) for one in truth.quality(credit, sample_weight).values() if one is not None)
 

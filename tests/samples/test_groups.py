@@ -41,6 +41,7 @@ def test_a_town_or_a_product_stays_a_feature(name, levels):
     ("name", "levels", "labels", "values"),
     [
         ("Ort", WORDS, MOSTLY_OWN, VALUE),
+        ("Age_of_Driver", None, UNRELATED, VALUE),
         ("device", WORDS, UNRELATED, VALUE),
         ("message", [f"{word} " * 8 for word in WORDS], OWN, VALUE),
         ("weight", None, VALUE > 70, VALUE),
@@ -50,6 +51,7 @@ def test_a_town_or_a_product_stays_a_feature(name, levels):
     ],
     ids=[
         "words with noisy labels",
+        "a measure of a person",
         "kinds of device",
         "texts",
         "an amount",

@@ -138,6 +138,8 @@ def test_the_posterior_lists_its_classifiers_atoms_under_each_class_that_it_saw(
 def test_labels_are_tidied_as_in_the_analysis():
     y = np.where(NOISY[:, 0] > 0, "spam", "ham").astype(object)
     y[::7], y[:3] = [label.upper() for label in y[::7]], "#N/A"
-    assert Predictor("pca", 8).fit(NOISY, y).classes_.tolist() == ["ham", "spam"]
+    model = Predictor("scalar", 8).fit(NOISY, y)
+    assert model.classes_.tolist() == ["ham", "spam"]
+    assert model.score(NOISY, y) > 0.95
     amounts = np.where(np.arange(240) % 10, NOISY[:, 0], -9999)
     assert Predictor("scalar", 8).fit(NOISY, amounts).score(NOISY, NOISY[:, 0]) > 0.8
