@@ -77,7 +77,7 @@ def _trials(setup: Setup, level: View) -> Iterator[AccuracyTrial]:
     for reading, pipeline, split in _refitted(setup, level):
         settings, few = pipeline.settings(split), None
         whole = settings[-1].atoms
-        if retuned and reading != WITHOUT_REPEATS:  # which leaves the training rows as they are
+        if retuned and reading != WITHOUT_REPEATS:  # That reading leaves the training rows as they are.
             validation = pipeline.validated(split, settings)
             best = best_of(validation)
             few = best_of({one: validation[one] for one in settings[: len(DECODERS)]})

@@ -40,7 +40,7 @@ EXPERIMENTS: dict[str, tuple[Callable[[Setup], Any], tuple[str, ...]]] = {
     "ipar_readings": (_lzw_readings.measure_ipar_readings, _printed.LZW_DATASETS),
     "genco_readings": (measure_genco_readings, tuple(_printed.GENCO)),
 }
-OF_A_VARIANT = ["data", "accuracy"]  # which is measured as one reading of another dataset
+OF_A_VARIANT = ["data", "accuracy"]  # A variant is measured only as one reading of another dataset.
 
 
 class Outcome(NamedTuple):
@@ -70,7 +70,7 @@ def measure(
     except ValueError as error:
         yield Outcome(corpus.name, None, failure=str(error))
         return
-    stored = _measurements.records(folder, key)  # also if fresh, since it refuses a later format
+    stored = _measurements.records(folder, key)  # Even a fresh run must refuse a later format.
     if fresh:
         stored.clear()
         shutil.rmtree(store.folder, ignore_errors=True)

@@ -81,7 +81,7 @@ class Reading:
     departs: bool = False  # the paper's text says otherwise, though its authors' code may not
 
     def __str__(self) -> str:
-        return self.name + "†" * self.departs
+        return f"{self.name}†" if self.departs else self.name
 
 
 DEFAULT = Reading("none", "default")

@@ -206,13 +206,15 @@ def reproduce(
     outcomes: list[Outcome] = []
     done, total, progress = 0, sum(len(experiments) for _, experiments in plan), progress or (lambda *_: None)
     progress(done, total)
-    with one_blas_thread():  # and so all the work is in the thread that is timed
+    with one_blas_thread():  # All the work is then in the thread that is timed.
         for corpus, experiments in plan:
             for one in measure(corpus, experiments, out, seed=seed, n_jobs=n_jobs, fresh=fresh):
                 outcomes.append(one)
                 if one.failure:
-                    failures[one.dataset + f" ({one.experiment})" * bool(one.experiment)] = one.failure
-                progress(done := done + (1 if one.experiment else len(experiments)), total)
+                    what = f"{one.dataset} ({one.experiment})" if one.experiment else one.dataset
+                    failures[what] = one.failure
+                done += 1 if one.experiment else len(experiments)
+                progress(done, total)
     if not (found := _measurements.read_all(out)):
         causes = (f"{what}: {why}" for what, why in failures.items())
         raise ValueError(next(causes, f"{out} holds no measurements; name a dataset to measure"))

@@ -70,7 +70,7 @@ class Drawing:
             self._upright(upright)
         for place, series in enumerate(chart.series):
             draw, zorder = self._layer if chart.steps else self._scheme, 4 - place / len(chart.series)
-            draw(series, self._style(series), zorder - series.faded)
+            draw(series, self._style(series), zorder - 1 if series.faded else zorder)
         if chart.steps and look.join_layers:
             self._steps()
         if chart.named_points:
