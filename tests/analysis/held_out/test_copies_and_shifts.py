@@ -45,7 +45,7 @@ def test_draws_and_the_paper_protocol_leave_near_copies_alone():
 def test_training_scores_near_copies_of_coin_flips_at_chance(split):
     rows = Assessment(as_corpus(*copied_coin_flips("texts"), split).labelled(), 0)
     assert not set(rows.training % 200) & set(rows.held % 200)
-    rows.fit(model := DictionaryClassifier())
+    rows.fit(model := DictionaryClassifier(), rows.training)
     assert rows.score(model).accuracy < 0.7
     assert model.predict_proba(rows.texts.take(rows.held)).max(axis=1).mean() < 0.65
 
