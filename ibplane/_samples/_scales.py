@@ -1,4 +1,4 @@
-"""The warning about an array whose columns seem to have different units."""
+"""Whether the columns of an array seem to have different units."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -41,3 +41,9 @@ def unlike_scale_warnings(values: NDArray[Any]) -> Iterator[str]:
             "score too low. If the columns have units of their own, treat the data as a table: pass a data "
             "frame with named columns, or use --columns-as table."
         )
+
+
+def has_own_units(values: Any) -> bool:
+    """Whether an array is a table: dense, too narrow for an embedding, and of very unlike scales."""
+    is_dense = isinstance(values, np.ndarray) and values.ndim == 2 and values.dtype.kind in "iuf"
+    return is_dense and values.shape[1] < _EMBEDDING_COLUMNS and any(unlike_scale_warnings(values))

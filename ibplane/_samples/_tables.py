@@ -149,6 +149,11 @@ class DataTable(Memory):
     def views(self) -> Mapping[Kind, Samples]:
         return _Views(self)
 
+    @property
+    def is_array(self) -> bool:
+        """Whether it holds only numbers, in columns without names of their own."""
+        return self.names == tuple(f"column {place + 1}" for place in range(self.numbers.shape[1]))
+
     def plain(self) -> Self:
         return self
 

@@ -147,7 +147,8 @@ def analyze(
         named = schemes if isinstance(schemes, list | tuple) else [schemes]
         columns_as = "table" if any(one in schemes_for(["tables"]) for one in named) else None
         corpus = as_corpus(X, y, split, groups=groups, times=times, target=target, columns_as=columns_as)
-        if is_frame(X) and any(isinstance(one, PrecomputedScheme) for one in named):
+        may_differ = is_frame(X) or corpus.other is not None  # The corpus may hold other samples than X.
+        if may_differ and any(isinstance(one, PrecomputedScheme) for one in named):
             schemes = [
                 one._for_corpus(X, corpus) if isinstance(one, PrecomputedScheme) else one for one in named
             ]

@@ -23,6 +23,7 @@ from ibplane._samples import (
     as_samples,
     as_texts,
     as_vectors,
+    has_own_units,
     is_frame,
     usual_spellings,
 )
@@ -98,7 +99,11 @@ def read_as(
 
 
 def read_labelled(X: Any, y: Any, columns_as: str | None, scheme: str, groups: Any, times: Any) -> Named:
-    return read_as(X, columns_as, scheme, y if is_frame(X) else None, groups, times)
+    named = read_as(X, columns_as, scheme, y if is_frame(X) else None, groups, times)
+    is_array = isinstance(named.samples, Vectors) and not (is_frame(X) or isinstance(X, Named))
+    if columns_as is None and is_array and has_own_units(named.samples.plain()):
+        return read_as(named.samples.plain(), "table", scheme, None, groups, times)
+    return named
 
 
 @dataclass

@@ -101,7 +101,8 @@ class Predictor(ClassifierMixin, BaseEstimator):
         `score` gives R². `classes_` then names its bins, and `predict_proba` gives their probabilities.
     columns_as : {"table", "vectors"}, optional
         Whether each column of X has a unit of its own, or all share one as in an embedding. By default, as in
-        the analysis, an array is vectors, and a frame is a table unless its columns are numbered.
+        the analysis, an array is vectors unless its scales are very unlike, and a frame is a table unless its
+        columns are numbered.
     random_state : int, numpy.random.Generator or None
         Decides which rows validate.
 

@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse, special, stats
+from sklearn.preprocessing import FunctionTransformer
 
 from ibplane import analyze
 from ibplane.analysis.results._file import result_json
+from ibplane.schemes import PrecomputedScheme, Predictor, TransformerScheme
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(1500, 4))
@@ -95,3 +97,21 @@ def test_digits_are_compared_from_the_command_line(cli, tmp_path):
     assert plane.reference.relevance > 3
     assert plane.schemes["rq"].relevance.max() > 2.5
     assert (tmp_path / "out" / "plane.png").exists()
+
+
+def test_an_array_in_unlike_units_is_a_table_for_every_scheme_and_for_the_predictor():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(600, 4)) * [1e-3, 1, 10, 1e4]
+    y, split = X[:, 0] > 0, ["train"] * 400 + ["test"] * 200
+    schemes = [
+        "pq",
+        PrecomputedScheme(X, y.astype(int), name="given"),
+        TransformerScheme(FunctionTransformer(lambda rows: rows[:, :1] > 0), name="sign"),
+    ]
+    result = analyze(X, y, schemes, "held-out", split=split, sizes=[8])
+    paths = result.planes["held-out"].schemes
+    assert result.dataset["kind"] == "tables"
+    assert paths["given"].accuracy[0] == paths["sign"].accuracy[0] == 1
+    model = Predictor("pq", 8).fit(X, y, split=split)
+    assert model.score(X[400:], y[400:]) == pytest.approx(paths["pq"].accuracy[0])
+    assert paths["pq"].accuracy[0] > 0.85

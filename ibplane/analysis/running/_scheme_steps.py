@@ -15,7 +15,7 @@ from typing import Any, Protocol
 import numpy as np
 from scipy import sparse
 
-from ibplane._samples import Samples, Target
+from ibplane._samples import DataTable, Samples, Target
 from ibplane._types import Floats, Longs
 from ibplane.analysis.results._result import Documents, Plane
 from ibplane.analysis.running._study import Study, checked_sizes
@@ -156,7 +156,12 @@ class Fit:
 
     def _input(self, samples: Samples) -> Any:
         form = self.form(samples)
-        return form if isinstance(self.scheme, BuiltIn) else form.plain()
+        if isinstance(self.scheme, BuiltIn):
+            return form
+        # A user's scheme expects the array that the user gave, even where that is read as a table.
+        if isinstance(form, DataTable) and form.is_array and getattr(self.scheme, "takes", None) is None:
+            return form.numbers
+        return form.plain()
 
     def encode(self, samples: Samples, size: int) -> Codes:
         with _blaming(self.scheme):
