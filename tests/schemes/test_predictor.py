@@ -143,3 +143,15 @@ def test_labels_are_tidied_as_in_the_analysis():
     assert model.score(NOISY, y) > 0.95
     amounts = np.where(np.arange(240) % 10, NOISY[:, 0], -9999)
     assert Predictor("scalar", 8).fit(NOISY, amounts).score(NOISY, NOISY[:, 0]) > 0.8
+
+
+def test_answers_and_percentages_in_another_spelling_are_read_rightly_or_refused():
+    rng = np.random.default_rng(0)
+    member, rate = rng.random(200) < 0.5, rng.integers(100, size=200)
+    fitted = pd.DataFrame({"member": np.where(member, "Yes", "No"), "rate": [f"{one}%" for one in rate]})
+    model = Predictor("columns", 2).fit(fitted, member & (rate > 50))
+    typed = pd.DataFrame({"member": member, "rate": rate / 100})
+    assert model.predict(typed).tolist() == model.predict(fitted).tolist()
+    assert model.score(typed, member & (rate > 50)) > 0.95
+    with pytest.raises(ValueError, match="lacks the %"):
+        model.predict(typed.assign(rate=rate))

@@ -13,6 +13,7 @@ from ibplane._samples._typing._numbers import MISSING
 
 _CASED = re.compile(r"(.)\1*|((.)\3)+")  # a single letter, or a genotype such as AaBb
 _ABBREVIATIONS = set("yntfm")  # of yes, no, true, false, male and female
+_ANSWERS = ("yes", "y", "true", "t", "1"), ("no", "n", "false", "f", "0")
 
 
 class Column(NamedTuple):
@@ -78,6 +79,10 @@ def with_levels(column: Column, levels: tuple[str, ...]) -> Column:
     """The column with these categories, in whatever spelling. Any other is one past the last of them."""
     exact = {level: index for index, level in enumerate(levels)}
     loose = {loosely(level): index for level, index in exact.items()} if column.levels != levels else {}
+    if all(len(loose.keys() & words) == 1 for words in _ANSWERS):  # Yes and no have several spellings.
+        for words in _ANSWERS:
+            [fitted] = loose.keys() & words
+            loose |= dict.fromkeys(words, loose[fitted])
     codes = [
         exact[level] if level in exact else loose.get(loosely(level), len(levels))
         for level in column.levels or ()

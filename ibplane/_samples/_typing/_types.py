@@ -31,12 +31,15 @@ class ColumnType:
     decimal: str | None = None  # None if nothing showed the mark
     day_first: bool = False
     markers: tuple[float, ...] = ()  # the numbers that stand for a missing one
+    percent: bool = False  # whether the cells were percentages of at most 100%
 
     @classmethod
     def of(cls, cells: Cells, decimal: str | None = ".") -> Self:
         """How a column is read as a feature. Ids and texts can only be numbers or categories."""
         if cells.kind in ("number", "empty") or (cells.kind == "id" and holds_numbers(cells)):
-            return cls("number", decimal, markers=find_markers(cells.numbers(decimal)))
+            values = cells.numbers(decimal)
+            percent = {cell.strip()[-1:] for cell in cells.sample} == {"%"} and not (abs(values) > 1).any()
+            return cls("number", decimal, markers=find_markers(values), percent=percent)
         if cells.kind == "date":
             return cls("date", day_first=is_day_first(cells.counts))
         return cls("vector" if cells.kind == "vector" else "category")
@@ -51,6 +54,9 @@ class ColumnType:
         for row in np.flatnonzero(np.isinf(values)):
             fault = "could be two numbers" if is_ambiguous(cells.texts[row]) else f"is no {self.kind}"
             raise CellError(cells, row, fault)
+        for row in np.flatnonzero(abs(values) > 1) if self.percent else ():
+            if "%" not in cells.texts[row]:
+                raise CellError(cells, row, "lacks the % that the fitted rows had")
         return Column(cells.title, np.where(np.isin(values, self.markers), np.nan, values))
 
     def _numbers(self, cells: Cells) -> NDArray[Any]:
