@@ -1,7 +1,7 @@
 """Draw the pictures of the README and the manual: all of them, or those whose functions are named.
 
-It needs the datasets sms-spam, apple-twitter, conference-papers and sst2. The pictures of embeddings, search
-and layers come from the commands that their pages show.
+It needs the datasets sms-spam, apple-twitter, conference-papers and sst2, and the extras `pretrained` and
+`vectors`. The picture of a search comes from the command that its page shows.
 """
 
 import sys
@@ -18,6 +18,7 @@ import ibplane
 from ibplane.datasets import load_corpus, make_demo
 
 IMAGES = Path(__file__).with_name("images")
+MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 PAPER = {"style": "paper", "font": "STIXGeneral"}  # the font that `ibplane plot` takes for this style
 
 
@@ -67,6 +68,23 @@ def real_and_shuffled() -> Figure:
     return figure
 
 
-for draw in sms_spam, paper_style, tutorial, reading_a_plane, real_and_shuffled:
+def embeddings() -> Figure:
+    schemes = ["pca", "pq", "sign", "scalar", "prefix", "faiss:PCA64,SQ4"]
+    result = ibplane.compare(load_corpus("sst2"), schemes=schemes, embed=MODEL)
+    return ibplane.plot_plane(result, x="stored-bytes", ylim=(0, 0.6))
+
+
+def layers() -> Figure:
+    from transformers import AutoModel, AutoTokenizer
+
+    corpus = load_corpus("sst2", sample=2000)
+    batch = AutoTokenizer.from_pretrained(MODEL)(corpus.texts, padding=True, return_tensors="pt")
+    blocks = [f"encoder.layer.{depth}" for depth in range(6)]
+    model = AutoModel.from_pretrained(MODEL)
+    activity = ibplane.record_layers(model, batch, blocks, pool="mean", batch_size=64)
+    return ibplane.plot_plane(ibplane.analyze_layers([(0, activity)], corpus.labels))
+
+
+for draw in sms_spam, paper_style, tutorial, reading_a_plane, real_and_shuffled, embeddings, layers:
     if draw.__name__ in sys.argv or len(sys.argv) == 1:
         draw().savefig(IMAGES / f"{draw.__name__.replace('_', '-')}.png", dpi=160)

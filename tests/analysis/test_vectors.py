@@ -8,6 +8,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from ibplane import analyze
 from ibplane.analysis.results._file import result_json
+from ibplane.datasets import as_corpus
 from ibplane.schemes import PrecomputedScheme, Predictor, TransformerScheme
 
 RNG = np.random.default_rng(0)
@@ -23,7 +24,7 @@ def held_out(*data, **options):
 
 def test_the_reference_and_the_whole_vector_find_what_the_true_model_does():
     truth = stats.entropy(np.bincount(Y), base=2) + np.log2(np.where(Y, CHANCE, 1 - CHANCE)).mean()
-    plane, _ = held_out(X * [1e-4, 1e3, 1, 1] + 7, Y)
+    plane, _ = held_out(as_corpus(X * [1e-4, 1e3, 1, 1] + 7, Y, columns_as="vectors"))
     assert list(plane.schemes) == ["rq"]
     assert plane.reference.relevance == pytest.approx(truth, abs=0.02)
     assert plane.whole.relevance == pytest.approx(truth, abs=0.02)
