@@ -12,6 +12,7 @@ from ibplane._references._matching import matched_to
 from ibplane._references._protocol import SPACE_ROWS
 from ibplane._references._table_columns import ColumnLosses, column_losses
 from ibplane._references._texts import available_kinds, embedded
+from ibplane._text import embed
 
 __all__ = [
     "SPACE_ROWS",
@@ -20,6 +21,7 @@ __all__ = [
     "built_in_posteriors",
     "checked_posteriors",
     "column_losses",
+    "embed",
     "embedded",
     "given_posteriors",
     "kde_space",

@@ -77,7 +77,7 @@ class Information(float):
 def _matrix(given: Any) -> Any:
     """An array, a tensor or a sequence, with a row for each sample."""
     if np.ma.isMaskedArray(given):
-        given = given.astype(float if given.dtype.kind in "biuf" else object).filled(np.nan)
+        given = np.ma.filled(given.astype(float if given.dtype.kind in "biuf" else object), np.nan)
     if hasattr(given, "shape"):
         cells = as_array(given) if hasattr(given, "detach") else np.asarray(given)
     else:

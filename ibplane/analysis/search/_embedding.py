@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from ibplane._references import embed
 from ibplane._samples import Samples, Texts, as_vectors
-from ibplane._text import embed
 from ibplane._types import Longs
 from ibplane.analysis.running._tasks import Progress
 

@@ -94,7 +94,7 @@ class ProbePosterior(Posterior):
 
     def spellings(self, samples: Any) -> Iterator[bytes]:
         """The columns that are not 0, then their values. A table's missing value is infinite."""
-        values = (
+        values: Any = (
             np.nan_to_num(np.asarray(_table_of(samples)), nan=np.inf) if self.reads_table else samples.values
         )
         entries: Iterable[tuple[Any, Any]]
