@@ -53,8 +53,7 @@ class Texts(Memory, tuple[str, ...]):
     def take(self, rows: Longs) -> "Texts":
         vectors = None if self.vectors is None else self.vectors.take(rows)
         taken = Texts(map(self.__getitem__, rows.tolist()), vectors)
-        if len(self) <= _MOST_SHARED:
-            taken._source = self, rows
+        taken._source = self, rows
         return taken
 
     def by_row(self, key: Hashable, compute: Callable[["Texts"], T], take: Callable[[T, Longs], T]) -> T:
@@ -62,7 +61,7 @@ class Texts(Memory, tuple[str, ...]):
 
         It is done once on the texts that these were taken from, so all folds of small data share it.
         """
-        if self._source is None:
+        if self._source is None or len(self._source[0]) > _MOST_SHARED:
             return self.shared(key, lambda: compute(self))
         source, rows = self._source
         return self.shared(key, lambda: take(source.by_row(key, compute, take), rows))
@@ -79,6 +78,13 @@ class Texts(Memory, tuple[str, ...]):
     def near_copies(self) -> Longs:
         """By the texts alone, so that the folds do not depend on a model that embeds them."""
         return families_of(self, lambda rows: text_families([self[row] for row in rows.tolist()]))
+
+    def families(self) -> Longs:
+        """As `near_copies`, but searched for once, among the texts that these were taken from."""
+        if self._source is None:
+            return self.near_copies()
+        source, rows = self._source
+        return source.families()[rows]
 
     def shift(self, earlier: Longs, later: Longs) -> str | None:
         return shifted_texts(self, earlier, later)

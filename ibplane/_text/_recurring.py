@@ -38,7 +38,7 @@ def first_of_each_sample(texts: Texts) -> NDArray[np.bool_]:
         repeats = np.bincount(equal)
         if len(repeats) <= _SHORT_LIST and (repeats > 1).all():
             return np.ones(len(texts), bool)
-        families = texts.by_row("families", Texts.near_copies, lambda whole, rows: whole[rows])
+        families = texts.families()
         return is_common(equal) | np.where(is_common(families), firsts(equal), firsts(families))
 
     return texts.shared("first of each sample", find)
