@@ -1,6 +1,6 @@
 // Tables that sort, save themselves as CSV and LaTeX, and fit on paper.
 
-const BYTES = { kB: 1e3, MB: 1e6, GB: 1e9 };
+const BYTES = { kB: 1e3, MB: 1e6, GB: 1e9, TB: 1e12 };
 const NO_VALUE = ["", "undefined", "undecoded", "failed"];
 const byText = new Intl.Collator("en", { numeric: true }).compare;
 

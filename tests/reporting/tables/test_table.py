@@ -89,7 +89,7 @@ def test_latex_fits_the_width_of_an_article(tmp_path):
     prose = ["WIN A £1000 PRIZE, call now " * 7, "http://" + "w" * 150]
     tables = [
         ranking_table(make_result(names).planes["held-out"]),
-        score_table([make_result(names, name="conference-papers")]),
+        score_table([make_result(names, name="conference-papers")], transpose=True),
         Table(["row", "label", "prediction", "text"], [[1, "ham", "spam", text] for text in prose]),
         *(Table(["scheme", *["00.0%"] * count], [["mw", *["0.000"] * count]]) for count in range(5, 13)),
     ]
