@@ -184,9 +184,6 @@ DATASETS = {
         sources=(
             Source(
                 "satyajeetkrjha/kaggle-Twitter-US-Airline-Sentiment-/3917cf4dd82acd1604b497d6001a9ea65e2a4b6d/"
-                "satyajeetkrjha/kaggle-Twitter-US-Airline-Sentiment-/3917cf4dd82acd1604b497d6001a9ea65e2a4b6d/"
-                "satyajeetkrjha/kaggle-Twitter-US-Airline-Sentiment-/3917cf4dd82acd1604b497d6001a9ea65e2a4b6d/"
-                "satyajeetkrjha/kaggle-Twitter-US-Airline-Sentiment-/3917cf4dd82acd1604b497d6001a9ea65e2a4b6d/"
                 "Tweets.csv",
                 "ea94b23f41892b290dec3330bb8cf9cb6b8bc669eaae5f3a84c40f7b0de8f15e",
             ),

@@ -1,5 +1,6 @@
 import gzip
 import hashlib
+import re
 import threading
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -191,3 +192,8 @@ def test_real_files_need_no_options(real_data, file, rows, classes, remark):
     corpus = load_corpus(real_data / "raw" / file)
     assert (len(corpus.texts), len(set(corpus.labels))) == (rows, classes)
     assert remark in "\n".join(corpus.notes + corpus.warnings)
+
+
+def test_each_address_names_one_commit():
+    paths = [source.path for dataset in DATASETS.values() for source in dataset.sources]
+    assert {len(re.findall(r"/[0-9a-f]{40}/", path)) for path in paths} == {1}
