@@ -14,9 +14,9 @@ from benchmarks.corpora import generate
 from ibplane._samples import Fold, Labelled, Samples, Target, Texts, Vectors, make_folds
 from ibplane._threads import one_blas_thread
 from ibplane.analysis.held_out._bootstrap import interval
-from ibplane.analysis.held_out._measuring import measure
 from ibplane.analysis.held_out._scoring import Scorer
-from ibplane.analysis.running._scheme_steps import Fit
+from ibplane.analysis.running._traces import Fit
+from ibplane.estimators import estimate_held_out
 from ibplane.schemes import FoldRows, built_in
 
 _ROWS, _FRESH, _REPEATS = 1000, 20_000, 300
@@ -43,13 +43,14 @@ def _errors(samples: Samples, target: Target, scheme: str, size: int, n_folds: i
     losses = []
     for fold, more in zip(folds, fresh, strict=True):
         rows = FoldRows.of(replace(fold, test=np.append(fold.test, more)), data, rng)
-        fit = Fit(built_in(scheme, [size]), samples.take(fold.fit), target.take(fold.fit), describe=False)
-        losses.append(measure([fit.encode(samples.take(rows.rows), size)], rows, flexible=False))
+        fit = Fit(built_in(scheme, [size]), samples.take(fold.fit), target.take(fold.fit))
+        code = fit.encode(samples.take(rows.rows), size)
+        losses.append(estimate_held_out(code, rows.target, rows.n_fit, rows.n_validation)[0])
 
     def scored(own: list[Fold], part: slice) -> tuple[Scorer, np.ndarray]:
         scorer = Scorer(data, own, rng)
         loss, length = (
-            np.concatenate([getattr(one, name)[part, 0] for one in losses])
+            np.concatenate([getattr(one, name)[part] for one in losses])
             for name in ("label_loss", "code_length")
         )
         return scorer, np.column_stack([scorer.gains(loss), length])
@@ -58,7 +59,7 @@ def _errors(samples: Samples, target: Target, scheme: str, size: int, n_folds: i
     truth = scored(
         [replace(f, test=more) for f, more in zip(folds, fresh, strict=True)], np.s_[-_FRESH // n_folds :]
     )[1].mean(axis=0)
-    low, high = interval(scorer.replicates(values, n_folds))
+    low, high = interval(scorer.replicates(values))
     plain = scorer.bootstrap.means(values).std(axis=0)
     return [*((low - 1e-9 <= truth) & (truth <= high + 1e-9)), (values.mean(axis=0) - truth)[0] / plain[0]]
 

@@ -16,10 +16,10 @@ from benchmarks.corpora import generate
 from ibplane import analyze
 from ibplane._options import Options
 from ibplane._samples import make_folds
+from ibplane._threads import one_blas_thread
 from ibplane.analysis import Plane
-from ibplane.analysis.held_out._run import FoldOutcomes, HeldOutRun, _boundary, _finish
+from ibplane.analysis.held_out._run import _boundary, _finish, _reference, _tracer
 from ibplane.analysis.running._study import Study
-from ibplane.analysis.running._tasks import Runner
 from ibplane.datasets import Corpus
 from ibplane.schemes import as_scheme
 
@@ -73,22 +73,20 @@ def _planes(seed: int, fresh: Corpus) -> Iterator[Plane]:
     study = Study(joined.labelled(), [as_scheme(_SCHEME, [4, 16, 64])], settings)
     more = _DOCUMENTS + np.arange(len(fresh.texts)).reshape(len(folds), -1)
     folds = [replace(fold, test=np.append(fold.test, rows)) for fold, rows in zip(folds, more, strict=True)]
-    run = HeldOutRun(study, folds)
-    with Runner(1, None, None, None).workers(study, 0) as perform:
-        outcomes = perform([task for task in run.tasks if not task.needs])
+    with one_blas_thread():
+        fits = [_tracer(fold, False, study, [])(study.schemes[0]) for fold in folds]
+        references = [_reference(fold, study, []) for fold in folds]
 
-    def cut(record: Any, rows: slice, *names: str) -> Any:
-        return replace(record, **{name: getattr(record, name)[rows] for name in names})
+    def cut(fit: Any, rows: slice) -> Any:
+        names = "code_length", "label_loss", "correct"
+        return fit | {"points": [one | {name: one[name][rows] for name in names} for one in fit["points"]]}
 
     for rows, repeats in (np.s_[:-_FRESH_PER_FOLD], "shared"), (np.s_[-_FRESH_PER_FOLD:], "draws"):
-        losses = [
-            cut(outcomes[step], rows, "code_length", "label_loss", "correct") for step in run.steps[_SCHEME]
-        ]
-        posteriors = [cut(outcomes[step], rows, "values") for step in run.built_in]
+        traces, posteriors = {_SCHEME: [cut(fit, rows) for fit in fits]}, [one[rows] for one in references]
         counted = replace(study, settings=replace(settings, repeats=repeats))
-        scored = [cut(fold, rows, "test") for fold in folds]
-        found = FoldOutcomes({_SCHEME: losses}, posteriors, [], [], _boundary(scored, counted, posteriors))
-        yield _finish(scored, {}, found, counted, None).plane
+        scored = [replace(fold, test=fold.test[rows]) for fold in folds]
+        boundary = _boundary(scored, counted, posteriors)
+        yield _finish(scored, {}, counted, traces, posteriors, [], [], [boundary]).plane
 
 
 def _covered(seed: int) -> list[float]:

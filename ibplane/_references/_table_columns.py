@@ -1,8 +1,8 @@
 """The label's loss on test rows, given each column of a table alone, and given all the others."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from itertools import chain
+from typing import TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +16,7 @@ _RATE = 0.3  # of boosting; three times the reference's, for a third of its tree
 _REPEATED_SHARE = 0.97  # of the fitting rows, in a fit that shows how much is owed to chance
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class ColumnLosses:
+class ColumnLosses(TypedDict):
     """In bits, with a row for each test row. The matrices have a column for each of the table's."""
 
     alone: Floats  # -log2 p(y|column)

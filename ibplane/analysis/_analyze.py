@@ -11,7 +11,6 @@ from ibplane._files import Store
 from ibplane._options import SUFFICIENT_SHARE, Options
 from ibplane._references import available_kinds, checked_posteriors, embedded
 from ibplane._samples import is_frame, seed_of
-from ibplane._threads import check_jobs
 from ibplane.analysis._running import run_study
 from ibplane.analysis.results._result import Result
 from ibplane.analysis.running._study import Study, check_data, check_suited, checked_options, chosen_schemes
@@ -232,7 +231,7 @@ def analyze_corpus(
         reference = checked_posteriors(reference, data.target)
     kinds = available_kinds(data.samples, embeds=options.embed is not None)
     chosen, revision = chosen_schemes(schemes, kinds, options.sizes), None
-    check_jobs(n_jobs)
+    runner = Runner(n_jobs, scheduler, checkpoints, progress)
     if options.embed is not None:
         samples, made = embedded(data.samples, options.embed, options.embed_prefix, progress)
         data, revision = replace(data, samples=samples), made.revision
@@ -240,5 +239,4 @@ def analyze_corpus(
         if made.warning:
             corpus = replace(corpus, warnings=[*corpus.warnings, made.warning])
     check_suited(chosen, data.samples)
-    with Runner.resuming(n_jobs, scheduler, checkpoints, progress) as runner:
-        return run_study(Study(data, chosen, options, reference, revision), corpus, runner)
+    return run_study(Study(data, chosen, options, reference, revision), corpus, runner)

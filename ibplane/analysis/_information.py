@@ -274,7 +274,7 @@ def _estimate(x: _Side, y: _Side, groups: Longs | None, rng: np.random.Generator
             ceiling = np.log2(min(len(scorer.rows) / len(folds), LARGEST_BLOCK))
     gains = np.log2(_pooled(np.array(ratios), scorer.units, rng))
     bits = Information(gains.mean())
-    low, high = interval(scorer.replicates(gains, len(folds))).clip(max=max(ceiling, bits)).tolist()
+    low, high = interval(scorer.replicates(gains)).clip(max=max(ceiling, bits)).tolist()
     bits.interval, bits.ceiling = (low, high), float(ceiling)
     if not y.is_classes and bits > max(ceiling - _NEAR_BITS, ceiling / 2):
         warnings.warn(

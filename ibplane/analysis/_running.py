@@ -1,8 +1,8 @@
 """A study on its way: first every scheme and fold, then one task for each plane."""
 
-import json
 import platform
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,12 +12,14 @@ from ibplane._samples import CROSS_FIT_SAMPLES, Target
 from ibplane._version import __version__
 from ibplane.analysis._warnings import scheme_warnings
 from ibplane.analysis.held_out._ranking import budget_of
-from ibplane.analysis.held_out._run import HeldOutRun
-from ibplane.analysis.paper._run import PaperRun
+from ibplane.analysis.held_out._run import held_out_plan
+from ibplane.analysis.paper._run import paper_plan
 from ibplane.analysis.results._result import Result
-from ibplane.analysis.running._scheme_steps import ProtocolRun, failure_of
+from ibplane.analysis.running._failures import SchemeError
+from ibplane.analysis.running._plan import Plan
 from ibplane.analysis.running._study import PROTOCOLS, Study
-from ibplane.analysis.running._tasks import Runner, Task
+from ibplane.analysis.running._tasks import Runner
+from ibplane.analysis.running._traces import shared_points
 from ibplane.datasets import Corpus, describe
 from ibplane.estimators import entropy_of
 
@@ -32,27 +34,38 @@ def _binning(target: Target) -> dict[str, Any]:
     return bins if target.ordered else {}
 
 
+def _failure(fits: list[Any]) -> str | None:
+    """Why a scheme's fits make no trajectory, if they do not."""
+    for fit in fits:
+        if isinstance(fit, SchemeError):
+            return str(fit)
+    return None if shared_points(fits)[0] else "its fits have no size in common; give it fixed sizes"
+
+
 def run_study(study: Study, corpus: Corpus, runner: Runner) -> Result:
-    runs: dict[str, ProtocolRun] = {
-        protocol: PaperRun(study, runner.n_jobs) if protocol == "paper" else HeldOutRun(study)
-        for protocol in PROTOCOLS[study.settings.protocol]
-    }
-    names = [scheme.name for scheme in study.schemes]
+    protocols, names = PROTOCOLS[study.settings.protocol], [scheme.name for scheme in study.schemes]
+    plans = [
+        paper_plan(study, runner.n_jobs) if one == "paper" else held_out_plan(study) for one in protocols
+    ]
     # The paper protocol's two fits on all rows take longest, so they start first. They also need the most
     # memory, so on large data they come last, where they seldom coincide.
-    order = list(runs.values())[:: 1 if len(study.data) <= CROSS_FIT_SAMPLES else -1]
-    tasks = [task for run in order for task in run.tasks]
-    with runner.workers(study, sum(len(task.steps) for task in tasks) + len(runs)) as perform:
-        outcomes = perform(tasks)
-        traces = {
-            name: [[outcomes[step] for step in run.steps[name]] for run in runs.values()] for name in names
-        }
-        failures = {name: why for name in names for own in traces[name] if (why := failure_of(own))}
-        if not (first := {name: traces[name][0][0] for name in names if name not in failures}):
+    order = plans if len(study.data) <= CROSS_FIT_SAMPLES else reversed(plans)
+    tasks = [task for plan in order for task in plan.tasks]
+
+    def fits(plan: Plan, name: str) -> list[Any]:
+        return [family[name] for task in plan.fits if name in (family := runner.outcomes[task])]
+
+    with runner.started(study, len(tasks) + len(plans)):
+        runner.perform(tasks)
+        failures = {name: why for name in names for plan in plans if (why := _failure(fits(plan, name)))}
+        first = {name: fits(plans[0], name)[0] for name in names if name not in failures}
+        if not first:
             raise ValueError("; ".join(f"scheme {name} failed with {why}" for name, why in failures.items()))
-        last = [run.last_step(outcomes, list(first)) for run in runs.values()]
-        made = perform([Task([step]) for step in last])
-    finished, summary = [made[step] for step in last], describe(corpus)
+        last = [
+            replace(plan.last, run=partial(plan.last.run, traces={name: fits(plan, name) for name in first}))
+            for plan in plans
+        ]
+        finished = runner.perform(last)
     if (documents := finished[-1].documents) and corpus.positions is not None:
         documents = replace(documents, row=np.array(corpus.positions)[documents.row - 1] + 1)
     settings = {
@@ -63,13 +76,13 @@ def run_study(study: Study, corpus: Corpus, runner: Runner) -> Result:
     }
     return Result(
         dataset={
-            **summary,
+            **describe(corpus),
             **_binning(study.data.target),
             "kind": study.data.samples.kind,
             "sha256": study.data.digest,
             "true_information": corpus.true_information,
         },
-        planes={protocol: one.plane for protocol, one in zip(runs, finished, strict=True)},
+        planes={protocol: one.plane for protocol, one in zip(protocols, finished, strict=True)},
         warnings=[
             *corpus.warnings,
             *study.data.samples.warnings(),
@@ -81,6 +94,6 @@ def run_study(study: Study, corpus: Corpus, runner: Runner) -> Result:
         settings=settings,
         versions=versions(),
         failures=failures,
-        atoms={name: json.loads(trace.atoms) for name, trace in first.items() if trace.atoms},
+        atoms={name: trace["atoms"] for name, trace in first.items() if trace["atoms"] is not None},
         documents=documents,
     )

@@ -3,20 +3,20 @@
 from collections.abc import Iterator
 
 from ibplane.analysis.results._result import Plane, Trajectory
-from ibplane.analysis.running._scheme_steps import Trace
+from ibplane.analysis.running._traces import Trace
 
 _PAPER_TOLERANCE = 0.01  # bits above the boundary that the KDE's smoothing explains
 CLEAR_LEAD = 0.1  # of the feasible area; two shuffles of the labels can differ by nearly this
 
 
 def scheme_warnings(name: str, trace: Trace) -> Iterator[str]:
-    yield from trace.warnings.splitlines()
-    if trace.random:
+    yield from trace["warnings"]
+    if trace["facts"]["random"]:
         yield (
             f"{name} is a random encoder: it gave one sample different codes, so its complexity is only a "
             "loose upper bound. To measure it, make encode deterministic."
         )
-    if trace.undecoded:
+    if trace["facts"]["undecoded"]:
         yield (
             f"The codes of {name} are opaque bytes, which cannot be decoded without `vectors`, so it is not "
             "ranked. Have encode return Code(codes, vectors=what_they_decode_to)."

@@ -220,7 +220,7 @@ def test_after_a_failed_write_the_rerun_resumes(cli, corpus, tmp_path, monkeypat
         patch.setattr("ibplane.reporting._outputs.report", no_room)
         failed = cli(*command)
     assert (failed.status, "no room" in failed.err) == (2, True)
-    monkeypatch.setattr(_held_out, "_trace", pytest.fail)
+    monkeypatch.setattr(_held_out, "_tracer", pytest.fail)
     assert cli(*command).status == 0
     assert not (tmp_path / "results" / ".checkpoints").exists()
 

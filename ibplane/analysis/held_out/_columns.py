@@ -1,5 +1,6 @@
 """Each column's information, where the samples are a table."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -11,11 +12,12 @@ from ibplane._references import ColumnLosses, column_losses
 from ibplane._samples import DataTable, Fold
 from ibplane._types import Floats
 from ibplane.analysis.held_out._bootstrap import interval
-from ibplane.analysis.held_out._scoring import Scorer
+from ibplane.analysis.held_out._scoring import study_scorer
 from ibplane.analysis.results._columns import ColumnInformation
 from ibplane.analysis.results._result import Plane
 from ibplane.analysis.running._study import Study
-from ibplane.analysis.running._tasks import Step
+from ibplane.analysis.running._tasks import Task
+from ibplane.analysis.running._traces import listed
 
 # Each column costs a fit, so the fitting rows of all folds together are limited, and more so in a wide table.
 _MOST_ROWS, _LEAST_ROWS, _MOST_CELLS = 36_000, 4_000, 2**22
@@ -34,23 +36,23 @@ def _used(folds: Sequence[Fold], study: Study) -> list[Fold]:
     ]
 
 
-def _losses(fold: Fold, repeats: int, study: Study, _: object) -> ColumnLosses:
+def _losses(fold: Fold, repeats: int, study: Study) -> ColumnLosses:
     table, rng = DataTable.of(study.data.samples), study.settings.generator("refits")
     return column_losses(table, study.data.target, fold, repeats, rng)
 
 
-def column_steps(folds: Sequence[Fold], study: Study) -> list[Step]:
+def column_tasks(folds: Sequence[Fold], study: Study) -> list[Task]:
     """None for any other kind of sample."""
     used = _used(folds, study) if isinstance(study.data.samples, DataTable) else []
     return [
-        Step(partial(_losses, fold, -(-_REPEATS // len(used))), study.key("columns", at), ColumnLosses)
+        Task(partial(_losses, fold, math.ceil(_REPEATS / len(used))), ("columns", at))
         for at, fold in enumerate(used)
     ]
 
 
 def _with_fitting_noise(bounds: Floats, means: Floats, found: Sequence[ColumnLosses]) -> Floats:
     """Intervals of the test rows' noise, widened by that of the two fits whose losses are compared."""
-    variance = 2 * np.mean([fold.fit_variance for fold in found]) / len(found)
+    variance = 2 * np.mean(listed(found, "fit_variance")) / len(found)
     margins = np.hypot(bounds - means, special.stdtrit(_REPEATS, 0.975) * np.sqrt(variance))
     return np.array([means - margins[0], means + margins[1]])
 
@@ -58,22 +60,22 @@ def _with_fitting_noise(bounds: Floats, means: Floats, found: Sequence[ColumnLos
 def scored_columns(
     found: Sequence[ColumnLosses], folds: Sequence[Fold], study: Study
 ) -> list[ColumnInformation]:
-    """From what those steps found. The column that the reference would miss most comes first."""
+    """From what those tasks found. The column that the reference would miss most comes first."""
     if not found:
         return []
-    scorer = Scorer(study.drawn, _used(folds, study), study.settings.generator("bootstrap"))
+    scorer = study_scorer(study, _used(folds, study))
 
     def stacked(name: str) -> Floats:
-        return np.concatenate([getattr(fold, name) for fold in found])
+        return np.concatenate(listed(found, name))
 
     def score(credit: Floats) -> Floats:
         return next(one for one in scorer.target.quality(credit).values() if one is not None)
 
     alone, lost = scorer.gains(stacked("alone")), stacked("lost") * scorer.taught[:, None]
-    of_alone, of_lost = (interval(scorer.replicates(own, len(found))) for own in (alone, lost))
+    of_alone, of_lost = (interval(scorer.replicates(own)) for own in (alone, lost))
     alone, lost = alone.mean(axis=0), lost.mean(axis=0)
     of_lost = _with_fitting_noise(of_lost, lost, found)
-    refitted = np.all([fold.refitted for fold in found], axis=0)
+    refitted = np.all(listed(found, "refitted"), axis=0)
     # One of the columns that were left out together may account for all of their loss, or for none.
     widest = [of_lost[0].clip(max=0), np.maximum(of_lost[1], (lost * ~refitted).sum())]
     of_lost = np.where(refitted, of_lost, widest)

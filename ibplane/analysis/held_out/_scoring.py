@@ -1,7 +1,7 @@
 """From the losses of held-out rows to estimates, with their intervals."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -11,14 +11,13 @@ from ibplane._references import matched_to
 from ibplane._samples import Fold, Labelled, Target, beats_majority, class_recalls
 from ibplane._types import Floats
 from ibplane.analysis.held_out._bootstrap import Bootstrap, attained_shares, interval
-from ibplane.analysis.held_out._measuring import Losses
 from ibplane.analysis.results._ipar import ROUND_OFF, defined, envelope_of, ipar, rise_above
 from ibplane.analysis.results._recommend import NOTICEABLE_SHARE, SUFFICIENT_SHARE
 from ibplane.analysis.results._result import Curve, Documents, Reference, Trajectory, Whole, curve_of
-from ibplane.analysis.running._scheme_steps import Trace, described, shared_sizes
+from ibplane.analysis.running._study import Study
+from ibplane.analysis.running._traces import Trace, described, listed, shared_points
 from ibplane.boundary import ib_boundary
 from ibplane.estimators import entropy_of
-from ibplane.schemes import Scheme
 
 # Each row also helps to choose the other folds' schemes, which ties their errors together. The bootstrap
 # cannot see that; on generated corpora, errors were this many times what it gave. `benchmarks.coverage`
@@ -26,11 +25,6 @@ from ibplane.schemes import Scheme
 _CROSS_FIT_SPREAD = 1.12
 # Of the reference's relevance. The boundary rests on calibrated probabilities, and is no surer than this.
 _BOUNDARY_ERROR = 0.03
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class SchemeLosses(Trace, Losses):
-    """One fold's, with a column for each size."""
 
 
 class Scorer:
@@ -42,7 +36,7 @@ class Scorer:
         self.shares = np.bincount(self.target.labels) / len(self.rows)
         self.label_entropy = entropy_of(self.shares)
         self.surprise = -np.log2(self.shares[self.target.labels])  # its mean is H(Y)
-        self._rng, self._ends = rng, np.cumsum([len(fold.test) for fold in folds])[:-1]
+        self._rng, self._lengths = rng, [len(fold.test) for fold in folds]
         self._by_fold = [
             data.target.fitted_on(np.concatenate([one.fit, one.validation])).take(one.test) for one in folds
         ]
@@ -52,7 +46,7 @@ class Scorer:
             [~own[data.labels[fold.test]] for own, fold in zip(unseen, folds, strict=True)]
         )
         left = [max(1 - self.shares[own].sum(), 1e-12) for own in unseen]
-        self.unseen_cost = np.repeat(-np.log2(left), [len(fold.test) for fold in folds])
+        self.unseen_cost = np.repeat(-np.log2(left), self._lengths)
 
     @cached_property
     def bootstrap(self) -> Bootstrap:
@@ -61,17 +55,17 @@ class Scorer:
     def mean(self, values: Floats) -> Floats:
         return np.mean(values, axis=0, dtype=np.float64)
 
-    def replicates(self, values: Floats, n_folds: int) -> Floats:
+    def replicates(self, values: Floats) -> Floats:
         """A scheme's means in each draw of the bootstrap."""
         draws, mean = self.bootstrap.means(values), self.mean(values)
-        return draws if n_folds == 1 else mean + _CROSS_FIT_SPREAD * (draws - mean)
+        return draws if len(self._lengths) == 1 else mean + _CROSS_FIT_SPREAD * (draws - mean)
 
     def gains(self, loss: Floats) -> Floats:
         """log2 p(y|t) - log2 p(y) of each row, for one column of losses or several."""
         return ((self.surprise - self.unseen_cost - loss.T) * self.taught).T
 
     def _folds_of(self, posteriors: Floats) -> Iterator[tuple[Target, Floats]]:
-        return zip(self._by_fold, np.split(posteriors, self._ends), strict=True)
+        return zip(self._by_fold, np.split(posteriors, np.cumsum(self._lengths)[:-1]), strict=True)
 
     def whole(self, posteriors: Floats) -> Whole:
         credit = np.concatenate([target.credit(own) for target, own in self._folds_of(posteriors)])
@@ -106,6 +100,10 @@ class Scorer:
         )
 
 
+def study_scorer(study: Study, folds: Sequence[Fold]) -> Scorer:
+    return Scorer(study.drawn, folds, study.settings.generator("bootstrap"))
+
+
 class ScoredReference:
     """A reference's boundary, against which trajectories are scored."""
 
@@ -127,62 +125,58 @@ class ScoredReference:
         # By how much the boundary is scaled in each draw.
         self.heights = np.maximum(replicates, 0) / max(score.relevance, 1e-12)
 
+    def scored(self, traces: Sequence[Trace], budget: float) -> tuple[Trajectory, Floats, bool]:
+        """A scheme's trajectory over all folds, and the share that it attains in each replicate.
 
-class SchemePoints:
-    """One scheme's points over all folds, before the budget is known."""
-
-    def __init__(self, scheme: Scheme, folds: Sequence[SchemeLosses], against: ScoredReference) -> None:
-        self.against, scorer, sizes = against, against.scorer, shared_sizes(folds)
+        The third part says whether a point lies above the boundary by more than the noise of the two.
+        """
+        scorer, boundary, folds, facts = self.scorer, self.boundary, shared_points(traces), described(traces)
 
         def stacked(name: str) -> Floats:
-            return np.vstack([getattr(fold, name)[..., np.isin(fold.sizes, sizes)] for fold in folds])
+            return np.vstack([np.column_stack(listed(points, name)) for points in folds])
 
-        length, correct = stacked("code_length"), stacked("correct")
-        gain = scorer.gains(stacked("label_loss"))
-        self.lengths, self.gains = (scorer.replicates(values, len(folds)) for values in (length, gain))
-        facts = described(scheme, folds)
+        length, gain, correct = (
+            stacked("code_length"),
+            scorer.gains(stacked("label_loss")),
+            stacked("correct"),
+        )
         stored = facts["stored_bits"] or np.inf  # No complexity may exceed what a code takes on disk.
-        self.lengths = np.clip(self.lengths, 0, stored)
         complexity, relevance = np.minimum(scorer.mean(length), stored), scorer.mean(gain)
+        lengths, gains = scorer.replicates(length).clip(0, stored), scorer.replicates(gain)
         validated = [stacked(name).mean(axis=0) for name in ("validation_complexity", "validation_relevance")]
         # The best of noisy points flatters them, so only corners on the validation rows can be corners.
-        self.chosen = np.array(envelope_of(*validated), np.int64)
-        self.points = Trajectory(
+        chosen = np.array(envelope_of(*validated), np.int64)
+        path = Trajectory(
             **facts,
             complexity=complexity,
             relevance=relevance,
             **scorer.target.quality(scorer.mean(correct)),
             **scorer.by_class(correct),
-            complexity_low=interval(self.lengths)[0],
-            complexity_high=interval(self.lengths)[1],
-            relevance_low=np.minimum(interval(self.gains)[0], against.highest_low),
-            relevance_high=interval(self.gains)[1],
+            complexity_low=interval(lengths)[0],
+            complexity_high=interval(lengths)[1],
+            relevance_low=np.minimum(interval(gains)[0], self.highest_low),
+            relevance_high=interval(gains)[1],
             validation_complexity=validated[0],
             validation_relevance=validated[1],
-            envelope=self.chosen[envelope_of(complexity[self.chosen], relevance[self.chosen])].tolist(),
-            above_boundary=rise_above(against.boundary, complexity, relevance),
+            envelope=chosen[envelope_of(complexity[chosen], relevance[chosen])].tolist(),
+            above_boundary=rise_above(boundary, complexity, relevance),
             ipar=None,
             attained=None,
         )
-
-    def clearly_above(self) -> bool:
-        """Whether a point lies above the boundary by more than the noise of the two."""
-        boundary, reference = self.against.boundary, self.against.reference
-        below = np.interp(self.points.complexity, boundary.complexity, boundary.relevance)
-        excess = self.gains - np.outer(self.against.heights, below)
-        return bool(interval(excess)[0].max() > _BOUNDARY_ERROR * reference.relevance)
-
-    def scored(self, budget: float) -> tuple[Trajectory, Floats]:
-        """The trajectory with its IPAR, and the share attained in each replicate."""
-        path, boundary = self.points, self.against.boundary
-        draws = self.lengths[:, self.chosen], self.gains[:, self.chosen]
-        shares = attained_shares(boundary, self.against.heights, *draws, budget)
+        shares = attained_shares(boundary, self.heights, lengths[:, chosen], gains[:, chosen], budget)
         ratio = ipar(boundary, path, "exact", budget=budget)
-        if not self.against.reference.informative or path.undecoded or defined(ratio) is None:
-            return path, shares
-        low, high = (
-            1 / share - 1 if share > ROUND_OFF else None for share in interval(shares)[::-1].tolist()
+        if self.reference.informative and not path.undecoded and defined(ratio) is not None:
+            low, high = (
+                1 / share - 1 if share > ROUND_OFF else None for share in interval(shares)[::-1].tolist()
+            )
+            path = replace(
+                path,
+                ipar=float(ratio),
+                attained=ratio.attained,
+                ipar_interval=(low, high),
+                sufficient_size=path.sizes[np.argmax(relevance >= SUFFICIENT_SHARE * relevance.max())],
+            )
+        excess = gains - np.outer(
+            self.heights, np.interp(complexity, boundary.complexity, boundary.relevance)
         )
-        enough = path.sizes[np.argmax(path.relevance >= SUFFICIENT_SHARE * path.relevance.max())]
-        path = replace(path, ipar=float(ratio), attained=ratio.attained, ipar_interval=(low, high))
-        return replace(path, sufficient_size=enough), shares
+        return path, shares, interval(excess)[0].max() > _BOUNDARY_ERROR * self.reference.relevance

@@ -6,13 +6,12 @@ from typing import Any, Self
 import numpy as np
 
 from ibplane._samples import CROSS_FIT_SAMPLES, Labelled, Samples, Target, Vectors, make_folds, numbered
-from ibplane._types import Floats, Longs
+from ibplane._types import Longs
 from ibplane.analysis.held_out._bootstrap import interval
-from ibplane.analysis.held_out._measuring import measure
 from ibplane.analysis.held_out._scoring import Scorer
 from ibplane.analysis.layers._inputs import input_code
 from ibplane.analysis.layers._snapshots import Activity
-from ibplane.estimators import Bins, as_codes, extents, held_out_lengths, whole_numbers
+from ibplane.estimators import Bins, as_codes, estimate_held_out, extents, held_out_lengths, whole_numbers
 from ibplane.schemes import FoldRows
 
 _FOLDS, _FEWER_FOLDS = 5, 2
@@ -97,9 +96,6 @@ class HeldOut:
         _ = scorer.bootstrap  # drawn now, before threads could race for the generator
         return cls(scorer, rows)
 
-    def _mean(self, by_fold: list[Floats]) -> float:
-        return float(self.scorer.mean(np.concatenate(by_fold)))
-
     def input_bits(self, inputs: Samples) -> float | None:
         """The inputs' own code length, which bounds H(X) from above; None if they are continuous."""
         code = input_code(inputs, np.unique(self.scorer.data.copies, return_index=True)[1])
@@ -109,23 +105,29 @@ class HeldOut:
             held_out_lengths(replace(code, values=code.values[one.rows]), one.n_fit, one.n_validation)
             for one in self.folds
         ]
-        return min(self._mean(lengths), np.inf if code.stored_bits is None else code.stored_bits)
+        return min(
+            float(np.concatenate(lengths).mean()), np.inf if code.stored_bits is None else code.stored_bits
+        )
 
     def __call__(self, values: Activity, count: int, stated: Bins | None) -> dict[str, Any]:
-        """The fields of a `Point`. Without `stated` bins, each fold finds them from its fitting rows."""
-        scorer, folds = self.scorer, []
+        """Without `stated` bins, each fold finds them from its fitting rows."""
+        scorer, tests = self.scorer, []
         idle = _IDLE_TREES if len(self.folds) == _FEWER_FOLDS else None
         for fold in self.folds:
             rows = values[fold.rows]
             levels = (stated or bins_without_outliers(rows[: fold.n_fit], count)).cut(rows)[0]
             code = replace(as_codes(levels), stored_bits=rows.shape[1] * float(np.log2(count)), ordered=True)
-            folds.append(measure([code], fold, flexible=True, idle_trees=idle))
-        gains = scorer.gains(np.concatenate([fold.label_loss[:, 0] for fold in folds]))
-        low, high = interval(scorer.replicates(gains, len(folds))).tolist()
+            test, _ = estimate_held_out(
+                code, fold.target, fold.n_fit, fold.n_validation, flexible=True, idle_trees=idle
+            )
+            tests.append([test.code_length, test.label_loss, test.correct])
+        lengths, losses, correct = np.hstack(tests)
+        gains = scorer.gains(losses)
+        low, high = interval(scorer.replicates(gains))
         return {
-            "complexity": self._mean([fold.code_length[:, 0] for fold in folds]),
-            "relevance": float(scorer.mean(gains)),
+            "complexity": lengths.mean(),
+            "relevance": gains.mean(),
             "relevance_low": low,
             "relevance_high": high,
-            **scorer.target.quality(self._mean([fold.correct[:, 0] for fold in folds])),
+            **scorer.target.quality(correct.mean()),
         }

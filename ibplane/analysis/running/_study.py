@@ -102,9 +102,10 @@ class Study:
         """The data as the held-out protocol counts them."""
         return self.data.counting(self.settings.repeats)
 
-    def key(self, *parts: object) -> str:
-        """Names all that a step's outcome depends on."""
-        return repr((self.data.digest, self.settings, *parts))
+    @property
+    def key(self) -> object:
+        """All that a task's outcome depends on, besides the task's own key."""
+        return self.data.digest, self.settings
 
 
 def check_data(data: Labelled) -> None:

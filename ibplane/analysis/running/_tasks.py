@@ -1,115 +1,111 @@
-"""Tasks, started in order as workers come free, with finished steps kept on disk until the end."""
+"""Tasks, started in order as workers come free, with their outcomes kept on disk until the end."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+import json
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, as_completed
+from dataclasses import dataclass, field
 from functools import partial
 from os import PathLike
 from typing import Any
 
 from ibplane._files import Store
-from ibplane._threads import check_jobs, one_blas_thread
-from ibplane._types import Floats
-from ibplane.analysis.running._workers import Workers, workers_for
+from ibplane._threads import check_jobs, job_count, one_blas_thread
+from ibplane.analysis.running._failures import SchemeError
+from ibplane.analysis.running._workers import LOCAL_SCHEDULERS, workers_for
 
 Progress = Callable[[int, int], None]
 
-
-@dataclass(frozen=True, eq=False)
-class Rows:
-    """The outcome of a step that gives a row of numbers for each sample."""
-
-    values: Floats
-
-
-@dataclass(frozen=True, eq=False)
-class Step:
-    run: Callable[[Any, Any], Any]  # takes the study, and what its task prepared
-    key: str | None = None  # names all that the outcome depends on; a step without one is never kept
-    outcome: type = Rows  # a dataclass of arrays, numbers and strings; any other outcome is not kept
+_ARRAY = "\0array"  # In a stored outcome, {_ARRAY: name} stands for an array.
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """Steps that run in one place because they share what `prepare` makes of the study."""
+    """A call on the study. Each entry of `needs` is a further keyword, with the outcomes of those tasks.
 
-    steps: list[Step]
-    prepare: Callable[..., Any] | None = None
-    needs: Sequence[Step] = ()  # of earlier tasks; `prepare` gets their outcomes, or else the steps do
+    A task with a `key` is kept on disk. Its outcome must then be made of dicts, lists, arrays, numbers and
+    strings, and depend on nothing but its key and the study's.
+    """
+
+    run: Callable[..., Any]
+    key: object = None
+    needs: Mapping[str, Sequence["Task"]] = field(default_factory=dict)
 
 
-def _perform(index: int, task: Task, needed: list[Any], study: Any) -> tuple[int, list[Any]]:
-    prepared = task.prepare(study, *needed) if task.prepare else needed
-    return index, [step.run(study, prepared) for step in task.steps]
-
-
-@dataclass
 class Runner:
-    """Runs rounds of tasks, and gives each step's outcome."""
+    """Runs rounds of tasks on one study, and holds their `outcomes`."""
 
-    n_jobs: int
-    scheduler: str | None
-    store: Store | None
-    progress: Progress | None
-    done: int = 0
-    total: int = 0
-
-    def __post_init__(self) -> None:
-        check_jobs(self.n_jobs)
-
-    @classmethod
-    @contextlib.contextmanager
-    def resuming(
-        cls,
+    def __init__(
+        self,
         n_jobs: int,
         scheduler: str | None,
         checkpoints: str | PathLike[str] | Store | None,
         progress: Progress | None,
-    ) -> Iterator["Runner"]:
-        """A folder is emptied if the block ends well. A command brings a store, and clears that itself."""
-        with contextlib.ExitStack() as stack:
-            if isinstance(checkpoints, str | PathLike):
-                checkpoints = stack.enter_context(Store(checkpoints))
-            yield cls(n_jobs, scheduler, checkpoints, progress)
+    ) -> None:
+        check_jobs(n_jobs)
+        self.n_jobs, self.scheduler, self.progress = n_jobs, scheduler, progress
+        self.store: Any = checkpoints
+        self.outcomes: dict[Task, Any] = {}
 
     @contextlib.contextmanager
-    def workers(self, study: Any, steps: int) -> Iterator[Callable[[Sequence[Task]], dict[Step, Any]]]:
-        """Hold the workers for this many steps, and yield a function that runs a round."""
-        self.total = steps
-        with one_blas_thread(), workers_for(study, self.n_jobs, self.scheduler) as workers:
-            yield partial(self._round, workers)
+    def started(self, study: Any, total: int) -> Iterator[None]:
+        """Hold the workers for this many tasks.
 
-    def _round(self, workers: Workers, tasks: Sequence[Task]) -> dict[Step, Any]:
-        outcomes = {step: found for task in tasks for step in task.steps if (found := self._restore(step))}
-        tasks = [replace(task, steps=[s for s in task.steps if s not in outcomes]) for task in tasks]
-        waiting, running = [index for index, task in enumerate(tasks) if task.steps], 0
-        self._advance(len(outcomes))
+        A folder of checkpoints is emptied if the block ends well. A command brings a store, and clears that
+        itself.
+        """
+        self.study, self.total = study, total
+        with contextlib.ExitStack() as stack:
+            if isinstance(self.store, str | PathLike):
+                self.store = stack.enter_context(Store(self.store))
+            with one_blas_thread(), workers_for(study, self.n_jobs, self.scheduler) as self._submit:
+                yield
+
+    def perform(self, tasks: Sequence[Task]) -> list[Any]:
+        outcomes, most = (
+            self.outcomes,
+            job_count(self.n_jobs) if self.scheduler in LOCAL_SCHEDULERS else math.inf,
+        )
+        for task in tasks:
+            self._restore(task)
+        waiting = [task for task in tasks if task not in outcomes]
+        running: dict[Future[Any], Task] = {}
+        self._report()
         while waiting or running:
-            for index in waiting.copy():
-                if running < workers.count and all(step in outcomes for step in tasks[index].needs):
-                    needed = [outcomes[step] for step in tasks[index].needs]
-                    workers.start(partial(_perform, index, replace(tasks[index], needs=()), needed))
-                    waiting.remove(index)
-                    running += 1
-            index, results = workers.result()
-            running -= 1
-            for step, outcome in zip(tasks[index].steps, results, strict=True):
-                outcomes[step] = outcome
-                self._keep(step, outcome)
-            self._advance(len(results))
-        return outcomes
+            for task in waiting.copy():
+                if len(running) < most and all(one in outcomes for own in task.needs.values() for one in own):
+                    needed = {name: [outcomes[one] for one in own] for name, own in task.needs.items()}
+                    running[self._submit(partial(task.run, **needed))] = task
+                    waiting.remove(task)
+            ended = next(as_completed(running))
+            task = running.pop(ended)
+            outcomes[task] = ended.result()
+            self._keep(task)
+            self._report()
+        return [outcomes[task] for task in tasks]
 
-    def _advance(self, steps: int) -> None:
-        self.done += steps
+    def _report(self) -> None:
         if self.progress is not None:
-            self.progress(self.done, self.total)
+            self.progress(len(self.outcomes), self.total)
 
-    def _restore(self, step: Step) -> Any:
-        stored = self.store.get(step.key) if self.store and step.key else None
-        return stored and step.outcome(**stored)
-
-    def _keep(self, step: Step, outcome: Any) -> None:
-        if self.store and step.key and isinstance(outcome, step.outcome):
-            self.store.put(
-                step.key, {name: value for name, value in vars(outcome).items() if value is not None}
+    def _restore(self, task: Task) -> None:
+        if self.store and task.key and (stored := self.store.get(repr((self.study.key, task.key)))):
+            self.outcomes[task] = json.loads(
+                stored["outcome"], object_hook=lambda one: stored[one[_ARRAY]] if _ARRAY in one else one
             )
+
+    def _keep(self, task: Task) -> None:
+        arrays: dict[str, Any] = {}
+
+        def set_aside(value: Any) -> dict[str, str]:
+            if isinstance(value, SchemeError):
+                raise value
+            name = str(len(arrays))
+            arrays[name] = value
+            return {_ARRAY: name}
+
+        if self.store and task.key:
+            with contextlib.suppress(SchemeError):  # A failure is not kept, as it may be for lack of memory.
+                arrays["outcome"] = json.dumps(self.outcomes[task], default=set_aside)
+                self.store.put(repr((self.study.key, task.key)), arrays)

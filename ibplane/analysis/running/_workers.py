@@ -2,16 +2,13 @@
 
 import contextlib
 import ctypes
-import math
 import multiprocessing
 import operator
 import os
-import queue
 import signal
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
 from typing import Any, TypeVar
@@ -20,26 +17,9 @@ from ibplane._threads import in_thread, job_count
 
 T = TypeVar("T")
 Call = Callable[[Any], Any]  # takes the study
+Submit = Callable[[Call], Future[Any]]
 
-
-@dataclass(frozen=True)
-class Workers:
-    count: float  # of calls that are worth starting before one has ended
-    start: Callable[[Call], object]
-    result: Callable[[], Any]  # waits for the next call to end, and raises what it raised
-
-
-def _workers(count: int, submit: Callable[[Call], Future[Any]]) -> Workers:
-    ended: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
-    return Workers(
-        count, lambda call: submit(call).add_done_callback(ended.put), lambda: ended.get().result()
-    )
-
-
-def _threads(count: int, study: Any) -> contextlib.AbstractContextManager[Workers]:
-    return contextlib.nullcontext(_workers(count, lambda call: in_thread(partial(call, study))))
-
-
+LOCAL_SCHEDULERS = None, "processes"
 _PR_SET_PDEATHSIG = 1  # from Linux's prctl.h
 _inherited: list[Any] = []  # in a forked worker, the study
 
@@ -63,7 +43,7 @@ def _on_inherited(call: Call) -> Any:
 
 
 @contextlib.contextmanager
-def _forks(count: int, study: Any) -> Iterator[Workers]:
+def _forks(count: int, study: Any) -> Iterator[Submit]:
     """Many small fits spend much of their time in Python, where threads would wait for each other.
 
     Forks start at once, where new interpreters would each spend seconds on imports.
@@ -73,7 +53,7 @@ def _forks(count: int, study: Any) -> Iterator[Workers]:
         pool.submit(int)  # starts them all
         forks = set(multiprocessing.active_children()) - others
         try:
-            yield _workers(count, lambda call: pool.submit(_on_inherited, call))
+            yield lambda call: pool.submit(_on_inherited, call)
         except BaseException as error:
             for fork in forks:
                 fork.kill()
@@ -85,11 +65,11 @@ def _forks(count: int, study: Any) -> Iterator[Workers]:
 
 
 @contextlib.contextmanager
-def _cluster(address: str, study: Any) -> Iterator[Workers]:
+def _cluster(address: str, study: Any) -> Iterator[Submit]:
     if find_spec("distributed") is None:
         raise ValueError("a scheduler needs Dask; install it by: pip install distributed")
     import dask
-    from distributed import Client, as_completed
+    from distributed import Client
 
     try:
         client = Client(address, set_as_default=False, timeout=10)
@@ -98,31 +78,34 @@ def _cluster(address: str, study: Any) -> Iterator[Workers]:
     with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
         # Sent once, and as a task, which unlike scattered data outlives the worker that holds it.
         sent = client.submit(partial(operator.getitem, [study], 0), pure=False)
-        futures = as_completed(loop=client.loop)
-        yield Workers(
-            math.inf,
-            lambda call: futures.add(client.submit(call, sent, pure=False)),
-            lambda: next(futures).result(),
-        )
+        executor = client.get_executor(pure=False)
+        yield lambda call: executor.submit(call, sent)
 
 
 def _can_fork() -> bool:
     return sys.platform == "linux" and not multiprocessing.current_process().daemon
 
 
-def workers_for(study: Any, n_jobs: int, scheduler: str | None) -> contextlib.AbstractContextManager[Workers]:
-    if scheduler not in (None, "processes"):
-        return _cluster(scheduler, study)
+def _here(call: Call, study: Any) -> Future[Any]:
+    ended: Future[Any] = Future()
+    ended.set_result(call(study))
+    return ended
+
+
+def workers_for(study: Any, n_jobs: int, scheduler: str | None) -> contextlib.AbstractContextManager[Submit]:
+    if scheduler not in LOCAL_SCHEDULERS:
+        return _cluster(str(scheduler), study)
     if (count := job_count(n_jobs)) == 1:
-        calls: list[Call] = []
-        return contextlib.nullcontext(Workers(1, calls.append, lambda: calls.pop()(study)))
-    return (_forks if scheduler and _can_fork() else _threads)(count, study)
+        return contextlib.nullcontext(partial(_here, study=study))
+    if scheduler and _can_fork():
+        return _forks(count, study)
+    return contextlib.nullcontext(lambda call: in_thread(partial(call, study)))
 
 
 def both_at_once(first: Callable[[], T], second: Callable[[], T], n_jobs: int) -> tuple[T, T]:
     """Make two calls that would be unsafe on two threads. Where it can, a fork makes the second."""
     if job_count(n_jobs) == 1 or not _can_fork():
         return first(), second()
-    with _forks(1, second) as workers:
-        workers.start(operator.call)
-        return first(), workers.result()
+    with _forks(1, second) as submit:
+        later = submit(operator.call)
+        return first(), later.result()

@@ -9,22 +9,21 @@ from typing import Any
 import numpy as np
 
 from ibplane._files import Store
-from ibplane._options import SUFFICIENT_SHARE
+from ibplane._options import SUFFICIENT_SHARE, Options
 from ibplane._samples import Samples, Vectors, as_samples, seed_of
-from ibplane._threads import check_jobs
 from ibplane.analysis._running import versions
-from ibplane.analysis.running._study import checked_sizes
+from ibplane.analysis.running._study import checked_options
 from ibplane.analysis.running._tasks import Progress, Runner
 from ibplane.analysis.search._collection import TOP, Collection
 from ibplane.analysis.search._embedding import Embedded, embed_both
 from ibplane.analysis.search._judgments import read_judgments
 from ibplane.analysis.search._measuring import SearchStudy
-from ibplane.analysis.search._result import SearchResult, check_needs
-from ibplane.analysis.search._run import SearchRun, run_search
-from ibplane.analysis.search._schemes import listed_schemes, refinable, searchers_of
+from ibplane.analysis.search._result import SearchResult
+from ibplane.analysis.search._run import run_search
+from ibplane.analysis.search._schemes import listed_schemes, searchers_of
 from ibplane.analysis.search._scoring import Scorer
 from ibplane.analysis.search._warnings import search_warnings
-from ibplane.schemes import MAX_SIZE, MetricName, check_metric
+from ibplane.schemes import MetricName, check_metric
 
 _MOST_RESCORED = 10_000  # each query keeps this many candidates in memory, for each size of a scheme
 _FEWEST_FOR_A_TREND = 200
@@ -109,15 +108,17 @@ def analyze_search(
     >>> found.recommendation.stored_bytes, bool(found.schemes["pca"].recall[1] > 0.9)
     (16, True)
     """
-    check_needs(max_bytes, keep)
-    check_jobs(n_jobs)
+    options = checked_options(
+        Options(
+            seed=seed_of(rng),
+            sizes=sizes,
+            max_bytes=max_bytes,
+            keep=SUFFICIENT_SHARE if keep is None else keep,
+        )
+    )
+    runner = Runner(n_jobs, scheduler, checkpoints, progress)
     check_metric(metric)
-    listed, seed = listed_schemes(schemes, engine), seed_of(rng)
-    sizes, rescore = None if sizes is None else checked_sizes(sizes), _checked_rescore(rescore)
-    if (largest := max(sizes or [1])) > MAX_SIZE:
-        raise ValueError(f"the largest size may be {MAX_SIZE:,}, not {largest:,}")
-    if seed < 0:
-        raise ValueError(f"the seed must not be negative, but is {seed}")
+    listed, rescore = listed_schemes(schemes, engine), _checked_rescore(rescore)
     if embed is None and (embed_prefix, query_prefix) != (None, None):
         raise ValueError(
             "a prefix was given, but no model to embed the texts with; name one (embed=, --embed)"
@@ -126,12 +127,20 @@ def analyze_search(
     corpus_size = _checked_corpus_size(corpus_size, len(documents))
     asked = None if queries is None else _samples(queries, "queries")
     ids = {"document_ids": document_ids, "query_ids": query_ids}
-    judged, n_given_queries = None, None if asked is None else len(asked)
+    dataset = {
+        "name": "data",
+        "documents": len(documents),
+        "corpus_size": corpus_size,
+        "ids_given": [name for name, given in ids.items() if given is not None],
+        "queries_given": None if asked is None else len(asked),
+        "judgments": None,
+    }
+    judged, warnings = None, []
     if judgments is not None:
         if asked is None:
             raise ValueError("there are judgments but no queries; give the queries too (queries=, --queries)")
         judged = read_judgments(judgments, (len(asked), len(documents)), query_ids, document_ids)
-        asked = asked.take(judged.queries)
+        asked, warnings, dataset["judgments"] = asked.take(judged.queries), judged.warnings, judged.grades.nnz
     made = Embedded(documents, asked, {}, [])
     if embed is not None:
         made = embed_both(documents, asked, os.fspath(embed), embed_prefix, query_prefix, progress)
@@ -139,89 +148,65 @@ def analyze_search(
         _vectors(made.documents, "documents"),
         None if made.queries is None else _vectors(made.queries, "queries"),
         metric,
-        np.random.default_rng([seed, *b"order"]),
-        equal_rows=made.equal_rows,
+        options.generator("order"),
+        made.equal_rows,
     )
     if corpus_size and judged is None:
         collection = collection.with_trend_queries()
-    searchers = searchers_of(listed, engine, sizes, collection, max_bytes)
+    searchers = searchers_of(listed, engine, options.sizes, collection, max_bytes)
     study = SearchStudy(
         collection=collection,
-        searchers=searchers,
-        refinable=refinable(searchers) if sizes is None and (keep or max_bytes is None) else [],
+        settings=options,
         rescore=rescore,
-        share=keep or SUFFICIENT_SHARE,
         growth=corpus_size / np.count_nonzero(collection.document_of >= 0) if corpus_size else 1,
-        seed=seed,
         reach=TOP if corpus_size and judged else 1,  # a trend of nDCG ranks candidates in each tenth
     )
-    with Runner.resuming(n_jobs, scheduler, checkpoints, progress) as runner:
-        run = run_search(study, judged, runner)
-    result = _result(
-        study,
-        run,
-        dataset={
-            "name": "data",
-            "documents": len(documents),
-            "corpus_size": corpus_size,
-            "ids_given": [name for name, given in ids.items() if given is not None],
-            "queries_given": n_given_queries,
-            "judgments": None if judged is None else judged.grades.nnz,
-        },
-        settings={
-            "schemes": None if schemes is None else list(run.points),
-            "sizes": sizes,
-            "engine": engine,
-            "corpus_size": corpus_size,
-            "metric": metric,
-            "rescore": rescore,
-            "keep": None if keep is None else float(keep),
-            "max_bytes": None if max_bytes is None else float(max_bytes),
-            "seed": seed,
-            **made.settings,
-        },
-        warnings=made.warnings + ([] if judged is None else judged.warnings),
-    )
-    return replace(result, recommendation=result.recommend(max_bytes=max_bytes, keep=keep))
-
-
-def _result(
-    study: SearchStudy, run: SearchRun, dataset: dict[str, Any], settings: dict[str, Any], warnings: list[str]
-) -> SearchResult:
-    collection = study.collection
-    scorer = Scorer(collection, run.judge, np.random.default_rng([study.seed, *b"bootstrap"]))
-    built_in = {searcher.name: searcher.built_in for searcher in study.searchers}
-    curves = {
-        name: scorer.curve(
-            own, built_in=built_in[name], leads=[scorer.lead(name, one, run.points) for one in own]
-        )
-        for name, own in run.points.items()
-    }
-    return SearchResult(
+    refine = sizes is None and (keep is not None or max_bytes is None)
+    judge, points, limit, failures = run_search(study, searchers, judged, runner, refine=refine)
+    scorer = Scorer(collection, judge, options.generator("bootstrap"))
+    result = SearchResult(
         dataset={
             **dataset,
             "searched": len(collection),
             "dimensions": collection.dimensions,
-            "queries": len(collection.query_groups),
-            "queries_left_out_of_results": int(np.count_nonzero(run.judge.own[: run.judge.n_asked] >= 0)),
+            "queries": judge.n_asked,
+            "queries_left_out_of_results": int(np.count_nonzero(judge.own[: judge.n_asked] >= 0)),
             "most_rescored": study.most_rescored,
             "normalized": collection.normalize,
             "unit_length": collection.metric.to_unit_length,
             "sha256": collection.digest,
         },
-        schemes=curves,
-        limit=scorer.curve(run.limit),
+        schemes={
+            name: scorer.curve(
+                own, built_in=own[0]["built_in"], leads=[scorer.lead(name, one, points) for one in own]
+            )
+            for name, own in points.items()
+        },
+        limit=scorer.curve(limit),
         whole=scorer.whole(),
         warnings=[
+            *made.warnings,
             *warnings,
             *search_warnings(collection, scorer.whole(), study.growth),
-            *(f"{name} failed and is left out: {why}" for name, why in run.failures.items()),
-            *(text for own in run.points.values() for text in own[0].warnings),
+            *(f"{name} failed and is left out: {why}" for name, why in failures.items()),
+            *(text for own in points.values() for text in own[0]["warnings"]),
         ],
-        failures=run.failures,
-        settings=settings,
+        failures=failures,
+        settings={
+            "schemes": None if schemes is None else list(points),
+            "sizes": options.sizes,
+            "engine": engine,
+            "corpus_size": corpus_size,
+            "metric": metric,
+            "rescore": rescore,
+            "keep": None if keep is None else options.keep,
+            "max_bytes": options.max_bytes,
+            "seed": options.seed,
+            **made.settings,
+        },
         versions=versions(),
     )
+    return replace(result, recommendation=result.recommend(max_bytes=max_bytes, keep=keep))
 
 
 def _checked_corpus_size(corpus_size: Any, n_documents: int) -> int | None:

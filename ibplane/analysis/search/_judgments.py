@@ -23,7 +23,8 @@ class Judgments:
     queries: Longs  # the rows of the queries that have judgments
     grades: sparse.csr_matrix  # of those queries, by the rows of the documents and then any that are absent
     same_id: Longs | None  # for each of them the document's row with its id, or -1; None without ids
-    maybe_from_one: tuple[bool, bool]  # whether the queries, and the documents, may be numbered from 1
+    relevant: list[tuple[str, str]]  # the ids of each query and document that have a grade above 0
+    ids: list[list[str]]  # of the queries' rows, and of the documents'
     warnings: list[str]
 
 
@@ -64,8 +65,8 @@ def _from_one(noun: str) -> ValueError:
     )
 
 
-def _rows_of(wanted: list[str], ids: list[str], noun: str, warnings: list[str]) -> tuple[Longs, bool]:
-    """The row of each wanted id, and whether they may be numbered from 1. Unknown ids get further rows."""
+def _rows_of(wanted: list[str], ids: list[str], noun: str, warnings: list[str]) -> Longs:
+    """The row of each wanted id. Unknown ids get further rows."""
     row_of = {name: row for row, name in enumerate(ids)}
     if len(row_of) < len(ids):
         twice = next(name for row, name in enumerate(ids) if row_of[name] != row)
@@ -86,7 +87,7 @@ def _rows_of(wanted: list[str], ids: list[str], noun: str, warnings: list[str]) 
         fate = "is left out" if noun == "query" else "counts as never found"
         warnings.append(f"{found}; each {fate}, as in trec_eval. Check that no rows are missing.")
     row_of |= {name: row for row, name in enumerate(unknown, len(ids))}
-    return np.array([row_of[name] for name in wanted]), numbered and "0" not in distinct
+    return np.array([row_of[name] for name in wanted])
 
 
 def read_judgments(
@@ -112,8 +113,8 @@ def read_judgments(
     if not any(grades.values()):
         raise ValueError("the judgments call no document relevant; a relevant one needs a grade above 0")
     warnings: list[str] = []
-    queries, queries_from_one = _rows_of([query for query, _ in grades], ids[0], "query", warnings)
-    documents, documents_from_one = _rows_of([one for _, one in grades], ids[1], "document", warnings)
+    queries = _rows_of([query for query, _ in grades], ids[0], "query", warnings)
+    documents = _rows_of([one for _, one in grades], ids[1], "document", warnings)
     size = max(queries.max() + 1, shape[0]), max(documents.max() + 1, shape[1])
     judged, same_id = np.unique(queries[queries < shape[0]]), None
     if query_ids is not None and document_ids is not None:
@@ -123,7 +124,8 @@ def read_judgments(
         queries=judged,
         grades=sparse.csr_matrix(([*grades.values()], (queries, documents)), size)[judged],
         same_id=same_id,
-        maybe_from_one=(queries_from_one, documents_from_one),
+        relevant=[pair for pair, grade in grades.items() if grade],
+        ids=ids,
         warnings=warnings,
     )
 
@@ -141,17 +143,28 @@ def _checked(triples: Iterable[Any]) -> Iterator[tuple[str, str, float]]:
 
 
 def check_numbering(judgments: Judgments, found_rows: Longs) -> None:
-    """Refuse numbers that exact search agrees with far better once 1 is taken off them."""
-    found = {(query, row) for query, own in zip(judgments.queries, found_rows, strict=True) for row in own}
-    queries, rows = judgments.grades.nonzero()
+    """Refuse numbers that exact search agrees with far better once 1 is taken off them.
 
-    def hits(query_shift: int, row_shift: int) -> int:
-        return len(
-            found.intersection(zip(judgments.queries[queries] - query_shift, rows - row_shift, strict=True))
-        )
+    It goes by the ids and not by the rows, since the documents may be a sample of a file's rows.
+    """
+    found = {
+        (judgments.ids[0][query], judgments.ids[1][row])
+        for query, own in zip(judgments.queries, found_rows, strict=True)
+        for row in own
+    }
 
-    query_shifts, row_shifts = ((0, 1) if maybe else (0,) for maybe in judgments.maybe_from_one)
-    counts = {shifts: hits(*shifts) for shifts in product(query_shifts, row_shifts)}
+    def less(name: str, shift: int) -> str:
+        return str(int(name) - shift) if shift and name.isdecimal() else name
+
+    # Ids that end at their count run from 1 themselves.
+    possible = [
+        (0,) if "0" in named or ids[-1] == str(len(ids)) else (0, 1)
+        for named, ids in zip(zip(*judgments.relevant, strict=True), judgments.ids, strict=True)
+    ]
+    counts = {
+        shifts: sum(tuple(map(less, pair, shifts)) in found for pair in judgments.relevant)
+        for shifts in product(*possible)
+    }
     best = max(counts, key=counts.__getitem__)
     if counts[best] - counts[0, 0] > 3 * math.sqrt(counts[best] + counts[0, 0]):  # three standard errors
         raise _from_one("document" if best[1] else "query")

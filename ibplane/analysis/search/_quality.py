@@ -140,6 +140,9 @@ class Judge:
         """Quality means nDCG if exact search finds any relevant document."""
         return self.measures[-1] if self.exact_quality[self.measures[-1]].mean() else "recall"
 
+    def wanted(self, share: float) -> float:
+        return share * self.exact_quality[self.deciding].mean()
+
 
 class Candidates:
     """A searcher's ranking, as the ranks that exact search gives to the same documents."""
@@ -211,7 +214,6 @@ class Candidates:
         )
 
     def fewest_to_rescore(self, share: float, most: int) -> int | None:
-        measure, counts = self.judge.deciding, range(TOP, most + 1)
-        wanted = share * self.judge.exact_quality[measure].mean()
+        measure, wanted, counts = self.judge.deciding, self.judge.wanted(share), range(TOP, most + 1)
         at = bisect_left(counts, True, key=lambda count: self.quality(measure, count).mean() >= wanted)
         return counts[at] if at < len(counts) else None

@@ -7,11 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from ibplane._options import Options
+from ibplane._samples import Vectors
 from ibplane._types import Longs, Singles
 from ibplane.analysis.running._study import checked_sizes
 from ibplane.analysis.search._collection import Collection
 from ibplane.analysis.search._searcher import Ranking
-from ibplane.schemes import IdealCode, Nearest, Projected
+from ibplane.schemes import IdealCode, Nearest
+
+Scoring = tuple[Singles, Callable[[Any], Singles]]  # the queries, and what makes rows of decoded vectors
 
 
 def search_all(
@@ -27,31 +31,33 @@ def search_all(
 class SchemeSearcher:
     """Encodes each document by a fit on the other folds, decodes it, and scores it for the whole query."""
 
+    built_in = True
+
     def __init__(self, scheme: Any) -> None:
-        self.scheme, self.name, self.built_in = scheme, scheme.name, isinstance(scheme, Projected)
+        self.scheme, self.name = scheme, scheme.name
         self.sizes = scheme.sizes if self.built_in else ()
 
+    def fit(self, scheme: Any, fitting: Vectors, collection: Collection) -> dict[int, Scoring]:
+        """The decoded coordinates are scored as they are, which spares turning them back."""
+        scheme.fit(fitting, np.zeros(len(fitting), np.int64))
+        products = {size: collection.products(scheme.plans[size][0]) for size in checked_sizes(scheme.sizes)}
+        return {size: (one.queries, one.documents) for size, one in products.items()}
+
+    def encode(self, scheme: Any, block: Vectors, size: int) -> Any:
+        return scheme.encode(block, size)
+
     def rankings(self, collection: Collection, depth: int) -> Iterator[Ranking]:
-        scheme, metric = copy.deepcopy(self.scheme), collection.metric
+        scheme = copy.deepcopy(self.scheme)
         searches: dict[int, Nearest] = defaultdict(lambda: Nearest(len(collection.queries), depth))
         stored_bits: dict[int, float] = defaultdict(int)
-        scorers: dict[int, tuple[Singles, Callable[[Any], Singles]]]  # the queries, and what makes the rows
         for fitting, coded in collection.folds:
-            scheme.fit(fitting, np.zeros(len(fitting), np.int64))
-            sizes = checked_sizes(scheme.sizes)
-            if (
-                self.built_in
-            ):  # its decoded coordinates are scored as they are, which spares turning them back
-                products = {size: collection.products(scheme.plans[size][0]) for size in sizes}
-                scorers = {size: (one.queries, one.documents) for size, one in products.items()}
-            else:
-                scorers = dict.fromkeys(sizes, (metric.queries(collection.queries), metric.documents))
+            scorings = self.fit(scheme, fitting, collection)
             for block in map(collection.take, collection.blocks(coded)):
-                for size, (queries, rows_of) in scorers.items():
-                    code = scheme.encode(block, size)
+                for size, (queries, rows_of) in scorings.items():
+                    code = self.encode(scheme, block, size)
                     searches[size].add(queries, rows_of(code.vectors))
                     stored_bits[size] = max(stored_bits[size], code.stored_bits)
-        shared = [size for size in sizes if searches[size].added == len(collection)]
+        shared = [size for size in scorings if searches[size].added == len(collection)]
         if not shared:
             raise ValueError("its fits have no size in common; give it fixed sizes")
         for size in shared:
@@ -70,17 +76,18 @@ class IdealSearcher:
 
     name, built_in = "limit", True
 
-    def __init__(self, stored_bits: Sequence[Any], seed: int) -> None:
-        self.sizes, self.seed = stored_bits, seed
+    def __init__(self, stored_bits: Sequence[Any], settings: Options) -> None:
+        self.sizes, self.rng = stored_bits, settings.generator("limit")
 
     def rankings(self, collection: Collection, depth: int) -> Iterator[Ranking]:
         searches = [Nearest(len(collection.queries), depth) for _ in self.sizes]
-        rng = np.random.default_rng([self.seed, *b"limit"])
         for fitting, coded in collection.folds:
             ideal = IdealCode(fitting, self.sizes)
             products = [*map(collection.products, ideal.projections)]
             for block in map(collection.take, collection.blocks(coded)):
-                for search, own, decoded in zip(searches, products, ideal.simulate(block, rng), strict=True):
+                for search, own, decoded in zip(
+                    searches, products, ideal.simulate(block, self.rng), strict=True
+                ):
                     search.add(own.queries, own.documents(decoded))
         for bits, search in zip(self.sizes, searches, strict=True):
             yield Ranking(

@@ -1,26 +1,19 @@
-"""Which searchers are compared and at which sizes, with adapters for a user's own schemes."""
+"""Which searchers are compared and at which sizes."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
-from ibplane._samples import Vectors
-from ibplane._types import Longs
 from ibplane.analysis.running._study import chosen_schemes
 from ibplane.analysis.search._collection import Collection
-from ibplane.analysis.search._metric import doubles
 from ibplane.analysis.search._scanning import SchemeSearcher
 from ibplane.analysis.search._searcher import Searcher
+from ibplane.analysis.search._user_schemes import UserSearcher
 from ibplane.analysis.search.engines import _faiss, _pgvector, _qdrant
 from ibplane.schemes import (
     MAX_SIZE,
     BuiltIn,
-    Code,
     PrecomputedScheme,
     Projected,
-    Scheme,
-    TransformerScheme,
     built_in,
     schemes_for,
 )
@@ -103,12 +96,6 @@ def searchers_of(
     return searchers
 
 
-def refinable(searchers: Iterable[Searcher]) -> list[str]:
-    """The names of those that can have any number of bits."""
-    schemes = [one.scheme for one in searchers if isinstance(one, SchemeSearcher) and one.built_in]
-    return [scheme.name for scheme in schemes if scheme.size_unit == "bits"]
-
-
 def _scheme_searcher(scheme: Any) -> SchemeSearcher:
     if isinstance(scheme, Projected):
         return SchemeSearcher(scheme)
@@ -117,69 +104,8 @@ def _scheme_searcher(scheme: Any) -> SchemeSearcher:
     elif getattr(scheme, "uses_labels", None):
         cause = "reads labels"
     else:
-        return SchemeSearcher(_UserScheme(chosen_schemes([scheme], ["vectors"], None)[0]))
+        return UserSearcher(chosen_schemes([scheme], ["vectors"], None)[0])
     raise ValueError(
         f"{scheme.name} {cause}, so it cannot be searched; choose from {', '.join(_quantisers())}, "
         "or an engine's code such as faiss:PQ16"
     )
-
-
-class _TransformerCodec:
-    """A transformer as a scheme: its output is the code, and `inverse_transform` decodes it."""
-
-    def __init__(self, adapted: TransformerScheme) -> None:
-        self.name, self.transformer, self.parameter = (
-            adapted.name,
-            adapted.transformer,
-            adapted.size_parameter,
-        )
-        self.sizes = adapted.sizes if self.parameter else (1,)
-        self.size_unit = self.parameter or "code"
-
-    def fit(self, vectors: Any, labels: Longs) -> None:
-        from sklearn.base import clone
-
-        if not hasattr(self.transformer, "inverse_transform"):
-            raise ValueError("it has no inverse_transform, which search needs to decode its output")
-        self.fitted = {size: clone(self.transformer, safe=False) for size in self.sizes}
-        for size, own in self.fitted.items():
-            (own.set_params(**{self.parameter: size}) if self.parameter else own).fit(vectors, None)
-
-    def encode(self, vectors: Any, size: int) -> Code:
-        own = self.fitted[size]
-        output = own.transform(vectors)
-        stored = np.ascontiguousarray(output.toarray() if hasattr(output, "toarray") else output)
-        return Code(stored.view(np.uint8), own.inverse_transform(output), getattr(own, "stored_bits_", None))
-
-
-class _UserScheme:
-    """A user's scheme. Its decoded vectors are checked, and its stored bits are counted if it gives none."""
-
-    def __init__(self, scheme: Scheme) -> None:
-        self.scheme: Any = _TransformerCodec(scheme) if isinstance(scheme, TransformerScheme) else scheme
-        self.name = scheme.name
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in ("sizes", "size_unit", "warnings", "encoder_bytes"):
-            raise AttributeError(name)
-        return getattr(self.scheme, name)
-
-    def fit(self, samples: Vectors, labels: Longs) -> None:
-        self.scheme.fit(samples.values.copy(), labels)  # other schemes are fitted on the same array
-
-    def encode(self, samples: Vectors, size: int) -> Code:
-        vectors = samples.values
-        code = self.scheme.encode(vectors.copy(), size)
-        if not isinstance(code, Code) or code.vectors is None:
-            raise ValueError(
-                "search needs the vectors that codes decode to; have encode return "
-                "ibplane.schemes.Code(values, vectors=..., stored_bits=...)"
-            )
-        decoded = doubles(code.vectors)
-        if decoded.shape != vectors.shape or not np.isfinite(decoded).all():
-            raise ValueError(
-                f"its decoded vectors have shape {decoded.shape}, and must be finite numbers of shape "
-                f"{vectors.shape}, in the space of the vectors that were coded"
-            )
-        bits = 8 * np.asarray(code.values)[:1].nbytes if code.stored_bits is None else code.stored_bits
-        return Code(code.values, decoded, int(bits) if bits == int(bits) else float(bits))

@@ -1,43 +1,22 @@
 """From each query's quality to curves, with intervals from one bootstrap over the queries."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ibplane._types import Floats
 from ibplane.analysis.held_out._bootstrap import Bootstrap, interval
 from ibplane.analysis.results._recommend import packed_bytes
+from ibplane.analysis.running._traces import Point, listed
 from ibplane.analysis.search._collection import Collection
 from ibplane.analysis.search._quality import Judge
 from ibplane.analysis.search._result import ExactSearch, Lead, SearchCurve
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Point:
-    """One code of one searcher."""
-
-    size: int
-    size_unit: str
-    stored_bits: float
-    encoder_bytes: int | None
-    rescore_needed: int | None
-    setting: str | None
-    rescored_setting: str | None
-    warnings: list[str]
-    measured: Floats  # each query's recall, and with judgments a second row of nDCG
-    deciding: int  # which of those rows means quality
-
-    @property
-    def quality(self) -> Floats:
-        return self.measured[self.deciding]
-
-
 class Scorer:
     def __init__(self, collection: Collection, judge: Judge, rng: np.random.Generator) -> None:
         self.collection, self.bootstrap = collection, Bootstrap(collection.query_groups, rng)
-        self.exact_ndcg = judge.exact_quality.get("ndcg")
+        self.exact_ndcg, self.deciding = judge.exact_quality.get("ndcg"), judge.deciding
 
     def whole(self) -> ExactSearch:
         stored_bits = 32 * self.collection.dimensions
@@ -48,44 +27,42 @@ class Scorer:
         return ExactSearch(stored_bits=stored_bits, ndcg=ndcg, ndcg_low=low, ndcg_high=high)
 
     def curve(self, points: Sequence[Point], **fields: Any) -> SearchCurve:
-        recalls, *ndcgs = np.stack([point.measured for point in points], axis=1)
+        recalls = np.array(listed(points, "recall"))
         low, high = interval(self.bootstrap.means(recalls.T)).clip(0, 1)
         if self.exact_ndcg is not None:
-            coded, exact = self.bootstrap.means(ndcgs[0].T), self.bootstrap.means(self.exact_ndcg)[:, None]
+            ndcgs = np.array(listed(points, "ndcg"))
+            coded, exact = self.bootstrap.means(ndcgs.T), self.bootstrap.means(self.exact_ndcg)[:, None]
             shares = np.divide(coded, exact, out=np.ones_like(coded), where=exact > 0)
             fields["ndcg_low"], fields["ndcg_high"] = self.exact_ndcg.mean() * interval(shares).clip(min=0)
-            fields["ndcg"] = ndcgs[0].mean(axis=1)
-        for name in "encoder_bytes", "setting", "rescored_setting":
-            values = [getattr(point, name) for point in points]
-            fields[name] = None if None in values else values
+            fields["ndcg"] = ndcgs.mean(axis=1)
+        for name in "stored_bits", "encoder_bytes", "setting", "rescored_setting":
+            fields[name] = listed(points, name)
         return SearchCurve(
-            sizes=[point.size for point in points],
-            size_unit=points[0].size_unit,
-            stored_bits=[point.stored_bits for point in points],
+            sizes=listed(points, "size"),
+            size_unit=points[0]["size_unit"],
             recall=recalls.mean(axis=1),
             recall_low=low,
             recall_high=high,
-            rescore_needed=[point.rescore_needed for point in points],
+            rescore_needed=[point["rescore_needed"] for point in points],
             **fields,
         )
 
     def lead(self, name: str, point: Point, points: Mapping[str, Sequence[Point]]) -> Lead | None:
         """Over the best code of another scheme that takes as many bytes."""
-        n_bytes = packed_bytes(point.stored_bits)
         rivals = [
             (other, one)
             for other, own in points.items()
             for one in own
-            if other != name and packed_bytes(one.stored_bits) == n_bytes
+            if other != name and packed_bytes(one["stored_bits"]) == packed_bytes(point["stored_bits"])
         ]
         if not rivals:
             return None
-        other, rival = max(rivals, key=lambda pair: pair[1].quality.mean())
-        differences = point.quality - rival.quality
+        other, rival = max(rivals, key=lambda pair: pair[1][self.deciding].mean())
+        differences = point[self.deciding] - rival[self.deciding]
         low, high = interval(self.bootstrap.means(differences)).tolist()
         return Lead(
             scheme=other,
-            stored_bits=rival.stored_bits,
+            stored_bits=rival["stored_bits"],
             difference=float(differences.mean()),
             low=low,
             high=high,

@@ -34,9 +34,8 @@ import os, time
 def work(study):
     os.write(1, b"started\\n")
     time.sleep(600)
-with workers_for(None, 3, "processes") as workers:
-    workers.start(work)
-    workers.result()
+with workers_for(None, 3, "processes") as submit:
+    submit(work).result()
 """
     with program(code) as running:
         assert running.stdout.readline() == b"started\n"
@@ -52,9 +51,8 @@ from sklearn.cluster import KMeans
 def work(study):
     return len(set(KMeans(3, n_init=1, random_state=0).fit_predict(study)))
 work(rows := np.random.default_rng(0).normal(size=(2000, 2)))
-with workers_for(rows, 2, "processes") as workers:
-    workers.start(work)
-    print(workers.result())
+with workers_for(rows, 2, "processes") as submit:
+    print(submit(work).result())
 """
     with program(code, OMP_NUM_THREADS="2") as running:
         assert running.communicate(timeout=120)[0].strip() == b"3"
@@ -65,9 +63,9 @@ def test_threads_leave_the_start_method_open():
     code = f"""{WORKERS}
 import multiprocessing
 from ibplane._threads import thread_map
-with workers_for(-1, 2, None) as workers:
-    workers.start(abs)
-    print(workers.result(), *thread_map(abs, [-2, -3], 2), multiprocessing.get_start_method(allow_none=True))
+with workers_for(-1, 2, None) as submit:
+    one = submit(abs).result()
+    print(one, *thread_map(abs, [-2, -3], 2), multiprocessing.get_start_method(allow_none=True))
 """
     with program(code) as running:
         assert running.communicate(timeout=120)[0].strip() == b"1 2 3 None"

@@ -11,8 +11,9 @@ import pytest
 from ibplane import analyze
 from ibplane.analysis.held_out import _run as _held_out
 from ibplane.analysis.results._file import result_json
-from ibplane.analysis.running._tasks import Runner, Step, Task
+from ibplane.analysis.running._tasks import Runner, Task
 from ibplane.datasets import make_demo
+from ibplane.schemes import built_in
 
 
 def run(**options):
@@ -70,12 +71,12 @@ def test_a_killed_process_ends_the_run_with_its_cause():
 
 @pytest.mark.parametrize("n_jobs", [1, 3])
 def test_a_task_waits_for_what_it_needs_and_an_error_reaches_the_caller(n_jobs):
-    first, second = (Step(lambda study, _, own=own: study + own) for own in (1, 2))
-    total, broken = Step(lambda study, needed: sum(needed)), Step(lambda *_: 1 / 0)
-    with Runner(n_jobs, None, None, None).workers(10, 3) as perform:
-        assert perform([Task([first]), Task([total], needs=[first, second]), Task([second])])[total] == 23
+    first, second = (Task(lambda study, own=own: study + own) for own in (1, 2))
+    total = Task(lambda study, parts: sum(parts), needs={"parts": [first, second]})
+    with (runner := Runner(n_jobs, None, None, None)).started(10, 4):
+        assert runner.perform([first, total, second]) == [11, 23, 12]
         with pytest.raises(ZeroDivisionError):
-            perform([Task([broken])])
+            runner.perform([Task(lambda study: 1 / 0)])
 
 
 def test_an_interrupted_run_resumes_from_its_finished_tasks(serial, tmp_path, monkeypatch):
@@ -87,11 +88,25 @@ def test_an_interrupted_run_resumes_from_its_finished_tasks(serial, tmp_path, mo
     with pytest.raises(KeyboardInterrupt):
         run(checkpoints=folder, progress=interrupt)
     next(folder.iterdir()).write_bytes(b"PK damaged")
-    traced, trace = [], _held_out._trace
-    monkeypatch.setattr(_held_out, "_trace", lambda *given: traced.append(1) or trace(*given))
+    traced, trace = [], _held_out._tracer
+    monkeypatch.setattr(_held_out, "_tracer", lambda *given, whole: traced.append(1) or trace(*given, whole))
     assert run(checkpoints=folder) == serial
     assert len(traced) <= 1
     assert not folder.exists()
+
+
+def test_a_failure_is_not_kept(serial, tmp_path, monkeypatch):
+    def interrupt(done, total):
+        if done >= total - 2:
+            raise KeyboardInterrupt
+
+    def no_memory(*_):
+        raise MemoryError
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        patch.setattr(type(built_in("words-chi2")), "fit", no_memory)
+        run(checkpoints=tmp_path, progress=interrupt)
+    assert run(checkpoints=tmp_path) == serial
 
 
 def test_kept_tasks_of_other_settings_are_not_reused(serial, tmp_path):

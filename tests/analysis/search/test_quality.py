@@ -236,3 +236,12 @@ def test_the_candidates_that_ndcg_needs_grow_with_the_collection():
         for count in (500, 5000)
     )
     assert needed / 2 < promised < 2 * needed
+
+
+def test_numbers_from_one_are_refused_for_a_sample_of_the_rows():
+    nearest, rows = first(SCORES["cosine"](QUERIES[:50], DOCUMENTS), 3), np.arange(400) * 3 // 2 + 5
+    sample = {"schemes": Fixed(np.copy), "document_ids": rows}
+    assert analyze_search(DOCUMENTS, QUERIES, dict(enumerate(rows[nearest])), **sample).whole.ndcg == 1
+    followed = {query: [row + 1 for row in own if row + 1 in rows] for query, own in enumerate(rows[nearest])}
+    with pytest.raises(ValueError, match="number each document from 1"):
+        analyze_search(DOCUMENTS, QUERIES, followed, **sample)
