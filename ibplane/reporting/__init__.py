@@ -23,13 +23,13 @@ if TYPE_CHECKING:
     from ibplane.reporting.figures._genco import plot_combined_mutuality, plot_confusion, plot_mutuality
     from ibplane.reporting.figures._lettering import Lettering as Lettering
     from ibplane.reporting.figures._plots import (
-        house_figure as house_figure,
         plane_files as plane_files,
         plot_plane,
         plot_planes,
+        print_figure as print_figure,
         save_plane,
     )
-    from ibplane.reporting.figures._printing import render as render
+    from ibplane.reporting.figures._printing import PrintFigure as PrintFigure
 
 __all__ = [
     "Table",
@@ -49,15 +49,15 @@ __all__ = [
 # The modules of `figures` that hold these names load matplotlib, which printing a result does not need.
 _DRAWN = {
     "Lettering": "_lettering:Lettering",
+    "PrintFigure": "_printing:PrintFigure",
     "charts": "_chart:",
-    "house_figure": "_plots:house_figure",
     "plane_files": "_plots:plane_files",
     "plot_combined_mutuality": "_genco:plot_combined_mutuality",
     "plot_confusion": "_genco:plot_confusion",
     "plot_mutuality": "_genco:plot_mutuality",
     "plot_plane": "_plots:plot_plane",
     "plot_planes": "_plots:plot_planes",
-    "render": "_printing:render",
+    "print_figure": "_plots:print_figure",
     "save_plane": "_plots:save_plane",
     "styles": "_styles:",
 }

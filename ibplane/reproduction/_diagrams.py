@@ -4,10 +4,9 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from ibplane.analysis import defined, regions
-from ibplane.reporting import Lettering, charts, house_figure, styles, wording
+from ibplane.reporting import Lettering, PrintFigure, charts, print_figure, styles, wording
 from ibplane.reproduction._records import Atoms, Data, Joint
 
 _ARROW = {
@@ -21,8 +20,8 @@ _ARROW = {
 _BOX = {"boxstyle": "round,pad=0.6", "facecolor": styles.REGION_II, "linewidth": 0.6}
 
 
-def pipeline(data: Data, atoms: Atoms) -> Figure:
-    figure, lettering, few = Figure(figsize=(styles.PAGE, 1.3)), Lettering([data.name]), atoms.few
+def pipeline(data: Data, atoms: Atoms) -> PrintFigure:
+    figure, lettering, few = PrintFigure(figsize=(styles.PAGE, 1.3)), Lettering([data.name]), atoms.few
     ax = figure.add_axes((0, 0, 1, 1), xlim=(-0.5, 4.5), ylim=(-0.1, 1.05))
     ax.set_axis_off()
     stages = [
@@ -44,7 +43,7 @@ def pipeline(data: Data, atoms: Atoms) -> Figure:
     return figure
 
 
-def _plane(name: str, joint: Joint, caption: str, series: list[Any]) -> Figure:
+def _plane(name: str, joint: Joint, caption: str, series: list[Any]) -> PrintFigure:
     rows, classes = np.shape(joint.counts)
     x, y = np.array(joint.boundary)
     chart = charts.Chart(
@@ -57,7 +56,7 @@ def _plane(name: str, joint: Joint, caption: str, series: list[Any]) -> Figure:
         guides=[charts.Guide("IB boundary (eq. 7)", x, y, styles.BOUNDARY)],
         caption=f"All above the boundary of this {rows} by {classes} joint is infeasible. {caption}",
     )
-    return house_figure(chart, style="paper")
+    return print_figure(chart, style="paper")
 
 
 def _dictionary(joint: Joint, **fields: Any) -> Any:
@@ -65,7 +64,7 @@ def _dictionary(joint: Joint, **fields: Any) -> Any:
     return charts.through(name, *np.array(joint.trajectory), **fields)
 
 
-def shifted_boundary(name: str, joint: Joint) -> Figure:
+def shifted_boundary(name: str, joint: Joint) -> PrintFigure:
     deterministic = charts.through("deterministic codes (eq. 10)", *np.array(joint.deterministic))
     caption = f"Arrows show how it shifts for deterministic codes, by at most {joint.largest_shift:.3f} bits."
     figure = _plane(name, joint, caption, [_dictionary(joint), deterministic])
@@ -77,7 +76,7 @@ def shifted_boundary(name: str, joint: Joint) -> Figure:
     return figure
 
 
-def scored_regions(name: str, joint: Joint) -> Figure:
+def scored_regions(name: str, joint: Joint) -> PrintFigure:
     scored = regions(joint.boundary, joint.trajectory)
     caption = (
         f"The regions run from a = {scored.x[0]:.2f} to b = {scored.x[-1]:.2f} bits, and the IPAR is "

@@ -7,15 +7,15 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from ibplane.reporting import (
     Lettering,
+    PrintFigure,
     charts,
-    house_figure,
     plot_combined_mutuality,
     plot_confusion,
     plot_mutuality,
+    print_figure,
     styles,
     wording,
 )
@@ -30,7 +30,7 @@ _ILLUSTRATION = "apple-twitter"  # its joint has few rows, and a shift that can 
 _CODINGS = {"mdlm": "LZW atoms, MDLM", "presence": "the same atoms, presence"}
 _CHOSEN = {"linestyle": "", "marker": "*", "markersize": 8, "color": "black", "markerfacecolor": "none"}
 
-_paper_figure = partial(house_figure, style="paper")
+_paper_figure = partial(print_figure, style="paper")
 
 
 def _accuracy_chart(name: str, paths: dict[str, Iterable[tuple[float, float]]], **fields: Any) -> Any:
@@ -46,7 +46,7 @@ def _accuracy_chart(name: str, paths: dict[str, Iterable[tuple[float, float]]], 
     return charts.Chart(dataset=wording.one_line(name), log=True, bottom=lowest - 3, series=series, **fields)
 
 
-def _ipar_and_accuracy(found: Sequence[Measured]) -> Figure:
+def _ipar_and_accuracy(found: Sequence[Measured]) -> PrintFigure:
     paper, held_out = (ipar_and_accuracy(found, protocol) for protocol in ("paper", "held-out"))
     panels = {
         "Printed": {name: (printed.IPAR[name], printed.ACCURACY["char"][name]) for name in paper},
@@ -99,8 +99,8 @@ def _ablation_chart(name: str, ablation: Ablation, level: str) -> Any:
     )
 
 
-def _genco(name: str, genco: GenCo) -> Figure:
-    figure, lettering = Figure(figsize=(styles.PAGE, 5.2), layout="constrained"), Lettering([name])
+def _genco(name: str, genco: GenCo) -> PrintFigure:
+    figure, lettering = PrintFigure(figsize=(styles.PAGE, 5.2), layout="constrained"), Lettering([name])
     axes = figure.subplots(2, 2, height_ratios=[3, 2]).ravel()
     segments = [f"X{number}" for number in range(1, len(genco.segments) + 1)]
     plot_confusion(genco.confusion, genco.classes, axes[0])
@@ -118,9 +118,9 @@ def _genco(name: str, genco: GenCo) -> Figure:
     return figure
 
 
-def figures(found: Sequence[Measured]) -> dict[str, Callable[[], Figure]]:
+def figures(found: Sequence[Measured]) -> dict[str, Callable[[], PrintFigure]]:
     """How to draw each figure that has its measurements, by the stem of its files."""
-    draw: dict[str, Callable[[], Figure]] = {}
+    draw: dict[str, Callable[[], PrintFigure]] = {}
     if examples := [(one.data, one.atoms) for one in found if one.atoms]:
         draw["lzw-fig1-pipeline"] = partial(_diagrams.pipeline, *examples[0])
     if joints := {one.name: one.joint for one in found if one.joint}:

@@ -12,7 +12,7 @@ from ibplane._files import OutputFolder, code_digest
 from ibplane._samples import seed_of
 from ibplane._threads import check_jobs, one_blas_thread
 from ibplane.datasets import Corpus, load_corpus
-from ibplane.reporting import render, styles
+from ibplane.reporting import styles
 from ibplane.reproduction import _measurements, _printed
 from ibplane.reproduction._claims import claims, tally
 from ibplane.reproduction._figures import figures
@@ -95,9 +95,10 @@ def _write_outputs(found: Sequence[Measured], folder: OutputFolder) -> dict[str,
     for stem, draw in figures(found).items():
         with styles.house_style(paper=True):
             figure = draw()
-        contents |= {f"{stem}.{kind}": data for kind, data in render(figure, ["png", "pdf"]).items()}
-        if caption := getattr(figure, "caption", ""):
-            contents[f"{stem}-caption.txt"] = f"{caption}\n"
+            figure.lay_out()
+            contents |= {f"{stem}.{kind}": figure.render(kind) for kind in ("png", "pdf")}
+        if figure.caption:
+            contents[f"{stem}-caption.txt"] = f"{figure.caption}\n"
     return dict(zip(contents, folder.write(contents), strict=True))
 
 

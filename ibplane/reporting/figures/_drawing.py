@@ -62,7 +62,7 @@ class Drawing:
         self.bottom, self.top = look.ylim or (chart.bottom, chart.top)
         self.key: dict[str, Any] = {}
         self.marks: dict[str, Any] = {}
-        self.labels = Labels(ax, lettering.style)
+        self.labels = Labels(ax, lettering)
         self._axes(width)
         self.tick_height = self._depths(width) if chart.x == DEPTH else 0.0  # beyond that of one line
         self._guides()
@@ -162,7 +162,8 @@ class Drawing:
         places = np.column_stack([np.full(15, upright.x), np.linspace(max(self.bottom, 0), height, 15)])
         if upright.height is None:
             line = self.ax.axvline(upright.x, zorder=1.8, **upright.style)
-            self.labels.add(upright.label, places[::-1], bbox=_WHITE_GROUND)
+            if upright.label:
+                self.labels.add(upright.label, places[::-1], bbox=_WHITE_GROUND)
             if upright.meaning:
                 self.key[upright.meaning] = line
         else:

@@ -103,7 +103,7 @@ def add_legend(
         [mark for _, mark in shown],
         ["x"] * len(texts),
         ncols=columns,
-        prop=lettering.font(lettering.size_of(_ROLE)),
+        fontsize=lettering.size_of(_ROLE),
         frameon=False,
         **_SPACING,
         **place,

@@ -1,10 +1,10 @@
 """Text in a figure: literal unless its author asks for maths, in fonts that have it, and wrapped to fit."""
 
-import functools
 import re
 import textwrap
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -41,41 +41,34 @@ def _font(family: str) -> Any:
     return font_manager.get_font(font_manager.findfont(FontProperties(family=[family], weight="normal")))
 
 
-def _lacked(font: Any, symbols: Iterable[str]) -> set[str]:
-    return {symbol for symbol in symbols if not font.get_char_index(ord(symbol))}
+def _suppliers(families: Iterable[str], symbols: set[str]) -> tuple[list[str], set[str]]:
+    """The families that draw the symbols, each by the first that has it, and the symbols that none has."""
+    used = []
+    for family in families:
+        font = _font(family)
+        if found := {symbol for symbol in symbols if font.get_char_index(ord(symbol))}:
+            used.append(family)
+            symbols = symbols - found
+        if not symbols:
+            break
+    return used, symbols
 
 
 def needs_postscript_font(text: Text) -> bool:
     """Whether a character of it comes from a font with PostScript outlines, which has `maxp` version 0.5."""
-    symbols = set(text.get_text()) - {"\n"}
-    for font in map(_font, text.get_fontfamily() if symbols else ()):
-        if (lacked := _lacked(font, symbols)) != symbols and not font.get_sfnt_table("maxp")["version"][0]:
-            return True
-        if not (symbols := lacked):
-            break
-    return False
+    used, _ = _suppliers(text.get_fontfamily(), set(text.get_text()) - {"\n"})
+    return any(_font(family).get_sfnt_table("maxp")["version"][0] == 0 for family in used)
 
 
-def _fallback_families() -> list[str]:
+def _fallback_families() -> Iterator[str]:
+    yield _SPARE_FAMILY
     regular = {
         entry.name
         for entry in font_manager.fontManager.ttflist
         if entry.style == "normal" and entry.weight in (400, "normal") and Path(entry.fname).is_file()
     }
-    others = sorted(name for name in regular if not name.startswith(("Last Resort", ".")))
-    return [_SPARE_FAMILY, *(name for name in _CJK_FAMILIES if name in regular), *others]
-
-
-@functools.lru_cache(maxsize=64)
-def _fallbacks_for(missing: frozenset[str]) -> tuple[tuple[str, ...], frozenset[str]]:
-    """The families that between them have the symbols, and the symbols that none has."""
-    families = []
-    for family in _fallback_families() if missing else ():
-        if (lacked := frozenset(_lacked(_font(family), missing))) != missing:
-            families.append(family)
-            if not (missing := lacked):
-                break
-    return tuple(families), missing
+    yield from (name for name in _CJK_FAMILIES if name in regular)
+    yield from sorted(name for name in regular if not name.startswith(("Last Resort", ".")))
 
 
 class Lettering:
@@ -97,13 +90,14 @@ class Lettering:
         self._maths = [text for text in self._given if math and "$" in text]
         chosen = [font] if font else rcParams["font.family"]
         symbols = set(_OUR_SYMBOLS).union(*map(one_line, [*texts, *self._given]))
-        for family in chosen:
-            symbols = _lacked(_font(family), symbols)
-        fallbacks, missing = _fallbacks_for(frozenset(symbols))
-        self._families = [*chosen, *fallbacks]
+        used, missing = _suppliers(chain(chosen, _fallback_families()), symbols)
+        self._families = list(dict.fromkeys([*chosen, *used]))
         self._math_font = setting("mathtext.fontset", _MATH_FONTS.get(_font(chosen[0]).family_name))
         self._exact_size, self.size = size, size or setting("font.size", FONT_SIZE)
-        self._widths: dict[str, float] = {}  # of single lines, at one point
+        self._unit_font = FontProperties(
+            family=self._families, size=1, math_fontfamily=self._math_font or "stix"
+        )
+        self._widths: dict[str, float] = {}  # of single lines, in that font
         self._boxes = dict.fromkeys(map(ord, missing), "□")
         for text in self._maths:
             try:
@@ -131,11 +125,6 @@ class Lettering:
             label = re.sub(r"I\([XY];T\)", r"$\g<0>$", label)
             self._maths.append(label)
         return label
-
-    def font(self, size: float | None = None) -> FontProperties:
-        return FontProperties(
-            family=self._families, size=size or self.size, math_fontfamily=self._math_font or "stix"
-        )
 
     def style(self, text: str = "", role: str = "font.size") -> Style:
         """Keyword arguments for a text."""
@@ -174,7 +163,7 @@ class Lettering:
         lines = text.translate(self._boxes).split("\n")
         for line in set(lines) - self._widths.keys():
             is_math = "$" in line and self._is_math(text)
-            self._widths[line] = text_to_path.get_text_width_height_descent(line, self.font(1), is_math)[0]
+            self._widths[line] = text_to_path.get_text_width_height_descent(line, self._unit_font, is_math)[0]
         return self.size_of(role) * max(self._widths[line] for line in lines)
 
     def fit(self, text: object, room: float, role: str = "font.size") -> str:

@@ -17,7 +17,7 @@ from ibplane.reporting.figures._choices import charts_of
 from ibplane.reporting.figures._encoder_chart import Encoders, encoder_chart
 from ibplane.reporting.figures._layout import Layout
 from ibplane.reporting.figures._look import Look
-from ibplane.reporting.figures._printing import PrintFigure, figure_format, pyplot_figure, render
+from ibplane.reporting.figures._printing import PrintFigure, figure_format, pyplot_figure
 from ibplane.reporting.figures._styles import house_style
 
 
@@ -173,28 +173,31 @@ def plot_planes(results: Iterable[Any], *, protocol: str = "held-out", **options
     return plot_plane(results, protocol=protocol, **options)
 
 
-def house_figure(result: Any, encoders: Encoders = None, **options: Any) -> PrintFigure:
-    """The figure of `plot_plane`, whatever matplotlib's settings are, and unknown to pyplot."""
-    look = Look(**options)
-    with house_style(paper=look.paper):
-        return _layout(result, look, encoders).on_new_figure(PrintFigure)
+def print_figure(result: Any, encoders: Encoders = None, **options: Any) -> PrintFigure:
+    """The figure of `plot_plane`, but unknown to pyplot."""
+    return _layout(result, Look(**options), encoders).on_new_figure(PrintFigure)
 
 
-def pictures(results: Any, x: str | None = None, n_jobs: int = 1) -> dict[str, bytes]:
+def pictures(results: Any, x: str | None, n_jobs: int) -> dict[str, bytes]:
     """The default figure of one result or of many, as "png", "pdf" and "svg"."""
-    render(figure := house_figure(results, x=x), [])  # lays it out, once for all formats
-    # The PDF embeds its fonts, and so takes as long as the other two together.
-    pdf, others = both_at_once(
-        lambda: render(figure, ["pdf"]), lambda: render(figure, ["png", "svg"]), n_jobs
-    )
-    return {"png": others["png"], "pdf": pdf["pdf"], "svg": others["svg"]}
+    with house_style():
+        figure = print_figure(results, x=x)
+        figure.lay_out()
+        # The PDF embeds its fonts, and so takes as long as the other two together.
+        (png, svg), (pdf,) = both_at_once(
+            lambda: [figure.render("png"), figure.render("svg")], lambda: [figure.render("pdf")], n_jobs
+        )
+    return {"png": png, "pdf": pdf, "svg": svg}
 
 
 def plane_files(result: Any, path: Path, **options: Any) -> dict[str, bytes | str]:
     """The contents of a figure's file, and in the paper style of its caption's, by their names."""
-    kind, figure = figure_format(path), house_figure(result, **options)
-    files: dict[str, bytes | str] = {path.name: render(figure, [kind])[kind]}
-    if options.get("style") == "paper":
+    kind, paper = figure_format(path), options.get("style") == "paper"
+    with house_style(paper=paper):
+        figure = print_figure(result, **options)
+        figure.lay_out()
+        files: dict[str, bytes | str] = {path.name: figure.render(kind)}
+    if paper:
         files[f"{path.stem}-caption.txt"] = f"{figure.caption}\n"
     return files
 

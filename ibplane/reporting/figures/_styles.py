@@ -68,7 +68,9 @@ FAINT_TWIN: Style = {**TWIN, "linewidth": 0.5, "marker": ""}  # of one among sev
 def house_style(*, paper: bool = False) -> AbstractContextManager[None]:
     """Matplotlib's defaults, whatever the user's settings, until the block ends."""
     font = _PAPER_FONT if paper else "sans-serif"
-    return matplotlib.style.context(["default", {"svg.hashsalt": "ibplane", "font.family": font}])
+    # Hinting is slow, and does not show at the resolution of print.
+    ours = {"svg.hashsalt": "ibplane", "font.family": font, "text.hinting": "no_hinting"}
+    return matplotlib.style.context(["default", ours])
 
 
 def setting(key: Any, ours: Any) -> Any:

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from ibplane.reporting import plot_plane, plot_planes
-from ibplane.reporting.figures._lettering import _fallbacks_for
+from ibplane.reporting.figures._lettering import _fallback_families, _suppliers
 from ibplane.reporting.figures._styles import scheme_style
 from tests.reporting.figures.looking import area, assert_tidy, labels, legend_texts, line
 from tests.reporting.results import (
@@ -187,7 +187,7 @@ def test_names_stay_text_and_long_ones_are_wrapped():
 
 @pytest.mark.slow
 def test_a_pdf_holds_no_type_3_font_for_chinese_either():
-    if _fallbacks_for(frozenset("垃圾"))[1]:
+    if _suppliers(_fallback_families(), set("垃圾"))[1]:
         pytest.skip("no Chinese font is installed")
     figure = plot_plane(make_result(name="垃圾"), protocol="paper")
     figure.savefig(file := io.BytesIO(), format="pdf")  # matplotlib would warn of a missing glyph
@@ -243,7 +243,6 @@ def test_estimators_of_layers_stand_side_by_side():
 
 def test_a_missing_font_gives_one_message_that_names_the_remedy(monkeypatch):
     monkeypatch.setattr("ibplane.reporting.figures._lettering._fallback_families", list)
-    monkeypatch.setattr("ibplane.reporting.figures._lettering._fallbacks_for", _fallbacks_for.__wrapped__)
     with warnings.catch_warnings(record=True) as raised:
         warnings.simplefilter("always")
         plot_plane(make_result(["常用词"], name="垃圾")).draw_without_rendering()
