@@ -12,6 +12,7 @@ from ibplane.reporting._text import (
     summary,
     whole_page as whole_page,
 )
+from ibplane.reporting.figures import _chart as charts, _pens as pens
 from ibplane.reporting.page._report import notebook_html as notebook_html
 from ibplane.reporting.planes._overview import overview, overview_page as overview_page
 from ibplane.reporting.search import _presenter as _presenter
@@ -19,7 +20,7 @@ from ibplane.reporting.tables._score_table import score_table
 from ibplane.reporting.tables._table import Table
 
 if TYPE_CHECKING:
-    from ibplane.reporting.figures import _chart as charts, _styles as styles
+    from ibplane.reporting.figures import _styles as styles
     from ibplane.reporting.figures._genco import plot_combined_mutuality, plot_confusion, plot_mutuality
     from ibplane.reporting.figures._lettering import Lettering as Lettering
     from ibplane.reporting.figures._plots import (
@@ -50,7 +51,6 @@ __all__ = [
 _DRAWN = {
     "Lettering": "_lettering:Lettering",
     "PrintFigure": "_printing:PrintFigure",
-    "charts": "_chart:",
     "plane_files": "_plots:plane_files",
     "plot_combined_mutuality": "_genco:plot_combined_mutuality",
     "plot_confusion": "_genco:plot_confusion",

@@ -1,7 +1,6 @@
 """The page of a network's layers."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from ibplane.analysis import LayerResult
 from ibplane.reporting._commands import facts_of
@@ -9,17 +8,13 @@ from ibplane.reporting._page import Page, Plot, Section, present
 from ibplane.reporting._wording import (
     PLANE_TERMS,
     bits,
-    complexity_bounds,
     measure_of,
-    relevance_interval,
     sized,
     solver_error,
     step_name,
 )
+from ibplane.reporting.figures._layer_chart import layer_chart, layer_point
 from ibplane.reporting.tables._table import Table
-
-if TYPE_CHECKING:
-    from ibplane.reporting.figures._chart import Chart
 
 _ESTIMATORS = {
     "binned": "Each unit's activity is cut into bins, and the patterns are counted. Once each of the N "
@@ -37,9 +32,7 @@ def _point(result: LayerResult, layer: int, step: int) -> dict[str, object]:
     scores = getattr(result, measure.field)
     return {
         "layer": result.layers[layer],
-        "I(X;T)": complexity_bounds(result, layer, step),
-        "I(Y;T)": bits(result.relevance[layer, step]),
-        "95% interval": "".join(relevance_interval(result, layer, step)),
+        **layer_point(result, layer, step),
         measure.name: None if scores is None else measure.spelt(scores[layer, step]),
     }
 
@@ -52,12 +45,6 @@ def _last_step(result: LayerResult) -> Table:
             record["first I(X;T), I(Y;T)"] = f"{bits(x[0])}, {bits(y[0])}"
             record["peak I(X;T)"] = f"{bits(x.max())} at step {step_name(result.steps[x.argmax()])}"
     return Table.of(records, name="layers").without_empty_columns()
-
-
-def _chart(result: LayerResult, x: str | None) -> "Chart":
-    from ibplane.reporting.figures._layer_chart import layer_chart
-
-    return layer_chart(result, x)
 
 
 @present.register
@@ -89,7 +76,7 @@ def layers_page(result: LayerResult) -> Page:
         plots=[
             Plot(
                 name="layers",
-                chart=partial(_chart, result),
+                chart=partial(layer_chart, result),
                 axes=["depth", "complexity"]
                 if len(result.layers) > len(result.steps) == 1
                 else ["complexity", "depth"],

@@ -3,12 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import singledispatch
-from typing import TYPE_CHECKING
 
+from ibplane.reporting.figures._chart import Chart
 from ibplane.reporting.tables._table import Table
-
-if TYPE_CHECKING:
-    from ibplane.reporting.figures._chart import Chart
 
 
 @dataclass(frozen=True)
@@ -40,10 +37,10 @@ Block = str | list[str] | dict[str, str] | Command | Link | Table | Section | No
 
 @dataclass(frozen=True, kw_only=True)
 class Plot:
-    """A chart that is made only when it is drawn, so that printing a result needs no matplotlib."""
+    """A chart that is made only when it is drawn, so that printing a result is quick."""
 
     name: str  # what `protocol` calls it, such as "held-out" or "recall"
-    chart: "Callable[[str | None], Chart]"  # by an x axis, or for None by its default one
+    chart: Callable[[str], Chart]  # by an x axis
     axes: Sequence[str] = ("complexity",)  # the x axes that the report offers, the default first
     commands: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by series, one for each point
 

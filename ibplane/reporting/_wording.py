@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from itertools import chain, count
 from typing import Any
 
-from rich.filesize import decimal
-
-from ibplane.analysis import Curve, Interval, LayerResult, Plane, Reference, Trajectory, Whole, packed_bytes
+from ibplane.analysis import Curve, Interval, Plane, Reference, Trajectory, Whole, packed_bytes
 
 UNNAMED = "data"  # what a result calls samples that came as arrays
+SUBSET = " (subset)"  # follows the name of a dataset of which only some rows were read
 PLANE_TERMS = {
     "complexity": "I(X;T): how much a code, or a layer, keeps of the sample, in bits.",
     "relevance": "I(Y;T): how much it tells about the label, in bits. Up and to the left is better.",
@@ -111,12 +110,6 @@ def ratio_with_error(path: Trajectory) -> str:
     return ratio(path.ipar)
 
 
-def attained(path: Trajectory, *, error: bool = True) -> str:
-    """The share attained and then IPAR. The share comes first, since a large IPAR is mostly noise."""
-    score = f"IPAR {ratio_with_error(path) if error else ratio(path.ipar)}"
-    return score if path.attained is None else f"{percent(path.attained)} attained, {score}"
-
-
 def heading(dataset: str, subject: str) -> str:
     return f"{dataset}, {subject}" if dataset else subject[0].upper() + subject[1:]
 
@@ -138,23 +131,8 @@ def stored_bytes(stored_bits: float) -> str:
     return sized(packed_bytes(stored_bits), "bytes")
 
 
-def byte_size(n_bytes: int) -> str:
-    return decimal(n_bytes)
-
-
 def step_name(step: float) -> str:
     return f"{step:,.0f}" if step == int(step) else f"{step:,.6g}"
-
-
-def complexity_bounds(result: LayerResult, layer: int, step: int) -> str:
-    low = "" if result.complexity_low is None else f"{bits(result.complexity_low[layer][step])} to "
-    return ("at most " if result.uncapped else low) + bits(result.complexity[layer][step])
-
-
-def relevance_interval(result: LayerResult, layer: int, step: int) -> list[str]:
-    """One entry, or none where the estimator gives no interval."""
-    low, high = result.relevance_low, result.relevance_high
-    return [] if low is None or high is None else [f"{bits(low[layer][step])} to {bits(high[layer][step])}"]
 
 
 def solver_error(boundary: Curve) -> str | None:
@@ -173,7 +151,12 @@ def kept(model: Reference | Whole) -> str:
 
 
 def dataset_name(result: Any) -> str:
-    return one_line(result.dataset["name"]) + (" (subset)" if result.dataset.get("subset") else "")
+    return one_line(result.dataset["name"]) + (SUBSET if result.dataset.get("subset") else "")
+
+
+def given_name(result: Any) -> str:
+    """Of the dataset; nothing for samples that came as arrays."""
+    return "" if result.dataset["name"] == UNNAMED else one_line(result.dataset["name"])
 
 
 def best_first(plane: Plane) -> list[str]:

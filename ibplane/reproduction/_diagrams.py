@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ibplane.analysis import defined, regions
-from ibplane.reporting import Lettering, PrintFigure, charts, print_figure, styles, wording
+from ibplane.reporting import Lettering, PrintFigure, charts, pens, print_figure, styles, wording
 from ibplane.reproduction._records import Atoms, Data, Joint
 
 _ARROW = {
@@ -17,7 +17,7 @@ _ARROW = {
     "shrinkA": 0,
     "shrinkB": 0,
 }
-_BOX = {"boxstyle": "round,pad=0.6", "facecolor": styles.REGION_II, "linewidth": 0.6}
+_BOX = {"boxstyle": "round,pad=0.6", "facecolor": pens.REGION_II, "linewidth": 0.6}
 
 
 def pipeline(data: Data, atoms: Atoms) -> PrintFigure:
@@ -50,10 +50,9 @@ def _plane(name: str, joint: Joint, caption: str, series: list[Any]) -> PrintFig
         dataset=wording.one_line(name),
         subject="joint",
         x_label=charts.X_AXES[charts.COMPLEXITY],
-        log=False,
         reach=x.max(),
         series=series,
-        guides=[charts.Guide("IB boundary (eq. 7)", x, y, styles.BOUNDARY)],
+        guides=[charts.Guide("IB boundary (eq. 7)", x, y, pens.BOUNDARY)],
         caption=f"All above the boundary of this {rows} by {classes} joint is infeasible. {caption}",
     )
     return print_figure(chart, style="paper")
@@ -61,11 +60,11 @@ def _plane(name: str, joint: Joint, caption: str, series: list[Any]) -> PrintFig
 
 def _dictionary(joint: Joint, **fields: Any) -> Any:
     name = f"dictionary of 1 to {len(joint.trajectory[0])} atoms"
-    return charts.through(name, *np.array(joint.trajectory), **fields)
+    return charts.Series(name, *np.array(joint.trajectory), **fields)
 
 
 def shifted_boundary(name: str, joint: Joint) -> PrintFigure:
-    deterministic = charts.through("deterministic codes (eq. 10)", *np.array(joint.deterministic))
+    deterministic = charts.Series("deterministic codes (eq. 10)", *np.array(joint.deterministic))
     caption = f"Arrows show how it shifts for deterministic codes, by at most {joint.largest_shift:.3f} bits."
     figure = _plane(name, joint, caption, [_dictionary(joint), deterministic])
     ax = figure.axes[0]

@@ -12,6 +12,7 @@ from ibplane.reporting import (
     Lettering,
     PrintFigure,
     charts,
+    pens,
     plot_combined_mutuality,
     plot_confusion,
     plot_mutuality,
@@ -35,7 +36,7 @@ _paper_figure = partial(print_figure, style="paper")
 
 def _accuracy_chart(name: str, paths: dict[str, Iterable[tuple[float, float]]], **fields: Any) -> Any:
     """Each path has pairs of x, by default the number of atoms, and the test accuracy."""
-    series = [charts.through(label, *np.array(list(points)).T) for label, points in paths.items()]
+    series = [charts.Series(label, *np.array(list(points)).T) for label, points in paths.items()]
     lowest = min(float(one.y.min()) for one in [*series, *fields["guides"]])
     fields = {
         "x": "atoms",
@@ -82,7 +83,7 @@ def _sizes_chart(name: str, accuracy: Accuracy) -> Any:
         [(accuracy.models[level].atoms, accuracy.models[level].score.percent) for level in LEVELS]
     )
     style = _CHOSEN | {"markeredgecolor": "black", "markeredgewidth": 0.6}
-    chart.series.append(charts.through("chosen on validation rows", *chosen.T, style=style))
+    chart.series.append(charts.Series("chosen on validation rows", *chosen.T, style=style))
     return chart
 
 
@@ -94,7 +95,7 @@ def _ablation_chart(name: str, ablation: Ablation, level: str) -> Any:
             for coding, label in _CODINGS.items()
         },
         x_label="Atoms kept, at most",
-        guides=[charts.level("every word, no LZW", ablation.control.percent, styles.WHOLE)],
+        guides=[charts.level("every word, no LZW", ablation.control.percent, pens.WHOLE)],
         caption="Each marker is the accuracy of a linear SVM on one dictionary.",
     )
 

@@ -28,7 +28,7 @@ class Tosses(Saved):
 def tosses_page(result: Tosses):
     def chart(axis):
         x, y = np.arange(1.0, len(result.heads) + 1), np.array(result.heads, float)
-        coin = Series(name="coin", x=x, y=y, line=(x, y), readings=list(map(str, result.heads)))
+        coin = Series(name="coin", x=x, y=y, readings=list(map(str, result.heads)))
         return Chart(dataset="", subject="tosses", x_label="Round", log=False, series=[coin], guides=[])
 
     table = Table(["round", "heads"], list(enumerate(result.heads, 1)))

@@ -5,7 +5,6 @@ from string import ascii_lowercase
 
 from ibplane.reporting._wording import heading
 from ibplane.reporting.figures._chart import INTERVAL, SPREAD, Chart
-from ibplane.reporting.figures._choices import SUBSET
 from ibplane.reporting.figures._drawing import NOT_MEASURED, SAME_STEP, TO_LOWER_BOUND, Drawing
 from ibplane.reporting.figures._look import Look
 
@@ -27,8 +26,7 @@ def _letter(place: int) -> str:
 
 def _title(chart: Chart, charts: Sequence[Chart], look: Look) -> str:
     """What tells a chart from the others. Outside a paper, the rest is said as well."""
-    name = chart.dataset.removesuffix(SUBSET)
-    title = look.name(name, name if look.paper else chart.dataset)
+    title = look.name(chart.dataset, chart.dataset if look.paper else chart.full_name)
     if len({one.subject for one in charts}) > 1 or (len(charts) == 1 and not look.paper):
         named_elsewhere = len({one.dataset for one in charts}) == 1 and (look.paper or look.title is not None)
         title = heading("" if named_elsewhere else title, chart.subject)
@@ -55,7 +53,7 @@ def _sentences(drawing: Drawing) -> Iterator[str]:
     yield from (meaning for mark, meaning in _MEANINGS.items() if mark in drawing.marks | drawing.key)
     if chart.log and drawing.left < 1:
         yield "The horizontal axis is logarithmic above 1."
-    if chart.dataset.endswith(SUBSET):
+    if chart.subset:
         yield "Only a sample of the data was used."
     if len(chart.series) == 1 and (verdict := chart.series[0].verdict):
         yield f"{verdict.replace('%', ' percent').replace('±', 'plus or minus')}."

@@ -13,7 +13,8 @@ import numpy as np
 from ibplane._types import Floats
 from ibplane.analysis import Curve, polyline
 from ibplane.boundary import Boundary
-from ibplane.reporting.figures._styles import BOUNDARY, CEILING, REGION_I, REGION_II, RULE, Style
+from ibplane.reporting._wording import SUBSET
+from ibplane.reporting.figures._pens import BOUNDARY, CEILING, REGION_I, REGION_II, RULE, Style
 
 COMPLEXITY, DEPTH = "complexity", "depth"
 X_AXES = {COMPLEXITY: "Complexity I(X;T), bits", "stored-bits": "Stored bits", "stored-bytes": "Stored bytes"}
@@ -34,6 +35,7 @@ class Guide:
     style: Style
     detail: str = ""  # follows the name in a legend
     minor: bool = False  # the paper style leaves it out, and it need not be in view
+    interval: Line | None = None  # the lower and upper ends of y
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,22 +54,21 @@ class Area:
     low: Floats
     high: Floats
     colour: str
-    meaning: str = ""  # follows the name in a legend
+    meaning: str  # follows the name in a legend
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Series:
-    """The points of a scheme or a layer, and the line through them."""
+    """The points of a scheme, which a line joins from left to right, or those of a layer at each step."""
 
     name: str
     x: Floats
     y: Floats
-    line: Line
-    label: str = ""  # its name as shown; by default `name`
+    label: str = ""  # its name as shown, which `styled` fills in
     style: Style = field(default_factory=dict)  # what differs from the style that its place gives it
     readings: list[str] = field(default_factory=list)  # each point in words
     interval: Line | None = None  # the lower and upper ends of y
-    envelope: Line | None = None  # the curve that is scored, if that is not `line`
+    envelope: Line | None = None  # the curve that is scored, if that is not the line through the points
     rank: int | None = None
     faded: bool = False  # in a crowd, it is drawn behind the others
     score: str = ""  # follows the name in a legend
@@ -83,19 +84,19 @@ class Series:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Chart:
-    dataset: str  # empty if it has no name
+    dataset: str = ""  # empty if it has no name
+    subset: bool = False  # whether only some of the dataset's rows were read
     subject: str  # the protocol or the estimator, in words
     protocol: str = ""
     x: str = COMPLEXITY  # one of `X_AXES`, or `DEPTH`
     x_label: str
     y_label: str = Y_AXIS
-    log: bool  # whether the x axis is logarithmic above 1
+    log: bool = False  # whether the x axis is logarithmic above 1
     series: list[Series]  # in the order in which they were asked for; once styled, best first
     guides: list[Guide]
     ceiling: Guide | None = None  # no code can lie above it
     uprights: list[Upright] = field(default_factory=list)
-    band: Area | None = None  # the boundary's interval, which runs on as a guide does
-    interval_name: str = INTERVAL  # what the band and the series' intervals are
+    interval_name: str = INTERVAL  # what the intervals of the guides and the series are
     reach: float = 0  # the greatest x that must be in view
     log_start: float = 0  # where a logarithmic x axis begins
     bottom: float = 0
@@ -108,21 +109,19 @@ class Chart:
     one_scale: bool = False  # charts of this kind share both axes, however their heights differ
     seeds: int = 1  # how many runs its lines are the mean of
 
+    @property
+    def full_name(self) -> str:
+        return self.dataset + SUBSET if self.subset else self.dataset
+
+    @property
+    def shaded(self) -> bool:
+        """Whether it shows regions, as it does for a scheme that is alone."""
+        return len(self.series) == 1 and bool(self.series[0].regions)
+
     def x_limits(self) -> tuple[float, float]:
         if self.x == DEPTH:  # the series stand at 1, 2 and so on
             return 0.5, self.reach + 0.5
         return (self.log_start, 1.25 * self.reach) if self.log and self.reach > 1 else (0, 1.06 * self.reach)
-
-
-def ordered(x: Floats, y: Floats) -> Line:
-    """Points from left to right, as a line joins them."""
-    order = np.argsort(x, kind="stable")
-    return x[order], y[order]
-
-
-def through(name: str, x: Floats, y: Floats, **fields: Any) -> Series:
-    """A series whose line joins its points from left to right."""
-    return Series(name=name, x=x, y=y, line=ordered(x, y), **fields)
 
 
 def shaded(scored: Any) -> list[Area]:
@@ -139,8 +138,8 @@ def level(name: str, height: float, style: Style, detail: str = "") -> Guide:
     return Guide(name, np.zeros(1), np.array([height]), style, detail)
 
 
-def boundary_guide(name: str, curve: Curve | Boundary, style: Style = BOUNDARY, detail: str = "") -> Guide:
-    return Guide(name, *polyline(curve.complexity, curve.relevance), style, detail)
+def boundary_guide(name: str, curve: Curve | Boundary) -> Guide:
+    return Guide(name, *polyline(curve.complexity, curve.relevance), BOUNDARY)
 
 
 def entropy_ceiling(label_entropy: float) -> Guide:

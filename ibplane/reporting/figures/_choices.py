@@ -12,9 +12,9 @@ from ibplane.reporting._wording import one_line
 from ibplane.reporting.figures._chart import COMPLEXITY, DEPTH, Chart, Series
 from ibplane.reporting.figures._look import Look
 from ibplane.reporting.figures._mean_chart import mean_chart
-from ibplane.reporting.figures._styles import GREY, scheme_style
+from ibplane.reporting.figures._pens import GREY
+from ibplane.reporting.figures._styles import scheme_style
 
-SUBSET = " (subset)"  # follows the name of a dataset of which only some rows were read
 _CROWD = 4  # of more schemes than this, only the leading ones are drawn in full colour
 _HEADROOM, _ROOM_FOR_WORDS = 1.06, 1.17  # the top of a plane, over its highest curve
 _FLATTENING = 1.5  # a ceiling so many times as high as the curves is left out of view
@@ -45,59 +45,15 @@ def charts_of(results: Sequence[object], look: Look, *, single: bool = False) ->
         raise ValueError("give at least one result")
     plots = {id(result): {plot.name: plot for plot in present(result).plots} for result in results}
     protocols = _chosen_protocols([plots[id(result)] for result in results], look, single=single)
-    charts = [
-        mean_chart([plots[id(run)][protocol].chart(look.x) for run in runs])
-        for runs in by_dataset(results)
-        for protocol in protocols
-    ]
-    if len(results) == 1:
+    datasets, charts = by_dataset(results), []
+    for runs in datasets:
+        for protocol in protocols:
+            seeds = [plots[id(run)][protocol] for run in runs]
+            charts.append(mean_chart([plot.chart(look.x or plot.axes[0]) for plot in seeds]))
+    if len(datasets) == 1:
         return charts
-    names = distinct([chart.dataset.removesuffix(SUBSET) for chart in charts])
-    return [
-        replace(chart, dataset=name + SUBSET if chart.dataset.endswith(SUBSET) else name)
-        for chart, name in zip(charts, names, strict=True)
-    ]
-
-
-def _without_scores(chart: Chart) -> Chart:
-    """For a legend that holds only names, and so can serve several panels."""
-    series = [
-        replace(one, rank=None, score="", unit="", twin=one.twin and replace(one.twin, score=""))
-        for one in chart.series
-    ]
-    guides = [replace(guide, detail="") for guide in chart.guides]
-    return replace(chart, series=series, guides=guides, named_points=False)
-
-
-def _from_the_origin(series: Series) -> Series:
-    """Of the scored curve, only the stretch before the first point that was measured."""
-    if series.envelope is None:
-        return series
-    x, y = series.line
-    return replace(series, envelope=(np.append(0, x[0]), np.append(0, y[0])))
-
-
-def _for_a_paper(chart: Chart) -> Chart:
-    """Nothing but the lines, the markers and the regions of a scheme that is alone."""
-    shaded = len(chart.series) == 1 and chart.series[0].regions
-    series = [
-        replace(
-            one if shaded else _from_the_origin(one),
-            faded=False,
-            sizes={},
-            recommended=[],
-            ends=[],
-            regions=[replace(area, meaning="") for area in one.regions],
-        )
-        for one in chart.series
-    ]
-    return replace(
-        chart,
-        series=series,
-        guides=[guide for guide in chart.guides if not guide.minor],
-        uprights=[replace(upright, label="", meaning="") for upright in chart.uprights],
-        ceiling=None,
-    )
+    names = distinct([chart.dataset for chart in charts])
+    return [replace(chart, dataset=name) for chart, name in zip(charts, names, strict=True)]
 
 
 def _chosen_series(chart: Chart, look: Look) -> Chart:
@@ -109,7 +65,7 @@ def _chosen_series(chart: Chart, look: Look) -> Chart:
         raise ValueError(f"{chart.dataset or 'a result'} has none of the chosen schemes; leave it out")
     if chart.x == DEPTH:  # the layers close up
         places = np.arange(1.0, len(series) + 1)[:, None]
-        series = [replace(one, x=x, line=(x, one.y)) for one, x in zip(series, places, strict=True)]
+        series = [replace(one, x=x) for one, x in zip(series, places, strict=True)]
     return replace(chart, series=series)
 
 
@@ -118,22 +74,22 @@ def _styled_series(series: Series, chart: Chart, place: int, look: Look) -> Seri
     style = scheme_style(0 if chart.x == DEPTH else place, colour or (GREY if chart.steps else None))
     if look.highlight:
         faded = series.name not in look.highlight
-    else:  # what the author chose or coloured stays in full colour
-        faded = series.faded and len(chart.series) > _CROWD and not (look.schemes or colour)
-    return replace(
-        _from_the_origin(series) if faded else series,
-        label=look.name(series.name, series.label or one_line(series.name)),
-        style=style | series.style,
-        faded=faded,
-    )
+    else:  # what the author chose or coloured stays in full colour, as does all in a paper
+        faded = series.faded and len(chart.series) > _CROWD and not (look.paper or look.schemes or colour)
+    envelope = series.envelope
+    if envelope is not None and (faded or (look.paper and not chart.shaded)):
+        first = series.x.argmin()  # only the stretch before the first point that was measured is kept
+        envelope = np.append(0, series.x[first]), np.append(0, series.y[first])
+    label = look.name(series.name, one_line(series.name))
+    return replace(series, label=label, style=style | series.style, faded=faded, envelope=envelope)
 
 
 def _with_limits(chart: Chart, look: Look) -> Chart:
     drawn = [one for own in chart.series for one in (own, own.twin) if one is not None]
     x = np.concatenate([[], *(one.x for one in drawn)])
     y = np.concatenate([[chart.bottom], *(np.ravel([one.y, *(one.interval or ())]) for one in drawn)])
-    heights = [guide.y.max() for guide in chart.guides if not guide.minor]
-    highest = max(y.max(), chart.top, 1e-3, *heights, 0 if chart.band is None else chart.band.high.max())
+    heights = [np.max(guide.interval or guide.y) for guide in chart.guides if not guide.minor]
+    highest = max(y.max(), chart.top, 1e-3, *heights)
     if chart.ceiling is not None and chart.ceiling.y.max() <= _FLATTENING * highest:
         highest = max(highest, chart.ceiling.y.max())
     span = (highest - chart.bottom) * (_HEADROOM if chart.ceiling is None else _ROOM_FOR_WORDS)
@@ -149,23 +105,26 @@ def _with_limits(chart: Chart, look: Look) -> Chart:
     )
 
 
-def styled(charts: Sequence[Chart], look: Look = _DEFAULT, *, one_legend: bool = False) -> list[Chart]:
+def styled(charts: Sequence[Chart], look: Look = _DEFAULT, *, ranked: bool = True) -> list[Chart]:
     """The charts with the chosen series, each in the same style throughout, and with limits to hold them."""
     traced = list(dict.fromkeys(one.name for chart in charts for one in chart.series))
-    others = [chart.dataset.removesuffix(SUBSET) for chart in charts if chart.dataset]
+    others = [chart.dataset for chart in charts if chart.dataset]
     others += [guide.name for chart in charts for guide in chart.guides]
     check_names([*(look.schemes or ()), *(look.highlight or ()), *(look.colors or ())], traced)
     check_names(look.names or (), [*traced, *others])
     if look.schemes == []:
         raise ValueError(f"no scheme was chosen; choose from {one_line(', '.join(traced))}")
-    # A scheme's style does not depend on which others are chosen, unless it is drawn alone.
-    places = dict.fromkeys(traced, 0) if len(look.schemes or traced) == 1 else {}
-    places = places or {name: place for place, name in enumerate(traced)}
     finished = []
     for whole in charts:
-        chart = _chosen_series(_without_scores(whole) if one_legend else whole, look)
-        chart = _for_a_paper(chart) if look.paper else chart
-        series = [_styled_series(one, chart, places[one.name], look) for one in chart.series]
-        series.sort(key=lambda one: one.rank or np.inf)
+        chart = _chosen_series(whole, look)
+        if look.paper:
+            chart = replace(chart, guides=[guide for guide in chart.guides if not guide.minor], ceiling=None)
+        # A scheme's style does not depend on which others are chosen, unless it is drawn alone.
+        series = [
+            _styled_series(one, chart, traced.index(one.name) if len(look.schemes or traced) > 1 else 0, look)
+            for one in chart.series
+        ]
+        if ranked:
+            series.sort(key=lambda one: one.rank or np.inf)
         finished.append(_with_limits(replace(chart, series=series), look))
     return finished

@@ -18,18 +18,8 @@ from ibplane.reporting.figures._chart import DEPTH, Chart, Guide, Line, Series, 
 from ibplane.reporting.figures._labels import Labels
 from ibplane.reporting.figures._lettering import Lettering
 from ibplane.reporting.figures._look import Look
-from ibplane.reporting.figures._styles import (
-    FAINT_TWIN,
-    GREY,
-    INFEASIBLE,
-    RING,
-    SIZES,
-    UNMEASURED,
-    Style,
-    faded,
-    finer,
-    step_colours,
-)
+from ibplane.reporting.figures._pens import FAINT_TWIN, GREY, INFEASIBLE, RING, SIZES, UNMEASURED, Style
+from ibplane.reporting.figures._styles import faded, finer, step_colours
 
 NOT_MEASURED, TO_LOWER_BOUND = "scored, but not measured", "to the lower bound of I(X;T)"
 SAME_STEP = "the layers at one step"
@@ -47,51 +37,81 @@ def _spread(count: int, most: int) -> Longs:
     return np.unique(np.linspace(0, count - 1, most).round().astype(np.int64))
 
 
-class Drawing:
-    """Draws a chart about `width` points wide.
+def _ordered(x: Floats, *heights: Floats) -> list[Floats]:
+    """Points from left to right, as a line joins them."""
+    order = np.argsort(x, kind="stable")
+    return [values[order] for values in (x, *heights)]
 
-    Afterwards `key` has a legend's entry for each line or region that is not a series, and `marks` has one
-    for each kind of mark that a caption could explain as well.
+
+class Drawing:
+    """Draws a chart about `width` points wide, and gathers the entries of its legend.
+
+    `named` has one for each series, and `key` for each other line or region. `marks` has one for each kind of
+    mark that a caption could explain as well. Without `scores`, they hold only names, and so can serve
+    several panels.
     """
 
-    def __init__(self, ax: Axes, chart: Chart, look: Look, lettering: Lettering, width: float) -> None:
+    def __init__(
+        self, ax: Axes, chart: Chart, look: Look, lettering: Lettering, width: float, *, scores: bool
+    ) -> None:
         self.ax, self.chart, self.look, self.lettering = ax, chart, look, lettering
-        self.small = width < _SMALL_AXES
-        self.shaded = len(chart.series) == 1 and bool(chart.series[0].regions)
+        self.scores, self.small, self.alone = scores, width < _SMALL_AXES, len(chart.series) == 1
         self.left, self.right = look.xlim or chart.x_limits()
         self.bottom, self.top = look.ylim or (chart.bottom, chart.top)
+        self.named: dict[str, tuple[str, Line2D]] = {}
         self.key: dict[str, Any] = {}
         self.marks: dict[str, Any] = {}
         self.labels = Labels(ax, lettering)
         self._axes(width)
         self.tick_height = self._depths(width) if chart.x == DEPTH else 0.0  # beyond that of one line
-        self._guides()
+        for guide in chart.guides:
+            self._guide(guide)
         for upright in chart.uprights:
             self._upright(upright)
         for place, series in enumerate(chart.series):
-            draw, zorder = self._layer if chart.steps else self._scheme, 4 - place / len(chart.series)
-            draw(series, self._style(series), zorder - 1 if series.faded else zorder)
+            self._series(series, (3 if series.faded else 4) - place / len(chart.series))
         if chart.steps and look.join_layers:
             self._steps()
-        if chart.named_points:
-            self._names()
-        if len(chart.series) == 1:
-            self._alone(chart.series[0])
+        if self.alone:
+            self._regions(chart.series[0])
         if chart.ceiling is not None:
             self._infeasible(chart.ceiling)
 
-    def handle(self, series: Series) -> Line2D:
-        """How a legend shows a series."""
-        handle = Line2D([], [], **self._style(series))
-        if self.chart.steps:
-            handle.set(linestyle="" if self.look.join_layers else "-", markerfacecolor=handle.get_color())
-        elif len(series.x) == 1:
-            handle.set_linestyle("")
-        return handle
+    def _entry(self, name: str, detail: str) -> str:
+        return f"{name}: {detail}" if detail and self.scores else name
 
-    def _style(self, series: Series) -> Style:
-        style = finer(series.style) if self.small else series.style
-        return faded(style) if series.faded else style
+    def _series_entry(self, series: Series) -> str:
+        """One scheme with the unit of its sizes, or one of several with its rank and score."""
+        if not self.scores:
+            return series.label
+        if self.alone and series.unit:
+            return f"{series.label} ({series.unit})"
+        return self._entry(
+            f"{series.rank}. {series.label}" if series.rank else series.label,
+            f"{series.score}; shuffled {series.twin.score}" if series.twin else series.score,
+        )
+
+    def _series(self, series: Series, zorder: float) -> None:
+        chart, style = self.chart, finer(series.style) if self.small else series.style
+        style = faded(style) if series.faded else style
+        handle = Line2D([], [], **style)
+        if chart.steps:
+            self._layer(series, style, zorder)
+            handle.set(linestyle="" if self.look.join_layers else "-", markerfacecolor=style["color"])
+        else:
+            self._scheme(series, style, zorder)
+        if len(series.x) == 1:
+            handle.set_linestyle("")
+        if chart.x != DEPTH:  # there the axis names them
+            self.named[series.name] = self._series_entry(series), handle
+        if series.x_low is not None:
+            colours = step_colours(len(series.x)) if chart.steps else style["color"]
+            bounds = self.ax.hlines(series.y, series.x_low, series.x, colours, label=f"{series.name}, bounds")
+            bounds.set(linewidth=0.6, alpha=0.3 if chart.steps else 1)
+            self.marks[TO_LOWER_BOUND] = Line2D([], [], color=GREY, linewidth=0.6)
+        if chart.named_points and self.scores and (len(series.x) == 1 or chart.steps):
+            places = np.column_stack([series.x, series.y])[[-1, 0, len(series.x) // 2]]
+            self.labels.add(self.lettering.wrap(series.label, 90), places, bbox=_WHITE_GROUND)
 
     def _axes(self, width: float) -> None:
         ax, chart, role = self.ax, self.chart, "xtick.labelsize"
@@ -130,14 +150,6 @@ class Drawing:
         self.ax.set_xlim(self.left, self.right)
         return longest - lettering.size if upright else 0
 
-    def _names(self) -> None:
-        """Beside a single point, or beside a layer's path."""
-        for series in self.chart.series:
-            if len(series.x) == 1 or self.chart.steps:
-                places = np.column_stack([series.x, series.y])[[-1, 0, len(series.x) // 2]]
-                name = self.lettering.wrap(series.label, 90)
-                self.labels.add(name, places, bbox=_WHITE_GROUND)
-
     def _resampled(self, x: Floats, *heights: Floats) -> list[Floats]:
         """Polylines with points added, so that a log axis bends their pieces instead of cutting across."""
         extra = np.geomspace(1, max(self.right, 1), 70) if self.chart.log else np.empty(0)
@@ -148,27 +160,24 @@ class Drawing:
     def _to_the_edge(self, x: Floats, *heights: Floats) -> list[Floats]:
         return self._resampled(np.append(x, max(x[-1], self.right)), *(np.append(y, y[-1]) for y in heights))
 
-    def _guides(self) -> None:
-        for guide in self.chart.guides:
-            line, name = self._to_the_edge(guide.x, guide.y), self.look.name(guide.name, guide.name)
-            entry = f"{name}: {guide.detail}" if guide.detail else name
-            (self.key[entry],) = self.ax.plot(*line, label=guide.name, zorder=2.5, **guide.style)
-        if (band := self.chart.band) is not None:
-            x, low, high = self._to_the_edge(band.x, band.low, band.high)
-            self.ax.fill_between(x, low, high, color=band.colour, alpha=0.1, linewidth=0, zorder=1.5)
+    def _guide(self, guide: Guide) -> None:
+        x, y, *band = self._to_the_edge(guide.x, guide.y, *guide.interval or ())
+        entry = self._entry(self.look.name(guide.name, guide.name), guide.detail)
+        (self.key[entry],) = self.ax.plot(x, y, label=guide.name, zorder=2.5, **guide.style)
+        if band:
+            self.ax.fill_between(x, *band, color="black", alpha=0.1, linewidth=0, zorder=1.5)
 
     def _upright(self, upright: Upright) -> None:
         height = self.top if upright.height is None else upright.height
         places = np.column_stack([np.full(15, upright.x), np.linspace(max(self.bottom, 0), height, 15)])
         if upright.height is None:
-            line = self.ax.axvline(upright.x, zorder=1.8, **upright.style)
-            if upright.label:
-                self.labels.add(upright.label, places[::-1], bbox=_WHITE_GROUND)
+            line, places = self.ax.axvline(upright.x, zorder=1.8, **upright.style), places[::-1]
+        else:
+            (line,) = self.ax.plot([upright.x] * 2, [0, height], zorder=1.8, **upright.style)
+        if not self.look.paper:
+            self.labels.add(upright.label, places, bbox=None if upright.height else _WHITE_GROUND)
             if upright.meaning:
                 self.key[upright.meaning] = line
-        else:
-            self.ax.plot([upright.x] * 2, [0, height], zorder=1.8, **upright.style)
-            self.labels.add(upright.label, places)
 
     def _markers(self, x: Floats, y: Floats, style: Style, zorder: float) -> None:
         """Those on the frame are drawn whole, so those outside it must be left out."""
@@ -178,27 +187,23 @@ class Drawing:
 
     def _trajectory(self, series: Series, style: Style, zorder: float) -> None:
         """Points are joined by straight pieces, unless the line must follow the edge of a region."""
-        line = self._resampled(*series.line) if self.shaded else series.line
+        line = _ordered(series.x, series.y)
+        line = self._resampled(*line) if self.chart.shaded else line
         self.ax.plot(*line, **{**style, "marker": ""}, zorder=zorder, label=series.name)
         self._markers(series.x, series.y, style, zorder)
 
     def _scheme(self, series: Series, style: Style, zorder: float) -> None:
         self._trajectory(series, style, zorder)
         if (twin := series.twin) is not None:
-            alone = len(self.chart.series) == 1
-            self._trajectory(twin, twin.style if alone else {**FAINT_TWIN, "color": style["color"]}, 2.6)
-            entry = f"{twin.label}: {twin.score}" if alone and twin.score else twin.label
-            self.key[entry] = Line2D([], [], **(twin.style if alone else FAINT_TWIN))
+            self._trajectory(twin, twin.style if self.alone else {**FAINT_TWIN, "color": style["color"]}, 2.6)
+            entry = self._entry(twin.name, twin.score if self.alone else "")
+            self.key[entry] = Line2D([], [], **(twin.style if self.alone else FAINT_TWIN))
         if series.envelope is not None:
             self._envelope(series, series.envelope, style)
         crowded = len(self.chart.series) > _BANDS_UP_TO
         if series.interval is not None and not (series.faded and crowded):
-            order = np.argsort(series.x, kind="stable")
-            self._intervals(series.x[order], *(end[order] for end in series.interval), style=style)
-        if series.x_low is not None:
-            self.ax.plot([*series.x_low, *series.x], series.y.repeat(2), color=style["color"], linewidth=0.6)
-            self.marks[TO_LOWER_BOUND] = Line2D([], [], color=GREY, linewidth=0.6)
-        if series.recommended:
+            self._intervals(*_ordered(series.x, *series.interval), style=style)
+        if series.recommended and not self.look.paper:
             ring = finer(RING) if self.small else RING
             self._markers(series.x[series.recommended], series.y[series.recommended], ring, 5)
             self.marks["recommended"] = Line2D([], [], **RING)
@@ -207,7 +212,7 @@ class Drawing:
         """The scored curve, dotted, wherever it leaves the line through the measured points."""
         corners = np.union1d(envelope[0], series.x[series.x < envelope[0][-1]])
         x, y = self._resampled(corners, np.interp(corners, *envelope))
-        measured = np.interp(x, *series.line, left=np.inf, right=np.inf)
+        measured = np.interp(x, *_ordered(series.x, series.y), left=np.inf, right=np.inf)
         away = abs(y - measured) > 0.02 * (self.top - self.bottom)
         if away.any():
             shown = away | np.append(away[1:], False) | np.append(False, away[:-1])  # up to the line
@@ -218,7 +223,7 @@ class Drawing:
     def _intervals(self, x: Floats, low: Floats, high: Floats, *, style: Style) -> None:
         colour, alpha = style["color"], style.get("alpha", 1)
         strong = sum(not series.faded for series in self.chart.series)
-        if strong <= _BANDS_UP_TO and x[0] < x[-1] and not self.shaded:
+        if strong <= _BANDS_UP_TO and x[0] < x[-1] and not self.chart.shaded:
             self.ax.fill_between(x, low, high, color=colour, alpha=0.2 * alpha, linewidth=0, zorder=2)
             handle: Any = Patch(color=GREY, alpha=0.3, linewidth=0)
         else:
@@ -228,20 +233,19 @@ class Drawing:
             handle = Line2D([], [], color=GREY, linestyle="", marker="|", markersize=7)
         self.marks[self.chart.interval_name] = handle
 
-    def _alone(self, series: Series) -> None:
-        """The regions, their ends, and sizes beside the points."""
-        for upright in series.ends:
+    def _regions(self, series: Series) -> None:
+        """Outside a paper, with their names and their ends, and with sizes beside the points."""
+        paper = self.look.paper
+        for upright in () if paper else series.ends:
             self._upright(upright)
         for area in series.regions:
             x, low, high = self._resampled(area.x, area.low, area.high)
-            self.ax.fill_between(x, low, high, color=area.colour, linewidth=0, zorder=1, label=area.name)
-            entry = f"{area.name}: {area.meaning}" if area.meaning else area.name
-            self.key[entry] = Patch(color=area.colour, linewidth=0)
-            if area.meaning:
+            shade = self.ax.fill_between(x, low, high, color=area.colour, linewidth=0, label=area.name)
+            self.key[area.name if paper else f"{area.name}: {area.meaning}"] = shade
+            if not paper:
                 self.labels.add(area.name, self._inside(x, low, high), centred=True)
-        points = np.column_stack([series.x, series.y])
-        for index, size in series.sizes.items():
-            self.labels.add(size, points[[index]], color=SIZES)
+        for index, size in () if paper else series.sizes.items():
+            self.labels.add(size, np.array([[series.x[index], series.y[index]]]), color=SIZES)
 
     def _pieces(self, pieces: Any, colours: Floats, **style: Any) -> None:
         self.ax.add_collection(LineCollection(list(pieces), colors=colours, **style), autolim=False)
@@ -249,13 +253,11 @@ class Drawing:
     def _layer(self, series: Series, style: Style, zorder: float) -> None:
         points, colours = np.column_stack([series.x, series.y]), step_colours(len(series.x))
         if not self.look.join_layers:
-            self.ax.plot(*series.line, color=style["color"], linewidth=0.4, zorder=2.7, label=series.name)
+            self.ax.plot(
+                series.x, series.y, color=style["color"], linewidth=0.4, zorder=2.7, label=series.name
+            )
             pieces = np.stack([points[:-1], points[1:]], axis=1)
             self._pieces(pieces, colours[1:], lw=style["linewidth"], alpha=style.get("alpha"), zorder=2.8)
-        if series.x_low is not None:
-            bars = np.stack([np.column_stack([series.x_low, series.y]), points], axis=1)
-            self._pieces(bars, colours, linewidths=0.6, alpha=0.3, zorder=2, label=f"{series.name}, bounds")
-            self.marks[TO_LOWER_BOUND] = Line2D([], [], color=colours[0], linewidth=0.6, alpha=0.4)
         marked = _spread(len(self.chart.steps), _MARKED_STEPS)
         areas = np.where(marked == marked[-1], 2.2, 0.8) * style["markersize"] ** 2
         fills = colours[marked] if style["color"] == GREY else to_rgba_array(style["color"])

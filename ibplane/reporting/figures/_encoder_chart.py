@@ -9,7 +9,7 @@ from ibplane.boundary import Boundary, Placement
 from ibplane.reporting._wording import bits
 from ibplane.reporting.figures._chart import COMPLEXITY, X_AXES, Chart, Series, apart, boundary_guide, level
 from ibplane.reporting.figures._look import Look
-from ibplane.reporting.figures._styles import CEILING, CLOUD, Style
+from ibplane.reporting.figures._pens import CEILING, CLOUD, Style
 
 Encoders = Mapping[Any, Any] | Iterable[Any] | None
 
@@ -33,7 +33,7 @@ def _placed(boundary: Boundary, encoders: Encoders) -> dict[str, Placement]:
 
 def _series(name: str, style: Style, points: list[Placement], score: str) -> Series:
     x, y = np.array([[point.complexity, point.relevance] for point in points]).T
-    return Series(name=name, style={**style, "linestyle": ""}, x=x, y=y, line=(x[:0], y[:0]), score=score)
+    return Series(name, x, y, style={**style, "linestyle": ""}, score=score)
 
 
 def encoder_chart(boundary: Boundary, encoders: Encoders, look: Look) -> Chart:
@@ -51,10 +51,8 @@ def encoder_chart(boundary: Boundary, encoders: Encoders, look: Look) -> Chart:
     curve, ceiling = boundary_guide("IB boundary", boundary), level("I(X;Y)", boundary.information, CEILING)
     saturated = np.interp(_SATURATED * boundary.relevance[-1], boundary.relevance, boundary.complexity)
     return Chart(
-        dataset="",
         subject="encoders under the boundary" if series else "the information-bottleneck boundary",
         x_label=X_AXES[COMPLEXITY],
-        log=False,
         reach=min(1.25 * float(saturated), float(boundary.complexity[-1])),
         series=series,
         guides=[curve, ceiling] if apart(curve, ceiling) else [curve],

@@ -13,8 +13,9 @@ from numpy.typing import ArrayLike
 from ibplane._types import Floats
 from ibplane.reporting._wording import one_line
 from ibplane.reporting.figures._lettering import Lettering
+from ibplane.reporting.figures._pens import Style
 from ibplane.reporting.figures._printing import pyplot_figure, root_figure
-from ibplane.reporting.figures._styles import COLUMN, Style
+from ibplane.reporting.figures._styles import COLUMN
 
 _NAME_ROOM = 62  # points
 _WRAPPED_UP_TO = 5  # names; more have room for only a line each

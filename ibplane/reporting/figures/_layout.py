@@ -41,7 +41,7 @@ class Layout:
     """Draws the charts of one figure. With `one_legend`, it holds only names, and the panels share axes."""
 
     def __init__(self, charts: Sequence[Chart], look: Look, *, one_legend: bool) -> None:
-        charts = styled(charts, look, one_legend=one_legend)
+        charts = styled(charts, look, ranked=not one_legend)
         self.look, self.one_legend = look, one_legend
         self.shares_x = len({(chart.protocol, chart.x) for chart in charts}) == 1
         if self.shares_x and charts[0].x == DEPTH:
@@ -69,7 +69,9 @@ class Layout:
         """Draw each chart `room` wide under its title, and return the height of the tallest title."""
         lines = []
         for ax, chart, title in zip(axes, self.charts, self.titles, strict=True):
-            self.drawings.append(Drawing(ax, chart, self.look, self.lettering, room))
+            self.drawings.append(
+                Drawing(ax, chart, self.look, self.lettering, room, scores=not self.one_legend)
+            )
             text = self.lettering.wrap(title, room + self.size, _TITLE)
             style = self.lettering.style(text, _TITLE)
             if "$" not in text:  # then a title that is set later may hold maths, and is wrapped if it is long
@@ -123,7 +125,7 @@ class Layout:
         ax, drop = drawings[0].ax, _X_AXIS * self.size + drawings[0].tick_height
         drop += _LINE * self.size * ax.get_xlabel().count("\n")
         below = ax.transAxes + ScaledTranslation(0, -drop / 72, root_figure(ax).dpi_scale_trans)
-        shown = entries(drawings, captioned=self.look.paper)
+        shown = entries(drawings)
         place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (0, 0), "bbox_transform": below}
         return add_legend(ax, shown, self.lettering, room, **place)
 
@@ -165,7 +167,7 @@ class Layout:
         if self.one_legend:
             self._share(axes, grid.columns)
         row = grid.height + title + size + max(one.tick_height for one in self.drawings)
-        shown, legend = entries(self.drawings, captioned=self.look.paper), 0.0
+        shown, legend = entries(self.drawings), 0.0
         if grid.side:
             row = max(row, add_legend(figure, shown, lettering, grid.side, 1, loc="outside right center"))
         elif self.one_legend:

@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 
-from ibplane.reporting.figures._chart import DEPTH, Series
 from ibplane.reporting.figures._drawing import Drawing
 from ibplane.reporting.figures._lettering import Lettering
 
@@ -31,30 +30,20 @@ _HANDLE = 4.0  # font sizes, with the gaps on both sides
 _LINE = 1.2  # font sizes
 
 
-def _series_entry(series: Series, *, alone: bool) -> str:
-    """One scheme with the unit of its sizes, or one of several with its rank and score."""
-    if alone and series.unit:
-        return f"{series.label} ({series.unit})"
-    text = f"{series.rank}. {series.label}" if series.rank else series.label
-    if series.score:
-        text += f": {series.score}; shuffled {series.twin.score}" if series.twin else f": {series.score}"
-    return text
-
-
-def entries(drawings: Sequence[Drawing], *, captioned: bool) -> Entries:
-    """The series and the other lines. Unless a caption will do so, the marks are explained too."""
+def entries(drawings: Sequence[Drawing]) -> Entries:
+    """The series and the other lines. Unless a paper's caption will do so, the marks are explained too."""
     named: dict[str, tuple[str, Any]] = {}
     key: dict[str, Any] = {}
-    notes = []
+    notes: dict[str, Any] = {}
     for drawing in drawings:
-        chart = drawing.chart
-        for series in () if chart.x == DEPTH else chart.series:  # there the axis names them
-            text = _series_entry(series, alone=len(chart.series) == 1)
-            named[series.name] = text, drawing.handle(series)
-        key |= drawing.key if captioned else drawing.key | drawing.marks
-        notes += [chart.note, "Areas are scored on a linear axis." if chart.log and chart.scored else ""]
-    sentences = [] if captioned else [note for note in dict.fromkeys(notes) if note]
-    return [*named.values(), *key.items(), *((note, Line2D([], [], linestyle="")) for note in sentences)]
+        named |= drawing.named
+        key |= drawing.key
+        if not drawing.look.paper:
+            key |= drawing.marks
+            chart = drawing.chart
+            sentences = chart.note, "Areas are scored on a linear axis." if chart.log and chart.scored else ""
+            notes |= dict.fromkeys(filter(None, sentences), Line2D([], [], linestyle=""))
+    return [*named.values(), *key.items(), *notes.items()]
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,8 @@ from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
 from ibplane.reporting._wording import one_line
-from ibplane.reporting.figures._styles import FONT_SIZE, Style, setting
+from ibplane.reporting.figures._pens import Style
+from ibplane.reporting.figures._styles import FONT_SIZE, setting
 
 _SPARE_FAMILY = "DejaVu Sans"  # comes with matplotlib
 _OUR_SYMBOLS = "₂±∞…□"

@@ -7,7 +7,7 @@ import numpy as np
 
 from ibplane._types import Floats
 from ibplane.reporting._wording import one_line
-from ibplane.reporting.figures._chart import SPREAD, Area, Chart, Line, Series, ordered
+from ibplane.reporting.figures._chart import SPREAD, Chart, Guide, Line, Series
 
 
 def _spread(heights: Floats) -> Line:
@@ -22,26 +22,23 @@ def _on_one_grid(lines: Sequence[Line]) -> Line:
     return x, np.array([np.interp(x, *line) for line in lines])
 
 
-def _mean_series(runs: Sequence[Series], *, timed: bool) -> Series:
+def _mean_series(runs: Sequence[Series]) -> Series:
     """Each point is the mean of the points at one size, or at one step."""
-    first, shared = runs[0], min(len(run.x) for run in runs)  # one seed may have gone on to larger sizes
+    shared = min(len(run.x) for run in runs)  # one seed may have gone on to larger sizes
     heights = np.array([run.y[:shared] for run in runs])
-    x, y = np.mean([run.x[:shared] for run in runs], axis=0), heights.mean(axis=0)
     envelope = None
     if envelopes := [run.envelope for run in runs if run.envelope is not None]:
         corners, scored = _on_one_grid(envelopes)
         envelope = corners, scored.mean(axis=0)
     twins = [run.twin for run in runs if run.twin is not None]
     return Series(
-        name=first.name,
-        label=first.label,
-        style=first.style,
-        x=x,
-        y=y,
-        line=(x, y) if timed else ordered(x, y),
+        runs[0].name,
+        np.mean([run.x[:shared] for run in runs], axis=0),
+        heights.mean(axis=0),
+        style=runs[0].style,
         interval=_spread(heights),
         envelope=envelope,
-        twin=_mean_series(twins, timed=timed) if twins else None,
+        twin=_mean_series(twins) if twins else None,
         faded=2 * sum(run.faded for run in runs) > len(runs),
     )
 
@@ -54,12 +51,12 @@ def mean_chart(charts: Sequence[Chart]) -> Chart:
     for chart in charts:
         for one in chart.series:
             runs.setdefault(one.name, []).append(one)
-    guides, band = [], None
+    guides: list[Guide] = []
     for guide in first.guides:
         lines = [(one.x, one.y) for chart in charts for one in chart.guides if one.name == guide.name]
         x, heights = _on_one_grid(lines)
-        guides.append(replace(guide, x=x, y=heights.mean(axis=0), detail=""))
-        band = band or Area("", x, *_spread(heights), "black")  # the boundary comes first
+        interval = None if guides else _spread(heights)  # only the boundary, which comes first, has a band
+        guides.append(replace(guide, x=x, y=heights.mean(axis=0), interval=interval))
     notes = [
         f"{one_line(name)} has only {len(found)} of the {len(charts)} seeds."
         for name, found in runs.items()
@@ -67,10 +64,9 @@ def mean_chart(charts: Sequence[Chart]) -> Chart:
     ]
     return replace(
         first,
-        series=[_mean_series(found, timed=bool(first.steps)) for found in runs.values()],
+        series=list(map(_mean_series, runs.values())),
         guides=guides,
         ceiling=next((one for one in guides if first.ceiling and one.name == first.ceiling.name), None),
-        band=band,
         interval_name=SPREAD,
         top=max(chart.top for chart in charts),
         note=" ".join([first.note, *notes]).strip(),

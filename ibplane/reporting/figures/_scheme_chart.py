@@ -1,24 +1,23 @@
 """The chart of one protocol's plane."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from rich import filesize
 
 from ibplane.analysis import Plane, Result, Trajectory, beyond_budget, regions, scored_line
 from ibplane.reporting._wording import (
-    UNNAMED,
-    attained,
     best_first,
     bits,
-    byte_size,
     dataset_name,
+    given_name,
     kept,
     measure_of,
     one_line,
     percent,
     ratio,
+    ratio_with_error,
     reference_name,
     share,
     size_name,
@@ -29,10 +28,8 @@ from ibplane.reporting.figures._chart import (
     COUNTING_LIMIT,
     DEPTH,
     X_AXES,
-    Area,
     Chart,
     Guide,
-    Line,
     Series,
     Upright,
     apart,
@@ -41,9 +38,8 @@ from ibplane.reporting.figures._chart import (
     entropy_ceiling,
     level,
     shaded,
-    through,
 )
-from ibplane.reporting.figures._styles import (
+from ibplane.reporting.figures._pens import (
     ENOUGH,
     RULE,
     TRUTH,
@@ -59,7 +55,7 @@ def _reading(name: str, path: Trajectory, index: int) -> str:
     if path.stored_bits is not None:
         facts.append(f"stored in {stored_bytes(path.stored_bits[index])}")
     if path.encoder_bytes is not None:
-        facts.append(f"encoder {byte_size(path.encoder_bytes[index])}")
+        facts.append(f"encoder {filesize.decimal(path.encoder_bytes[index])}")
     return (
         f"{name}, {size_name(path.sizes[index], path.size_unit)}\n"
         f"{'H(T)' if path.random else 'complexity'} {bits(path.complexity[index])} bits, "
@@ -74,12 +70,6 @@ def _sizes(path: Trajectory, recommended: list[int]) -> dict[int, str]:
     return {path.sizes.index(size): f"{size:,}" for size in order}
 
 
-def _envelope(path: Trajectory, budget: float) -> Line:
-    """The curve that `regions` scores, which is level from its last corner to the budget."""
-    x, y = scored_line(path, from_origin=True)
-    return np.append(x, max(budget, x[-1])), np.append(y, y[-1])
-
-
 def _ends(plane: Plane, path: Trajectory) -> list[Upright]:
     a, b = float(path.complexity.min()), float(path.complexity.max())
     return [
@@ -92,16 +82,19 @@ def _score(path: Trajectory) -> str:
     return "IPAR undefined" if path.ipar is None else f"{percent(path.attained)} (IPAR {ratio(path.ipar)})"
 
 
+def _readings(name: str, path: Trajectory) -> list[str]:
+    return [_reading(one_line(name), path, index) for index in range(len(path.sizes))]
+
+
 def _series(plane: Plane, name: str, axis: str) -> Series:
-    path, label = plane.schemes[name], one_line(name)
+    path = plane.schemes[name]
     chosen = [path.sizes.index(one.size) for one in plane.recommendations.values() if one.scheme == name]
     low, high = path.relevance_low, path.relevance_high
-    x = path.complexity if axis == COMPLEXITY else np.array(path.stored_bits) / _BITS_PER_UNIT[axis]
-    series = through(
+    series = Series(
         name,
-        x,
+        path.complexity if axis == COMPLEXITY else np.array(path.stored_bits) / _BITS_PER_UNIT[axis],
         path.relevance,
-        readings=[_reading(label, path, index) for index in range(len(path.sizes))],
+        readings=_readings(name, path),
         unit="sizes" if path.size_unit == "bits" else one_line(path.size_unit),
         sizes=_sizes(path, chosen),
         recommended=list(dict.fromkeys(chosen)),
@@ -110,44 +103,42 @@ def _series(plane: Plane, name: str, axis: str) -> Series:
     )
     if axis != COMPLEXITY:  # nothing is scored on this axis
         return series
-    if (twin := path.shuffled) is not None:
-        twin_series = through(
-            "",
-            twin.complexity,
-            twin.relevance,
-            label="shuffled labels",
+    order, twin, envelope = best_first(plane), None, None
+    if (shuffled := path.shuffled) is not None:
+        twin = Series(
+            "shuffled labels",
+            shuffled.complexity,
+            shuffled.relevance,
             style=TWIN,
-            readings=[_reading(f"{label} with shuffled labels", twin, i) for i in range(len(twin.sizes))],
-            score=_score(twin),
+            readings=_readings(f"{name} with shuffled labels", shuffled),
+            score=_score(shuffled),
         )
-        series = replace(series, twin=twin_series)
-    order = best_first(plane)
+    if plane.budget is not None:  # the scored curve is level from its last corner to the budget
+        x, y = scored_line(path, from_origin=True)
+        envelope = np.append(x, max(plane.budget, x[-1])), np.append(y, y[-1])
     leads = name in order[:2] or any(one.scheme == name for one in plane.leaders)
+    attained = "" if path.attained is None else f"{percent(path.attained)} attained, "
     return replace(
         series,
-        envelope=None if plane.budget is None else _envelope(path, plane.budget),
+        twin=twin,
+        envelope=envelope,
         rank=order.index(name) + 1 if plane.ranking and path.ipar is not None else None,
         faded=bool(plane.ranking) and not (chosen or leads) and path.built_in is not False,
         score=_score(path) + (", starts beyond the budget" if name in beyond_budget(plane) else ""),
-        verdict=attained(path),
+        verdict=f"{attained}IPAR {ratio_with_error(path)}",
         regions=[] if path.ipar is None else shaded(regions(plane.boundary, path, plane.budget)),
         ends=_ends(plane, path) if plane.budget is None else [],
     )
 
 
-def _guides(plane: Plane, ceiling: Guide, truth: float | None) -> Iterator[Guide]:
-    if (reference := plane.reference) is not None:
-        detail = f"{reference_name(reference)}, {kept(reference)}"
-        yield boundary_guide("best known boundary", plane.boundary, detail=detail)
-        yield ceiling
-    else:
-        yield (boundary := boundary_guide("IB boundary", plane.boundary))
-        if apart(boundary, ceiling):
-            yield ceiling
-    if plane.whole is not None and not plane.columns:  # a table's row is no vector
-        yield level("whole vector", plane.whole.relevance, WHOLE, kept(plane.whole))
-    if truth is not None:
-        yield level("true I(X;Y)", truth, TRUTH)
+def _boundary(plane: Plane) -> Guide:
+    if (reference := plane.reference) is None:
+        return boundary_guide("IB boundary", plane.boundary)
+    guide, interval = boundary_guide("best known boundary", plane.boundary), None
+    if reference.informative:
+        low, high = (guide.y * end / reference.relevance for end in reference.relevance_interval)
+        interval = low, high
+    return replace(guide, detail=f"{reference_name(reference)}, {kept(reference)}", interval=interval)
 
 
 def _caption(plane: Plane, *, scored: bool) -> str:
@@ -163,9 +154,9 @@ def _caption(plane: Plane, *, scored: bool) -> str:
     )
 
 
-def scheme_chart(result: Result, protocol: str, x: str | None = None) -> Chart:
+def scheme_chart(result: Result, protocol: str, axis: str) -> Chart:
     """By stored size, it has only the schemes that say what they store."""
-    plane, axis = result.planes[protocol], x or COMPLEXITY
+    plane = result.planes[protocol]
     if axis == DEPTH:
         raise ValueError("only layers have a depth; draw this result by complexity")
     scored, unit = axis == COMPLEXITY, _BITS_PER_UNIT[axis]
@@ -177,28 +168,29 @@ def scheme_chart(result: Result, protocol: str, x: str | None = None) -> Chart:
             "or run the held-out protocol with schemes that give them"
         )
     ceiling = entropy_ceiling(plane.label_entropy)  # a boundary is only as good as its model and its solver
+    boundary = _boundary(plane)
+    guides = [boundary, ceiling] if plane.reference or apart(boundary, ceiling) else [boundary]
     # A code's stored bits cap its complexity, so the boundaries hold on that axis too.
-    truth = result.dataset.get("true_information")
-    ceiling, *guides = (replace(one, x=one.x / unit) for one in [ceiling, *_guides(plane, ceiling, truth)])
-    if not scored and plane.whole is not None and not plane.columns and (keep := result.settings.get("keep")):
-        guides.append(level(f"{share(keep)} of the whole vector", keep * plane.whole.relevance, ENOUGH))
-    band = None
-    if (reference := plane.reference) is not None and reference.informative:
-        low, high = (guides[0].y * end / reference.relevance for end in reference.relevance_interval)
-        band = Area("", guides[0].x, low, high, "black")
+    ceiling, *guides = (replace(one, x=one.x / unit) for one in [ceiling, *guides])
+    if plane.whole is not None and not plane.columns:  # a table's row is no vector
+        guides.append(level("whole vector", plane.whole.relevance, WHOLE, kept(plane.whole)))
+        if not scored and (keep := result.settings.get("keep")):
+            guides.append(level(f"{share(keep)} of the whole vector", keep * plane.whole.relevance, ENOUGH))
+    if (truth := result.dataset.get("true_information")) is not None:
+        guides.append(level("true I(X;Y)", truth, TRUTH))
     limit = counting_limit(plane.documents) if plane.budget is None else Upright("budget", plane.budget, RULE)
     return Chart(
-        dataset="" if dataset_name(result) == UNNAMED else dataset_name(result),
+        dataset=given_name(result),
+        subset=bool(result.dataset.get("subset")),
         subject=f"{protocol} protocol",
         protocol=protocol,
         x=axis,
         x_label=X_AXES[axis] if scored else f"{X_AXES[axis]} of one code",
         log=protocol == "held-out",
-        top=plane.label_entropy if band is None else 0,  # or mere noise would fill the plane
+        top=0 if boundary.interval else plane.label_entropy,  # or mere noise would fill the plane
         series=[_series(plane, name, axis) for name in known],
         guides=guides,
         ceiling=ceiling,
-        band=band,
         uprights=[limit] if scored else [],
         scored=scored,
         note=f"Not shown, as their stored size is unknown: {unknown}." if unknown else "",

@@ -9,15 +9,11 @@ from matplotlib import rcParams, rcParamsDefault
 from matplotlib.colors import to_hex
 
 from ibplane._types import Floats
-
-Style = dict[str, Any]  # keyword arguments of a line
+from ibplane.reporting.figures._pens import Style
 
 COLUMN, PAGE = 3.5, 7.0  # a journal's widths, in inches
 FONT_SIZE = 8.0  # points, for a figure printed at its own size
 _PAPER_FONT = "STIXGeneral"  # it looks like Times, and comes with matplotlib
-
-GREY, SIZES = "#666666", "#004A75"
-REGION_I, REGION_II, INFEASIBLE = "#FDEBC8", "#B3D4EA", "#D0D0D0"
 
 # The first colours are dark and light in turn, so that they differ in grey too. The lengths of these lists
 # share no factor, so that no two schemes look alike. No scheme is dotted, as that means "not measured".
@@ -28,41 +24,6 @@ _COLOURS = (
 )
 _MARKERS = "os^DvPX*<>pd"
 _DASHES = ("-", (0, (4, 1.2)), "-", (0, (6, 1, 1.5, 1)), (0, (7, 1.5)))
-
-BOUNDARY: Style = {"color": "black", "linewidth": 1.3}
-CEILING: Style = {"color": "black", "linewidth": 0.9, "linestyle": ":"}
-WHOLE: Style = {"color": "black", "linewidth": 0.9, "linestyle": (0, (6, 2.5))}
-ENOUGH: Style = {"color": "#B2182B", "linewidth": 0.9, "linestyle": (0, (3, 1.5))}
-TRUTH: Style = {"color": "black", "linewidth": 0.6, "linestyle": (0, (8, 2, 1, 2))}
-RULE: Style = {"color": GREY, "linewidth": 0.5}
-UNMEASURED: Style = {"color": GREY, "linewidth": 0.9, "linestyle": (0, (1, 1.6))}
-RING: Style = {
-    "color": "black",
-    "linestyle": "",
-    "linewidth": 0,
-    "marker": "o",
-    "markersize": 8.5,
-    "markerfacecolor": "none",
-    "markeredgewidth": 0.8,
-}
-TWIN: Style = {
-    "color": GREY,
-    "linestyle": (0, (3, 1.5)),
-    "linewidth": 0.8,
-    "marker": "o",
-    "markersize": 2.8,
-    "markerfacecolor": "white",
-    "markeredgewidth": 0.6,
-}
-CLOUD: Style = {
-    "color": GREY,
-    "alpha": 0.45,
-    "linewidth": 0,
-    "marker": "o",
-    "markersize": 2.4,
-    "markeredgewidth": 0,
-}
-FAINT_TWIN: Style = {**TWIN, "linewidth": 0.5, "marker": ""}  # of one among several schemes
 
 
 def house_style(*, paper: bool = False) -> AbstractContextManager[None]:

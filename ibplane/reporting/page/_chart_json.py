@@ -11,7 +11,8 @@ from matplotlib.transforms import Affine2D
 
 from ibplane.reporting._wording import heading
 from ibplane.reporting.figures._chart import Chart
-from ibplane.reporting.figures._styles import Style, step_colours
+from ibplane.reporting.figures._pens import Style
+from ibplane.reporting.figures._styles import step_colours
 
 _PIXELS = 1.6  # for each point of a printed figure
 _DASHES = {"-": (), ":": (1, 1.65)}  # in line widths
@@ -58,5 +59,5 @@ def _plain(value: Any) -> Any:
 
 def chart_json(chart: Chart) -> dict[str, Any]:
     colours = [to_hex(colour) for colour in step_colours(len(chart.steps))]
-    content = _plain(chart) | {"title": heading(chart.dataset, chart.subject), "step_colours": colours}
+    content = _plain(chart) | {"title": heading(chart.full_name, chart.subject), "step_colours": colours}
     return json.loads(json.dumps(content, default=_plain))

@@ -48,7 +48,7 @@ function drawUpright(frame, { x, height, label, pen }) {
 }
 
 function drawGuides(frame, hatch) {
-  const { ceiling, band, guides, uprights, top } = frame.chart;
+  const { ceiling, guides, uprights, top } = frame.chart;
   const [xs, ys] = ceiling ? frame.toTheEdge(ceiling.x, ceiling.y) : [];
   return [
     ceiling &&
@@ -58,7 +58,7 @@ function drawGuides(frame, hatch) {
         ys.map((y) => Math.max(y, top)),
         { fill: hatch },
       ),
-    band && frame.area(...frame.toTheEdge(band.x, band.low, band.high), { fill: band.colour, opacity: 0.1 }),
+    guides.map(({ x, interval }) => interval && frame.area(...frame.toTheEdge(x, ...interval), { opacity: 0.1, fill: "black" })),
     guides.map((guide) => frame.line(...frame.toTheEdge(guide.x, guide.y), guide.pen)),
     uprights.map((upright) => drawUpright(frame, upright)),
   ];
@@ -76,21 +76,26 @@ function drawPoint(frame, series, index, paint = {}, size = 1) {
   });
 }
 
+/** Points from left to right, as a line joins them. */
+function ordered(xs, ...heights) {
+  const order = [...xs.keys()].sort((a, b) => xs[a] - xs[b]);
+  return [xs, ...heights].map((values) => order.map((i) => values[i]));
+}
+
 /** A series as what is cut at the frame, and its markers, which are not. */
 function drawScheme(frame, series, { banded, alone }) {
   const bend = frame.chart.scored && !series.envelope; // only a line that is scored is straight in bits
-  const lines = [frame.line(...series.line, { ...series.pen, class: "curve" }, bend)];
+  const lines = [frame.line(...ordered(series.x, series.y), { ...series.pen, class: "curve" }, bend)];
   if (series.envelope) lines.push(frame.line(...series.envelope, { ...SCORED, stroke: series.pen.stroke }));
   const marks = series.x.map((_, index) => drawPoint(frame, series, index));
   if (banded && series.interval) {
-    const order = [...series.x.keys()].sort((a, b) => series.x[a] - series.x[b]);
-    const [xs, low, high] = [series.x, ...series.interval].map((values) => order.map((i) => values[i]));
+    const [xs, low, high] = ordered(series.x, ...series.interval);
     const colour = series.pen.stroke;
     lines.unshift(frame.area(xs, low, high, { fill: colour, stroke: colour, opacity: 0.2 }, bend));
   }
   const { twin } = series;
   if (twin) {
-    lines.push(frame.line(...twin.line, { ...twin.pen, ...(alone || { stroke: series.pen.stroke }) }, bend));
+    lines.push(frame.line(...ordered(twin.x, twin.y), { ...twin.pen, ...(alone || { stroke: series.pen.stroke }) }, bend));
     if (alone) marks.push(twin.x.map((_, i) => drawPoint(frame, twin, i, { "data-index": `twin ${i}` })));
   }
   const rings = series.recommended.map((i) =>

@@ -15,7 +15,7 @@ function keyOf(chart, view) {
     ...chart.guides.map(({ name, detail, pen }) => [detail ? `${name}: ${detail}` : name, line(pen)]),
     ...chart.uprights.map(({ meaning, pen }) => meaning && [meaning, line(pen)]),
     ...(alone ? alone.regions.map(({ name, meaning, colour }) => [`${name}: ${meaning}`, patch({ fill: colour })]) : []),
-    twin && [alone ? `${twin.label}: ${twin.score}` : twin.label, line(twin.pen)],
+    twin && [alone ? `${twin.name}: ${twin.score}` : twin.name, line(twin.pen)],
     view.lit[0]?.envelope && ["scored curve", line(SCORED)],
     view.lit.length <= BANDS_UP_TO && view.lit[0]?.interval && [chart.interval_name, patch({ fill: "#d4d4d4" })],
     view.shown.some((one) => one.recommended.length) && [

@@ -3,12 +3,14 @@
 import shlex
 from typing import Any
 
+from rich import filesize
+
 from ibplane._options import Options
 from ibplane._samples import kind_named
 from ibplane.analysis import FEWEST_BYTES, NEAREST, Plane, Recommendation, Result, headline, packed_bytes
 from ibplane.reporting._commands import call
 from ibplane.reporting._page import Block, Command
-from ibplane.reporting._wording import bits, byte_size, measure_of, percent, share, stored_bytes
+from ibplane.reporting._wording import bits, measure_of, percent, share, stored_bytes
 from ibplane.reporting.tables._table import Table
 
 _NEEDS = {
@@ -143,7 +145,7 @@ def needs_table(plane: Plane) -> Table | None:
                 "bytes": choice.stored_bits and packed_bytes(choice.stored_bits),
                 measure.name: measure.number(choice),
                 "relevance": bits(choice.relevance),
-                "encoder": encoder and byte_size(encoder),
+                "encoder": encoder and filesize.decimal(encoder),
             }
         )
     return Table.of(records, name="recommendations").without_empty_columns() if records else None

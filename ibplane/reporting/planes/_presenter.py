@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import fields
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ibplane._options import Options
 from ibplane._samples import kind_named
@@ -24,6 +24,7 @@ from ibplane.reporting._wording import (
     solver_error,
     visible_atom,
 )
+from ibplane.reporting.figures._scheme_chart import scheme_chart
 from ibplane.reporting.planes._decision import decision, needs_table, other_commands, row_arguments
 from ibplane.reporting.planes._documents import documents_csv, doubtful_section
 from ibplane.reporting.planes._scores import (
@@ -33,9 +34,6 @@ from ibplane.reporting.planes._scores import (
     ranking_data,
     ranking_table,
 )
-
-if TYPE_CHECKING:
-    from ibplane.reporting.figures._chart import Chart
 
 TERMS = {
     **PLANE_TERMS,
@@ -143,12 +141,6 @@ def python_call(result: Result, *seed: str) -> str:
     )
 
 
-def _chart(result: Result, protocol: str, x: str | None) -> "Chart":
-    from ibplane.reporting.figures._scheme_chart import scheme_chart
-
-    return scheme_chart(result, protocol, x)
-
-
 def _axes(plane: Plane) -> list[str]:
     stored = plane.reference and any(path.stored_bits for path in plane.schemes.values())
     return ["complexity", "stored-bits", "stored-bytes"] if stored else ["complexity"]
@@ -196,7 +188,7 @@ def plane_page(result: Result, *, quote_rows: bool = False) -> Page:
         answer=answer,
         evidence=evidence,
         plots=[
-            Plot(name=protocol, chart=partial(_chart, result, protocol), axes=_axes(plane))
+            Plot(name=protocol, chart=partial(scheme_chart, result, protocol), axes=_axes(plane))
             for protocol, plane in planes.items()
         ],
         details=[

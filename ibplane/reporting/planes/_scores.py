@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+from rich import filesize
+
 from ibplane.analysis import Plane, Trajectory, beyond_budget, packed_bytes, ranked_bits
 from ibplane.reporting._wording import (
     best_first,
     bits,
-    byte_size,
     measure_of,
     percent,
     ratio,
@@ -107,7 +108,7 @@ def points_table(plane: Plane, name: str) -> Table:
                 "relevance": bits(path.relevance[at]),
                 measure.name: measure.number(path, at),
                 "bytes": path.stored_bits and packed_bytes(path.stored_bits[at]),
-                "encoder": path.encoder_bytes and byte_size(path.encoder_bytes[at]),
+                "encoder": path.encoder_bytes and filesize.decimal(path.encoder_bytes[at]),
             }
             for at, size in enumerate(path.sizes)
         ]
@@ -119,7 +120,7 @@ def costs_table(plane: Plane) -> Table:
     answers, rows = {True: "yes", False: "no", None: None}, []
     for name in best_first(plane):
         path = plane.schemes[name]
-        largest = path.encoder_bytes and byte_size(max(path.encoder_bytes))
+        largest = path.encoder_bytes and filesize.decimal(max(path.encoder_bytes))
         rows.append([name, path.size_unit, answers[path.uses_labels], answers[path.readable], largest])
     header = ["scheme", "size counts", "reads labels", "readable", "largest encoder"]
     return Table(header, rows, name="costs").without_empty_columns()

@@ -1,19 +1,18 @@
 """The chart of recall or of nDCG by stored size."""
 
 import numpy as np
+from rich import filesize
 
 from ibplane.analysis import SearchResult
 from ibplane.reporting._wording import (
-    UNNAMED,
-    byte_size,
-    dataset_name,
+    given_name,
     one_line,
     share,
     size_name,
     stored_bytes,
 )
-from ibplane.reporting.figures._chart import X_AXES, Chart, Guide, Series, level, ordered
-from ibplane.reporting.figures._styles import BOUNDARY, ENOUGH, WHOLE
+from ibplane.reporting.figures._chart import X_AXES, Chart, Guide, Series, level
+from ibplane.reporting.figures._pens import BOUNDARY, ENOUGH, WHOLE
 from ibplane.reporting.search._wording import LIMIT, MEASURES, metric_name, quality
 
 
@@ -24,7 +23,7 @@ def _series(result: SearchResult, measure: str, name: str, unit: int) -> Series:
         f"{one_line(name)}, {size_name(size, curve.size_unit)}\n"
         f"{MEASURES[measure]} {quality(y[at])} (95% interval {quality(low[at])} to {quality(high[at])})\n"
         f"stored in {stored_bytes(curve.stored_bits[at])}"
-        + ("" if curve.encoder_bytes is None else f", encoder {byte_size(curve.encoder_bytes[at])}")
+        + ("" if curve.encoder_bytes is None else f", encoder {filesize.decimal(curve.encoder_bytes[at])}")
         for at, size in enumerate(curve.sizes)
     ]
     leaders = [one.scheme for one in (choice, choice and choice.lead, result.rescored_recommendation) if one]
@@ -32,7 +31,6 @@ def _series(result: SearchResult, measure: str, name: str, unit: int) -> Series:
         name=name,
         x=x,
         y=y,
-        line=ordered(x, y),
         readings=readings,
         recommended=[curve.sizes.index(choice.size)]
         if choice and choice.scheme == name and measure == result.measure
@@ -42,7 +40,7 @@ def _series(result: SearchResult, measure: str, name: str, unit: int) -> Series:
     )
 
 
-def search_chart(result: SearchResult, measure: str, x: str | None) -> Chart:
+def search_chart(result: SearchResult, measure: str, x: str) -> Chart:
     """By stored bytes, unless stored bits are asked for: a search has no complexity."""
     axis, unit = ("stored-bits", 1) if x == "stored-bits" else ("stored-bytes", 8)
     rates, exact = np.array(result.limit.stored_bits, np.float64) / unit, getattr(result.whole, measure)
@@ -55,7 +53,8 @@ def search_chart(result: SearchResult, measure: str, x: str | None) -> Chart:
         guides.append(level(f"{share(keep)} of exact search", keep * exact, ENOUGH))
     rescored = f", best {rescore:,} rescored" if rescore else ""
     return Chart(
-        dataset="" if dataset_name(result) == UNNAMED else dataset_name(result),
+        dataset=given_name(result),
+        subset=bool(result.dataset.get("subset")),
         subject=f"{result.corpus_size:,} documents searched by {metric_name(result)}{rescored}",
         protocol=measure,
         x=axis,

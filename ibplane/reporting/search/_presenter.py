@@ -1,19 +1,16 @@
 """The page of a search."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from ibplane.analysis import SearchChoice, SearchResult
 from ibplane.reporting._commands import rerun_section
 from ibplane.reporting._page import Page, Plot, Section, present
 from ibplane.reporting._wording import dataset_name, share, sized
 from ibplane.reporting.search._answer import answer
+from ibplane.reporting.search._chart import search_chart
 from ibplane.reporting.search._commands import point_commands, search_call
 from ibplane.reporting.search._wording import LIMIT, MEASURES, metric_name, quality
 from ibplane.reporting.tables._table import Table
-
-if TYPE_CHECKING:
-    from ibplane.reporting.figures._chart import Chart
 
 _FIRST_ROWS = 8  # of the table on the first screen
 _TERMS = {
@@ -103,12 +100,6 @@ def _notes(result: SearchResult) -> list[str]:
     return notes
 
 
-def _chart(result: SearchResult, measure: str, x: str | None) -> "Chart":
-    from ibplane.reporting.search._chart import search_chart
-
-    return search_chart(result, measure, x)
-
-
 @present.register
 def search_page(result: SearchResult) -> Page:
     data, commands, points = result.dataset, point_commands(result), _every_point(result)
@@ -124,7 +115,7 @@ def search_page(result: SearchResult) -> Page:
         plots=[
             Plot(
                 name=measure,
-                chart=partial(_chart, result, measure),
+                chart=partial(search_chart, result, measure),
                 axes=["stored-bytes", "stored-bits"],
                 commands=commands,
             )
