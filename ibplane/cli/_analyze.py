@@ -123,7 +123,7 @@ def _run(command: str, data: list[str | None], request: Request, reader: Reader,
         ]
         if several:
             OutputFolder(out, command).check(_EVERY_RUN + _OVERVIEW)
-            names = reporting.wording.file_stems([corpus.name for corpus in corpora])
+            names = reporting.wording.distinct((reporting.folder_name(one.name) for one in corpora), "-")
             corpora = [replace(corpus, name=name) for corpus, name in zip(corpora, names, strict=True)]
         runs = []
         for source, corpus in zip(data, corpora, strict=True):

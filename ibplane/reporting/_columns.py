@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from ibplane.analysis import NOTICEABLE_SHARE, ColumnInformation, Plane, Result
+from ibplane.analysis import NOTICEABLE_SHARE, ColumnInformation, Plane
 from ibplane.reporting._page import Block, Section
 from ibplane.reporting._wording import bits, measure_of, one_line, size_name
-from ibplane.reporting.tables._table import Bar, Table
+from ibplane.reporting.tables._cells import Bar
+from ibplane.reporting.tables._table import Table
 
 _NAMED = 5  # columns, in a sentence
 _LISTED = 30
@@ -30,7 +31,7 @@ def _names(columns: Sequence[ColumnInformation]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
-def _verdict(plane: Plane) -> str:
+def columns_verdict(plane: Plane) -> str:
     least = NOTICEABLE_SHARE * min(plane.label_entropy, 1)
 
     def clear(value: float, interval: tuple[float, float]) -> bool:
@@ -53,28 +54,19 @@ def _verdict(plane: Plane) -> str:
     return f"{first} Alone, {_names(telling[:1])} tells most: {bits(telling[0].alone)} bits."
 
 
-def columns_verdict(result: Result) -> str | None:
-    """None unless the result has a held-out plane of a table."""
-    plane = result.planes.get("held-out")
-    return _verdict(plane) if plane and plane.columns else None
-
-
-def _columns_table(plane: Plane) -> Table:
+def columns_table(plane: Plane) -> Table:
     measure, shown = measure_of(plane), plane.columns[:_LISTED]
 
     def bar(value: float, interval: tuple[float, float]) -> Bar:
         return Bar(f"{bits(value)} ({bits(interval[0])} to {bits(interval[1])})", value, interval)
-
-    def score(value: float | None) -> str | None:
-        return None if value is None else format(value, f"z{measure.form.removeprefix('z')}")
 
     rows = [
         [
             one.column if one.refitted else f"{one.column} *",
             bar(one.alone, one.alone_interval),
             bar(one.lost_without, one.lost_without_interval),
-            score(one.score_alone),
-            score(one.score_lost),
+            measure.spelt(one.score_alone),
+            measure.spelt(one.score_lost),
         ]
         for one in shown
     ]
@@ -87,7 +79,7 @@ def _columns_table(plane: Plane) -> Table:
     return Table(header, rows, notes, name="columns").without_empty_columns()
 
 
-def _rules_blocks(plane: Plane) -> list[Block]:
+def rules_section(plane: Plane) -> Section:
     """The rules of the recommended readable code, and then a section for those of every other size."""
     best = plane.recommendations.get("readable")
     recommended: list[Block] = []
@@ -101,17 +93,8 @@ def _rules_blocks(plane: Plane) -> list[Block]:
                 recommended = [title, lines]
             else:
                 others.append(Section(title, [lines]))
-    return [*recommended, *others]
-
-
-def columns_sections(result: Result) -> list[Section]:
-    """Those of a table's columns and of its readable codes; none for other samples."""
-    held_out, sections = result.planes.get("held-out"), []
-    if held_out and held_out.columns:
-        sections.append(Section("Columns", [_columns_table(held_out)]))
-    if rules := _rules_blocks(held_out or result.planes["paper"]):
-        sections.append(Section("Rules", [_ONE_FOLD if held_out else None, *rules]))
-    return sections
+    blocks = [*recommended, *others]
+    return Section("Rules", [_ONE_FOLD if blocks and plane.reference else None, *blocks])
 
 
 def columns_data(plane: Plane) -> Table:

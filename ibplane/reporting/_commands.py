@@ -1,5 +1,6 @@
 """How to make a result again, and what its numbers depend on."""
 
+import shlex
 from collections.abc import Mapping
 from typing import Any
 
@@ -24,6 +25,12 @@ def call(function: str, *arguments: str, **keywords: object) -> str:
     """A line of Python, without the keywords that are None."""
     given = (f"{name}={value!r}" for name, value in keywords.items() if value is not None)
     return f"{function}({', '.join([*arguments, *given])})"
+
+
+def command_line(*words: str, **options: object) -> str:
+    """A command of ibplane, with a flag for each option."""
+    flags = (word for name, value in options.items() for word in (f"--{name.replace('_', '-')}", str(value)))
+    return shlex.join(["ibplane", *words, *flags])
 
 
 def rerun_section(result: Any, python: str) -> Section:

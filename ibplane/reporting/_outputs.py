@@ -8,8 +8,8 @@ from typing import Any
 from ibplane._files import OutputFolder
 from ibplane.analysis import Result, result_json
 from ibplane.reporting._page import Link, Page, present
-from ibplane.reporting._seeds import by_dataset, seed_of, shared_protocol
-from ibplane.reporting._wording import file_stems
+from ibplane.reporting._seeds import Survey, seed_of
+from ibplane.reporting._wording import file_stem
 from ibplane.reporting.page._report import report
 from ibplane.reporting.planes._overview import overview_page
 from ibplane.reporting.planes._presenter import plane_page
@@ -100,7 +100,7 @@ def write_outputs(
 
 def folder_name(name: str, seed: object = None) -> str:
     """Where `compare` keeps one dataset's result among several, or one seed's."""
-    return file_stems([name])[0] + ("" if seed is None else f"-seed-{seed}")
+    return file_stem(name) + ("" if seed is None else f"-seed-{seed}")
 
 
 def write_overview(
@@ -139,9 +139,8 @@ def write_overview(
     ...     write_overview([result], folder)[-3].name
     'overview.csv'
     """
-    results = list(results)
-    shared_protocol(results)  # refuses results that cannot stand side by side
-    seeded = len(by_dataset(results)) < len(results)
+    survey = Survey(results)
+    results, seeded = survey.results, len(survey.datasets) < len(survey.results)
     names = [folder_name(one.dataset["name"], seed_of(one) if seeded else None) for one in results]
     names = [name for name in names if Path(folder, name, REPORT).is_file()]
     page = overview_page(results, [Link(name, f"{name}/{REPORT}") for name in names], command)

@@ -1,9 +1,10 @@
 """Several results together: which of them differ in their seed alone, and what they have in common."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ibplane.analysis import Result
+from ibplane.reporting._wording import distinct
 
 
 def seed_of(result: Any) -> object:
@@ -33,21 +34,34 @@ def by_dataset(results: Sequence[Any]) -> list[list[Any]]:
     return datasets
 
 
-def shared_protocol(results: Sequence[Result]) -> str:
-    """The protocol by which to compare datasets: held-out, if all have it."""
-    if not results:
-        raise ValueError("give at least one result")
-    if not all(isinstance(result, Result) for result in results):
-        raise TypeError("only the results of analyze and compare have scores to set side by side")
-    for protocol in ("held-out", "paper"):
-        if all(protocol in result.planes for result in results):
-            return protocol
-    raise ValueError("the results share no protocol; analyse every dataset by the same one")
-
-
 def scheme_names(results: Sequence[Result]) -> list[str]:
     """Every scheme of the results, failed ones too, in the order in which they were asked for."""
     asked = (name for result in results for name in result.settings.get("schemes", ()))
     traced = [name for result in results for plane in result.planes.values() for name in plane.schemes]
     known = [*traced, *(name for result in results for name in result.failures)]
     return [name for name in dict.fromkeys([*asked, *known]) if name in known]
+
+
+class Survey:
+    """Results of `analyze` or `compare` side by side. `datasets` has the runs of each, by a distinct name."""
+
+    def __init__(self, results: Iterable[Result]) -> None:
+        self.results = list(results)
+        if not self.results:
+            raise ValueError("give at least one result")
+        if not all(isinstance(result, Result) for result in self.results):
+            raise TypeError("only the results of analyze and compare have scores to set side by side")
+        shared = set.intersection(*(set(result.planes) for result in self.results))
+        if not shared:
+            raise ValueError("the results share no protocol; analyse every dataset by the same one")
+        self.protocol = "held-out" if "held-out" in shared else "paper"
+        self.schemes = scheme_names(self.results)
+        datasets = by_dataset(self.results)
+        self.datasets = dict(
+            zip(distinct([runs[0].dataset["name"] for runs in datasets]), datasets, strict=True)
+        )
+
+    def values(self, runs: Sequence[Result], scheme: str, score: str) -> list[float]:
+        """Of the runs in which the scheme has that score."""
+        found = (getattr(run.planes[self.protocol].schemes.get(scheme), score, None) for run in runs)
+        return [value for value in found if value is not None]

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, count
 from typing import Any
@@ -14,7 +15,7 @@ PLANE_TERMS = {
     "complexity": "I(X;T): how much a code, or a layer, keeps of the sample, in bits.",
     "relevance": "I(Y;T): how much it tells about the label, in bits. Up and to the left is better.",
 }
-_NOISY_IPAR = 20  # above this, under 5% of the area is attained, and the ratio is mostly noise
+NOISY_IPAR = 20  # above this, under 5% of the area is attained, and the ratio is mostly noise
 
 # Controls, line separators, overrides of the writing direction, lone surrogates and non-characters
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -78,7 +79,7 @@ class Measure:
 
 
 _MEASURES = [
-    Measure(name="accuracy", field="accuracy", baseline="Always predicting the largest class", form=".1%"),
+    Measure(name="accuracy", field="accuracy", baseline="Always predicting the largest class", form="z.1%"),
     Measure(name="R²", field="r2", baseline="Always predicting the mean", form="z.3f"),
 ]
 
@@ -92,7 +93,7 @@ def measure_of(scored: Any) -> Measure:
 def ratio(value: float | None) -> str:
     if value is None:
         return "undefined"
-    return f"{value:.3f}" if value < _NOISY_IPAR else f"{value:.0f}"
+    return f"{value:.3f}" if value < NOISY_IPAR else f"{value:.0f}"
 
 
 def ratio_range(ends: Interval | None) -> str:
@@ -103,7 +104,7 @@ def ratio_with_error(path: Trajectory) -> str:
     """IPAR with its Monte Carlo error or its interval, whichever the protocol gives."""
     if path.ipar is not None and path.ipar_error is not None:
         error = path.ipar_error
-        fixed = error >= 0.0005 and path.ipar < _NOISY_IPAR
+        fixed = error >= 0.0005 and path.ipar < NOISY_IPAR
         return f"{ratio(path.ipar)} ± {ratio(error) if fixed else f'{error:.2g}'}"
     if path.ipar is not None and path.ipar_interval is not None:
         return f"{ratio(path.ipar)} ({ratio_range(path.ipar_interval)})"
@@ -165,12 +166,24 @@ def best_first(plane: Plane) -> list[str]:
     return ranked + sorted(others, key=lambda name: -(plane.schemes[name].attained or 0))
 
 
-def file_stems(names: list[str]) -> list[str]:
-    """Names that are safe for files and folders, and distinct even where letter case is ignored."""
+def file_stem(name: str) -> str:
+    """A name that is safe for files and folders."""
+    return re.sub(r"[^\w-]+", "-", name).strip("-") or UNNAMED
+
+
+def distinct(names: Iterable[str], separator: str = " ") -> list[str]:
+    """A name that comes again, even in other letter case, gets a number, as in "sms-spam 2"."""
     taken: dict[str, str] = {}
     for name in names:
-        stem = re.sub(r"[^\w-]+", "-", name).strip("-") or UNNAMED
-        candidates = chain([stem], (f"{stem}-{copy}" for copy in count(2)))
+        candidates = chain([name], (f"{name}{separator}{copy}" for copy in count(2)))
         free = next(one for one in candidates if one.casefold() not in taken)
         taken[free.casefold()] = free
     return list(taken.values())
+
+
+def check_names(given: Iterable[str], known: Sequence[str]) -> None:
+    """Of the names by which an author refers to datasets, schemes and layers."""
+    for name in given:
+        if name not in known:
+            choices = one_line(", ".join(dict.fromkeys(known)))
+            raise ValueError(f"nothing is named {name!r}; choose from {choices}")

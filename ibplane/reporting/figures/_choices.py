@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ibplane.reporting._names import check_names, distinct
 from ibplane.reporting._page import Plot, present
 from ibplane.reporting._seeds import by_dataset
-from ibplane.reporting._wording import one_line
+from ibplane.reporting._wording import check_names, distinct, one_line
 from ibplane.reporting.figures._chart import COMPLEXITY, DEPTH, Chart, Series
 from ibplane.reporting.figures._look import Look
 from ibplane.reporting.figures._mean_chart import mean_chart
@@ -52,8 +51,11 @@ def charts_of(results: Sequence[object], look: Look, *, single: bool = False) ->
             charts.append(mean_chart([plot.chart(look.x or plot.axes[0]) for plot in seeds]))
     if len(datasets) == 1:
         return charts
-    names = distinct([chart.dataset for chart in charts])
-    return [replace(chart, dataset=name) for chart, name in zip(charts, names, strict=True)]
+    names = distinct(chart.dataset for chart in charts)
+    return [
+        replace(chart, dataset=name) if chart.dataset else chart
+        for chart, name in zip(charts, names, strict=True)
+    ]
 
 
 def _chosen_series(chart: Chart, look: Look) -> Chart:

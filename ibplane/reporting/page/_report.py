@@ -3,13 +3,13 @@
 import base64
 import functools
 import hashlib
-from dataclasses import asdict
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 from ibplane.reporting._page import Page, Plot, present
-from ibplane.reporting._wording import file_stems, one_line
-from ibplane.reporting.tables._table import Bar, Table
+from ibplane.reporting._wording import file_stem, one_line
+from ibplane.reporting.tables._cells import Bar, Bold
+from ibplane.reporting.tables._table import Table
 
 if TYPE_CHECKING:
     import jinja2
@@ -24,10 +24,6 @@ def _views(plot: Plot) -> list[dict[str, Any]]:
     from ibplane.reporting.page._chart_json import chart_json
 
     return [chart_json(styled([plot.chart(x)])[0]) for x in plot.axes]
-
-
-def _saved_forms(table: Table) -> dict[str, Any]:
-    return {"csv": asdict(table.csv_lines()), "tex": asdict(table.latex_lines())}
 
 
 def _bar_range(table: Table) -> tuple[float, float]:
@@ -50,9 +46,9 @@ def template(name: str) -> "jinja2.Template":
     environment.filters.update(
         one_line=one_line,
         views=_views,
-        saved_forms=_saved_forms,
         bar_range=_bar_range,
     )
+    environment.tests["bold"] = lambda cell: isinstance(cell, Bold)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment.get_template(name)
 
@@ -64,7 +60,7 @@ def report(page: Page, svg: bytes | None) -> str:
     script = "\n".join(['"use strict";', *parts])
     return template("report.html").render(
         page=page,
-        stem=file_stems([page.title])[0],
+        stem=file_stem(page.title),
         picture=svg and base64.b64encode(svg).decode(),
         style=(folder / "report.css").read_text(encoding="utf-8"),
         script=script,

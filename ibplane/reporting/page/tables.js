@@ -28,9 +28,10 @@ function sortBy(table, heading) {
 /** Each row has its own line in each format, so a file has the order that the page shows. */
 function saveTable(block, format, type) {
   const order = [...block.querySelectorAll("tbody tr")].map((row) => row.dataset.row);
-  const { head, rows, foot } = JSON.parse(block.querySelector("script").textContent)[format];
-  const lines = [head, ...order.map((row) => rows[row]), foot];
-  download(`${block.dataset.file}.${format}`, type, lines.join(""));
+  const lines = JSON.parse(block.querySelector("script").textContent)[format].split("\n");
+  const first = format === "tex" ? lines.indexOf("\\midrule") + 1 : 1;
+  lines.splice(first, order.length, ...order.map((row) => lines[first + Number(row)]));
+  download(`${block.dataset.file}.${format}`, type, lines.join("\n"));
 }
 
 for (const block of document.querySelectorAll(".table")) {

@@ -1,6 +1,5 @@
 """Which scheme and size to use, and the command that fits it."""
 
-import shlex
 from typing import Any
 
 from rich import filesize
@@ -8,7 +7,7 @@ from rich import filesize
 from ibplane._options import Options
 from ibplane._samples import kind_named
 from ibplane.analysis import FEWEST_BYTES, NEAREST, Plane, Recommendation, Result, headline, packed_bytes
-from ibplane.reporting._commands import call
+from ibplane.reporting._commands import call, command_line
 from ibplane.reporting._page import Block, Command
 from ibplane.reporting._wording import bits, measure_of, percent, share, stored_bytes
 from ibplane.reporting.tables._table import Table
@@ -88,10 +87,9 @@ def _fit_command(result: Result, choice: Recommendation, title: str, out: str) -
         if result.settings.get(name) not in (None, getattr(Options, name)):
             options[name] = result.settings[name]
     if result.data_arguments is not None:
-        words = ["ibplane", "fit", *result.data_arguments, "--scheme", choice.scheme]
-        for name, value in options.items():
-            words += [f"--{name.replace('_', '-')}", str(value)]
-        return Command(title, shlex.join([*words, "--out", out]))
+        return Command(
+            title, command_line("fit", *result.data_arguments, scheme=choice.scheme, **options, out=out)
+        )
     options["random_state"] = options.pop("seed", Options.seed)
     predictor = call(
         "ibplane.schemes.Predictor",

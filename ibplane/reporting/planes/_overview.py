@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
+from statistics import fmean
 
 import numpy as np
 
 from ibplane.analysis import Plane, Result, headline
-from ibplane.reporting._names import distinct
 from ibplane.reporting._page import Block, Command, Link, Page, Section
-from ibplane.reporting._seeds import by_dataset, scheme_names, seed_of, shared_protocol
-from ibplane.reporting._wording import best_first, dataset_name, sized
+from ibplane.reporting._seeds import Survey, scheme_names, seed_of
+from ibplane.reporting._wording import best_first, dataset_name, distinct, sized
 from ibplane.reporting.planes._decision import code_name, decision
 from ibplane.reporting.planes._presenter import TERMS, python_call, score_sentence
 from ibplane.reporting.planes._scores import reference_record
@@ -27,31 +27,17 @@ _TERMS = {
     f"dataset. Benjamini and Hochberg's correction holds false leads to {_LEVEL:.0%}.",
 }
 
-Runs = list[Result]  # of one dataset
+Runs = Sequence[Result]  # of one dataset
 
 
-def _values(runs: Runs, protocol: str, scheme: str, score: str = "attained") -> list[float]:
-    """Of the seeds in which the scheme has a score."""
-    found = (getattr(run.planes[protocol].schemes.get(scheme), score, None) for run in runs)
-    return [value for value in found if value is not None]
-
-
-def _means(runs: Runs, protocol: str) -> dict[str, float]:
+def _means(survey: Survey, runs: Runs) -> dict[str, float]:
     """The mean share attained by each scheme that was tried. A seed that gave it no score counts as 0."""
-    return {name: sum(_values(runs, protocol, name)) / len(runs) for name in scheme_names(runs)}
+    return {name: sum(survey.values(runs, name, "attained")) / len(runs) for name in scheme_names(runs)}
 
 
 def _rank(own: float, scores: Iterable[float]) -> float:
     """From 1 for the highest. Equal scores share the mean of their ranks."""
     return sum((other > own) + (other == own) / 2 for other in scores) + 0.5
-
-
-def _comparable(datasets: list[Runs], protocol: str) -> dict[str, list[float]]:
-    """For each scheme that every dataset tried, its mean on each dataset that has scores and is no repeat."""
-    distinct = {runs[0].dataset.get("sha256", at): _means(runs, protocol) for at, runs in enumerate(datasets)}
-    rows = [means for means in distinct.values() if any(means.values())]
-    shared = (name for row in rows[:1] for name in row if all(name in other for other in rows))
-    return {name: [row[name] for row in rows] for name in shared}
 
 
 def leads(scores: Mapping[str, Sequence[float]]) -> dict[str, list[str]]:
@@ -72,18 +58,22 @@ def leads(scores: Mapping[str, Sequence[float]]) -> dict[str, list[str]]:
     return found
 
 
-def _across_datasets(results: Sequence[Result]) -> list[str]:
-    """The schemes' mean ranks, and which leads hold."""
-    scores = _comparable(by_dataset(results), shared_protocol(results))
-    rows = list(zip(*scores.values(), strict=True))
-    if len(scores) < 2 or len(rows) < 2:
+def _across_datasets(survey: Survey) -> list[str]:
+    """The mean ranks of the schemes that every dataset tried, and which leads hold."""
+    # A dataset that is given twice counts once, and one without scores does not count.
+    once = {
+        runs[0].dataset.get("sha256", title): _means(survey, runs) for title, runs in survey.datasets.items()
+    }
+    rows = [means for means in once.values() if any(means.values())]
+    names = [name for name in survey.schemes if all(name in row for row in rows)]
+    if len(names) < 2 or len(rows) < 2:
         return []
-    ranks = {name: float(np.mean(list(map(_rank, own, rows)))) for name, own in scores.items()}
+    ranks = {name: fmean(_rank(row[name], [row[other] for other in names]) for row in rows) for name in names}
     order = sorted(ranks, key=ranks.__getitem__)
     ranked = f"Mean ranks: {', '.join(f'{name} {ranks[name]:.2f}' for name in order)}."
     if len(rows) < _FEWEST_DATASETS:
         return [ranked, f"To tell whether a lead holds across datasets takes {_FEWEST_DATASETS} of them."]
-    found = leads({name: scores[name] for name in order})
+    found = leads({name: [row[name] for row in rows] for name in order})
     held = "; ".join(f"{name} leads {', '.join(found[name])}" for name in found)
     return [ranked, f"Leads that hold across the {len(rows)} datasets: {held or 'none'}."]
 
@@ -120,20 +110,19 @@ def _findings(runs: Runs, protocol: str) -> list[Block]:
     return [held, f"With seed {seed_of(typical)}: {first}", *rest]
 
 
-def overview_data(results: Sequence[Result]) -> Table:
+def _data(survey: Survey) -> Table:
     """A row for each dataset, of means over its seeds. An undefined or failed scheme has empty cells."""
-    protocol, names, records = shared_protocol(results), scheme_names(results), []
-    datasets = by_dataset(results)
-    for title, runs in zip(distinct([runs[0].dataset["name"] for runs in datasets]), datasets, strict=True):
-        data, means = runs[0].dataset, _means(runs, protocol)
+    records = []
+    for title, runs in survey.datasets.items():
+        data, means = runs[0].dataset, _means(survey, runs)
         record = {"dataset": title, "rows": data["rows"], "subset": bool(data.get("subset"))}
-        record |= {"protocol": protocol, "seeds": len(runs)}
-        references = [reference_record(run.planes[protocol]) for run in runs]
+        record |= {"protocol": survey.protocol, "seeds": len(runs)}
+        references = [reference_record(run.planes[survey.protocol]) for run in runs]
         for key, first in references[0].items():
             record[key] = np.mean([one[key] for one in references]) if isinstance(first, float) else first
-        for name in names:
+        for name in survey.schemes:
             for score in "attained", "ipar":
-                values = _values(runs, protocol, name, score)
+                values = survey.values(runs, name, score)
                 record[f"{score}_{name}"] = np.mean(values) if values else None
                 record[f"{score}_sd_{name}"] = np.std(values, ddof=1) if values[1:] else None
             record[f"rank_{name}"] = _rank(means[name], means.values()) if name in means else None
@@ -162,33 +151,29 @@ def overview(results: Iterable[Result]) -> str:
     >>> overview([result]).split()[1:3]
     ['words-chi2', 'demo']
     """
-    return str(_shares(list(results)))
+    return str(_shares(Survey(results)))
 
 
-def _shares(results: Sequence[Result], *, transpose: bool = False) -> Table:
-    table = score_table(results, score="attained", transpose=transpose)
-    return replace(table, notes=[*table.notes, *_across_datasets(results)])
-
-
-def _ranking(results: Sequence[Result], protocol: str) -> Table:
-    """IPAR with a row for each scheme, in the order of the mean share attained."""
-    table, means = score_table(results, transpose=True), list(_means(list(results), protocol).values())
-    order = sorted(range(len(means)), key=lambda row: -means[row])
-    bold = frozenset((order.index(row), column) for row, column in table.bold)
-    return replace(table, rows=[table.rows[row] for row in order], bold=bold)
+def _shares(survey: Survey, *, transpose: bool = False) -> Table:
+    table = score_table(survey.results, score="attained", transpose=transpose)
+    return replace(table, notes=[*table.notes, *_across_datasets(survey)])
 
 
 def overview_page(results: Sequence[Result], links: Sequence[Link] = (), command: str | None = None) -> Page:
     """`links` lead to the results' own reports, and `command` is the line that made them all."""
-    protocol, datasets, shares = shared_protocol(results), by_dataset(results), _shares(results)
+    survey = Survey(results)
+    datasets, means = survey.datasets.values(), _means(survey, results)
     seeds = list(dict.fromkeys(map(seed_of, results)))
-    names = distinct([dataset_name(runs[0]) for runs in datasets])
-    findings = [(name, _findings(runs, protocol)) for name, runs in zip(names, datasets, strict=True)]
+    ipars = score_table(results, transpose=True)
+    ranking = replace(ipars, rows=sorted(ipars.rows, key=lambda row: -means[str(row[0])]))
+    names = distinct(dataset_name(runs[0]) for runs in datasets)
+    each = [
+        Section(name, _findings(runs, survey.protocol)) for name, runs in zip(names, datasets, strict=True)
+    ]
     if len(datasets) == 1:
-        (title, answer), each = findings[0], []
+        title, answer = names[0], each.pop().blocks
     else:
-        title, answer = f"{len(datasets)} datasets", [{name: str(blocks[0]) for name, blocks in findings}]
-        each = [Section(name, blocks) for name, blocks in findings]
+        title, answer = f"{len(datasets)} datasets", [{one.title: str(one.blocks[0]) for one in each}]
     calls = "\n".join(f"[{python_call(runs[0], 'rng=seed')} for seed in {seeds}]" for runs in datasets)
     # Seeds repeat a warning with other figures in it, so only one is shown. Each seed's report has its own.
     warnings = {
@@ -200,7 +185,7 @@ def overview_page(results: Sequence[Result], links: Sequence[Link] = (), command
         title=title,
         read=sized(len(seeds), "seeds"),
         answer=[*answer, *links],
-        evidence=[_ranking(results, protocol), *_across_datasets(results)],
+        evidence=[ranking, *_across_datasets(survey)],
         details=[
             Section("The share attained", [score_table(results, score="attained", transpose=True)]),
             *each,
@@ -209,9 +194,9 @@ def overview_page(results: Sequence[Result], links: Sequence[Link] = (), command
         terms=TERMS | _TERMS,
         warnings=list(warnings.values()),
         files={
-            "overview.csv": overview_data(results).to_csv,
+            "overview.csv": _data(survey).to_csv,
             # A paper's page has more room for rows than for columns.
-            "overview.tex": _shares(results, transpose=len(scheme_names(results)) > len(datasets)).to_latex,
-            "overview.md": lambda: f"{shares.to_markdown()}\n{score_table(results).to_markdown()}",
+            "overview.tex": _shares(survey, transpose=len(survey.schemes) > len(datasets)).to_latex,
+            "overview.md": lambda: f"{_shares(survey).to_markdown()}\n{score_table(results).to_markdown()}",
         },
     )

@@ -1,6 +1,5 @@
 """The page of one dataset's planes."""
 
-import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import fields
 from functools import partial
@@ -9,8 +8,8 @@ from typing import Any
 from ibplane._options import Options
 from ibplane._samples import kind_named
 from ibplane.analysis import CLEAR_LEAD, Plane, Result
-from ibplane.reporting._columns import columns_data, columns_sections, columns_verdict
-from ibplane.reporting._commands import call, facts_of, rerun_section
+from ibplane.reporting._columns import columns_data, columns_table, columns_verdict, rules_section
+from ibplane.reporting._commands import call, command_line, facts_of, rerun_section
 from ibplane.reporting._page import Block, Command, Page, Plot, Section, present
 from ibplane.reporting._wording import (
     PLANE_TERMS,
@@ -90,7 +89,7 @@ def _scores_first(result: Result, planes: dict[str, Plane]) -> list[Block]:
     """The answer of `analyze`, which was asked for a plane and not for a choice."""
     pointer: Block = "To choose among all the schemes, call ibplane.compare."
     if result.data_arguments:
-        line = shlex.join(["ibplane", "compare", *result.data_arguments])
+        line = command_line("compare", *result.data_arguments)
         pointer = Command("To choose among all the schemes, and get the command that fits the best:", line)
     elif result.command:
         pointer = "To choose among all the schemes for your own data, run: ibplane compare DATA"
@@ -155,7 +154,7 @@ def plane_page(result: Result, *, quote_rows: bool = False) -> Page:
         ranking_table(held_out) if held_out else None,
         paper_table(paper) if paper else None,
     ]
-    details = columns_sections(result)
+    details = [rules_section(held_out or result.planes["paper"])]
     files: dict[str, Callable[[], str]] = {}
     pictures: dict[str, str | None] = {"plane": None}
     if held_out:
@@ -169,12 +168,13 @@ def plane_page(result: Result, *, quote_rows: bool = False) -> Page:
             evidence.append(codes.pop(0))
         elif held_out.recommendations:
             codes = [*decision(result), *codes]
-        answer.append(columns_verdict(result))
-        details.insert(0, Section("Codes and their costs", [*codes, costs_table(held_out)]))
         if held_out.columns:
+            answer.append(columns_verdict(held_out))
+            details.insert(0, Section("Columns", [columns_table(held_out)]))
             files["columns.csv"] = columns_data(held_out).to_csv
         elif held_out.whole and "stored-bytes" in _axes(held_out):
             pictures["plane-stored"] = "stored-bytes"
+        details.insert(0, Section("Codes and their costs", [*codes, costs_table(held_out)]))
     details += [_protocol_section(plane, protocol) for protocol, plane in planes.items()]
     if documents := result.documents:
         files["documents.csv"] = partial(documents_csv, documents, quoted=quote_rows)

@@ -1,9 +1,7 @@
 """How to get a code of a search: an engine's setting, or the commands that fit an encoder."""
 
-import shlex
-
 from ibplane.analysis import SearchResult
-from ibplane.reporting._commands import call
+from ibplane.reporting._commands import call, command_line
 from ibplane.reporting._page import Command
 
 # The settings that are arguments of `analyze_search`, apart from the seed.
@@ -28,17 +26,18 @@ def take_away(result: SearchResult, scheme: str, size: int, *, rescored: bool = 
             options["embed_prefix"] = settings["embed_prefix"]
     normalized = result.dataset["normalized"]
     if result.data_arguments is None:  # a call from Python
-        data = "texts" if embeds else "vectors"
+        samples = "texts" if embeds else "vectors"
         encoder = call("ibplane.schemes.Encoder", repr(scheme), **options, normalize=normalized or None)
         metric = None if result.dataset["unit_length"] else settings["metric"]
-        search = call("encoder.search", f"encoder.pack({data})", "queries", metric=metric)
-        return Command("To fit it and search:", f"encoder = {encoder}.fit({data})\nscores, rows = {search}")
-    fit = ["ibplane", "fit", *result.data_arguments, "--scheme", scheme]
-    for key, value in options.items():
-        fit += [f"--{key.replace('_', '-')}", str(value)]
-    fit += ["--normalize" if normalized else "--no-decoder", "--out", "encoder.ibp"]
-    encode = ["ibplane", "encode", "encoder.ibp", *result.data_arguments, "--packed", "--out", "codes.npy"]
-    return Command("To fit it and compress the documents:", f"{shlex.join(fit)}\n{shlex.join(encode)}")
+        search = call("encoder.search", f"encoder.pack({samples})", "queries", metric=metric)
+        return Command(
+            "To fit it and search:", f"encoder = {encoder}.fit({samples})\nscores, rows = {search}"
+        )
+    data, file = result.data_arguments, "encoder.ibp"
+    fit = command_line("fit", *data, scheme=scheme, **options)
+    fit += f" {'--normalize' if normalized else '--no-decoder'} --out {file}"
+    encode = command_line("encode", file, *data, "--packed", out="codes.npy")
+    return Command("To fit it and compress the documents:", f"{fit}\n{encode}")
 
 
 def point_commands(result: SearchResult) -> dict[str, list[str]]:

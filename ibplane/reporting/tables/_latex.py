@@ -1,9 +1,9 @@
 """Cells as one LaTeX tabular, which needs no package and sets itself small enough to fit its line."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable
 
-from ibplane.reporting.tables._layout import Lines
+from ibplane.reporting.tables._cells import Bold, Maths
 
 _ESCAPES = str.maketrans(
     {
@@ -49,8 +49,10 @@ def _escaped(text: str) -> str:
     return re.sub("-(?=-)", "-{}", text.translate(_ESCAPES))
 
 
-def _cell(text: str, maths: Collection[str]) -> str:
-    if text in maths:
+def _cell(text: str) -> str:
+    if isinstance(text, Bold):
+        return rf"\textbf{{{_cell(str(text))}}}"
+    if isinstance(text, Maths):
         parts = re.split(r"(\$[^$]+\$)", text)  # every second part is a formula
         return "".join(part if place % 2 else _escaped(part) for place, part in enumerate(parts))
     if _WITH_DEVIATION.fullmatch(text):
@@ -61,27 +63,17 @@ def _cell(text: str, maths: Collection[str]) -> str:
     return rf"\parbox[t]{{0.45\linewidth}}{{\raggedright {' '.join(words)}\strut}}"
 
 
-def tabular(
-    cells: list[list[str]],
-    numeric: list[bool],
-    notes: Sequence[str],
-    bold: Collection[tuple[int, int]] = (),
-    maths: Collection[str] = (),
-) -> Lines:
-    """It takes the rules of booktabs if that is loaded, and with graphicx it can shrink without limit.
-
-    In the cells that are among `maths`, what stands between dollar signs is left to TeX.
-    """
-    typeset = [[_cell(text, maths) for text in row] for row in cells]
-    for row, column in bold:
-        typeset[row + 1][column] = rf"\textbf{{{typeset[row + 1][column]}}}"
-    head, *body = (" & ".join(row) + " \\\\\n" for row in typeset)
-    folds = any(r"\ibcell" in row for row in [head, *body])
-    comments = [f"% {note}" for note in notes]
-    if max("".join([head, *body])) >= "\u0180":
-        comments.append(_OTHER_FONT)
+def tabular(cells: list[list[str]], numeric: list[bool], notes: Iterable[str]) -> str:
+    """It takes the rules of booktabs if that is loaded, and with graphicx it can shrink without limit."""
+    head, *body = (" & ".join(map(_cell, row)) + r" \\" for row in cells)
+    rows = "\n".join([head, r"\midrule", *body])
+    folds = r"\ibcell" in rows
+    lines = [f"% {note}" for note in notes]
+    if max(rows) >= "\u0180":
+        lines.append(_OTHER_FONT)
+    lines.append(f"{{{_RULES}%")
+    if folds:
+        lines.append(_UNFOLDED)
     columns = "".join("r" if right else "l" for right in numeric)
-    start = [*comments, f"{{{_RULES}%", *([_UNFOLDED] if folds else []), _OPENING]
-    start += [rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}", r"\toprule", head + "\\midrule\n"]
-    end = "\\bottomrule\n\\end{tabular}%\n" + _FITTING.replace("FOLD", _FOLD if folds else "")
-    return Lines("\n".join(start), body, end)
+    lines += [_OPENING, rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}", r"\toprule", rows, r"\bottomrule"]
+    return "\n".join([*lines, r"\end{tabular}%", _FITTING.replace("FOLD", _FOLD if folds else "")])

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -12,8 +12,8 @@ from rich.cells import cell_len
 from ibplane._columns import WIDTH, aligned, wrapped
 from ibplane._files import inert
 from ibplane.reporting._wording import one_line
+from ibplane.reporting.tables._cells import Bold, Maths
 from ibplane.reporting.tables._latex import tabular
-from ibplane.reporting.tables._layout import Lines
 
 _LONGEST_CELL = 48  # characters in a terminal, so that a name and one more column always fit
 _NUMBER = re.compile(r"[+-]?(\d[\d,]*\.?\d*|\.\d+)([eE][+-]?\d+)?(%| [kMG]B| bytes?| ± .*)?")
@@ -21,7 +21,8 @@ _MARKDOWN = re.compile(r"[\\`*_\[\]<>|$~&]")
 
 
 def _for_markdown(cell: str) -> str:
-    return _MARKDOWN.sub(r"\\\g<0>", cell)
+    escaped = _MARKDOWN.sub(r"\\\g<0>", cell)
+    return f"**{escaped}**" if isinstance(cell, Bold) else escaped
 
 
 def _spelt(cell: object) -> str:
@@ -32,24 +33,22 @@ def _spelt(cell: object) -> str:
             return str(cell).lower()
         case float():
             return str(round(cell, 6))
+        case Bold() | Maths():
+            return type(cell)(one_line(cell))
     return one_line(cell)
 
 
-def _shortened(cell: str) -> str:
-    """Both ends stay, since long names often differ only at their end."""
+def _for_a_terminal(cell: str) -> str:
+    """Both ends of a long cell stay, since long names often differ only at their end."""
+    if isinstance(cell, Bold):
+        return f"*{cell}"
     return cell if len(cell) <= _LONGEST_CELL else f"{cell[: _LONGEST_CELL - 13]}…{cell[-12:]}"
 
 
-@dataclass(frozen=True)
-class Bar:
-    """A cell that the report also draws as a bar with its interval. The bars of a table share one scale."""
-
-    text: str
-    value: float
-    interval: tuple[float, float]
-
-    def __str__(self) -> str:
-        return self.text
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    file = io.StringIO()
+    csv.writer(file, lineterminator="\n").writerows(rows)
+    return file.getvalue()
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,6 @@ class Table:
     rows: Sequence[Sequence[object]]
     notes: Sequence[str] = ()
     keys: int = 1  # how many columns, from the left, name a row
-    bold: frozenset[tuple[int, int]] = frozenset()  # cells by row and column; plain text stars them
     name: str = "table"  # the stem of the files that the report saves it as
 
     @classmethod
@@ -100,9 +98,7 @@ class Table:
 
     def __str__(self) -> str:
         """Aligned columns. Those that do not fit the screen go on in another block, after the keys again."""
-        cells, numeric = [list(map(_shortened, row)) for row in self.cells()], self.numeric()
-        for row, column in self.bold:
-            cells[row + 1][column] = f"*{cells[row + 1][column]}"
+        cells, numeric = [list(map(_for_a_terminal, row)) for row in self.cells()], self.numeric()
         widths = [max(map(cell_len, column)) + 2 for column in zip(*cells, strict=True)]
         columns = list(range(len(widths)))
         blocks = [columns[: self.keys + 1]]
@@ -116,30 +112,19 @@ class Table:
             parts.append("\n".join(aligned(([row[column] for column in block] for row in cells), right)))
         return "\n".join(["\n\n".join(parts), *wrapped(one_line(" ".join(self.notes)))])
 
-    def csv_lines(self) -> Lines:
-        file = io.StringIO()
-        csv.writer(file, lineterminator="\n").writerows(map(inert, row) for row in self.cells())
-        head, *rows = file.getvalue().splitlines(keepends=True)
-        return Lines(head, rows)
-
     def to_csv(self) -> str:
         """CSV, with an apostrophe before any text that a spreadsheet would run as a formula."""
-        return str(self.csv_lines())
+        return csv_text(map(inert, row) for row in self.cells())
 
     def to_markdown(self) -> str:
         """A table of GitHub's Markdown, with the notes under it."""
-        head, *body = ([_for_markdown(cell) for cell in row] for row in self.cells())
-        for row, column in self.bold:
-            body[row][column] = f"**{body[row][column]}**"
+        head, *body = (map(_for_markdown, row) for row in self.cells())
         rule = ["--:" if right else "---" for right in self.numeric()]
         table = "".join(f"| {' | '.join(row)} |\n" for row in [head, rule, *body])
         return table + (f"\n{_for_markdown(one_line(' '.join(self.notes)))}\n" if self.notes else "")
 
-    def latex_lines(self) -> Lines:
-        return tabular(self.cells(), self.numeric(), list(map(one_line, self.notes)), self.bold)
-
     def to_latex(self) -> str:
         """One tabular that fits the width of its column, with the notes as comments."""
-        return str(self.latex_lines())
+        return tabular(self.cells(), self.numeric(), map(one_line, self.notes))
 
     _repr_markdown_ = to_markdown

@@ -48,13 +48,14 @@ def test_noise_has_no_decimals_and_a_score_that_says_little_is_marked():
     lost = with_plane(second, schemes={**paths, "mine": replace(paths["mine"], ipar=None, attained=None)})
     table = score_table([first, lost])
     assert table.rows == [["one", "0.902 (1 of 2)", "1.174 ± 0.000†", "41"]]
-    assert (0, 1) not in table.bold
+    assert "**0.902" not in table.to_markdown()
 
 
 def test_two_studies_of_one_dataset_are_told_apart_and_a_scheme_without_rivals_is_not_the_best():
     table = score_table([make_result(["a", "b"]), make_result(["a"])], names={"toy 2": "Again"})
     assert [row[0] for row in table.rows] == ["toy", "Again"]
-    assert table.bold == {(0, 2)}
+    assert [line.count("**") for line in table.to_markdown().splitlines()[2:4]] == [2, 0]
+    assert "| **0.521** |" in table.to_markdown()
 
 
 @pytest.fixture
