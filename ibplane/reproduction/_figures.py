@@ -83,7 +83,7 @@ def _sizes_chart(name: str, accuracy: Accuracy) -> Any:
         [(accuracy.models[level].atoms, accuracy.models[level].score.percent) for level in LEVELS]
     )
     style = _CHOSEN | {"markeredgecolor": "black", "markeredgewidth": 0.6}
-    chart.series.append(charts.Series("chosen on validation rows", *chosen.T, style=style))
+    chart.series.append(charts.Series("chosen on validation rows", chosen[:, 0], chosen[:, 1], style=style))
     return chart
 
 

@@ -105,7 +105,7 @@ class Drawing:
         if chart.x != DEPTH:  # there the axis names them
             self.named[series.name] = self._series_entry(series), handle
         if series.x_low is not None:
-            colours = step_colours(len(series.x)) if chart.steps else style["color"]
+            colours: Any = step_colours(len(series.x)) if chart.steps else style["color"]
             bounds = self.ax.hlines(series.y, series.x_low, series.x, colours, label=f"{series.name}, bounds")
             bounds.set(linewidth=0.6, alpha=0.3 if chart.steps else 1)
             self.marks[TO_LOWER_BOUND] = Line2D([], [], color=GREY, linewidth=0.6)
@@ -165,7 +165,7 @@ class Drawing:
         entry = self._entry(self.look.name(guide.name, guide.name), guide.detail)
         (self.key[entry],) = self.ax.plot(x, y, label=guide.name, zorder=2.5, **guide.style)
         if band:
-            self.ax.fill_between(x, *band, color="black", alpha=0.1, linewidth=0, zorder=1.5)
+            self.ax.fill_between(x, band[0], band[1], color="black", alpha=0.1, linewidth=0, zorder=1.5)
 
     def _upright(self, upright: Upright) -> None:
         height = self.top if upright.height is None else upright.height
@@ -212,7 +212,8 @@ class Drawing:
         """The scored curve, dotted, wherever it leaves the line through the measured points."""
         corners = np.union1d(envelope[0], series.x[series.x < envelope[0][-1]])
         x, y = self._resampled(corners, np.interp(corners, *envelope))
-        measured = np.interp(x, *_ordered(series.x, series.y), left=np.inf, right=np.inf)
+        line_x, line_y = _ordered(series.x, series.y)
+        measured = np.interp(x, line_x, line_y, left=np.inf, right=np.inf)
         away = abs(y - measured) > 0.02 * (self.top - self.bottom)
         if away.any():
             shown = away | np.append(away[1:], False) | np.append(False, away[:-1])  # up to the line

@@ -40,7 +40,8 @@ class Labels(Artist):
 
     def draw(self, renderer: Any) -> None:
         ax, point = self._ax, renderer.points_to_pixels(1.0)  # all that follows is in pixels
-        lines, markers = [], []
+        lines: list[Path] = []
+        markers = []
         for line in ax.lines:
             path = line.get_transform().transform_path(line.get_path())
             if line.get_linestyle() == "None":
@@ -60,7 +61,7 @@ class Labels(Artist):
 
         for text, anchors, centred in self._labels:
             text.set_visible(True)  # or it would have no size
-            half = text.get_window_extent(renderer).size / 2
+            half = np.divide(text.get_window_extent(renderer).size, 2)
             shifts = (
                 [0]
                 if centred

@@ -184,10 +184,12 @@ def pictures(results: Any, x: str | None, n_jobs: int) -> dict[str, bytes]:
         figure = print_figure(results, x=x)
         figure.lay_out()
         # The PDF embeds its fonts, and so takes as long as the other two together.
-        (png, svg), (pdf,) = both_at_once(
-            lambda: [figure.render("png"), figure.render("svg")], lambda: [figure.render("pdf")], n_jobs
+        others, pdf = both_at_once(
+            lambda: {kind: figure.render(kind) for kind in ("png", "svg")},
+            lambda: {"pdf": figure.render("pdf")},
+            n_jobs,
         )
-    return {"png": png, "pdf": pdf, "svg": svg}
+    return {"png": others["png"], **pdf, "svg": others["svg"]}
 
 
 def plane_files(result: Any, path: Path, **options: Any) -> dict[str, bytes | str]:
