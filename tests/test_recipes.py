@@ -10,7 +10,7 @@ from ibplane import analyze, load_result
 from ibplane._files import Archive
 from ibplane._learning import fit_probe
 from ibplane._references import _blend as references
-from ibplane._samples import KINDS, Memory, Target
+from ibplane._samples import KINDS, Samples, Target
 from ibplane._types import Floats
 from ibplane.estimators import Code, fit_decoder, held_out_information, restore_decoder
 from ibplane.estimators.relevance._blend import DECODERS
@@ -65,13 +65,12 @@ def test_a_new_decoder_is_measured_and_stored(listed):
 ITEMS = 12
 
 
-class Baskets(Memory):
+class Baskets(Samples):
     """Each sample is a set of items, numbered from 0."""
 
     kind, noun, variable, dimensions = "baskets", "basket", "baskets", None
 
     def __init__(self, sets):
-        super().__init__()
         self.sets = [*map(frozenset, sets)]
 
     @classmethod
@@ -91,9 +90,6 @@ class Baskets(Memory):
 
     def take(self, rows):
         return Baskets(self.sets[row] for row in rows)
-
-    def views(self):
-        return {"baskets": self}
 
     def plain(self):
         return self.sets

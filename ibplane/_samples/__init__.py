@@ -12,10 +12,10 @@ from ibplane._samples._folds import (
     training_fold,
 )
 from ibplane._samples._groups import find_groups
-from ibplane._samples._kinds import KINDS, as_samples, kind_named, kind_of
+from ibplane._samples._kinds import KINDS, as_samples, kind_named
 from ibplane._samples._labelled import Labelled
 from ibplane._samples._majority import beats_majority, class_recalls
-from ibplane._samples._protocol import Kind, Memory, Samples, numbered
+from ibplane._samples._protocol import Kind, Samples, numbered
 from ibplane._samples._rare import rare_class_warnings
 from ibplane._samples._scales import has_own_units, unlike_scale_warnings
 from ibplane._samples._table_scores import TableScores, TableVectors
@@ -66,7 +66,6 @@ __all__ = [
     "Fold",
     "Kind",
     "Labelled",
-    "Memory",
     "NumberTarget",
     "Numeral",
     "Samples",
@@ -101,7 +100,6 @@ __all__ = [
     "is_named",
     "is_prose",
     "kind_named",
-    "kind_of",
     "loosely",
     "make_folds",
     "name_key",

@@ -14,15 +14,10 @@ def kind_named(name: str) -> type[Samples]:
     return {kind.kind: kind for kind in KINDS}[name]
 
 
-def kind_of(given: Any) -> type[Samples]:
-    checked = [kind for kind in KINDS if type(given) is kind]
-    return checked[0] if checked else next(kind for kind in KINDS if kind.accepts(given))
-
-
 def as_samples(given: Any) -> Samples:
     """Check a caller's X."""
     if type(given) in KINDS:
         return given
     if not hasattr(given, "__len__") and not hasattr(given, "shape") and hasattr(given, "__iter__"):
         given = list(given)  # an iterator can be read only once
-    return kind_of(given).of(given)
+    return next(kind for kind in KINDS if kind.accepts(given)).of(given)

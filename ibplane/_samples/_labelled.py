@@ -21,6 +21,7 @@ from ibplane._types import Floats, Longs
 # Groups that share a sample are joined. Joined groups with more than this share of the rows would make the
 # folds too uneven.
 _LARGEST_CHAIN = 0.1
+_FEWEST_COMPARED = 10  # rows of each part of a split, to show that the samples shift
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,10 +142,10 @@ class Labelled:
         target = self.target.coarse(COARSE_CLASSES)
         distinct = [rows[np.unique(self.units[rows], return_index=True)[1]] for rows in (earlier, later)]
         counts = [np.bincount(target.labels[rows], minlength=target.n_classes) for rows in distinct]
-        found = (
-            shifted_shares(target.classes.tolist(), *counts),
-            self.samples.shift(*matched_rows(target.labels, *distinct)),
-        )
+        found = [shifted_shares(target.classes.tolist(), *counts)]
+        before, after = matched_rows(target.labels, *distinct)
+        if len(before) >= _FEWEST_COMPARED:
+            found.append(self.samples.take(before).shift(self.samples.take(after)))
         return [clause for clause in found if clause]
 
     @cached_property

@@ -14,7 +14,7 @@ _EMBEDDING_COLUMNS = 128  # so many are likely to be an embedding, which often h
 _SAMPLED_ROWS = 300
 
 
-def _spreads(values: NDArray[Any]) -> Floats:
+def column_spreads(values: NDArray[Any]) -> Floats:
     """The interquartile range of each column's distinct values, so that no one value decides it."""
     some = np.sort(values[:: 1 + len(values) // _SAMPLED_ROWS].astype(np.float64), axis=0)
     ranks = np.cumsum(np.diff(some, axis=0, prepend=some[:1]) > 0, axis=0)
@@ -24,7 +24,7 @@ def _spreads(values: NDArray[Any]) -> Floats:
 
 
 def unlike_scale_warnings(values: NDArray[Any]) -> Iterator[str]:
-    spreads = _spreads(values)
+    spreads = column_spreads(values)
     order = np.argsort(spreads, kind="stable")[np.count_nonzero(spreads == 0) :]
     if len(order) < 2:
         return

@@ -1,4 +1,4 @@
-"""Whether the test rows of a given split (`later`) differ from its training rows (`earlier`), and how.
+"""Whether the test rows of a given split differ from its training rows, and how.
 
 Each function gives a clause for a warning, or None. A shift must be both large and beyond chance.
 """
@@ -17,7 +17,6 @@ _SHARE_SHIFT = 0.01  # bits a row that are lost by expecting the training rows' 
 _COLUMN_SHIFT = 0.15  # the Kolmogorov-Smirnov distance that a normal column moves when its spread doubles
 _SAMPLE_SHIFT = 0.25  # that distance along the direction that best separates the two parts
 _MOST_ROWS = 1000  # of each part
-_FEWEST_ROWS = 10
 _WORD_COLUMNS = 1 << 16
 
 
@@ -72,18 +71,10 @@ def _clear_distances(before: Floats, after: Floats, least: float) -> Floats:
 @np.errstate(over="ignore", invalid="ignore")  # a column that overflows gets no weight
 def _told_apart(before: Any, after: Any) -> bool:
     """Whether the difference of the parts' means on half of the rows tells the other half apart."""
-    first, second = (np.ravel(part[::2].mean(axis=0)) for part in (before, after))
-    squares = sum(
-        np.ravel((part.power(2) if sparse.issparse(part) else part**2).mean(axis=0))
-        for part in (before, after)
-    )
-    variances = squares / 2 - ((first + second) / 2) ** 2
-    direction = np.divide(second - first, variances, out=np.zeros(len(first)), where=variances > 0)
-    return bool(
-        _clear_distances(before[1::2] @ direction[:, None], after[1::2] @ direction[:, None], _SAMPLE_SHIFT)[
-            0
-        ]
-    )
+    first, second = before[::2].mean(axis=0), after[::2].mean(axis=0)
+    variances = ((before**2).mean(axis=0) + (after**2).mean(axis=0)) / 2 - ((first + second) / 2) ** 2
+    direction = np.divide(second - first, variances, out=np.zeros(len(first)), where=variances > 0)[:, None]
+    return _clear_distances(before[1::2] @ direction, after[1::2] @ direction, _SAMPLE_SHIFT).any().item()
 
 
 def _usual_values(cells: Floats) -> str:
@@ -97,21 +88,15 @@ def _usual_values(cells: Floats) -> str:
     return f"{usual} and {missing.mean():.0%} missing" if missing.any() else usual
 
 
-def shifted_columns(
-    values: Any, earlier: Longs, later: Longs, names: Sequence[str] | None = None
-) -> str | None:
-    """Of a dense or sparse array, in which NaN is a missing value."""
-    if min(len(earlier), len(later)) < _FEWEST_ROWS:
-        return None
-    before, after = values[earlier].astype(np.float64), values[later].astype(np.float64)
-    if sparse.issparse(values):  # only a column that is often filled can shift far
-        columns = np.flatnonzero(
-            before.getnnz(0) + after.getnnz(0) > _COLUMN_SHIFT * min(len(earlier), len(later))
-        )
+def shifted_columns(before: Any, after: Any, names: Sequence[str] | None = None) -> str | None:
+    """Of dense or sparse arrays of one shape, in which NaN is a missing value."""
+    if sparse.issparse(before):  # only a column that is often filled can shift far
+        columns = np.flatnonzero(before.getnnz(0) + after.getnnz(0) > _COLUMN_SHIFT * before.shape[0])
+        before, after = (sparse.csr_array(part, dtype=float) for part in (before, after))
         cells = before[:, columns].toarray(), after[:, columns].toarray()
     else:
-        columns, cells = np.arange(values.shape[1]), (before, after)
-        before, after = np.nan_to_num(before), np.nan_to_num(after)
+        columns, cells = np.arange(before.shape[1]), (before.astype(float), after.astype(float))
+        before, after = map(np.nan_to_num, cells)
     if len(columns) and (excess := _clear_distances(*cells, _COLUMN_SHIFT)).any():
         at, others = excess.argmax(), np.count_nonzero(excess) - 1
         name = f"{columns[at] + 1} (X[:, {columns[at]}])" if names is None else repr(names[columns[at]])
@@ -127,10 +112,7 @@ def shifted_columns(
     )
 
 
-def shifted_texts(texts: Sequence[str], earlier: Longs, later: Longs) -> str | None:
-    if min(len(earlier), len(later)) < _FEWEST_ROWS:
-        return None
-    parts = [[texts[row] for row in rows.tolist()] for rows in (earlier, later)]
+def shifted_texts(*parts: Sequence[str]) -> str | None:
     before, after = (np.array([[float(len(text))] for text in part]) for part in parts)
     if _clear_distances(before, after, _SAMPLE_SHIFT)[0]:
         return (
@@ -146,4 +128,4 @@ def word_bags(texts: Sequence[str]) -> Any:
     """Which hashed words each text has."""
     words = read_words(texts)[0]
     places = words.texts, words.hashes % _WORD_COLUMNS
-    return sparse.csr_matrix((np.ones(len(words.hashes)), places), (len(texts), _WORD_COLUMNS)).sign()
+    return sparse.csr_array((np.ones(len(words.hashes)), places), (len(texts), _WORD_COLUMNS)).sign()

@@ -3,12 +3,13 @@
 import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, ClassVar, Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ibplane._samples._protocol import Kind, Memory, Samples, numbered
+from ibplane._samples._protocol import Kind, Samples, numbered
 from ibplane._samples._shifts import shifted_columns
 from ibplane._samples._table_scores import TableScores
 from ibplane._samples._typing._categories import Column, compact, merged, with_levels
@@ -20,17 +21,17 @@ _BLOCK_ROWS = 50_000
 _BASIS_ROWS = 100_000  # place a quantile to within 0.3% of the rows; each task holds a copy of them
 
 
-class DataTable(Memory):
+class DataTable(Samples):
     """The numeric columns are side by side in `numbers`, with NaN for a missing value; booleans are 0 and 1.
 
     The columns of categories are side by side in `codes`, as indices into their `levels`, with -1 for a
     missing value. Either array may be the caller's: never write to it.
     """
 
-    kind: ClassVar[Kind] = "tables"
-    noun: ClassVar[str] = "row"
-    variable: ClassVar[str] = "X"
-    numeric: ClassVar[bool] = True
+    kind = "tables"
+    noun = "row"
+    variable = "X"
+    numeric = True
 
     def __init__(
         self,
@@ -40,11 +41,8 @@ class DataTable(Memory):
         codes: NDArray[Any],
         basis: "DataTable | None" = None,  # the rows on which the vectors view is fitted, if not these
     ) -> None:
-        super().__init__()
         self.names, self.levels, self.numbers, self.codes = tuple(names), tuple(levels), numbers, codes
         self._basis = basis
-        numeric = np.array([own is None for own in levels])
-        self._places = np.where(numeric, np.cumsum(numeric), np.cumsum(~numeric)) - 1
 
     @classmethod
     def accepts(cls, given: Any) -> bool:
@@ -98,19 +96,22 @@ class DataTable(Memory):
     def __repr__(self) -> str:
         return f"<DataTable: {len(self):,} rows, {self.dimensions:,} columns>"
 
-    def _stored(self, index: int) -> Column:
-        block = self.numbers if self.levels[index] is None else self.codes
-        return Column(self.names[index], block[:, self._places[index]], self.levels[index])
+    @cached_property
+    def _columns(self) -> dict[str, Column]:
+        numbers, codes = iter(self.numbers.T), iter(self.codes.T)
+        return {
+            name: Column(name, next(numbers if levels is None else codes), levels)
+            for name, levels in zip(self.names, self.levels, strict=True)
+        }
 
     def named(self, name: str) -> Column:
-        places = self.shared("places", lambda: {own: index for index, own in enumerate(self.names)})
-        if name not in places:
+        if name not in self._columns:
             raise ValueError(f"the table has no column {name!r}; give it the columns that were fitted")
-        return self._stored(places[name])
+        return self._columns[name]
 
     def column(self, index: int) -> Floats:
         """A column's numbers, or for categories their indices in `levels`. NaN is a missing value."""
-        _, values, levels = self._stored(index)
+        _, values, levels = self._columns[self.names[index]]
         return values.astype(np.float64) if levels is None else np.where(values < 0, np.nan, values)
 
     def aligned(self, names: Sequence[str], levels: Sequence[tuple[str, ...] | None]) -> "DataTable":
@@ -154,9 +155,6 @@ class DataTable(Memory):
         """Whether it holds only numbers, in columns without names of their own."""
         return self.names == tuple(f"column {place + 1}" for place in range(self.numbers.shape[1]))
 
-    def plain(self) -> Self:
-        return self
-
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
         """The values of `column`, side by side."""
         return np.column_stack([self.column(index) for index in range(self.dimensions)]).astype(dtype)
@@ -189,21 +187,21 @@ class DataTable(Memory):
         families = self.scores(self).near_copies()
         return numbered(zip(families.tolist(), map(np.ndarray.tobytes, self.codes), strict=True))
 
-    def shift(self, earlier: Longs, later: Longs) -> str | None:
-        rows = np.concatenate([earlier, later])
-        table, names = self.take(rows), self.scores.coordinates
-        values = self.scores(table).values
-        for index, name in enumerate(self.names):
-            if self.levels[index] is None:  # in its own unit, which the message quotes
-                values[:, names.index(name)] = table.column(index)
-        return shifted_columns(values, np.arange(len(earlier)), np.arange(len(earlier), len(rows)), names)
+    def shift(self, later: Self) -> str | None:
+        names, parts = self.scores.coordinates, []
+        for table in self, later:
+            parts.append(self.scores(table).values)
+            for name, values, levels in table._columns.values():
+                if levels is None:  # A number keeps its own unit, which the message quotes.
+                    parts[-1][:, names.index(name)] = values
+        return shifted_columns(parts[0], parts[1], names)
 
     def content(self) -> Iterator[bytes]:
         yield json.dumps(self.names).encode()
         yield from self.keys()
 
     def previews(self, rows: Longs) -> list[str]:
-        columns = list(map(self._stored, range(self.dimensions)))
+        columns = self._columns.values()
         return [", ".join(f"{own.name}={own.spelt(row)}" for own in columns) for row in rows.tolist()]
 
 

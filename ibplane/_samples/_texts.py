@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import chain
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 from ibplane._samples._near_copies import families_of, text_families
-from ibplane._samples._protocol import Kind, Memory, Samples, T
+from ibplane._samples._protocol import Kind, Samples, T
 from ibplane._samples._shifts import shifted_texts
 from ibplane._samples._vectors import Vectors
 from ibplane._types import Longs
@@ -14,18 +14,17 @@ _PREVIEW = 200  # characters
 _MOST_SHARED = 20_000  # more texts than this get one fold, so a cache across folds would only waste memory
 
 
-class Texts(Memory, tuple[str, ...]):
+class Texts(tuple[str, ...], Samples):
     """Checked texts, and their embeddings if they have any."""
 
-    kind: ClassVar[Kind] = "texts"
-    noun: ClassVar[str] = "text"
-    variable: ClassVar[str] = "texts"
+    kind = "texts"
+    noun = "text"
+    variable = "texts"
 
     def __new__(cls, texts: Iterable[str] = (), vectors: Vectors | None = None) -> Self:
         return super().__new__(cls, texts)
 
     def __init__(self, texts: Iterable[str] = (), vectors: Vectors | None = None) -> None:
-        super().__init__()
         self.vectors = vectors
         self._source: tuple[Texts, Longs] | None = None
 
@@ -69,9 +68,6 @@ class Texts(Memory, tuple[str, ...]):
     def views(self) -> dict[Kind, Samples]:
         return {"texts": self} if self.vectors is None else {"texts": self, "vectors": self.vectors}
 
-    def plain(self) -> Self:
-        return self
-
     def keys(self) -> Self:
         return self
 
@@ -86,8 +82,8 @@ class Texts(Memory, tuple[str, ...]):
         source, rows = self._source
         return source.families()[rows]
 
-    def shift(self, earlier: Longs, later: Longs) -> str | None:
-        return shifted_texts(self, earlier, later)
+    def shift(self, later: Self) -> str | None:
+        return shifted_texts(self, later)
 
     def content(self) -> Iterator[bytes]:
         for text in self:

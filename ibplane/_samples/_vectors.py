@@ -3,29 +3,28 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Any, ClassVar
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
 from ibplane._samples._near_copies import families_of, vector_families
-from ibplane._samples._protocol import Kind, Memory, Samples
+from ibplane._samples._protocol import Samples
 from ibplane._samples._scales import unlike_scale_warnings
 from ibplane._samples._shifts import shifted_columns
 from ibplane._samples._wild_cells import wild_cell_warnings
 from ibplane._types import Longs
 
 
-class Vectors(Memory):
+class Vectors(Samples):
     """`values` is a finite array or CSR matrix of shape (n, d). It may be the caller's: never write to it."""
 
-    kind: ClassVar[Kind] = "vectors"
-    noun: ClassVar[str] = "vector"
-    variable: ClassVar[str] = "X"
-    numeric: ClassVar[bool] = True
+    kind = "vectors"
+    noun = "vector"
+    variable = "X"
+    numeric = True
 
     def __init__(self, values: Any) -> None:
-        super().__init__()
         self.values = values
 
     @classmethod
@@ -51,9 +50,6 @@ class Vectors(Memory):
     def take(self, rows: Longs) -> "Vectors":
         return Vectors(self.values[rows])
 
-    def views(self) -> dict[Kind, Samples]:
-        return {"vectors": self}
-
     def plain(self) -> Any:
         return self.values
 
@@ -78,15 +74,12 @@ class Vectors(Memory):
             yield from wild_cell_warnings(self.values)
             yield from unlike_scale_warnings(self.values)
 
-    def shift(self, earlier: Longs, later: Longs) -> str | None:
-        return shifted_columns(self.values, earlier, later)
+    def shift(self, later: Self) -> str | None:
+        return shifted_columns(self.values, later.values)
 
     def content(self) -> Iterator[bytes]:
         yield f"{self.values.shape} {self.values.dtype}".encode()
         yield from self.keys()
-
-    def previews(self, rows: Longs) -> list[str]:
-        return [""] * len(rows)
 
 
 def as_array(given: Any) -> Any:

@@ -6,26 +6,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ibplane._types import Floats, Longs
+from ibplane._samples._scales import column_spreads
+from ibplane._types import Floats
 
 _TIMES_FURTHER = 10  # from the column's middle than any ordinary value on that side
 _TIMES_FURTHER_IN_FEW = 100  # in a column of few whole numbers, which has no tail to judge by
-_MOST_WILD = 10  # distinct values on one side
+_MOST_WILD = 10  # values on one side
 _TAIL = 30  # values that show how heavy the tail is
 _FALSE_ALARMS = 1e-4  # the chance of a warning for data without a wild value
-_SCREENED_ROWS = 300
 _NAMED = 3
 
 
 def wild_cell_warnings(values: NDArray[Any]) -> Iterator[str]:
-    """One warning or none. NaN is a missing value, and 0 is never wild."""
-    found = [
-        _described(values[:, column], rows, column)
-        for column in _suspects(values).tolist()
-        if len(rows := _wild_rows(values[:, column].astype(np.float64), _FALSE_ALARMS / values.shape[1]))
-    ]
+    """One warning or none."""
+    found = _wild_columns(values)
     if found:
-        more = f"; and so do {len(found) - _NAMED:,} more column(s)" * (len(found) > _NAMED)
+        more = f"; and so do {len(found) - _NAMED:,} more column(s)" if len(found) > _NAMED else ""
         yield (
             f"Wild values, far outside the rest of their column: {'; '.join(found[:_NAMED])}{more}. A scheme "
             "that measures distances or ranges may spend its bits on them and score too low. If they are "
@@ -33,49 +29,37 @@ def wild_cell_warnings(values: NDArray[Any]) -> Iterator[str]:
         )
 
 
-def _described(cells: NDArray[Any], rows: Longs, column: int) -> str:
-    row, rest = rows[0], np.delete(cells, rows)
-    others = f", and {len(rows) - 1:,} more row(s) are as wild" * (len(rows) > 1)
-    return (
-        f"row {row + 1}, column {column + 1} (X[{row}, {column}]) holds {cells[row]:.10g}{others}, "
-        f"where the other cells lie from {np.nanmin(rest):.3g} to {np.nanmax(rest):.3g}"
-    )
-
-
 @np.errstate(over="ignore")
-def _suspects(values: NDArray[Any]) -> Longs:
-    """The columns whose range is far wider than their interquartile range. Only these need a full sort."""
-    low, high = (extreme.reduce(values).astype(np.float64) for extreme in (np.fmin, np.fmax))
-    some = values[:: 1 + len(values) // _SCREENED_ROWS].astype(np.float64)
-    some[(some == low) | (some == high)] = np.nan
-    some, counts = np.sort(some, axis=0), np.count_nonzero(~np.isnan(some), axis=0)
-    ranks = np.array([counts // 4, 3 * counts // 4]).clip(max=len(some) - 1)
-    lower, upper = np.nan_to_num(np.take_along_axis(some, ranks, axis=0))
-    return np.flatnonzero(high - low > _TIMES_FURTHER * (upper - lower))
+def _wild_columns(values: NDArray[Any]) -> list[str]:
+    """A clause for each. Only a column whose range is far wider than its spread needs to be sorted."""
+    found, chance = [], _FALSE_ALARMS / values.shape[1]
+    ranges = values.max(axis=0).astype(float) - values.min(axis=0)
+    for column in np.flatnonzero(ranges > _TIMES_FURTHER * column_spreads(values)):
+        cells = values[:, column].astype(float)
+        wild = (cells >= _least_wild(cells, chance)) | (-cells >= _least_wild(-cells, chance))
+        rows, rest = np.flatnonzero(wild & (cells != 0)), cells[~wild]  # 0 is never wild.
+        if len(rows):
+            others = f", and {len(rows) - 1:,} more row(s) are as wild" if len(rows) > 1 else ""
+            found.append(
+                f"row {rows[0] + 1}, column {column + 1} (X[{rows[0]}, {column}]) holds {cells[rows[0]]:.10g}"
+                f"{others}, where the other cells lie from {rest.min():.3g} to {rest.max():.3g}"
+            )
+    return found
 
 
-@np.errstate(over="ignore")
-def _wild_rows(cells: Floats, chance: float) -> Longs:
-    """The rows of one column that are wild.
-
-    The outermost value counts once, so a marker such as -9999 stands out however many rows have it.
-    """
-    distinct, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
-    if len(distinct) < 3 or counts.sum() - counts.max() < _MOST_WILD:
-        return np.zeros(0, np.int64)
-    middle, wild = distinct[len(distinct) // 2], np.zeros(len(cells), bool)
-    for sign in (-1, 1):
-        distances = (sign * (distinct - middle))[::-sign]
-        side = distances[distances > 0]
-        count = 0
-        if len(side) > _MOST_WILD:
-            repeats = np.append(1, counts[::-sign][1 : len(side)])
-            beyond = _beyond_tail(np.repeat(side, repeats), chance)
-            count = int(np.searchsorted(np.cumsum(repeats), beyond, "right"))
-        if len(side) < _TAIL and (distinct == distinct.round()).all():
-            count = max(count, int(distances[0] > _TIMES_FURTHER_IN_FEW * np.ptp(distances[1:])))
-        wild |= np.isin(cells, distinct[::-sign][:count])
-    return np.flatnonzero(wild & (cells != 0))
+def _least_wild(cells: Floats, chance: float) -> float:
+    """The least of the values that lie wildly far above the others, or infinity."""
+    distinct, counts = np.unique(cells, return_counts=True)
+    if len(distinct) < 3 or len(cells) - counts.max() < _MOST_WILD:
+        return np.inf
+    if len(distinct) > 2 * _MOST_WILD + 1:
+        counts[-1] = 1  # so that a marker such as 9999 stands out however many rows have it
+        falling, middle = np.repeat(distinct, counts)[::-1], distinct[len(distinct) // 2]
+        if count := _beyond_tail(falling[falling > middle] - middle, chance):
+            return falling[count - 1]
+    are_few_levels = len(distinct) < 2 * _TAIL and not (distinct % 1).any()
+    is_far = distinct[-1] - distinct[-2] > _TIMES_FURTHER_IN_FEW * np.ptp(distinct[:-1])
+    return distinct[-1] if are_few_levels and is_far else np.inf
 
 
 def _beyond_tail(distances: Floats, chance: float) -> int:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ibplane._samples import (
+    KINDS,
     Cells,
     DataTable,
-    Memory,
     Samples,
     Texts,
     Vectors,
@@ -124,7 +124,7 @@ def _samples(X: Any, wants_table: bool) -> Samples:
         return Vectors(X if hasattr(X, "shape") else np.array(X, object))
     shape = getattr(X, "shape", ())
     of_strings = shape[1:] == (1,) and isinstance(X, np.ndarray) and X.dtype.kind in "OU"
-    if isinstance(X, Memory) or (len(shape) > 1 and not of_strings):
+    if type(X) in KINDS or (len(shape) > 1 and not of_strings):
         return as_samples(X)
     samples = as_samples(_column(X, "X"))
     if isinstance(samples, Texts):

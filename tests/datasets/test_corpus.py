@@ -85,7 +85,7 @@ def test_importing_loads_no_parser():
 
 
 def test_a_new_kind_of_sample_needs_no_change_here(monkeypatch):
-    class Bags(_samples.Memory, list):
+    class Bags(list, _samples.Samples):
         kind, noun, dimensions = "bags", "bag", None
         accepts = staticmethod(lambda given: isinstance(given[0], frozenset))
 
