@@ -77,24 +77,24 @@ class File:
             return io.BytesIO(stream.read(self.size))
 
     @cached_property
-    def zipped(self) -> list[zipfile.ZipInfo]:
-        """The files in it, if it is a zip archive of any kind."""
+    def zipped(self) -> dict[str, int]:
+        """The size of each file in it, if it is a zip archive of any kind."""
         if not self.start.startswith(ZIP):
-            return []
+            return {}
         with refusing_damage("zip archive or workbook"), zipfile.ZipFile(self.seekable()) as archive:
-            return [member for member in archive.infolist() if not member.is_dir()]
+            return {member.filename: member.file_size for member in archive.infolist() if not member.is_dir()}
 
     def check_unzipped_size(self) -> None:
-        check_limit(BYTES, sum(member.file_size for member in self.zipped))
+        check_limit(BYTES, sum(self.zipped.values()))
 
     def unpacked(self, lazily: bool = False) -> dict[str, Content] | None:
         """The files in it, if it is a zip or tar archive."""
-        refuse_unread(self.start, (member.filename for member in self.zipped))
+        refuse_unread(self.start, self.zipped)
         if self.zipped:
             if not lazily:
                 self.check_unzipped_size()
             root = zipfile.Path(self.seekable())
-            return {member.filename: root / member.filename for member in self.zipped}
+            return {name: root / name for name in self.zipped}
         if self.start[257:262] != b"ustar" or b"\0" not in self.start[:100]:
             return None
         files: dict[str, Content] = {}
@@ -106,14 +106,14 @@ class File:
         return files
 
     def text(self, options: Options) -> "Text":
-        refuse_unread(self.start, (member.filename for member in self.zipped))
+        refuse_unread(self.start, self.zipped)
         with self.open() as stream:
             head = stream.read(PIECE_BYTES if options.streamed else min(self.size, _HELD_BYTES))
             whole = not stream.read(1)
         encoding = options.encoding or _detect_encoding(head)
         if encoding == "ascii" and not (whole or options.encoding):
             encoding = "utf-8"
-        return Text(head, None if whole else self, encoding, options.skip_rows or 0)
+        return Text(head, None if whole else self, encoding, self.suffix, options.skip_rows or 0)
 
 
 def _detect_encoding(data: bytes) -> str:
@@ -132,6 +132,7 @@ class Text:
     head: bytes
     longer: File | None  # the file, if `head` is not all of it
     encoding: str
+    suffix: str = ""
     skip: int = 0
     fenced: bool = False  # whether the skipped lines open a code block in Markdown
 

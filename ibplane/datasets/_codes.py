@@ -12,7 +12,7 @@ from ibplane._samples import Cells, ColumnType, decimal_marks, is_named, name_ke
 from ibplane.datasets._bytes import File
 from ibplane.datasets._clues import LABEL_NAMES, filled
 from ibplane.datasets._corpus import Corpus, source_rows
-from ibplane.datasets._formats import is_numpy, load_arrays
+from ibplane.datasets._formats import binary_format, load_arrays
 from ibplane.datasets._layouts import PathReader
 from ibplane.datasets._options import Options
 from ibplane.datasets._table import Log, of_kind, only
@@ -59,7 +59,7 @@ def _reading(path: Path) -> Iterator[dict[str, Any]]:
     try:
         with spelling("none"):  # The options of the data do not reach this file.
             file = File(path.name, path) if path.is_file() else None
-            yield load_arrays(file, mapped=True) if file and is_numpy(file) else {}
+            yield load_arrays(file, mapped=True) if file and binary_format(file) == "numpy" else {}
     except ValueError as error:
         raise ValueError(f"cannot read {path} as numbers: {error}") from None
 

@@ -1,6 +1,7 @@
 """What a search is judged by: qrels files, the ids of rows, and folders in BEIR's layout."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any
 from ibplane._samples import Cells, name_key, number
 from ibplane.datasets._bytes import File
 from ibplane.datasets._clues import is_number
-from ibplane.datasets._formats import is_binary_table, read_tables
+from ibplane.datasets._formats import binary_format, read_tables
 from ibplane.datasets._load import load_texts
 from ibplane.datasets._options import Options
 from ibplane.datasets._table import Table
@@ -21,6 +22,7 @@ _ID_NAMES = {
     "document": ("id", "ids", "docid", "documentid", "corpusid", "pid", "passageid", "docno"),
     "query": ("id", "ids", "qid", "queryid", "topicid"),
 }
+_QRELS_COLUMNS = {"q(?!0$)|topic": 0, "doc|corpus|p": -2, "score|rel|grade|label": -1}
 _QRELS_SPLITS = ("test", "dev", "train")
 _QRELS_FORMS = "a line is 'query 0 document grade' as in TREC, or 'query<tab>document<tab>grade' as in BEIR"
 
@@ -51,35 +53,30 @@ def _fields(line: str) -> list[str]:
 
 def _qrels_rows(path: Path) -> Iterator[list[str]]:
     """The fields of each line. A table of records gives its names as a first line."""
-    if is_binary_table(File(path.name, path)) or {".json", ".jsonl"} & {*path.suffixes}:
+    if binary_format(File(path.name, path)) or {".json", ".jsonl"} & {*path.suffixes}:
         for piece, table in enumerate(_tables(path)):
-            yield from [table.names] * (not piece)
+            if not piece:
+                yield table.names
             yield from map(list, zip(*(cells.texts for cells in table.columns), strict=True))
     else:
         yield from map(_fields, _lines(path))
 
 
-def _named_columns(header: list[str]) -> tuple[int, int, int]:
-    """Those of the query, the document and the grade. Without telling names, they are in TREC's order."""
-    keys = [*map(_key, header)]
-    query = next((at for at, key in enumerate(keys) if key.startswith(("q", "topic")) and key != "q0"), 0)
-    document = next((at for at, key in enumerate(keys) if key.startswith(("doc", "corpus", "p"))), -2)
-    grade = next(
-        (at for at, key in enumerate(keys) if key.startswith(("score", "rel", "grade", "label"))), -1
-    )
-    return query, document, grade
+def _column_named(header: list[str], start: str, usual: int) -> int:
+    """The first column whose name starts with this pattern, or else its place in TREC's order."""
+    return next((at for at, name in enumerate(header) if re.match(start, _key(name))), usual)
 
 
 def load_judgments(path: str | os.PathLike[str]) -> list[tuple[str, str, float]]:
     """The query, the document and the grade of each line of a qrels file, with or without a header."""
     if not (path := Path(path).expanduser()).is_file():
         raise FileNotFoundError(f"{path} is not a file; give a qrels file, in which {_QRELS_FORMS}")
-    judgments, columns, width = [], (0, -2, -1), None
+    judgments, columns, width = [], list(_QRELS_COLUMNS.values()), None
     for line, fields in enumerate(_qrels_rows(path), 1):
         if not fields:
             continue
         if width is None and (width := len(fields)) in (3, 4) and not any(map(is_number, fields)):
-            columns = _named_columns(fields)
+            columns = [_column_named(fields, *usual) for usual in _QRELS_COLUMNS.items()]
         elif len(fields) == width in (3, 4) and is_number(fields[columns[2]]):
             query, document, grade = (fields[column] for column in columns)
             judgments.append((query, document, number(grade) or 0.0))
@@ -119,7 +116,7 @@ def load_id_list(path: str | os.PathLike[str], noun: str) -> list[str]:
         raise FileNotFoundError(f"{path} is not a file; give one with the id of each {noun}, one a line")
     if (ids := load_ids(path, noun)) is not None:
         return ids
-    return load_texts(path).texts if is_binary_table(File(path.name, path)) else [*filter(None, _lines(path))]
+    return load_texts(path).texts if binary_format(File(path.name, path)) else [*filter(None, _lines(path))]
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from ibplane.datasets._words import option
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "bar": "|", "space": " "}
 _FORMAT_NAMES = {"tsv": "csv", "jsonl": "json", "npz": "numpy", "fasttext": "labelled-lines"}
+_FORMATS = words("arff arrow csv json labelled-lines lines numpy parquet svmlight xlsx yaml")
 _CHOICES = {
     "columns_as": {"table": "table", "vectors": "vectors"},
     "decimal": {"point": ".", "comma": ","},
@@ -78,6 +79,8 @@ class Options:
     def __post_init__(self) -> None:
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
             raise ValueError(f"cannot separate cells by {self.separator!r}; give one character, or 'tab'")
+        if self.format not in (None, *_FORMATS):
+            raise ValueError(f"unknown format {self.format!r}; choose from {', '.join(sorted(_FORMATS))}")
         for name, choices in _CHOICES.items():
             if (value := getattr(self, name)) not in (None, *choices.values()):
                 raise ValueError(f"{option(name)} must be {' or '.join(choices)}, not {value!r}")

@@ -63,11 +63,7 @@ def sampled(parts: Iterable[Corpus], size: int, rng: int | np.random.Generator |
 
 def _hashes(part: Corpus, key: bytes) -> Hashes:
     names = part.groups or part.texts
-    units = (
-        (name.encode(errors="surrogatepass") for name in names)
-        if names or not part.labels
-        else part.samples().keys()
-    )
+    units = (name.encode(errors="surrogatepass") for name in names) if names else part.samples().keys()
     return np.frombuffer(b"".join([blake2b(key + unit, digest_size=8).digest() for unit in units]), "<u8")  # type: ignore[operator]
 
 

@@ -80,7 +80,7 @@ def class_files(path: Path) -> Folder:
     found: Folder = {
         name: path.parent / name
         for name in sorted(child.name for child in path.parent.iterdir())
-        if plain_name(name).stem == stem and suffix(name) not in EXTENSIONS and not is_paperwork(name, b"")
+        if plain_name(name).stem == stem and suffix(name) not in EXTENSIONS and not is_paperwork(name)
         if (path.parent / name).is_file() and not is_clutter(name)
     }
     return found if len(found) > 1 else {}

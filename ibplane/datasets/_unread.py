@@ -28,11 +28,12 @@ _REMEDIES = {
     rb"Obj\x01|CDF[\x01\x02]": "Avro or NetCDF, which is not read; export the data as CSV or Parquet",
     rb"%PDF-|SQLite format 3|\x89PNG|\xff\xd8\xff": "not text or a table; export the data as CSV",
     rb"7z\xbc\xaf|Rar!\x1a": "compressed in a way that is not read; unpack it",
+    rb"(?s)PK\x03\x04.{26}mimetype": "an OpenDocument; save it as xlsx or CSV",
     rb"version https://git-lfs": "a pointer of Git LFS; fetch the data with git lfs pull",
 }
 
 
-def refuse_unread(start: bytes, zipped: Iterable[str] = ()) -> None:
+def refuse_unread(start: bytes, zipped: Iterable[str]) -> None:
     """By a file's first bytes, and the names in it if it is a zip archive."""
     found = [what for magic, what in _REMEDIES.items() if re.match(magic, start)]
     if found := found or [_TORCH for name in zipped if name.endswith("/data.pkl")]:

@@ -117,8 +117,8 @@ class _Linkage:
 
     def candidates(self) -> NDArray[np.bool_]:
         """The nodes whose link to the rest is much longer than any within them, but not the clusters."""
-        gaps = self.heights[self.parents] / np.where(self.sizes > 1, self.heights, np.inf)
-        isolated, tight = gaps > _LEAST_GAP, gaps > _needed_gaps(self.sizes, self.n)
+        outer, inner = self.heights[self.parents], np.where(self.sizes > 1, self.heights, np.inf)
+        isolated, tight = outer > _LEAST_GAP * inner, outer > _needed_gaps(self.sizes, self.n) * inner
         for _ in range(_ROUNDS):
             nodes = np.unique(self.largest(isolated))
             nodes = nodes[nodes >= self.n]

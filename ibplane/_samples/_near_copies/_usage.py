@@ -26,10 +26,10 @@ class Usage:
     def _counts(self, some: Words, length: int, clumps: Longs) -> Longs:
         """How many other clumps have the run that each word ends."""
         keys, inverse = np.unique(_keys(some.runs(length), clumps[some.texts]), return_inverse=True)
-        lowest = keys >> 31 << 31
-        bounds = [np.searchsorted(self.runs[length - 1], one) for one in (lowest, keys, keys + 1)]
-        highest = np.searchsorted(self.runs[length - 1], lowest + (2**31 - 1))
-        return (bounds[1] - bounds[0] + highest - bounds[2])[inverse]
+        runs, lowest = self.runs[length - 1], keys >> 31 << 31
+        holders = np.searchsorted(runs, lowest + (2**31 - 1)) - np.searchsorted(runs, lowest)
+        own = np.searchsorted(runs, keys + 1) - np.searchsorted(runs, keys)
+        return (holders - own)[inverse]
 
     def bits(self, some: Words, clumps: Longs) -> tuple[Floats, NDArray[np.bool_]]:
         """Each word's least surprisal after up to two words, and whether it is a common word."""

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -74,9 +74,9 @@ class Words:
         return Words(self.hashes[np.arange(lengths.sum()) + np.repeat(shifts, lengths)], lengths)
 
 
-def blocks(lengths: Longs, size: int = _BLOCK) -> Iterator[Longs]:
+def blocks(lengths: Longs, size: int = _BLOCK) -> list[Longs]:
     """Runs of consecutive rows whose lengths add up to about `size`."""
-    yield from np.split(np.arange(len(lengths)), np.flatnonzero(np.diff(np.cumsum(lengths) // size)) + 1)
+    return np.split(np.arange(len(lengths)), np.flatnonzero(np.diff(np.cumsum(lengths) // size)) + 1)
 
 
 def _bare(text: str) -> str:
@@ -104,7 +104,8 @@ class _Reader:
         self.classes[new] = [_class_of(point) for point in new.tolist()]
         return self.classes.take(points)
 
-    def read(self, texts: Sequence[str]) -> tuple[Words, Hashes]:
+    def read(self, texts: Sequence[str]) -> tuple[NDArray[np.uint32], Longs, Hashes]:
+        """The fields of `Words`, and the spellings."""
         bare = [_bare(text) for text in texts]
         points = np.frombuffer(f" {' '.join(bare)} ".encode("utf-32-le", "surrogatepass"), "<u4")
         if len(points) > len(self.powers):
@@ -126,14 +127,12 @@ class _Reader:
         spellings = np.diff(sums[text_bounds]) * self.inverses[text_bounds[:-1]]
         spellings[np.diff(digits[text_bounds]) == np.diff(text_bounds)] = 0
         ends = np.searchsorted(starts, text_ends)
-        return Words(np.insert(words, ends, 0), np.diff(ends, prepend=0) + 1), spellings
+        return np.insert(words, ends, 0), np.diff(ends, prepend=0) + 1, spellings
 
 
 def read_words(texts: Sequence[str]) -> tuple[Words, Hashes]:
     """The words, and a hash of each text's letters and digits run together: 0 if it has no letter."""
     reader, lengths = _Reader(), np.fromiter(map(len, texts), np.int64, len(texts)) + 1
     parts = [reader.read(texts[rows[0] : rows[-1] + 1]) for rows in blocks(lengths)]
-    hashes, counts, spellings = zip(
-        *((words.hashes, words.lengths, one) for words, one in parts), strict=True
-    )
-    return Words(np.concatenate(hashes), np.concatenate(counts)), np.concatenate(spellings)
+    hashes, counts, spellings = map(np.concatenate, zip(*parts, strict=True))
+    return Words(hashes, counts), spellings

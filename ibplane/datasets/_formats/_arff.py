@@ -9,13 +9,11 @@ from ibplane.datasets._clues import LABEL_NAMES
 from ibplane.datasets._options import Options
 from ibplane.datasets._table import Table
 
-NAMES: tuple[str, ...] = ("arff",)
-
 # An attribute's name and its declared type. Dates and whole numbers are typed by content, as in any file.
 _ATTRIBUTE = re.compile(r"""(?im)^\s*@attribute\s+('.*?'|".*?"|\S+)\s+(?:(date)\b.*|(integer)\b.*|(.*))""")
 
 
-def recognises(text: Text, suffix: str) -> bool:
+def recognises(text: Text) -> bool:
     start = text.read(100_000)
     return (
         bool(re.match(r"(\s*%[^\r\n]*)*+\s*@relation\s", start, re.IGNORECASE))
@@ -23,7 +21,7 @@ def recognises(text: Text, suffix: str) -> bool:
     )
 
 
-def read(text: Text, suffix: str, options: Options) -> Iterator[Table]:
+def read(text: Text, options: Options) -> Iterator[Table]:
     import arff
 
     content = _ATTRIBUTE.sub(_declaration, re.sub(r"\r\n?", "\n", text.read()))

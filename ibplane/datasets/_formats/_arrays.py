@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+from numpy.lib import format as npy
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -20,8 +21,8 @@ _VECS = {".fvecs": "<f4", ".ivecs": "<i4", ".bvecs": "u1"}
 _BENCHMARK = {"train", "test", "neighbors"}  # the arrays of a file of the ANN benchmarks
 
 
-def recognises(file: File, suffix: str = "") -> bool:
-    zipped = {Path(member.filename).suffix for member in file.zipped}
+def recognises(file: File) -> bool:
+    zipped = {Path(name).suffix for name in file.zipped}
     return file.start.startswith((_NUMPY, _MATLAB, _HDF5)) or zipped == {".npy"} or file.suffix in _VECS
 
 
@@ -48,7 +49,6 @@ def load_arrays(file: File, mapped: bool = False) -> dict[str, Any]:
             return {"": None}
         if not mapped:
             _check_cells([shape])
-            check_limit(BYTES, file.size)
         return {"": np.load(source, "r" if mapped and isinstance(source, Path) else None, allow_pickle=False)}
 
 
@@ -73,11 +73,8 @@ def _check_cells(shapes: Iterable[tuple[int, ...]]) -> None:
 
 def _npy_shape(stream: IO[bytes]) -> tuple[int, ...] | None:
     """The shape that the header states, or None for an array of pickled objects."""
-    headers = np.lib.format
-    first_version = headers.read_magic(stream) == (1, 0)
-    shape, _, dtype = (headers.read_array_header_1_0 if first_version else headers.read_array_header_2_0)(
-        stream
-    )
+    first_version = npy.read_magic(stream) == (1, 0)
+    shape, _, dtype = (npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0)(stream)
     return None if dtype.hasobject else shape
 
 
@@ -86,29 +83,24 @@ def _npz_arrays(archive: zipfile.ZipFile, mapped: bool) -> dict[str, Any]:
     if not mapped:
         _check_cells(filter(None, shapes.values()))
     return {
-        name.removesuffix(".npy"): None if shape is None else np.lib.format.read_array(archive.open(name))
+        name.removesuffix(".npy"): None if shape is None else npy.read_array(archive.open(name))
         for name, shape in shapes.items()
     }
 
 
 def _vecs(file: File, source: Any, mapped: bool) -> NDArray[Any]:
-    width, number = int.from_bytes(file.start[:4], "little"), np.dtype(_VECS[file.suffix])
-    content: Any = (
-        np.memmap(source, mode="r") if width and isinstance(source, Path) else file.in_memory().getbuffer()
-    )
-    count, rest = divmod(len(content), 4 + width * number.itemsize)
-    if count and not rest:
-        content = content if isinstance(content, np.ndarray) else np.frombuffer(content, np.uint8)
-        records = content.view([("width", "<i4"), ("vector", number, (width,))])
+    width = int.from_bytes(file.start[:4], "little")
+    with refusing_damage(f"{file.suffix} file"):
+        record = np.dtype([("width", "<i4"), ("vector", _VECS[file.suffix], (width,))])
+        on_disk = isinstance(source, Path)
+        records = np.memmap(source, record, "r") if on_disk else np.frombuffer(source.getbuffer(), record)
         # Checking every width would read the whole file for each piece of it.
-        if (records["width"][:: max(count // 100, 1)] == width).all():
-            if mapped:
-                return records["vector"]
-            _check_cells([(count, width)])
-            return np.array(records["vector"])
-    raise ValueError(
-        f"the {file.suffix} file is cut off, or its vectors differ in width; get or save it again"
-    )
+        if set(records["width"][:: len(records) // 100 + 1]) != {width}:
+            raise ValueError("its vectors differ in width")
+    if mapped:
+        return records["vector"]
+    _check_cells([(len(records), width)])
+    return np.array(records["vector"])
 
 
 def _hdf5_datasets(stored: Any) -> dict[str, Any]:

@@ -14,17 +14,15 @@ from ibplane.datasets._limits import BYTES, check_limit
 from ibplane.datasets._options import Options
 from ibplane.datasets._table import Table
 
-NAMES: tuple[str, ...] = ("parquet", "arrow")
-
 _PARQUET, _ARROW_FILE, _ARROW_STREAM = b"PAR1\x15", b"ARROW1", b"\xff\xff\xff\xff"
 _BATCH_ROWS = 512
 
 
-def recognises(file: File, suffix: str) -> bool:
+def recognises(file: File) -> bool:
     return file.start.startswith((_PARQUET, _ARROW_FILE, _ARROW_STREAM))
 
 
-def read(file: File, suffix: str, options: Options) -> Iterator[Table]:
+def read(file: File, options: Options) -> Iterator[Table]:
     import pyarrow as pa
 
     kind = "Arrow" if file.start.startswith((_ARROW_FILE, _ARROW_STREAM)) else "Parquet"

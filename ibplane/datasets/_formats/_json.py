@@ -14,8 +14,6 @@ from ibplane.datasets._options import Options
 from ibplane.datasets._table import Table
 from ibplane.datasets._words import offer, option
 
-NAMES: tuple[str, ...] = ("json",)
-
 _START = re.compile(r'(\s*(//|#|```).*\n)*+\s*(\{\s*("|\}|$)|\[\s*(\{|\[\s*["\d\-\[\]]|"|\]\s*$|$))')
 _NUMBERS = re.compile(r"\s*\[[-+\d.eE,\s]{8,}+(\]\s*(\n|$)|$)")
 _QUOTED_CELL = re.compile(r'\s*"(?:[^"\\]|\\.|"")*"[,;\t|]')
@@ -26,13 +24,13 @@ _HALF_CHARACTER = re.compile(r"\\(?i:(\\|ud[89ab]..\\ud[c-f]..)|ud[89a-f]..)")
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=Numeral, parse_constant=lambda _: None, strict=False)
 
 
-def recognises(text: Text, suffix: str) -> bool:
+def recognises(text: Text) -> bool:
     start = text.read(1000)
-    declared = suffix in (".json", ".jsonl", ".ndjson") and start.lstrip().startswith(tuple('{["'))
+    declared = text.suffix in (".json", ".jsonl", ".ndjson") and start.lstrip().startswith(tuple('{["'))
     return bool(_START.match(start) or _NUMBERS.match(start) or (declared and not _QUOTED_CELL.match(start)))
 
 
-def read(text: Text, suffix: str, options: Options) -> Iterator[Table]:
+def read(text: Text, options: Options) -> Iterator[Table]:
     records, skipped = Records(options, "JSON"), text.skip
     try:
         for piece in _pieces(text, options):

@@ -14,15 +14,13 @@ from ibplane.datasets._options import Options
 from ibplane.datasets._table import Table
 from ibplane.datasets._words import listing
 
-NAMES: tuple[str, ...] = ("numpy",)
-
 _PICKLED = (
     "is pickled, and a pickle is never loaded; save strings with .astype(str), and a sparse matrix as the "
     "arrays data, indices, indptr and shape"
 )
 
 
-def read(file: File, suffix: str, options: Options) -> Iterator[Table]:
+def read(file: File, options: Options) -> Iterator[Table]:
     arrays = load_arrays(file, options.streamed)
     if isinstance(mapped := arrays.get(""), np.memmap) and mapped.ndim > 1:
         step = options.rows_at_once(mapped[:1].nbytes)

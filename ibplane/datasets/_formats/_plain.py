@@ -15,16 +15,10 @@ from ibplane.datasets._options import Options
 from ibplane.datasets._table import Table
 from ibplane.datasets._words import offer, option
 
-NAMES: tuple[str, ...] = ("csv", "labelled-lines", "lines")
-
 _HEAD_LINES, _HEAD_CHARACTERS = 3_000, 1_000_000
 
 
-def recognises(text: Text, suffix: str) -> bool:
-    return True
-
-
-def read(text: Text, suffix: str, options: Options) -> Iterator[Table]:
+def read(text: Text, options: Options) -> Iterator[Table]:
     form = options.format or ("csv" if options.separator or options.numbers else None)
     if form == "lines":
         return read_lines(text, options)
@@ -58,7 +52,7 @@ def read(text: Text, suffix: str, options: Options) -> Iterator[Table]:
         return read_delimited(text, Dialect(), options)
     words = leading_labels(head)
     if options.labelled:
-        doubtful = (not dialect.tight and suffix != ".csv") or not (dialect.labelled or dialect.tab)
+        doubtful = (not dialect.tight and text.suffix != ".csv") or not (dialect.labelled or dialect.tab)
         if doubtful and words and not any(dialect.separator in word for word in words):
             return read_labelled_lines(text, False, options)
         return (
@@ -67,7 +61,7 @@ def read(text: Text, suffix: str, options: Options) -> Iterator[Table]:
             else read_lines(text, options)
         )
     # A line to predict or encode is split only on good evidence.
-    as_table = suffix in (".csv", ".tsv")
+    as_table = text.suffix in (".csv", ".tsv")
     if dialect.numeric > 0.9 or (
         dialect.tight and (dialect.tab or (dialect.regular and (as_table or dialect.labelled)))
     ):

@@ -75,7 +75,6 @@ class Records:
         self._names: dict[str, None] = {}  # the keys so far, in order
 
     def table(self, records: list[Any]) -> Table:
-        check_limit("rows", len(records))
         records, label = plain_records(records)
         numbers = range(self._count + 1, self._count + len(records) + 1)
         self._count += len(records)

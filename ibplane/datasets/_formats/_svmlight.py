@@ -10,14 +10,12 @@ from ibplane.datasets._limits import check_width
 from ibplane.datasets._options import Options
 from ibplane.datasets._table import Log, Table
 
-NAMES: tuple[str, ...] = ("svmlight",)
-
 _NUMBER = r"[-+]?(?:[\d.]+(?:e[-+]?\d+)?|nan|inf)"
 _LINE = re.compile(rf"\s*(?:{_NUMBER},?)*+(\s+qid:\d+)?(\s+\d+:{_NUMBER})*+\s*(#.*)?", re.IGNORECASE)
 _CLOCK = re.compile(r"\s\d\d?:[0-5]\d\s*")
 
 
-def recognises(text: Text, suffix: str) -> bool:
+def recognises(text: Text) -> bool:
     *lines, last = re.split(r"\r\n?|\n", text.read(100_000))
     lines = [line for line in [*lines, last.rpartition(" ")[0]][:200] if line.strip() and line[0] != "#"]
     paired = [line for line in lines if ":" in line]
@@ -25,7 +23,7 @@ def recognises(text: Text, suffix: str) -> bool:
     return all(map(_LINE.fullmatch, lines)) and not timed
 
 
-def read(text: Text, suffix: str, options: Options) -> Iterator[Table]:
+def read(text: Text, options: Options) -> Iterator[Table]:
     """Columns are counted from 0 here. `indexed_columns` settles the first and the last."""
     from sklearn.datasets import load_svmlight_file
 

@@ -13,18 +13,14 @@ from ibplane.datasets._options import Options
 from ibplane.datasets._table import Table
 from ibplane.datasets._words import listing, option
 
-NAMES: tuple[str, ...] = ("xlsx",)
+
+def recognises(file: File) -> bool:
+    return "[Content_Types].xml" in file.zipped
 
 
-def recognises(file: File, suffix: str) -> bool:
-    return any(member.filename in ("[Content_Types].xml", "mimetype") for member in file.zipped)
-
-
-def read(file: File, suffix: str, options: Options) -> Iterator[Table]:
+def read(file: File, options: Options) -> Iterator[Table]:
     import openpyxl
 
-    if any(member.filename == "mimetype" for member in file.zipped):
-        raise ValueError("the file is an OpenDocument; save it as xlsx or CSV")
     file.check_unzipped_size()
     with refusing_damage("xlsx workbook"):
         book = openpyxl.load_workbook(file.in_memory(), read_only=True, data_only=True)
@@ -58,10 +54,11 @@ def _choose_sheet(tables: dict[str, Table], options: Options) -> Table:
     wide = [title for title, table in tables.items() if len(table.names) > options.labelled]
     named = [title for title in wide if any(is_column_name(name, options) for name in tables[title].names)]
     candidates = named or wide or list(tables)
-    if len(candidates) != 1:
-        several = (
+    if not candidates:
+        raise ValueError("the workbook has no rows of data; check the file")
+    if len(candidates) > 1:
+        raise ValueError(
             f"several sheets hold a table ({listing(map(repr, candidates))}); choose one with "
             f"{option('sheet')}"
         )
-        raise ValueError(several if candidates else "the workbook has no rows of data; check the file")
     return tables[candidates[0]]

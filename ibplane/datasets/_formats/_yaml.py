@@ -9,21 +9,19 @@ from ibplane.datasets._options import Options
 from ibplane.datasets._table import Table
 from ibplane.datasets._words import offer, option
 
-NAMES: tuple[str, ...] = ("yaml",)
-
 # A list of mappings, or keys of which one opens a block.
 _START = re.compile(
     r"(\s*(#|---|%YAML).*)*+\s*(- +\w+: .*\n +\w+:|(\w+: .*\s+){0,9}[\w-]+: *\r?\n\s*(- |\s\w+:))"
 )
 
 
-def recognises(text: Text, suffix: str) -> bool:
+def recognises(text: Text) -> bool:
     start = text.read(10_000)
-    declared = suffix in (".yml", ".yaml") and re.search(r"(?m)^(- |[^\s,]+:\s)", start)
+    declared = text.suffix in (".yml", ".yaml") and re.search(r"(?m)^(- |[^\s,]+:\s)", start)
     return bool(declared or _START.match(start))
 
 
-def read(text: Text, suffix: str, options: Options) -> Iterator[Table]:
+def read(text: Text, options: Options) -> Iterator[Table]:
     import yaml
 
     class Loader(yaml.BaseLoader):

@@ -100,11 +100,11 @@ def _prove_classes(opener: Opener, name: str, files: Folder, labels: list[str]) 
 
 def file_per_text(opener: Opener, name: str, entries: Folder) -> Tables:
     """Each file is one text, and its label is the name of the entry that it is, or is in."""
-    files = [(key, *file) for key, entry in entries.items() for file in files_in(f"{name}/{key}", entry)]
     files = [
         (key, place, content)
-        for key, place, content in files
-        if not is_paperwork(place.rpartition("/")[2], b"")
+        for key, entry in entries.items()
+        for place, content in files_in(f"{name}/{key}", entry)
+        if not is_paperwork(place.rpartition("/")[2])
     ]
     if tables := [place for _, place, _ in files if is_table(place)]:
         raise ValueError(f"{name} has tables among its documents ({listing(tables, 3)}); give one of them")

@@ -28,6 +28,7 @@ class Opener:
     def __init__(self, options: Options, log: Log) -> None:
         self.options, self.log = options, log
         self._size = 0  # bytes read so far
+        self.mapping: dict[str, str] = {}  # the names of numbered classes, from the nearest file of them
 
     def file(self, name: str, content: Entry) -> File:
         assert not isinstance(content, dict)

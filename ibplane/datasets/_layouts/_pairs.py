@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ibplane._samples import TEXT_NAMES, Cells, is_named, is_prose, name_words, words
 from ibplane.datasets._bytes import File
 from ibplane.datasets._clues import VECTOR_NAMES, are_numbers, has_word, is_column_name, split_name
-from ibplane.datasets._formats import is_binary_table
+from ibplane.datasets._formats import binary_format
 from ibplane.datasets._layouts._opener import Opener
 from ibplane.datasets._options import Options
 from ibplane.datasets._table import NoLabelsError, Table, titles
@@ -29,7 +29,6 @@ class UnpairedError(NoLabelsError):
 class Pair(NamedTuple):
     samples: Folder  # texts, vectors or both, by the names that messages give them
     labels: tuple[str, Entry]
-    mapping: dict[str, str]  # the names of numbered classes
 
     @property
     def keys(self) -> list[str]:
@@ -46,16 +45,11 @@ def class_mapping(content: Entry | None) -> dict[str, str]:
     return {pair[1]: pair[2] for pair in pairs if pair} if all(pairs) else {}
 
 
-def pair_of(name: str, samples: Entry, path: Path, labels: Entry) -> Pair:
-    mapping = path.with_name(MAPPING)
-    return Pair({name: samples}, (path.name, labels), class_mapping(mapping if mapping.is_file() else None))
-
-
 def _names_labels(name: str) -> bool:
     return has_word(name, _LABEL_WORDS) and not has_word(name, {"name", "map", "mapping"})
 
 
-def pair_in(name: str, folder: Folder, mapping: dict[str, str]) -> Pair | None:
+def pair_in(name: str, folder: Folder) -> Pair | None:
     files = [key for key, entry in folder.items() if not isinstance(entry, dict)]
     labels = [key for key in files if _names_labels(key)]
     arrays = [key for key in files if key not in labels and suffix(key) in ARRAYS]
@@ -68,7 +62,7 @@ def pair_in(name: str, folder: Folder, mapping: dict[str, str]) -> Pair | None:
     if len(labels) != 1 or len(texts) > 1 or len(arrays) > 1 or not (texts or arrays):
         return None
     samples: Folder = {f"{name}/{key}": folder[key] for key in texts + arrays}
-    return Pair(samples, (f"{name}/{labels[0]}", folder[labels[0]]), mapping)
+    return Pair(samples, (f"{name}/{labels[0]}", folder[labels[0]]))
 
 
 def _subject(path: Path) -> list[str]:
@@ -92,7 +86,7 @@ def pair_beside(path: Path) -> Pair | None:
         found = twins or [other for other in named if _subject(other) == splits]
     if len(found) != 1 or _names_labels(path.name):
         return None
-    return pair_of(path.name, path, found[0], found[0])
+    return Pair({path.name: path}, (found[0].name, found[0]))
 
 
 def read_pair(opener: Opener, pair: Pair) -> Table:
@@ -126,13 +120,16 @@ def read_pair(opener: Opener, pair: Pair) -> Table:
     [cells] = labels.columns
     if len(set(cells.sample)) > 0.9 * len(cells.sample) > 2 and is_prose(cells):
         raise UnpairedError(f"{labels.name} holds prose, not labels; give the file of {option('labels')}")
-    return joined.labelled([pair.mapping.get(text.strip(), text) for text in cells.texts])
+    mapping, place = opener.mapping, pair.labels[1]
+    if isinstance(place, Path) and place.with_name(MAPPING).is_file():
+        mapping = class_mapping(place.with_name(MAPPING)) or mapping
+    return joined.labelled([mapping.get(text.strip(), text) for text in cells.texts])
 
 
 def _whole_table(opener: Opener, place: str, content: Entry) -> Table:
     """A file that is not named as a table has a cell a line, unless its lines are rows of numbers."""
     file, form = opener.file(place, content), opener.options.format
-    if not (form or file.suffix in TABLES or is_binary_table(file)):
+    if not (form or file.suffix in TABLES or binary_format(file)):
         columns = opener.glance(place, content).columns
         form = (
             None

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ibplane.datasets import _tree as tree
 from ibplane.datasets._clues import split_of, without_split
-from ibplane.datasets._formats import is_binary_table
+from ibplane.datasets._formats import binary_format
 from ibplane.datasets._layouts._classes import file_per_class, file_per_text
 from ibplane.datasets._layouts._opener import Opener, Tables, begun
 from ibplane.datasets._layouts._pairs import (
@@ -20,7 +20,6 @@ from ibplane.datasets._layouts._pairs import (
     class_mapping,
     pair_beside,
     pair_in,
-    pair_of,
     read_pair,
 )
 from ibplane.datasets._layouts._parts import are_parts, read_parts
@@ -35,19 +34,19 @@ class PathReader(Opener):
     def path(self, path: Path, labels: Path | None = None) -> Tables:
         name = path.name or path.resolve().name
         if not path.exists():
-            yield from self._folder(name, tree.class_files(path), {})
+            yield from self._folder(name, tree.class_files(path))
         elif labels is not None:
             if path.is_dir():
                 raise ValueError(
                     f"{name} is a folder; {option('labels')} goes with one file of texts or vectors"
                 )
             with self._on_disk(path) as samples, self._on_disk(labels) as own:
-                yield read_pair(self, pair_of(name, samples, labels, own))
+                yield read_pair(self, Pair({name: samples}, (labels.name, own)))
         elif path.is_file() and self.options.labelled:
             yield from self._among_siblings(name, path)
         else:
             with self._on_disk(path) as entry:
-                yield from self._read(name, entry, {})
+                yield from self._read(name, entry)
 
     @contextmanager
     def _on_disk(self, path: Path) -> Iterator[Entry]:
@@ -67,10 +66,10 @@ class PathReader(Opener):
         """Read a file, and with it those beside it that hold its labels or the other classes."""
         classes = {} if self.options.format or split_of(name) else tree.class_files(path)
         if pair := self._needed(pair_beside(path)):
-            return self._pair_or(pair, lambda: self._read(name, path, {}))
+            return self._pair_or(pair, lambda: self._read(name, path))
         if classes and len(self.glance(name, path).columns) == 1:
             return file_per_class(self, tree.plain_name(name).stem, classes)
-        return self._read(name, path, {})
+        return self._read(name, path)
 
     def _needed(self, pair: Pair | None) -> Pair | None:
         return None if pair and any(self.brings_labels(*file) for file in pair.samples.items()) else pair
@@ -86,24 +85,22 @@ class PathReader(Opener):
                     return tables
             raise
 
-    def _read(self, name: str, entry: Entry, mapping: dict[str, str]) -> Tables:
+    def _read(self, name: str, entry: Entry) -> Tables:
         if isinstance(entry, dict):
-            return self._folder(name, entry, mapping)
+            return self._folder(name, entry)
         file = self.file(name, entry)
         with about(name):
-            members = None if is_binary_table(file) else file.unpacked(self.options.streamed)
+            members = None if binary_format(file) else file.unpacked(self.options.streamed)
             if members is not None and name.count("/") > 10:
                 raise ValueError("archives are nested too deeply; unpack them")
         return (
-            self.tables(name, file)
-            if members is None
-            else self._folder(name, tree.archive_folder(members), mapping)
+            self.tables(name, file) if members is None else self._folder(name, tree.archive_folder(members))
         )
 
-    def _folder(self, name: str, folder: Folder, mapping: dict[str, str]) -> Tables:
+    def _folder(self, name: str, folder: Folder) -> Tables:
         entries = {key: entry for key, entry in folder.items() if not tree.is_paperwork(key, entry)}
         if own := class_mapping(entries.get(MAPPING)):
-            mapping = own
+            self.mapping = own
             del entries[MAPPING]
         if not entries:
             raise ValueError(f"{name} holds no data files; check that it is the right folder")
@@ -111,11 +108,17 @@ class PathReader(Opener):
             return read_parts(self, name, entries)
         if len(entries) == 1:
             [(key, entry)] = entries.items()
-            return self._read(f"{name}/{key}", entry, mapping)
+            return self._read(f"{name}/{key}", entry)
         if splits := tree.splits_in(entries):
-            self._pass_over(name, entries.keys() - chain(*splits.values()))
-            return self._splits(name, splits, mapping)
-        if pair := self._needed(pair_in(name, entries, mapping)):
+            keys = list(chain(*splits.values()))
+            self._pass_over(name, entries.keys() - keys)
+            self.log.notes.append(f"{name}: the split comes from the names {listing(keys, 4)}")
+            return (
+                replace(table, split=split)
+                for split, own in splits.items()
+                for table in self._split(name, own)
+            )
+        if pair := self._needed(pair_in(name, entries)):
             self._pass_over(name, entries.keys() - pair.keys)
             return self._pair_or(pair, lambda: self._classes(name, entries))
         return self._classes(name, entries)
@@ -133,17 +136,11 @@ class PathReader(Opener):
         self._pass_over(name, entries.keys() - folders.keys())
         return file_per_text(self, name, folders)
 
-    def _splits(self, name: str, splits: dict[str, Folder], mapping: dict[str, str]) -> Tables:
-        self.log.notes.append(f"{name}: the split comes from the names {listing(chain(*splits.values()), 4)}")
-        for split, entries in splits.items():
-            for table in self._split(name, entries, mapping):
-                yield replace(table, split=split)
-
-    def _split(self, name: str, entries: Folder, mapping: dict[str, str]) -> Tables:
+    def _split(self, name: str, entries: Folder) -> Tables:
         """The rows of one split: those of a pair of files, of a file for each class, or of each entry."""
-        pair, classes = pair_in(name, entries, mapping), _by_class(entries)
+        pair, classes = pair_in(name, entries), _by_class(entries)
         if pair and self._needed(pair):
-            return self._pair_or(pair, lambda: self._read(*next(iter(pair.samples.items())), mapping))
+            return self._pair_or(pair, lambda: self._read(*next(iter(pair.samples.items()))))
         if (
             classes
             and not pair
@@ -156,7 +153,7 @@ class PathReader(Opener):
             self.log.warnings.append(
                 f"{name}: {listing(keys)} make one split; check that they do not overlap"
             )
-        return (table for key in keys for table in self._read(f"{name}/{key}", entries[key], mapping))
+        return (table for key in keys for table in self._read(f"{name}/{key}", entries[key]))
 
 
 def _by_class(entries: Folder) -> Folder:
