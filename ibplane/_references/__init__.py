@@ -1,12 +1,6 @@
 """Samples to p(y|x), which gives the held-out boundary, and to the space of the paper protocol's KDE."""
 
-from ibplane._references._blend import (
-    built_in_posteriors,
-    kde_space,
-    reference_name,
-    reference_rows,
-    whole_vectors,
-)
+from ibplane._references._blend import built_in_posteriors, kde_space, reference_name, reference_rows
 from ibplane._references._given import checked_posteriors, given_posteriors
 from ibplane._references._matching import matched_to
 from ibplane._references._protocol import SPACE_ROWS
@@ -28,5 +22,4 @@ __all__ = [
     "matched_to",
     "reference_name",
     "reference_rows",
-    "whole_vectors",
 ]

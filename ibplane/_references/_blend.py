@@ -68,12 +68,6 @@ def reference_name(samples: Samples, encoder: str | None) -> str:
     )
 
 
-def whole_vectors(samples: Samples) -> Any:
-    """The unquantised vectors, which their codes are compared with; None if the samples have none."""
-    vectors = samples.views().get("vectors")
-    return None if vectors is None else vectors.plain()
-
-
 def built_in_posteriors(data: Labelled, fold: Fold, rng: np.random.Generator, flexible: bool) -> Floats:
     """The calibrated p(y|x) of the fold's test rows."""
     few = fold.thinned(*reference_rows(data.samples, flexible), rng)

@@ -34,12 +34,16 @@ def _sorted_as_given(classes: list[str]) -> list[str]:
         return classes
 
 
-def _checked_predictions(given: Any, rows: int) -> Floats:
-    """A model's predictions of a number, as one column of the normal scores of their ranks."""
+def _numbers(given: Any) -> Floats:
     try:
-        values = np.array([*given.values()] if isinstance(given, Mapping) else given, np.float64).squeeze()
+        return np.array(given, np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"the reference must be numbers: {error}") from None
+
+
+def _checked_predictions(given: Any, rows: int) -> Floats:
+    """A model's predictions of a number, as one column of the normal scores of their ranks."""
+    values = _numbers([*given.values()] if isinstance(given, Mapping) else given).squeeze()
     if values.shape != (rows,) or not np.isfinite(values).all():
         raise ValueError(
             f"the label is a number, so the reference must be one finite prediction for each of the {rows:,} "
@@ -57,17 +61,14 @@ def checked_posteriors(given: Any, target: Target) -> Floats:
     order = _sorted_as_given(classes)
     if (columns := _named_columns(given, order)) is not None:
         if len(classes) == 2 and len(columns) == 1 and (only := next(iter(columns))) in classes:
-            columns[classes[classes.index(only) - 1]] = 1 - np.asarray(columns[only], np.float64)
+            columns[classes[classes.index(only) - 1]] = 1 - _numbers(columns[only])
         if missing := [name for name in classes if name not in columns]:
             raise ValueError(
                 f"the reference has no column for class {missing[0]!r}; name its columns after the classes, "
                 f"not {list(columns)!r:.80}"
             )
         given = np.column_stack([columns[name] for name in order])
-    try:
-        values = np.array(given, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"the reference must be numbers: {error}") from None
+    values = _numbers(given)
     if len(classes) == 2 and values.shape in ((rows,), (rows, 1)):
         values = np.column_stack([1 - values, values])
     if values.shape != (rows, len(classes)):

@@ -1,7 +1,6 @@
 """The reference models of texts, and their space."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache, partial
 
 import numpy as np
@@ -58,18 +57,12 @@ def _significant(association: Association, documents: int, n_classes: int) -> Fe
     return lambda counts: counts[:, best].minimum(_MAX_REPEATS)
 
 
-@dataclass(frozen=True)
-class _Member:
-    view: str
-    choose: Callable[[Association, int, int], Features]
-    ridge: float
-
-
+# Each model's view, its choice of features, and its ridge.
 _MEMBERS = (
-    _Member("characters", _tf_idf, 0.15),
-    _Member("phrases", _tf_idf, 0.15),
-    _Member("words", _significant, 0.5),
-    _Member("words", _significant, 64.0),  # close to naive Bayes, which needs fewer documents
+    ("characters", _tf_idf, 0.15),
+    ("phrases", _tf_idf, 0.15),
+    ("words", _significant, 0.5),
+    ("words", _significant, 64.0),  # close to naive Bayes, which needs fewer documents
 )
 
 
@@ -94,13 +87,13 @@ class TextModels:
         def association(view: str, rows: int) -> Association:
             return _association(views[view], coarse.labels[:rows])
 
-        def learn(member: _Member, rows: int) -> Model:
-            features = member.choose(association(member.view, rows), rows, coarse.n_classes)
+        def learn(view: str, choose: Callable[..., Features], ridge: float, rows: int) -> Model:
+            features = choose(association(view, rows), rows, coarse.n_classes)
             counts = tallies(target.labels[:rows], target.n_classes)
-            model = Logistic(features(views[member.view][:rows]), counts, target.scores).fit(member.ridge)
-            return lambda other: model.logits(features(other[member.view]))
+            model = Logistic(features(views[view][:rows]), counts, target.scores).fit(ridge)
+            return lambda other: model.logits(features(other[view]))
 
-        return [partial(learn, member) for member in _MEMBERS]
+        return [partial(learn, *member) for member in _MEMBERS]
 
     def space(self, texts: Texts, rng: np.random.Generator) -> Floats:
         ngrams = partial(char_ngrams, orders=(1, 3), bits=16, fold_case=False)
@@ -116,7 +109,8 @@ class TextModels:
 def available_kinds(samples: Samples, *, embeds: bool) -> list[str]:
     """The kinds that schemes may take, once any texts have been embedded."""
     first = np.arange(1)  # one row shows the views, which may take long to make of all
-    return list(dict.fromkeys([*samples.fitted_on(first).take(first).views(), *[Vectors.kind] * embeds]))
+    kinds = list(samples.fitted_on(first).take(first).views())
+    return [*kinds, Vectors.kind] if embeds and Vectors.kind not in kinds else kinds
 
 
 def embedded(

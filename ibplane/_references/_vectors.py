@@ -63,19 +63,21 @@ def _trees(values: Any, target: Target) -> Learner:
     return learn
 
 
-def _once(fit: Callable[[int], Any], otherwise: Floats) -> Learner:
-    """For a model that needs validation rows, so that its first fit must serve for all rows too.
+def _model(fitted: Any, otherwise: Floats) -> Model:
+    """Where nothing could be fitted, every row gets the logits `otherwise`."""
+    if fitted is None:
+        return lambda other: np.tile(otherwise, (len(other["vectors"]), 1))
+    return lambda other: fitted.logits(other["vectors"])
 
-    Where `fit` gives none, every row gets the logits `otherwise`.
-    """
-    fitted: list[Any] = []
+
+def _once(fit: Callable[[int], Any], otherwise: Floats) -> Learner:
+    """For a model that needs validation rows, so that its first fit must serve for all rows too."""
+    model = None
 
     def learn(rows: int) -> Model:
-        if not fitted:
-            fitted.append(fit(rows))
-        if fitted[0] is None:
-            return lambda other: np.tile(otherwise, (len(other["vectors"]), 1))
-        return lambda other: fitted[0].logits(other["vectors"])
+        nonlocal model
+        model = model or _model(fit(rows), otherwise)
+        return model
 
     return learn
 
@@ -104,15 +106,9 @@ class _BestColumn:
         return self.counts.logits({best: self.binning(values[:, best]) for best in self.counts.columns})
 
 
-def _gaussians(values: Any, target: Target) -> Learner:
-    def learn(rows: int) -> Model:
-        prior = smoothed_prior(target.labels, target.n_classes)
-        *_, model = None, *discriminants(values[:rows], target.labels[:rows], prior, None)
-        return lambda other: (
-            model.logits(other["vectors"]) if model else np.log([prior] * len(other["vectors"]))
-        )
-
-    return learn
+def _gaussians(values: Any, labels: Longs, prior: Floats, rows: int) -> Model:
+    fitted = [None, *discriminants(values[:rows], labels[:rows], prior, None)]
+    return _model(fitted[-1], np.log(prior))
 
 
 def _telling_columns(values: Any, labels: Longs) -> Features:
@@ -174,17 +170,17 @@ class VectorModels:
             learners.append(_probe(values, target, telling))
         if ranked:
             learners.append(_probe(values, target, lambda _: tamed))
+        prior = smoothed_prior(target.labels, target.n_classes)
         if flexible and dense and not target.ordered and values.shape[1] <= _GAUSSIAN_COLUMNS:
-            learners.append(_gaussians(values, target))
+            learners.append(partial(_gaussians, values, target.labels, prior))
         if dense and (
             flexible or (values.shape[1] <= _TREE_COLUMNS and target.coarse(2).n_classes <= _TREE_CLASSES)
         ):
             learners.append(_trees(values, target))
-        log_prior = np.log(smoothed_prior(target.labels, target.n_classes))
         if dense:
-            learners.append(_once(partial(_BestColumn.fit, values, target), log_prior))
+            learners.append(_once(partial(_BestColumn.fit, values, target), np.log(prior)))
         if dense and target.ordered:
-            learners.append(_once(partial(fit_shape, values, target), log_prior))
+            learners.append(_once(partial(fit_shape, values, target), np.log(prior)))
             learners.append(_once(partial(boost_unrepeated, values, target, rate=_RATE), np.zeros(1)))
         return learners
 

@@ -14,7 +14,6 @@ from ibplane._references import (
     given_posteriors,
     reference_name,
     reference_rows,
-    whole_vectors,
 )
 from ibplane._samples import Fold, dealing_notes, make_folds
 from ibplane._types import Floats
@@ -90,7 +89,7 @@ def _whole(fold: Fold, study: Study) -> WholeOutcome:
     known = n_fit + own.rows.n_validation
     validation, test = own.rows.target.take(np.s_[n_fit:known]), np.arange(known, len(own.coded))
     relevance = entropy_of(np.bincount(validation.labels)) - validation.loss(decoder.on_validation).mean()
-    posteriors = decoder.probabilities(whole_vectors(own.coded.take(test)))
+    posteriors = decoder.probabilities(own.coded.take(test).views()["vectors"].plain())
     return WholeOutcome(
         posteriors=posteriors,
         validation_relevance=relevance,

@@ -5,18 +5,16 @@ import math
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, Literal
 
-import joblib
 import numpy as np
 from numpy.typing import NDArray
 
 from ibplane._samples import Target, as_array, seed_of, sorted_ids
-from ibplane._threads import check_jobs, one_blas_thread
-from ibplane._types import Floats
+from ibplane._threads import check_jobs, one_blas_thread, thread_map
 from ibplane.analysis._running import versions
-from ibplane.analysis.layers._estimators import Estimator, LayerSettings, Point, checked_range
+from ibplane.analysis.layers._estimators import Estimator, LayerSettings, checked_range
 from ibplane.analysis.layers._inputs import as_inputs
 from ibplane.analysis.layers._snapshots import Snapshot, Snapshots
 from ibplane.analysis.layers._warnings import (
@@ -29,6 +27,7 @@ from ibplane.analysis.layers._warnings import (
 from ibplane.analysis.results._layer_result import LayerResult
 from ibplane.analysis.results._result import Curve, curve_of
 from ibplane.analysis.running._study import MIN_ROWS
+from ibplane.analysis.running._traces import Point, listed
 from ibplane.boundary import Boundary, ib_boundary
 
 _WORTH_THREADS = 500_000  # values in a snapshot; fewer are counted before a thread wakes
@@ -53,14 +52,10 @@ def _boundary(given: Any) -> tuple[Curve | None, float | None]:
     return curve_of(boundary), boundary.input_entropy if math.isfinite(boundary.input_entropy) else None
 
 
-def _printed(snapshots: Iterable[Snapshot], verb: str, total: int | None) -> Iterator[Snapshot]:
+def _print_count(verb: str, done: int, total: int | None) -> None:
     """Keep count on one line of stderr, which a notebook shows as a terminal does."""
-
-    def show(done: int, total: int | None) -> None:
-        of = f" of {total}" if total else ""
-        print(f"\r{verb} {done}{of} steps", end="\n" * (done == total), file=sys.stderr, flush=True)
-
-    return _reported(snapshots, show, total)
+    of = f" of {total}" if total else ""
+    print(f"\r{verb} {done}{of} steps", end="\n" if done == total else "", file=sys.stderr, flush=True)
 
 
 def _reported(snapshots: Iterable[Snapshot], report: Any, total: int | None) -> Iterator[Snapshot]:
@@ -77,29 +72,28 @@ def _trace(source: Snapshots, estimator: Estimator, n_jobs: int, progress: Any) 
     """The points of every step. Threads share the layers of one snapshot."""
     points: dict[Any, list[Point]] = {}
     settings, printing = estimator.settings, progress and not callable(progress)
+    counting = settings.estimator == "binned"
     with contextlib.ExitStack() as stack:
         snapshots: Iterable[Snapshot] = source
-        if settings.estimator == "binned" and settings.bin_range is None:
+        if counting and settings.bin_range is None:
             survey, snapshots = stack.enter_context(source.twice())
-            survey = _printed(survey, "Read", source.total) if printing else survey
-            estimator.survey(survey)
-        if printing:
-            snapshots = _printed(snapshots, "Measured", source.total)
-        elif progress:
-            snapshots = _reported(snapshots, progress, source.total)
-        pool = stack.enter_context(ThreadPoolExecutor(n_jobs))
+            estimator.survey(
+                _reported(survey, partial(_print_count, "Read"), source.total) if printing else survey
+            )
+        if progress:
+            snapshots = _reported(
+                snapshots, partial(_print_count, "Measured") if printing else progress, source.total
+            )
         for snapshot in snapshots:
             if not points:
                 for text in width_warnings(settings.estimator, source.widths):
                     warnings.warn(text, stacklevel=3)  # now, while the long wait can still be spared
                 estimator.begin(snapshot, source.widths)
-            counting = settings.estimator == "binned"
-            alone = n_jobs == 1 or (counting and sum(one.size for one in snapshot.layers) < _WORTH_THREADS)
+            alone = counting and sum(one.size for one in snapshot.layers.values()) < _WORTH_THREADS
             # Only while measuring, since a generator of snapshots trains the network between two steps.
             with contextlib.nullcontext() if counting else one_blas_thread():
-                found = (map if alone else pool.map)(estimator, range(len(source.widths)), snapshot.layers)
-                points[snapshot.step] = list(found)
-            del snapshot, found
+                points[snapshot.step] = thread_map(estimator, snapshot.layers.items(), 1 if alone else n_jobs)
+            del snapshot
     return points
 
 
@@ -200,39 +194,34 @@ def analyze_layers(
     if progress is None:
         progress = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
     measure = Estimator(settings, labels, groups, samples)
-    points = _trace(source, measure, joblib.effective_n_jobs(n_jobs), progress)
+    points = _trace(source, measure, n_jobs, progress)
     layers, steps = list(source.widths), sorted(points)
-
-    def table(name: str) -> Floats:
-        return np.column_stack([[getattr(point, name) for point in points[step]] for step in steps])
-
-    def if_measured(name: str) -> Floats | None:
-        return None if getattr(points[steps[0]][0], name) is None else table(name)
-
-    for text in (clipped := clipping_warnings(layers, steps, table("outside"))):
+    tables = {
+        name: np.column_stack([listed(points[step], name) for step in steps])
+        for name, first in points[steps[0]][0].items()
+        if first is not None
+    }
+    complexity, least = tables.pop("complexity"), tables.pop("least")
+    for text in (clipped := clipping_warnings(layers, steps, tables.pop("outside"))):
         warnings.warn(text, stacklevel=2)
     notes = [
         *clipped,
         *width_warnings(estimator, source.widths),
-        *estimator_warnings(measure, layers, table("complexity")),
+        *estimator_warnings(measure, layers, complexity),
     ]
-    if joint_bits is not None and (mismatch := joint_warning(joint_bits, layers, table("least"))):
+    if joint_bits is not None and (mismatch := joint_warning(joint_bits, layers, least)):
         notes.append(mismatch)
         joint_bits = None
     cap = min((bits for bits in (measure.input_bits, joint_bits) if bits is not None), default=None)
     if cap is None:
-        notes += cap_warnings(measure, layers, table("complexity"))
+        notes += cap_warnings(measure, layers, complexity)
     return LayerResult(
         estimator=estimator,
         layers=layers,
         steps=steps,
-        complexity=table("complexity").clip(0, cap),
-        relevance=table("relevance"),
-        complexity_low=table("least").clip(0, cap) if estimator == "kde" else None,
-        relevance_low=if_measured("relevance_low"),
-        relevance_high=if_measured("relevance_high"),
-        accuracy=if_measured("accuracy"),
-        r2=if_measured("r2"),
+        complexity=complexity.clip(0, cap),
+        complexity_low=least.clip(0, cap) if estimator == "kde" else None,
+        **tables,
         samples=n,
         label_entropy=measure.label_entropy,
         boundary=curve,

@@ -2,16 +2,20 @@
 
 import math
 import numbers
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
+from ibplane._options import Options
 from ibplane._samples import Samples, Target
-from ibplane._types import Floats, Longs
-from ibplane.analysis.layers._held_out import HeldOut, bins_without_outliers, counted_rows, fold_count
+from ibplane._types import Longs
+from ibplane.analysis.layers._held_out import FOLDS, HeldOut, bins_without_outliers, counted_rows, fold_count
 from ibplane.analysis.layers._snapshots import Activity, Snapshot
+from ibplane.analysis.running._study import checked_options
 from ibplane.estimators import Bins, PatternCounter, entropy_of, extents, pairwise_information
 
 _USUAL_ROWS = 64  # so few random rows are unlikely to include an outlier
@@ -19,13 +23,13 @@ _MOST_BINS = 65_536
 
 
 @dataclass(frozen=True, kw_only=True)
-class LayerSettings:
+class LayerSettings(Options):
+    """Of the options of an analysis, only `repeats` and `seed` apply."""
+
     estimator: str
     bins: int
     bin_range: Any
     noise_variance: float
-    repeats: str
-    seed: int
 
     def __post_init__(self) -> None:
         if self.estimator not in ("binned", "kde", "held-out"):
@@ -34,10 +38,7 @@ class LayerSettings:
             raise ValueError(f"bins must be a whole number from 2 to {_MOST_BINS:,}, not {self.bins!r}")
         if not isinstance(self.noise_variance, numbers.Real) or not 0 < self.noise_variance < math.inf:
             raise ValueError(f"noise_variance must be a positive number, not {self.noise_variance!r}")
-        if self.repeats not in ("shared", "draws"):
-            raise ValueError(f"repeats must be 'shared' or 'draws', not {self.repeats!r}")
-        if self.seed < 0:
-            raise ValueError(f"the seed must not be negative, but is {self.seed}")
+        checked_options(self)
 
     def used(self) -> dict[str, Any]:
         """Those that this estimator's numbers depend on, as JSON holds them."""
@@ -45,19 +46,6 @@ class LayerSettings:
             return {"noise_variance": float(self.noise_variance)}
         folding = {"repeats": self.repeats, "seed": self.seed} if self.estimator == "held-out" else {}
         return {"bins": int(self.bins), "bin_range": self.bin_range, **folding}
-
-
-@dataclass(frozen=True)
-class Point:
-    complexity: float
-    relevance: float
-    _: KW_ONLY
-    relevance_low: float | None = None
-    relevance_high: float | None = None
-    accuracy: float | None = None
-    r2: float | None = None
-    least: float  # what the samples alone show of I(X;T): the counted entropy, or the lower bound of "kde"
-    outside: float = 0.0  # the share of the activity that lay outside the range of the bins
 
 
 def checked_range(given: Any) -> Any:
@@ -73,70 +61,75 @@ def checked_range(given: Any) -> Any:
     return [low, high]
 
 
-def _stated_bins(bin_range: Any, widths: Mapping[str, int], count: int) -> list[Bins]:
+def _stated_bins(bin_range: Any, widths: Mapping[str, int], count: int) -> dict[str, Bins]:
     ranges = bin_range if isinstance(bin_range, Mapping) else dict.fromkeys(widths, bin_range)
     if missing := [name for name in widths if name not in ranges]:
         raise ValueError(f"bin_range lacks layer {missing[0]!r}; give a range for each of {list(widths)}")
-    return [
-        Bins(np.full(width, ranges[name][0]), np.full(width, ranges[name][1]), count)
-        for name, width in widths.items()
-    ]
+    return {
+        name: Bins(*(np.full(width, end) for end in ranges[name]), count) for name, width in widths.items()
+    }
 
 
 class Estimator:
-    """Turns the activity of a layer, given by its position, into a point. Threads may share it."""
+    """Turns the activity of a layer into a point. Threads may share it."""
 
     def __init__(
         self, settings: LayerSettings, target: Target, groups: Longs | None, inputs: Samples | None
     ) -> None:
         self.settings, self.target, self.groups, self.inputs = settings, target, groups, inputs
-        self.bins: list[Bins] = []
-        self.spans: dict[Any, list[float]] = {}  # by step, the widest usual activity of a unit of each layer
-        self.held_out: list[HeldOut] = []  # for each layer
+        self.bins: dict[str, Bins] = {}
+        self.spans: dict[str, dict[Any, float]] = defaultdict(
+            dict
+        )  # at each step, a unit's widest usual activity
+        self.held_out: dict[str, HeldOut] = {}
+        self.label_entropy = entropy_of(np.bincount(target.labels))
         self.input_bits: float | None = None
         self._count = PatternCounter(target.labels)
 
     def survey(self, snapshots: Iterable[Snapshot]) -> None:
         """Let each unit's bins run from its least activity at any step to its greatest."""
-        ends: dict[int, tuple[Floats, Floats]] = {}
         usual = np.random.default_rng(0).permutation(len(self.target))[:_USUAL_ROWS]
         for snapshot in snapshots:
-            for layer, (low, high) in enumerate(map(extents, snapshot.layers)):
-                lowest, highest = ends.get(layer, (low, high))
-                ends[layer] = np.minimum(low, lowest), np.maximum(high, highest)
-                self.spans.setdefault(snapshot.step, []).append(
-                    np.ptp(snapshot.layers[layer][usual], axis=0).max()
-                )
+            for name in snapshot.layers:
+                low, high = extents(snapshot.layers[name])
+                if earlier := self.bins.get(name):
+                    low, high = np.minimum(low, earlier.low), np.maximum(high, earlier.high)
+                self.bins[name] = Bins(low, high, self.settings.bins)
+                self.spans[name][snapshot.step] = np.ptp(snapshot.layers[name][usual], axis=0).max()
             del snapshot
-        self.bins = [Bins(low, high, self.settings.bins) for low, high in ends.values()]
 
     def begin(self, first: Snapshot, widths: Mapping[str, int]) -> None:
         settings = self.settings
         if settings.estimator != "kde" and settings.bin_range is not None:
             self.bins = _stated_bins(settings.bin_range, widths, settings.bins)
-        if settings.estimator == "held-out" or self.inputs is not None:
-            data = counted_rows(self.target, self.groups, self.inputs, first.layers, settings.repeats)
-            if self.inputs is not None:
-                self.input_bits = HeldOut.of(data, settings.seed).input_bits(self.inputs)
-            if settings.estimator == "held-out":
-                counts = [fold_count(data, width) for width in widths.values()]
-                by_count = {count: HeldOut.of(data, settings.seed, count) for count in set(counts)}
-                self.held_out = [by_count[count] for count in counts]
+        if settings.estimator != "held-out" and self.inputs is None:
+            return
+        data = counted_rows(self.target, self.groups, self.inputs, first.layers.values(), settings.repeats)
+        in_folds = cache(partial(HeldOut, data, settings.seed))
+        if self.inputs is not None:
+            self.input_bits = in_folds(FOLDS).input_bits(self.inputs)
+        if settings.estimator == "held-out":
+            self.held_out = {name: in_folds(fold_count(data, width)) for name, width in widths.items()}
+            self.label_entropy = next(iter(self.held_out.values())).scorer.label_entropy
 
-    @property
-    def label_entropy(self) -> float:
-        if self.held_out:
-            return self.held_out[0].scorer.label_entropy
-        return entropy_of(np.bincount(self.target.labels))
+    def __call__(self, layer: tuple[str, Activity]) -> dict[str, Any]:
+        """An entry for each table of a `LayerResult`, and two for the warnings.
 
-    def __call__(self, layer: int, values: Activity) -> Point:
+        "least" is what the samples alone show of I(X;T): the counted entropy, or the lower bound of "kde".
+        "outside" is the share of the activity that lay outside the range of the bins.
+        """
+        name, values = layer
         if self.settings.estimator == "kde":
             found = pairwise_information(values, self.target.labels, self.settings.noise_variance)
-            return Point(found.upper, found.relevance, least=found.lower)
-        count, bins = self.settings.bins, self.bins[layer] if self.bins else None
+            return {
+                "complexity": found.upper,
+                "relevance": found.relevance,
+                "least": found.lower,
+                "outside": 0,
+            }
+        count, bins = self.settings.bins, self.bins.get(name)
         levels, outside = (bins or bins_without_outliers(values, count)).cut(values)
         entropy, relevance = self._count(levels)
-        counted = Point(entropy, relevance, least=entropy, outside=outside / values.size if bins else 0.0)
-        if not self.held_out:
-            return counted
-        return replace(counted, **self.held_out[layer](values, count, bins))
+        share = outside / values.size if bins else 0
+        counted = {"complexity": entropy, "relevance": relevance, "least": entropy, "outside": share}
+        return counted | self.held_out[name](values, count, bins) if self.held_out else counted

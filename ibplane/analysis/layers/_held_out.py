@@ -1,7 +1,8 @@
 """The held-out estimator of layers: which rows are copies, the folds, and the scores."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from ibplane.analysis.layers._snapshots import Activity
 from ibplane.estimators import Bins, as_codes, estimate_held_out, extents, held_out_lengths, whole_numbers
 from ibplane.schemes import FoldRows
 
-_FOLDS, _FEWER_FOLDS = 5, 2
+FOLDS, _FEWER_FOLDS = 5, 2
 # Learning a weight costs half a nat. With this many samples for each weight, a linear decoder loses only
 # 0.003 bits to the fewer fitting rows of two folds. Trees need thousands of samples at any width.
 _AMPLE_PER_WEIGHT, _AMPLE = 200, 4000
@@ -39,27 +40,22 @@ def bins_without_outliers(values: Activity, count: int) -> Bins:
     return Bins(np.maximum(low - reach, least), np.minimum(high + reach, greatest), count)
 
 
-def _few_states(patterns: Longs) -> bool:
-    return bool((patterns.max() + 1) * _MOST_COPIES < len(patterns))
-
-
-def _copies_by_activity(layers: list[Activity]) -> Longs:
+def _copies_by_activity(layers: Collection[Activity], rows: Longs) -> Longs:
     """Equal for copies of one sample, which are known by real activity that is equal in every layer.
 
     Whole numbers agree by chance, and so do the many samples that leave every unit dead or saturated.
     """
-    rows = np.arange(len(layers[0]))
     if all(map(whole_numbers, layers)):
         return rows
     patterns = numbered(zip(*(Vectors(values).keys() for values in layers), strict=True))
-    if _few_states(patterns):
+    if (patterns.max() + 1) * _MOST_COPIES < len(rows):
         return rows
     common = np.bincount(patterns)[patterns] > max(_MOST_COPIES, len(rows) / 100)
     return numbered(np.where(common, len(rows) + rows, patterns).tolist())
 
 
 def counted_rows(
-    target: Target, groups: Longs | None, inputs: Samples | None, first: list[Activity], repeats: str
+    target: Target, groups: Longs | None, inputs: Samples | None, first: Collection[Activity], repeats: str
 ) -> Labelled:
     """The rows with their copies, which the inputs show or else the `first` snapshot's layers."""
     rows = np.arange(len(target))
@@ -67,7 +63,7 @@ def counted_rows(
     if repeats == "draws":
         return alone
     if inputs is None:
-        return replace(alone, identities=_copies_by_activity(first))
+        return replace(alone, identities=_copies_by_activity(first, rows))
     return Labelled(inputs, target, numbered(inputs.keys()), groups).counting(repeats)
 
 
@@ -78,23 +74,19 @@ def fold_count(data: Labelled, width: int) -> int:
     return (
         _FEWER_FOLDS
         if ample <= len(np.unique(data.units)) and data.identities.max() < CROSS_FIT_SAMPLES
-        else _FOLDS
+        else FOLDS
     )
 
 
-@dataclass(frozen=True, eq=False)
 class HeldOut:
     """The same folds for every step, so that a path moves only where the layer does."""
 
-    scorer: Scorer
-    folds: list[FoldRows]
-
-    @classmethod
-    def of(cls, data: Labelled, seed: int, count: int = _FOLDS) -> Self:
-        folds = make_folds(data, count, rng := np.random.default_rng(seed))[0]
-        rows, scorer = [FoldRows.of(fold, data, rng) for fold in folds], Scorer(data, folds, rng)
-        _ = scorer.bootstrap  # drawn now, before threads could race for the generator
-        return cls(scorer, rows)
+    def __init__(self, data: Labelled, seed: int, count: int) -> None:
+        rng = np.random.default_rng(seed)
+        folds = make_folds(data, count, rng)[0]
+        self.folds = [FoldRows.of(fold, data, rng) for fold in folds]
+        self.scorer = Scorer(data, folds, rng)
+        _ = self.scorer.bootstrap  # drawn now, before threads could race for the generator
 
     def input_bits(self, inputs: Samples) -> float | None:
         """The inputs' own code length, which bounds H(X) from above; None if they are continuous."""

@@ -1,7 +1,9 @@
 """A caller's snapshots of a network: checked, one at a time, and replayed from disk where need be."""
 
 import contextlib
+import math
 import numbers
+import pickle
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -21,12 +23,12 @@ _FORM = "each snapshot must be a pair (step, {layer: array with a row for each s
 @dataclass(frozen=True, eq=False)
 class Snapshot:
     step: int | float
-    layers: list[Activity]  # in the order of `Snapshots.widths`
+    layers: dict[str, Activity]  # in the same order at every step
 
 
 def _as_step(step: Any) -> int | float:
     value = step.item() if getattr(step, "shape", None) == () else step
-    if not isinstance(value, numbers.Real) or not np.isfinite(float(value)):
+    if not isinstance(value, numbers.Real) or not math.isfinite(value):
         raise ValueError(f"a step must be a number, such as the epoch, not {step!r:.40}; {_FORM}")
     return int(float(value)) if float(value).is_integer() else float(value)
 
@@ -60,7 +62,6 @@ class Snapshots:
         if not isinstance(given, Iterable) or isinstance(given, str):
             raise ValueError(f"the snapshots must be a list or a generator, not {given!r:.40}; {_FORM}")
         self._given, self._samples = given.items() if isinstance(given, Mapping) else given, samples
-        self._stored = isinstance(given, Sequence | Mapping)  # so a second pass gives the same numbers
         self.total = len(given) if isinstance(given, Sequence | Mapping) else None
         self.widths: dict[str, int] = {}
 
@@ -74,10 +75,10 @@ class Snapshots:
             changes = [f"lacks layer {name!r}" for name in self.widths if name not in named]
             changes += [f"adds layer {name!r}" for name in named if name not in self.widths]
             raise ValueError(f"step {step} {' and '.join(changes)}; give the same layers at every step")
-        layers = []
+        layers = {}
         for name in list(self.widths or named):
             try:
-                layers.append(values := _as_activity(named[name], self._samples))
+                layers[name] = values = _as_activity(named[name], self._samples)
             except ValueError as error:
                 raise ValueError(f"at step {step}, layer {name!r} {error}") from None
             if values.shape[1] != self.widths.setdefault(name, values.shape[1]):
@@ -102,17 +103,16 @@ class Snapshots:
     @contextlib.contextmanager
     def twice(self) -> Iterator[tuple[Iterable[Snapshot], Iterable[Snapshot]]]:
         """Two passes, to be made in turn. What can be read only once waits in a temporary file."""
-        if self._stored:
+        if self.total is not None:  # a list gives the same numbers again
             yield self, self
             return
-        kept: list[tuple[int | float, list[np.dtype]]] = []
         with tempfile.TemporaryFile() as file:
-            yield self._keeping(file, kept), self._replaying(file, kept)
+            yield self._keeping(file), self._replaying(file)
 
-    def _keeping(self, file: IO[bytes], kept: list[Any]) -> Iterator[Snapshot]:
+    def _keeping(self, file: IO[bytes]) -> Iterator[Snapshot]:
         for snapshot in self:
             try:
-                file.writelines(values.data for values in snapshot.layers)
+                pickle.dump(snapshot, file, protocol=5)  # which writes arrays without copying them
                 file.flush()
             except OSError as error:
                 with contextlib.suppress(OSError):  # or closing it later would fail again, without the remedy
@@ -121,15 +121,11 @@ class Snapshots:
                     f"cannot keep step {snapshot.step} in {tempfile.gettempdir()} ({error.strerror}); "
                     "give bin_range, which needs no file, or set TMPDIR to a larger disk"
                 ) from None
-            kept.append((snapshot.step, [values.dtype for values in snapshot.layers]))
             yield snapshot
             del snapshot
 
-    def _replaying(self, file: IO[bytes], kept: list[Any]) -> Iterator[Snapshot]:
-        def read(width: int, dtype: np.dtype) -> Activity:
-            file.readinto(values := np.empty((self._samples, width), dtype))  # type: ignore[attr-defined]
-            return values
-
+    def _replaying(self, file: IO[bytes]) -> Iterator[Snapshot]:
+        """The file has no name, so it holds nothing but what `_keeping` wrote."""
         file.seek(0)
-        for step, dtypes in kept:
-            yield Snapshot(step, list(map(read, self.widths.values(), dtypes)))
+        for _ in range(self.total or 0):
+            yield pickle.load(file)

@@ -39,11 +39,12 @@ def estimator_warnings(estimator: Estimator, layers: list[str], complexity: Floa
             "estimator tells most samples apart, and finds label information even in noise; compare with "
             "'held-out'"
         )
-    for layer, bins in enumerate(estimator.bins):
+    for name, spans in estimator.spans.items():
+        bins = estimator.bins[name]
         width = (bins.high - bins.low).max() / bins.count
-        if faint := [step for step, spans in estimator.spans.items() if 0 < spans[layer] < width]:
+        if faint := [step for step, span in spans.items() if 0 < span < width]:
             yield (
-                f"the activity of layer {layers[layer]!r} is narrower than a bin at {len(faint)} step(s) "
+                f"the activity of layer {name!r} is narrower than a bin at {len(faint)} step(s) "
                 f"from {min(faint)} to {max(faint)}, since the bins span all steps and any outlier, so the "
                 "estimator sees little of it there; 'held-out' has bins that follow each step"
             )

@@ -1,43 +1,37 @@
-"""What a result file must hold beyond its fields' types, so that nothing that reads one needs to check.
-
-Each rule is a sentence, with whether it holds. A rule may rely on those before it.
-"""
+"""What a result file must hold beyond its fields' types, so that nothing that reads one needs to check."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
+from typing import TYPE_CHECKING, Any, Required, TypedDict
 
 from ibplane._options import LARGEST, SMALLEST, Options
 from ibplane._samples import KINDS
-from ibplane.analysis.results._file import structured
+from ibplane.analysis.results._file import Rules, structured
 from ibplane.analysis.results._recommend import check_limits
 
 if TYPE_CHECKING:
     from ibplane.analysis.results._result import Plane, Result, Trajectory
 
-Rules = Iterator[tuple[str, object]]
 
-
-class _Dataset(TypedDict):
+class _Dataset(TypedDict, total=False):
     """The entries of `Result.dataset` that are read again."""
 
-    name: str
-    rows: int
-    classes: dict[str, int]
-    label_entropy: NotRequired[float]
-    label_bins: NotRequired[int]
-    label_range: NotRequired[tuple[float, float, float] | None]
-    true_information: NotRequired[float | None]
-    kind: str
-    sha256: NotRequired[str]
-    subset: NotRequired[str | None]
-    dimensions: NotRequired[int | None]
-    duplicates: NotRequired[int | None]
-    conflicts: NotRequired[int | None]
-    groups: NotRequired[int | None]
-    splits: NotRequired[dict[str, Any] | None]
-    split_overlap: NotRequired[dict[str, Any] | None]
+    name: Required[str]
+    rows: Required[int]
+    classes: Required[dict[str, int]]
+    label_entropy: float
+    label_bins: int
+    label_range: tuple[float, float, float] | None
+    true_information: float | None
+    kind: Required[str]
+    sha256: str
+    subset: str | None
+    dimensions: int | None
+    duplicates: int | None
+    conflicts: int | None
+    groups: int | None
+    splits: dict[str, Any] | None
+    split_overlap: dict[str, Any] | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,18 +56,9 @@ def check_numbers(content: Any, place: str = "$") -> None:
 
 
 def _trajectory(path: "Trajectory", *, validated: bool) -> Rules:
-    places = range(len(path.sizes))
     yield "sizes are positive", min(path.sizes) > 0
-    for name in "rules", "recalls", "beats_majority":
-        entries = getattr(path, name)
-        yield f"{name} has an entry for each size", entries is None or len(entries) == len(places)
-    for name in "stored_bits", "encoder_bytes":
-        costs = getattr(path, name)
-        yield (
-            f"{name} has a cost for each size",
-            costs is None or (len(costs) == len(places) and min(costs) >= 0),
-        )
-    yield "the envelope is made of its points", set(path.envelope or ()) <= set(places)
+    yield "no cost is negative", min(path.stored_bits or [0]) >= 0 and min(path.encoder_bytes or [0]) >= 0
+    yield "the envelope is made of its points", all(0 <= at < len(path.sizes) for at in path.envelope or ())
     yield "the sufficient size is one of its sizes", path.sufficient_size in (None, *path.sizes)
     yield "IPAR and the share attained are defined together", (path.ipar is None) == (path.attained is None)
     ratios = [path.ipar, path.ipar_exact, *(path.ipar_interval or ())]
@@ -121,26 +106,18 @@ def _plane(plane: "Plane", protocol: str) -> Rules:
         one.validation_relevance is not None for one in plane.schemes.values()
     )
     for name, path in plane.schemes.items():
-        yield from ((f"of {name}, {rule}", holds) for rule, holds in _trajectory(path, validated=validated))
+        yield from within(f"of {name}", _trajectory(path, validated=validated))
 
 
-def _result(result: "Result") -> Rules:
+def within(place: str, rules: Rules) -> Rules:
+    return ((f"{place}, {rule}", holds) for rule, holds in rules)
+
+
+def plane_rules(result: "Result") -> Rules:
+    settings = structured(vars(result), _Summaries)["settings"]
+    check_limits(settings.max_bits, settings.max_bytes, settings.keep)
     yield "it has a plane", result.planes
     yield "it has rows", result.dataset["rows"] > 0
     yield "its kind of sample is known", result.dataset["kind"] in [kind.kind for kind in KINDS]
     for protocol, plane in result.planes.items():
-        yield from ((f"in the {protocol} plane, {rule}", holds) for rule, holds in _plane(plane, protocol))
-
-
-def enforce(rules: Rules) -> None:
-    for rule, holds in rules:
-        if not holds:
-            raise ValueError(f"it breaks the rule that {rule}")
-
-
-def check_planes(result: "Result") -> None:
-    settings: Any = structured({"dataset": result.dataset, "settings": result.settings}, _Summaries)[
-        "settings"
-    ]
-    check_limits(settings.max_bits, settings.max_bytes, settings.keep)
-    enforce(_result(result))
+        yield from within(f"in the {protocol} plane", _plane(plane, protocol))

@@ -1,6 +1,7 @@
 """The result file: dataclasses to versioned, strict JSON and back."""
 
 import json
+from collections.abc import Iterator
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
@@ -13,6 +14,8 @@ from ibplane._files import write_file
 
 T = TypeVar("T")
 Matrix = Annotated[np.ndarray, "two dimensions"]
+
+Rules = Iterator[tuple[str, object]]  # each a sentence, with whether it holds
 
 FORMAT = 3
 RESULT_KINDS: dict[str, type["Saved"]] = {}
@@ -34,8 +37,9 @@ class Saved:
     def upgrade(content: dict[str, Any]) -> None:
         """Change the content of a file of an earlier format, in place, to what is written today."""
 
-    def check(self) -> None:
-        """Raise a ValueError if the fields that were read from a file disagree with each other."""
+    def rules(self) -> Rules:
+        """How the fields that were read from a file must agree. A rule may rely on those before it."""
+        yield from ()
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write strict JSON, atomically, for `load_result`."""

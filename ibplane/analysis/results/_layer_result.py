@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ibplane.analysis.results._checks import Rules, enforce
-from ibplane.analysis.results._file import Matrix, Saved
+from ibplane.analysis.results._file import Matrix, Rules, Saved
 from ibplane.analysis.results._result import Curve
 
 
@@ -70,18 +69,8 @@ class LayerResult(Saved):
     versions: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        tables = (
-            self.complexity,
-            self.relevance,
-            self.complexity_low,
-            self.relevance_low,
-            self.relevance_high,
-            self.accuracy,
-            self.r2,
-        )
-        if {np.shape(table) for table in tables if table is not None} != {
-            (len(self.layers), len(self.steps))
-        }:
+        shapes = {table.shape for table in vars(self).values() if isinstance(table, np.ndarray)}
+        if shapes != {(len(self.layers), len(self.steps))}:
             raise ValueError("each table needs a row for each layer and a column for each step")
         if (self.relevance_low is None) != (self.relevance_high is None):
             raise ValueError("an interval needs both of its ends")
@@ -93,12 +82,10 @@ class LayerResult(Saved):
         """Whether the complexity is an upper bound that may be many times too high."""
         return self.estimator == "held-out" and self.input_bits is None
 
-    def check(self) -> None:
-        enforce(_rules(self))
-
-
-def _rules(result: LayerResult) -> Rules:
-    yield "each layer has a name of its own", len(set(result.layers)) == len(result.layers)
-    cap = math.inf if result.input_bits is None else result.input_bits
-    yield "no complexity passes the input's bits", result.complexity.max() <= cap
-    yield "H(Y) is not negative", result.label_entropy >= 0
+    def rules(self) -> Rules:
+        yield "each layer has a name of its own", len(set(self.layers)) == len(self.layers)
+        yield (
+            "no complexity passes the input's bits",
+            self.input_bits is None or self.complexity.max() <= self.input_bits,
+        )
+        yield "H(Y) is not negative", self.label_entropy >= 0

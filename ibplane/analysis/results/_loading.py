@@ -40,7 +40,9 @@ def load_result(path: str | PathLike[str]) -> Any:
             structured(content, RESULT_KINDS[name])  # so that the upgrade can rely on the fields' types
             RESULT_KINDS[name].upgrade(content)
         result = structured(content, RESULT_KINDS[name])
-        result.check()
+        for rule, holds in result.rules():
+            if not holds:
+                raise ValueError(f"it breaks the rule that {rule}")
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise ValueError(f"{path} is damaged: {error}; run the analysis again") from None
     return result

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ibplane._options import SUFFICIENT_SHARE
-from ibplane.analysis.results._checks import check_planes
+from ibplane.analysis.results._checks import plane_rules
 from ibplane.analysis.results._columns import ColumnInformation
 from ibplane.analysis.results._file import Saved
 from ibplane.analysis.results._recommend import Recommendation, recommend
@@ -15,8 +15,9 @@ from ibplane.analysis.results._upgrade import upgrade_planes
 Interval = tuple[float | None, float | None]  # an end is None where it is unbounded
 
 
-def _check_lengths(*arrays: np.ndarray | list[int] | None) -> None:
-    if len({len(array) for array in arrays if array is not None} | {0}) != 2:
+def _check_lengths(fields: dict[str, Any]) -> None:
+    lengths = {len(value) for value in fields.values() if isinstance(value, list | np.ndarray)}
+    if len(lengths) != 1 or 0 in lengths:
         raise ValueError("the arrays of a curve must have one length, and at least one point")
 
 
@@ -50,7 +51,7 @@ class Curve:
     cell_loss: float = 0.0
 
     def __post_init__(self) -> None:
-        _check_lengths(self.complexity, self.relevance)
+        _check_lengths(vars(self))
 
 
 def curve_of(boundary: Any) -> Curve:
@@ -151,7 +152,7 @@ class Trajectory:
     undecoded: bool = False
 
     def __post_init__(self) -> None:
-        _check_lengths(self.sizes, *(value for value in vars(self).values() if isinstance(value, np.ndarray)))
+        _check_lengths(vars(self) | {"envelope": None})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -436,11 +437,12 @@ class Result(Saved):
         >>> result.recommend(max_bits=4)["smallest"].complexity <= 4
         True
         """
-        given = {"max_bits": max_bits, "max_bytes": max_bytes, "keep": keep}
-        limits: dict[str, Any] = {"max_bits": None, "max_bytes": None, "keep": SUFFICIENT_SHARE}
-        for source in self.settings, given:
-            limits |= {name: source[name] for name in given if source.get(name) is not None}
-        return recommend(self.planes.get("held-out"), **limits)
+        return recommend(
+            self.planes.get("held-out"),
+            self.settings.get("max_bits") if max_bits is None else max_bits,
+            self.settings.get("max_bytes") if max_bytes is None else max_bytes,
+            self.settings.get("keep", SUFFICIENT_SHARE) if keep is None else keep,
+        )
 
     upgrade = staticmethod(upgrade_planes)
-    check = check_planes
+    rules = plane_rules

@@ -114,21 +114,26 @@ def check_data(data: Labelled) -> None:
     data.target.require_variety()
 
 
-def chosen_schemes(given: Any, kinds: Collection[Kind], sizes: Sequence[int] | None) -> list[Scheme]:
-    """The user's schemes, checked against the kinds of sample that there are."""
-    if isinstance(given, Mapping):
+def as_list(schemes: Any) -> list[Any]:
+    if isinstance(schemes, Mapping):
         raise ValueError(f"give the schemes as a list; {_NAMING}")
-    if given is None:
-        given = default_schemes(kinds)
-    listed = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    chosen = [
-        as_scheme(one, sizes)
-        for entry in listed
-        for one in (compared_schemes(kinds) if isinstance(entry, str) and entry == "all" else [entry])
-    ]
-    names = [scheme.name for scheme in chosen]
+    return list(schemes) if isinstance(schemes, Iterable) and not isinstance(schemes, str) else [schemes]
+
+
+def check_names(schemes: Iterable[Any]) -> None:
+    names = [scheme.name for scheme in schemes]
     if not names or len(set(names)) < len(names) or not all(isinstance(name, str) for name in names):
         raise ValueError(f"give one or more schemes, each with a name of its own, not {names}; {_NAMING}")
+
+
+def chosen_schemes(given: Any, kinds: Collection[Kind], sizes: Sequence[int] | None) -> list[Scheme]:
+    """The user's schemes, checked against the kinds of sample that there are."""
+    chosen = [
+        as_scheme(one, sizes)
+        for entry in (default_schemes(kinds) if given is None else as_list(given))
+        for one in (compared_schemes(kinds) if isinstance(entry, str) and entry == "all" else [entry])
+    ]
+    check_names(chosen)
     for scheme in chosen:
         if (takes := getattr(scheme, "takes", None)) not in (None, *kinds):
             raise ValueError(

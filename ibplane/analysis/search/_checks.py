@@ -1,10 +1,11 @@
 """What the file of a search result must hold beyond its fields' types."""
 
-from collections.abc import Sized
 from typing import TYPE_CHECKING, NotRequired, TypedDict
 
-from ibplane.analysis.results._checks import Rules, enforce
-from ibplane.analysis.results._file import structured
+import numpy as np
+
+from ibplane.analysis.results._checks import within
+from ibplane.analysis.results._file import Rules, structured
 from ibplane.schemes import MetricName
 
 if TYPE_CHECKING:
@@ -47,15 +48,14 @@ def _curve(curve: "SearchCurve", *, judged: bool) -> Rules:
         "there is an nDCG wherever exact search has one",
         {one is not None for one in curve.measured("ndcg")} == {judged},
     )
-    columns = [curve.stored_bits, curve.encoder_bytes, *curve.measured("recall"), *curve.measured("ndcg")]
-    yield (
-        "each list has a number for each size",
-        {len(one) for one in columns if one is not None} == {len(curve.sizes)},
-    )
+    fields = vars(curve) | {"leads": None, "rescore_needed": None}  # which the limit lacks
+    lengths = {len(one) for one in fields.values() if isinstance(one, list | np.ndarray)}
+    yield "each list has an entry for each size", len(lengths) == 1
     yield "no stored size is negative", min(curve.stored_bits + (curve.encoder_bytes or [])) >= 0
 
 
-def _rules(result: "SearchResult") -> Rules:
+def search_rules(result: "SearchResult") -> Rules:
+    structured(vars(result), _Summaries)
     whole, choice, judged = result.whole, result.recommendation, result.whole.ndcg is not None
     yield "it has a scheme", result.schemes
     yield "exact search has a recall of 1", whole.recall == 1
@@ -69,20 +69,13 @@ def _rules(result: "SearchResult") -> Rules:
     )
     yield from _curve(result.limit, judged=judged)
     for name, curve in result.schemes.items():
-        yield from ((f"of {name}, {rule}", holds) for rule, holds in _curve(curve, judged=judged))
-        lists: list[Sized] = [
-            curve.leads,
-            curve.rescore_needed,
-            *filter(None, [curve.setting, curve.rescored_setting]),
-        ]
-        yield f"{name} has a lead and a setting for each size", set(map(len, lists)) == {len(curve.sizes)}
+        yield from within(f"of {name}", _curve(curve, judged=judged))
+        yield (
+            f"{name} has a lead for each size",
+            len(curve.leads) == len(curve.rescore_needed) == len(curve.sizes),
+        )
         yield f"the limit has each size of {name}", set(curve.stored_bits) <= set(result.limit.stored_bits)
     yield (
         "the recommendation is one of its points",
         choice in result.choices() if choice else result.settings["max_bytes"],
     )
-
-
-def check_search(result: "SearchResult") -> None:
-    structured({"dataset": result.dataset, "settings": result.settings}, _Summaries)
-    enforce(_rules(result))

@@ -16,9 +16,8 @@ from ibplane.schemes import MetricName, Products, lengths_of
 
 TOP = 10  # the results of a query that are scored
 _HELD_OUT_QUERIES = 1000  # at most; with this many, a recall's 95% interval is about 0.01 either way
-_TREND_QUERIES = (
-    4000  # with this many, the change that is predicted for 10 times the documents is within 0.015
-)
+# With this many, the change that is predicted for 10 times the documents is within 0.015.
+_TREND_QUERIES = 4000
 _SAMPLE_ROWS = 1000  # enough to find the centre and the spread of the documents
 _HELD_OUT_SHARE = 0.2
 _FIT_ROWS = 20_000  # as many as the built-in schemes use

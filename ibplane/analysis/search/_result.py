@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ibplane._options import SUFFICIENT_SHARE
-from ibplane.analysis.results._file import Saved
+from ibplane.analysis.results._file import Rules, Saved
 from ibplane.analysis.results._recommend import check_limits, packed_bytes
-from ibplane.analysis.search._checks import check_search
+from ibplane.analysis.search._checks import search_rules
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,7 +115,7 @@ class SearchChoice:
     rescore_needed: int | None = None
 
 
-def check_needs(max_bytes: float | None, keep: float | None) -> None:
+def _check_needs(max_bytes: float | None, keep: float | None) -> None:
     check_limits(None, max_bytes, SUFFICIENT_SHARE if keep is None else keep)
 
 
@@ -257,7 +257,7 @@ class SearchResult(Saved):
             Its `scheme`, `size`, `stored_bits`, `stored_bytes`, `recall` and `ndcg`, and the `share` that it
             keeps, with a 95% interval from `share_low` to `share_high`. None if no code is small enough.
         """
-        check_needs(max_bytes, keep)
+        _check_needs(max_bytes, keep)
         choices = self.choices(max_bytes)
         best = max((choice.share for choice in choices), default=0)
         enough = min(_wanted_share(max_bytes, keep) or math.inf, best)
@@ -276,6 +276,6 @@ class SearchResult(Saved):
         for curve in content["schemes"].values():
             curve["rescore_needed"] = [None] * len(curve["sizes"])
 
-    def check(self) -> None:
-        check_search(self)
-        check_needs(self.settings["max_bytes"], self.settings["keep"])
+    def rules(self) -> Rules:
+        yield from search_rules(self)
+        _check_needs(self.settings["max_bytes"], self.settings["keep"])

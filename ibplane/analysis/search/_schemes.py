@@ -1,9 +1,9 @@
 """Which searchers are compared and at which sizes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from ibplane.analysis.running._study import chosen_schemes
+from ibplane.analysis.running._study import as_list, check_names, chosen_schemes
 from ibplane.analysis.search._collection import Collection
 from ibplane.analysis.search._scanning import SchemeSearcher
 from ibplane.analysis.search._searcher import Searcher
@@ -60,8 +60,7 @@ def listed_schemes(given: Any, engine: str | None) -> list[Any]:
     """The caller's schemes as a list, in which "all" stands for the default ones."""
     if engine not in (None, *ENGINES):
         raise ValueError(f"the engine must be {', '.join(ENGINES)} or none, not {engine!r:.40}")
-    listed = list(given) if isinstance(given, Iterable) and not isinstance(given, str | Mapping) else [given]
-    listed = ["all" if entry is None else entry for entry in listed]
+    listed = ["all"] if given is None else as_list(given)
     for entry in listed:
         if engine and _engine_of(entry) != engine and entry != "all":
             raise ValueError(
@@ -90,9 +89,7 @@ def searchers_of(
                 searchers.append(_scheme_searcher(built_in(one, own_sizes)))
             else:
                 searchers.append(_scheme_searcher(one))
-    names = [searcher.name for searcher in searchers]
-    if not names or len(set(names)) < len(names):
-        raise ValueError(f"give one or more schemes, each with a name of its own, not {names}")
+    check_names(searchers)
     return searchers
 
 

@@ -1,6 +1,7 @@
 """A model and its data may differ in device and in precision, and still give the CPU's numbers.
 
 Without a GPU, the "meta" device stands in for one: it holds no values, but refuses tensors of another device.
+The tests that need values use the GPU if there is one, and otherwise vary the precision alone.
 """
 
 import copy
@@ -12,7 +13,7 @@ from ibplane import analyze_layers, record_layers
 
 pytestmark = pytest.mark.slow
 torch = pytest.importorskip("torch")
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 from tests.analysis.layers.test_sequences import IDS, LENGTHS, MASK, Encoder, Reader  # noqa: E402
 
@@ -68,41 +69,45 @@ MODELS = {
 }
 
 
-@pytest.mark.parametrize(("of_model", "of_data"), [("cuda", "cpu"), ("cpu", "cuda"), ("cuda", "cuda")])
-@needs_gpu
+PLACES = sorted({(DEVICE, "cpu"), ("cpu", DEVICE), (DEVICE, DEVICE)})
+
+
+@pytest.mark.parametrize(("of_model", "of_data"), PLACES)
 @pytest.mark.parametrize("pool", ["mean", "last"])
 @pytest.mark.parametrize("name", MODELS)
-def test_any_pair_of_devices(name, pool, of_model, of_data):
+def test_a_model_in_double_precision_on_any_pair_of_devices(name, pool, of_model, of_data):
     make, inputs = MODELS[name]
     expected = record_layers(model := make(), inputs, pool=pool)
-    model, inputs = copy.deepcopy(model).to(of_model), tuple(part.to(of_data) for part in inputs)
-    state = torch.cuda.get_rng_state()
+    model, inputs = (
+        copy.deepcopy(model).to(of_model, torch.float64),
+        tuple(part.to(of_data) for part in inputs),
+    )
+    generator = torch.cuda if DEVICE == "cuda" else torch
+    state = generator.get_rng_state()
     for given in (inputs, torch.utils.data.TensorDataset(*inputs)):
         found = record_layers(model, given, pool=pool, batch_size=8)
         assert found.keys() == expected.keys()
         for layer, values in found.items():
             assert values == pytest.approx(expected[layer], abs=2e-3)
-    assert torch.equal(torch.cuda.get_rng_state(), state)
+    assert torch.equal(generator.get_rng_state(), state)
 
 
-@needs_gpu
 def test_half_precision_a_compiled_model_and_a_packed_input():
     expected = record_layers(model := Encoder(True), IDS, "stack", pool="mean")["stack"]
-    compiled = torch.compile(model.cuda())
-    compiled(IDS.cuda())
+    compiled = torch.compile(model.to(DEVICE), backend="eager")
+    compiled(IDS.to(DEVICE))
     assert record_layers(compiled, IDS, "stack", pool="mean")["stack"] == pytest.approx(expected, abs=2e-3)
     assert record_layers(model.bfloat16(), IDS, "stack", pool="mean")["stack"] == pytest.approx(
         expected, abs=0.1
     )
     packed = (reader := Reader()).packed(IDS, LENGTHS)
     expected = record_layers(reader.lstm, packed, pool="last")["output"]
-    assert record_layers(reader.lstm.cuda(), packed, pool="last")["output"] == pytest.approx(
+    assert record_layers(reader.lstm.to(DEVICE), packed, pool="last")["output"] == pytest.approx(
         expected, abs=2e-3
     )
 
 
-@needs_gpu
-def test_tensors_on_a_gpu_are_analysed():
-    bits = torch.randint(2, (400, 6), device="cuda")
+def test_tensors_on_any_device_are_analysed():
+    bits = torch.randint(2, (400, 6), device=DEVICE, generator=torch.Generator(DEVICE).manual_seed(0))
     found = analyze_layers([(0, {"h": bits * 0.5})], bits[:, 0], inputs=bits, repeats="draws")
     assert np.allclose([found.input_bits, found.relevance.item()], [6, 1], atol=0.05)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ibplane._samples import as_array
-from ibplane.analysis.layers.recording._tokens import is_packed, looks_like_mask, parameters, unpacked
+from ibplane.analysis.layers.recording._tokens import is_packed, looks_like_mask, named, parameters, unpacked
 
 _SHUFFLES = "the loader shuffles, so its rows would not match the labels; set shuffle=False"
 _PADDING_MASKS = ("attention_mask", "src_key_padding_mask", "key_padding_mask")
@@ -53,11 +53,16 @@ class Batch:
     keywords: Mapping[str, Any] = field(default_factory=dict)
     spare: tuple[Any, ...] = ()  # a loader's parts that the model does not take, such as the targets
 
-    def __len__(self) -> int:
+    @property
+    def row_counts(self) -> list[int]:
+        """Of each argument that has rows."""
         counts = map(_row_count, (*self.positional, *self.keywords.values()))
-        if (rows := next((count for count in counts if count is not None), None)) is None:
+        return [count for count in counts if count is not None]
+
+    def __len__(self) -> int:
+        if not self.row_counts:
             raise ValueError("the inputs must be a tensor, an array, or batches of those")
-        return rows
+        return self.row_counts[0]
 
     def take(self, rows: Any) -> "Batch":
         def own(value: Any) -> Any:
@@ -67,9 +72,8 @@ class Batch:
         return Batch(tuple(map(own, self.positional)), keywords, tuple(map(own, self.spare)))
 
     def placed(self, model: Any) -> "Batch":
-        names = [one.name for one in parameters(model)] + [""] * len(self.positional)
         return Batch(
-            tuple(_placed(model, name, value) for name, value in zip(names, self.positional, strict=False)),
+            tuple(_placed(model, name, value) for name, value in named(model, self.positional).items()),
             {name: _placed(model, name, value) for name, value in self.keywords.items()},
             tuple(_placed(model, "", value) for value in self.spare if looks_like_mask(value)),
         )
@@ -148,12 +152,7 @@ def _whole(inputs: Any) -> Batch:
     else:
         several = isinstance(inputs, tuple) and not is_packed(inputs)
         batch = Batch(tuple(map(checked, inputs if several else [inputs])))
-    counts = {
-        _row_count(part) or 0
-        for part in (*batch.positional, *batch.keywords.values())
-        if _row_count(part) is not None
-    }
-    if len(counts) > 1:
+    if len(counts := set(batch.row_counts)) > 1:
         raise ValueError(f"the inputs have {sorted(counts)} rows; give each a row for every sample")
     return batch
 

@@ -53,9 +53,8 @@ def undisturbed(model: Any, inputs: Any) -> Iterator[None]:
         }
         kind = next((device.type for device in devices), "cuda")
         stack.enter_context(torch.random.fork_rng(list(devices), device_type=kind))
-        stack.callback(
-            random.setstate, random.getstate()
-        )  # A loader's transforms may draw from any of these.
+        # A loader's transforms may draw from any of these.
+        stack.callback(random.setstate, random.getstate())
         stack.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
         if (generator := getattr(inputs, "generator", None)) is not None:
             stack.callback(generator.set_state, generator.get_state())

@@ -4,12 +4,11 @@ import contextlib
 from collections import Counter
 from collections.abc import Mapping
 from functools import partial
-from itertools import chain
 from typing import Any
 
 from ibplane.analysis.layers.recording._batches import Batch
-from ibplane.analysis.layers.recording._pooling import Layouts, pooled, puts_channels_first
-from ibplane.analysis.layers.recording._tokens import Masks, is_packed, parameters, unpacked
+from ibplane.analysis.layers.recording._pooling import Layouts, pooled
+from ibplane.analysis.layers.recording._tokens import Masks, is_packed, named, unpacked
 
 
 class ForwardPass:
@@ -18,42 +17,38 @@ class ForwardPass:
     Given the `axes` of the samples, it keeps only the layers that have one, with that axis first.
     """
 
-    def __init__(self, axes: Mapping[str, int] | None = None, pool: str | None = None) -> None:
+    def __init__(
+        self,
+        model: Any,
+        chosen: Mapping[str, Any],
+        batch: Batch,
+        axes: Mapping[str, int] | None = None,
+        pool: str | None = None,
+    ) -> None:
+        import torch
+
         self.axes, self.pool = axes, pool
         self.outputs: dict[str, Any] = {}
         self.packed: set[str] = set()  # the layers that were padded here, with zeros
         self._calls: Counter[str] = Counter()
-        self._layouts = Layouts()
         self._unpooled: list[tuple[str, Any, str | None]] = []  # the layer, its module and its sequence
-
-    def run(self, model: Any, chosen: Mapping[str, Any], batch: Batch) -> "ForwardPass":
-        import torch
-
-        batch, self._masks = batch.placed(model), Masks(model, len(batch))
+        self._masks, self._layouts, batch = Masks(model, len(batch)), Layouts(), batch.placed(model)
         with contextlib.ExitStack() as hooks:
             for name, module in chosen.items():
                 hooks.enter_context(module.register_forward_hook(partial(self._keep, name)))
-            if self.pool:
-                others = {str(at): part for at, part in enumerate(batch.spare)}
-                self._masks.guess(
-                    dict(list((_named(model, batch.positional, batch.keywords) | others).items())[1:])
-                )
+            if pool:
+                _, *others = {**named(model, batch.positional), **batch.keywords}.items()
+                self._masks.guess(others + [("", part) for part in batch.spare])
                 for module in model.modules():
                     if not isinstance(module, torch.jit.ScriptModule):
-                        hooks.enter_context(module.register_forward_pre_hook(self._enter, with_kwargs=True))
-                        hooks.enter_context(module.register_forward_hook(self._leave))
+                        hooks.enter_context(
+                            module.register_forward_pre_hook(self._masks.enter, with_kwargs=True)
+                        )
+                        hooks.enter_context(module.register_forward_hook(self._masks.leave))
+                        hooks.enter_context(module.register_forward_hook(self._layouts.note))
             model(*batch.positional, **batch.keywords)
         for name, module, side in self._unpooled:
             self.outputs[name] = self._pooled(name, module, side, self.outputs[name])
-        return self
-
-    def _enter(self, module: Any, positional: tuple[Any, ...], keywords: Mapping[str, Any]) -> None:
-        self._masks.enter(module, _named(module, positional, keywords))
-
-    def _leave(self, module: Any, arguments: Any, output: Any) -> None:
-        self._masks.leave(module)
-        if puts_channels_first(module):
-            self._layouts.note(*arguments, output)
 
     def _pooled(self, name: str, module: Any, side: str | None, values: Any) -> Any:
         try:
@@ -88,10 +83,3 @@ class ForwardPass:
             else:
                 self._unpooled.append((name, module, side))
         self.outputs[name] = output.clone()  # the next module may change it in place
-
-
-def _named(module: Any, positional: tuple[Any, ...], keywords: Mapping[str, Any]) -> dict[str, Any]:
-    names = chain(
-        (one.name for one in parameters(module)), (f"argument {at}" for at in range(len(positional)))
-    )
-    return {**dict(zip(names, positional, strict=False)), **keywords}

@@ -10,7 +10,7 @@ POOLS = ("mean", "first", "last")
 _CHANNELS_FIRST = re.compile(r"(Conv|ConvTranspose|(Batch|Instance)Norm|\w+Pool)[123]d|GroupNorm")
 
 
-def puts_channels_first(module: Any) -> bool:
+def _puts_channels_first(module: Any) -> bool:
     return any(
         kind.__module__.startswith("torch.") and _CHANNELS_FIRST.fullmatch(kind.__name__)
         for kind in type(module).__mro__
@@ -23,13 +23,16 @@ class Layouts:
     def __init__(self) -> None:
         self._shapes: set[tuple[int, ...]] = set()  # that convolutions took and gave, without the rows
 
-    def note(self, *tensors: Any) -> None:
-        self._shapes |= {tuple(one.shape[1:]) for one in tensors if getattr(one, "ndim", 0) > 2}
+    def note(self, module: Any, arguments: Any, output: Any) -> None:
+        if _puts_channels_first(module):
+            self._shapes |= {
+                tuple(one.shape[1:]) for one in (*arguments, output) if getattr(one, "ndim", 0) > 2
+            }
 
     def channels_first(self, module: Any, values: Any) -> bool:
         import torch
 
-        if puts_channels_first(module):
+        if _puts_channels_first(module):
             return True
         nn = torch.nn
         if isinstance(module, nn.Embedding | nn.Linear | nn.LayerNorm | nn.RNNBase | nn.MultiheadAttention):

@@ -35,7 +35,7 @@ def _chosen(model: Any, layers: Any) -> dict[str, Any]:
         return {
             _plain_name(name) or "output": one
             for name, one in model.named_modules()
-            if not any(True for _ in one.children())
+            if not list(one.children())
         }
     layers = [layers] if isinstance(layers, str) else layers
     wanted = layers if isinstance(layers, Mapping) else {str(name): name for name in layers}
@@ -58,7 +58,7 @@ def _sample_axes(model: Any, chosen: Mapping[str, Any], batch: Batch) -> dict[st
 
     def outputs(batch: Batch) -> dict[str, Any]:
         with undisturbed(model, None):  # Each trial gets the same random numbers.
-            return ForwardPass().run(model, chosen, batch).outputs
+            return ForwardPass(model, chosen, batch).outputs
 
     try:
         two, three, mixed = (outputs(batch.take(rows)) for rows in ([0, 0], [0, 0, 0], [len(batch) - 1, 0]))
@@ -173,7 +173,7 @@ def record_layers(
         for batch in batches(model, inputs, batch_size):
             if axes is None:
                 axes = _recorded(_sample_axes(model, chosen, batch), () if layers is None else chosen, pool)
-            done = ForwardPass(axes, pool).run(model, chosen, batch)
+            done = ForwardPass(model, chosen, batch, axes, pool)
             for name, values in done.outputs.items():
                 if len(values) != len(batch):
                     raise ValueError(

@@ -1,7 +1,7 @@
 """Which positions of a padded sequence are tokens, as the arguments of a forward pass show it."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 _TARGET_MASKS = ("tgt_key_padding_mask", "decoder_attention_mask")
@@ -15,6 +15,12 @@ def parameters(module: Any) -> list[inspect.Parameter]:
     except (TypeError, ValueError):  # a traced module has no signature
         return []
     return [one for one in found if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)]
+
+
+def named(module: Any, positional: Sequence[Any]) -> dict[str, Any]:
+    """The positional arguments of a forward pass, by name."""
+    names = [one.name for one in parameters(module)] + [f"argument {at}" for at in range(len(positional))]
+    return dict(zip(names, positional, strict=False))
 
 
 def is_packed(value: Any) -> bool:
@@ -60,10 +66,13 @@ class Masks:
         self.lengths: Any = None  # of the rows of a packed sequence
         self._decoding = False
         self._encoders = 0  # how many of PyTorch's own encoders are running
-        self._has_decoder = any(_takes(module, "memory") for module in model.modules())
+        self._has_decoder = any(
+            one.name == "memory" for module in model.modules() for one in parameters(module)
+        )
 
-    def enter(self, module: Any, arguments: Mapping[str, Any]) -> None:
+    def enter(self, module: Any, positional: Sequence[Any], keywords: dict[str, Any]) -> None:
         """Take note of what any module is called with, since a model may work out its mask itself."""
+        arguments = named(module, positional) | keywords
         self._encoders += _is_encoder(module)
         encoded = [
             arguments[name] for name in _ENCODED_SOURCE if getattr(arguments.get(name), "ndim", 0) == 3
@@ -85,7 +94,7 @@ class Masks:
             self.target = self.target or [self._unpadded(first)]
             self.source = self.source or [self._unpadded(encoded[0])]
 
-    def leave(self, module: Any) -> None:
+    def leave(self, module: Any, *_: object) -> None:
         self._encoders -= _is_encoder(module)
 
     def _unpadded(self, sequence: Any) -> Any:
@@ -94,11 +103,11 @@ class Masks:
         length = sequence.shape[1] if len(sequence) == self._rows else len(sequence)
         return torch.ones((self._rows, length), dtype=torch.bool)
 
-    def guess(self, arguments: Mapping[str, Any]) -> None:
+    def guess(self, arguments: Iterable[tuple[str, Any]]) -> None:
         """Take note of the model's own arguments that seem to be masks, for use if no other is found."""
         self.guessed += [
             _guessed_tokens(value)
-            for name, value in arguments.items()
+            for name, value in arguments
             if looks_like_mask(value)
             and len(value) == self._rows
             and "type" not in name
@@ -124,10 +133,6 @@ class Masks:
                 "it; record layers inside those two, or pad source and target to different lengths"
             )
         return found[0] if found else None
-
-
-def _takes(module: Any, argument: str) -> bool:
-    return any(one.name == argument for one in parameters(module))
 
 
 def _is_encoder(module: Any) -> bool:
