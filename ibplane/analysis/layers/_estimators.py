@@ -66,7 +66,8 @@ def _stated_bins(bin_range: Any, widths: Mapping[str, int], count: int) -> dict[
     if missing := [name for name in widths if name not in ranges]:
         raise ValueError(f"bin_range lacks layer {missing[0]!r}; give a range for each of {list(widths)}")
     return {
-        name: Bins(*(np.full(width, end) for end in ranges[name]), count) for name, width in widths.items()
+        name: Bins(np.full(width, ranges[name][0]), np.full(width, ranges[name][1]), count)
+        for name, width in widths.items()
     }
 
 

@@ -21,7 +21,7 @@ from ibplane.analysis.search._measuring import SearchStudy
 from ibplane.analysis.search._result import SearchResult
 from ibplane.analysis.search._run import run_search
 from ibplane.analysis.search._schemes import listed_schemes, searchers_of
-from ibplane.analysis.search._scoring import Scorer
+from ibplane.analysis.search._scoring import SearchScorer
 from ibplane.analysis.search._warnings import search_warnings
 from ibplane.schemes import MetricName, check_metric
 
@@ -163,7 +163,7 @@ def analyze_search(
     )
     refine = sizes is None and (keep is not None or max_bytes is None)
     judge, points, limit, failures = run_search(study, searchers, judged, runner, refine=refine)
-    scorer = Scorer(collection, judge, options.generator("bootstrap"))
+    scorer = SearchScorer(collection, judge, options.generator("bootstrap"))
     result = SearchResult(
         dataset={
             **dataset,

@@ -90,22 +90,35 @@ def _rows_of(wanted: list[str], ids: list[str], noun: str, warnings: list[str]) 
     return np.array([row_of[name] for name in wanted])
 
 
+def _grades(triples: Iterable[Any]) -> dict[tuple[str, str], float]:
+    """By the ids of the query and the document. A negative grade counts as 0."""
+    grades: dict[tuple[str, str], float] = {}
+    for triple in triples:
+        try:
+            query, document, given = triple
+            grade = float(given)
+        except ValueError:
+            grade = math.nan
+        if not math.isfinite(grade):
+            raise ValueError(f"{triple!r:.80} is not a judgment; {_FORMS}")
+        query, document, grade = _as_id(query), _as_id(document), max(grade, 0.0)
+        if grades.setdefault((query, document), grade) != grade:
+            raise ValueError(
+                f"document {document!r:.40} is judged twice for query {query!r:.40}, with different grades; "
+                "keep one"
+            )
+    return grades
+
+
 def read_judgments(
     judgments: Any,
     shape: tuple[int, int],
     query_ids: Iterable[Any] | None,
     document_ids: Iterable[Any] | None,
 ) -> Judgments:
-    """A negative grade counts as 0."""
     ids = [_ids(query_ids, shape[0], "query"), _ids(document_ids, shape[1], "document")]
-    grades: dict[tuple[str, str], float] = {}
     try:
-        for query, document, given in _checked(_triples(judgments, shape, ids)):
-            if grades.setdefault((query, document), given) != given:
-                raise ValueError(
-                    f"document {document!r:.40} is judged twice for query {query!r:.40}, with different "
-                    "grades; keep one"
-                )
+        grades = _grades(_triples(judgments, shape, ids))
     except TypeError:
         raise ValueError(
             f"the judgments cannot be read from this {type(judgments).__name__}; {_FORMS}"
@@ -128,18 +141,6 @@ def read_judgments(
         ids=ids,
         warnings=warnings,
     )
-
-
-def _checked(triples: Iterable[Any]) -> Iterator[tuple[str, str, float]]:
-    for triple in triples:
-        try:
-            query, document, grade = triple
-            finite = math.isfinite(float(grade))
-        except ValueError:
-            finite = False
-        if not finite:
-            raise ValueError(f"{triple!r:.80} is not a judgment; {_FORMS}")
-        yield _as_id(query), _as_id(document), max(float(grade), 0.0)
 
 
 def check_numbering(judgments: Judgments, found_rows: Longs) -> None:

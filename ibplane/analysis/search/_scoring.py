@@ -13,7 +13,7 @@ from ibplane.analysis.search._quality import Judge
 from ibplane.analysis.search._result import ExactSearch, Lead, SearchCurve
 
 
-class Scorer:
+class SearchScorer:
     def __init__(self, collection: Collection, judge: Judge, rng: np.random.Generator) -> None:
         self.collection, self.bootstrap = collection, Bootstrap(collection.query_groups, rng)
         self.exact_ndcg, self.deciding = judge.exact_quality.get("ndcg"), judge.deciding

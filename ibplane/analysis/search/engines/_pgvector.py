@@ -80,14 +80,13 @@ class PgvectorSearcher:
             lines += [f"SET hnsw.ef_search = {candidates};"]
             if rescore and rescore > candidates:
                 lines[-1] += " SET hnsw.iterative_scan = relaxed_order;"
-        query = expression.format("$1::vector")
-        if not rescore:
-            return "\n".join(
-                [*lines, f"SELECT id FROM items ORDER BY {code}", f"  {operator} {query} LIMIT {TOP};"]
-            )
-        lines += [f"WITH best AS (SELECT id, embedding FROM items ORDER BY {code}"]
-        lines += [f"  {operator} {query} LIMIT {rescore})"]
-        lines += [
-            f"SELECT id FROM best ORDER BY embedding {_OPERATORS[self.metric][0]} $1::vector LIMIT {TOP};"
-        ]
+        order = f"ORDER BY {code}\n  {operator} {expression.format('$1::vector')}"
+        if rescore:
+            exact, _ = _OPERATORS[self.metric]
+            lines += [
+                f"WITH best AS (SELECT id, embedding FROM items {order} LIMIT {rescore})",
+                f"SELECT id FROM best ORDER BY embedding {exact} $1::vector LIMIT {TOP};",
+            ]
+        else:
+            lines.append(f"SELECT id FROM items {order} LIMIT {TOP};")
         return "\n".join(lines)
