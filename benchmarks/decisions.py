@@ -111,7 +111,9 @@ class Run:
         """The model that `fit` would save, without the five further fits behind its held-out score."""
         corpus = self.corpus
         model = Predictor(scheme, size, target=corpus.target, random_state=self.seed)
-        model.fit(Named.of(corpus), corpus.labels, corpus.groups, corpus.split, corpus.times)
+        model.fit(
+            Named(corpus.samples(), corpus.schema), corpus.labels, corpus.groups, corpus.split, corpus.times
+        )
         model.save(path := self.folder / "rival.ibp")
         return self._on_fresh(path, is_number)
 

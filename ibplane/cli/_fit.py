@@ -13,6 +13,7 @@ from ibplane.cli._reader import Reader, with_reader_options
 from ibplane.cli._studies import Request
 
 if TYPE_CHECKING:
+    from ibplane._samples import Samples
     from ibplane.datasets import Corpus
     from ibplane.schemes import Encoder, HeldOutScore, Named, Predictor
 
@@ -112,18 +113,22 @@ def fit(
                 random_state=seed,
             )
             roles = corpus.groups, corpus.split, corpus.times
-            score = fit_and_score(model, Named.of(corpus), corpus.labels, *roles, progress, jobs)
+            score = fit_and_score(
+                model, Named(corpus.samples(), corpus.schema), corpus.labels, *roles, progress, jobs
+            )
             scored = list(_score_lines(score))
             for line in score.notes if score else ():
                 note(line, quiet=quiet)
         else:
             model, scored = Encoder(**code, **embedding, normalize=normalize).fit(rows, labels), []
-        first, *described = _code_lines(model, rows, labels)
+        first, *described = _code_lines(model, rows.samples, labels)
     save_model_file(model.save, out, "fit")
 
     say("\n".join([first, *scored, *described]))
-    if corpus is not None and len(rows) < len(corpus.labels):
-        note(f"The {len(corpus.labels) - len(rows):,} test rows are left out of fitting.", quiet=quiet)
+    if corpus is not None and len(rows.samples) < len(corpus.labels):
+        note(
+            f"The {len(corpus.labels) - len(rows.samples):,} test rows are left out of fitting.", quiet=quiet
+        )
     if lack:
         message = f"No decoder is stored, so the file gives codes but no predictions: {lack}"
         if reader.label_column or reader.labels:
@@ -170,7 +175,7 @@ def _score_lines(score: "HeldOutScore | None") -> Iterator[str]:
             yield f"{title}: {', '.join(f'{name} {share:.1%}' for name, share in lowest)}."
 
 
-def _code_lines(model: "Encoder | Predictor", rows: "Named", labels: list[str] | None) -> Iterator[str]:
+def _code_lines(model: "Encoder | Predictor", rows: "Samples", labels: list[str] | None) -> Iterator[str]:
     """The code's size, and then its rules with what they predict of these rows, or its atoms."""
     from ibplane.schemes import Predictor, as_target
 
@@ -225,7 +230,7 @@ def _all_rows(data: str, reader: Reader, quiet: bool) -> "Named":
 
     batches = list(reader.batches(data, quiet))
     parts = [batch.samples() for batch in batches]
-    return Named.of(batches[0], parts[0].joined(parts))
+    return Named(parts[0].joined(parts), batches[0].schema)
 
 
 def _training(corpus: "Corpus") -> tuple["Named", list[str]]:
@@ -236,5 +241,5 @@ def _training(corpus: "Corpus") -> tuple["Named", list[str]]:
 
     rows = np.flatnonzero([part != "test" for part in corpus.split or ()])
     if len(rows) in (0, len(corpus.labels)):
-        return Named.of(corpus), corpus.labels
-    return Named.of(corpus, corpus.samples().take(rows)), [corpus.labels[row] for row in rows]
+        return Named(corpus.samples(), corpus.schema), corpus.labels
+    return Named(corpus.samples().take(rows), corpus.schema), [corpus.labels[row] for row in rows]

@@ -22,6 +22,7 @@ from ibplane._files import Archive, archive_bytes, checking, read_archive, requi
 from ibplane._samples import Samples, TableScores, Target, Texts, as_texts, seed_of
 from ibplane._text import NOTHING_RECURS, embed
 from ibplane._types import Floats, Longs
+from ibplane.datasets import Schema
 from ibplane.estimators import Code
 from ibplane.schemes._inputs import ColumnsAs, Embedder, Inputs, as_label_array, as_target, read_as, sized
 from ibplane.schemes._packing import checked_bytes, n_bytes, pack, unpack
@@ -167,28 +168,28 @@ class Encoder(TransformerMixin, BaseEstimator):
         -------
         Encoder
         """
-        form = self._learn(sized(X)[0])
+        named = read_as(X, self.columns_as, self.scheme)
+        form = self._learn(named.samples, named.schema)
         self._fit_scheme(form, as_target(y, len(form), self.scheme) if self._scheme.uses_labels else None)
         return self
 
-    def _learn(self, X: Any) -> Samples:
+    def _learn(self, samples: Samples, schema: Schema) -> Samples:
         """Start a fit, and give the samples in the form that the scheme takes."""
         self._start()
-        if not sized(X)[1]:
-            raise ValueError("there are no samples to fit on; give some")
         embeds = self.embed is not None and self._scheme.reads_columns
         embedder = Embedder(str(self.embed), self.embed_prefix) if embeds else None
         self._scheme.seed = seed_of(self.random_state)
-        self._inputs = Inputs(self._scheme, embedder, bool(self.normalize))
-        return self._inputs.learn(read_as(X, self.columns_as, self.scheme))
+        self._inputs = Inputs(self._scheme, embedder, schema, bool(self.normalize))
+        return self._inputs.learn(samples)
 
     def _fit_scheme(self, form: Samples, target: Target | None) -> None:
-        target = None if target is None else target_for(self._scheme, target)
-        self._scheme.fit(form, np.zeros(len(form), np.int64) if target is None else target.labels)
+        labels = np.zeros(len(form), np.int64)
+        if target is not None and self._scheme.uses_labels:
+            target = target_for(self._scheme, target)
+            labels, self.classes_ = target.labels, target.classes[np.unique(target.labels)]
+        self._scheme.fit(form, labels)
         if not self._scheme.columns(self._size):
             raise ValueError(f"{self.scheme} finds nothing to keep: {NOTHING_RECURS}")
-        if target is not None and self._scheme.uses_labels:
-            self.classes_ = target.classes[np.unique(target.labels)]
         self._adopt(self._scheme.state(self._size))
 
     def fit_transform(self, X: Any, y: ArrayLike | None = None) -> Any:
@@ -301,18 +302,18 @@ class Encoder(TransformerMixin, BaseEstimator):
         scores, rows : ndarray of shape (m, k)
             Each document's cosine, inner product or distance, and its row in `packed`; nearest first.
         """
-        packed, embedder = self._checked_bytes(packed), self._current_inputs().embedder
+        packed, inputs = self._checked_bytes(packed), self._current_inputs()
+        embedder = inputs.embedder
         if embedder and Texts.accepts(queries):
-            texts = as_texts(queries)
             queries = embed(
-                texts, embedder.model, query_prefix, role="query", document_prefix=embedder.prefix
+                as_texts(queries), embedder.model, query_prefix, role="query", document_prefix=embedder.prefix
             ).vectors
         elif getattr(queries, "ndim", 2) == 1:  # one query
             queries = np.atleast_2d(queries)
         queries, n_queries = sized(queries)
         if not n_queries:
             raise ValueError("there are no queries; give some")
-        form = replace(self._current_inputs(), normalize=False).read(queries)
+        form = replace(inputs, normalize=False).read(queries)
         return search_packed(self._quantiser(), self._size, packed, form.plain(), k, metric)
 
     def _as_output(self, codes: Any) -> Any:

@@ -2,10 +2,12 @@
 
 import warnings
 from collections import Counter
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
+import cattrs
 import numpy as np
 from sklearn import preprocessing
 from sklearn.utils import check_array, column_or_1d
@@ -13,7 +15,6 @@ from sklearn.utils import check_array, column_or_1d
 from ibplane._files import Archive, require
 from ibplane._samples import (
     KINDS,
-    ColumnType,
     DataTable,
     Samples,
     TableScores,
@@ -36,6 +37,7 @@ from ibplane.schemes._registry import kind_taken, schemes_for
 
 ColumnsAs = Literal["table", "vectors"]
 
+_converter = cattrs.Converter(detailed_validation=False)
 _REMEDIES = {"texts": "give one column of texts", "vectors": "name a model to embed them"}
 
 
@@ -44,30 +46,23 @@ class Named:
     """Samples with what the reader decided of their columns."""
 
     samples: Samples
-    schema: Schema = field(default_factory=Schema)
+    schema: Schema
     groups: Any = None
     times: Any = None
-
-    @classmethod
-    def of(cls, rows: Any, samples: Samples | None = None) -> Self:
-        """The samples of a corpus or a batch, or some of them."""
-        return cls(rows.samples() if samples is None else samples, rows.schema)
-
-    def holding(self, samples: Samples) -> "Named":
-        """Other samples of the same columns."""
-        return Named(samples, self.schema)
-
-    def __len__(self) -> int:
-        return len(self.samples)
 
 
 def sized(X: Any) -> tuple[Any, int]:
     """X in a form that can be read twice, and its number of rows."""
     if isinstance(X, str | bytes):
         return X, 1
-    if not hasattr(X, "shape") and not isinstance(X, (Named, *KINDS)):
-        X = np.asarray(X) if hasattr(X, "__array__") else list(X)
-    return X, (*X.shape, 1)[0] if hasattr(X, "shape") else len(X)
+    if hasattr(X, "shape"):
+        return X, (*X.shape, 1)[0]
+    if isinstance(X, tuple(KINDS)):
+        return X, len(X)
+    rows = np.asarray(X) if hasattr(X, "__array__") else list(X)
+    if isinstance(X, Mapping) or isinstance(next(iter(rows), None), Mapping):
+        raise ValueError("X is made of dicts; give its rows as a data frame, such as pandas.DataFrame(rows)")
+    return rows, len(rows)
 
 
 def _checked(X: Any, scheme: str) -> Samples:
@@ -82,28 +77,29 @@ def _checked(X: Any, scheme: str) -> Samples:
 def read_as(
     X: Any, columns_as: str | None, scheme: str, y: Any = None, groups: Any = None, times: Any = None
 ) -> Named:
-    """Every row of X as an analysis reads it, or as a table if the scheme takes nothing else."""
+    """Every row of X as an analysis reads it, or as a table if the scheme takes nothing else.
+
+    An array in unlike units is taken for a table only if it has labels `y`.
+    """
     if columns_as not in (None, "table", "vectors"):
         raise ValueError(f"columns_as must be 'table' or 'vectors', not {columns_as!r}")
-    X, schema = (X.samples, X.schema) if isinstance(X, Named) else (sized(X)[0], Schema())
-    if kind_taken(scheme) == DataTable.kind and not Texts.accepts(X):
-        columns_as = "table"
-    if is_frame(X) or (columns_as == "table" and not isinstance(X, DataTable)):
-        rows = read_frame(X, y, groups, times, columns_as=columns_as, schema=schema)
+    may_have_units = columns_as is None and y is not None and not isinstance(X, Named)
+    X, schema = (X.samples, X.schema) if isinstance(X, Named) else (X, Schema())
+    X, n_rows = sized(X)
+    if not n_rows:
+        raise ValueError("there are no samples to fit on; give some")
+    as_table = columns_as == "table" or (kind_taken(scheme) == DataTable.kind and not Texts.accepts(X))
+    if not is_frame(X) and not as_table:
+        X = as_vectors(X) if columns_as == "vectors" else _checked(X, scheme)
+        as_table = may_have_units and isinstance(X, Vectors) and has_own_units(X.values)
+    if is_frame(X) or (as_table and not isinstance(X, DataTable)):
+        labels, columns_as = y if is_frame(X) else None, "table" if as_table else columns_as
+        rows = read_frame(X, labels, groups, times, columns_as=columns_as, schema=schema)
         return Named(rows.samples(), rows.schema, rows.groups, rows.times)
-    samples = as_vectors(X) if columns_as == "vectors" else _checked(X, scheme)
     if groups is None and times is None:
-        return Named(samples, schema)
-    rows = read_frame(samples, None, groups, times)
-    return Named(samples, schema, rows.groups, rows.times)
-
-
-def read_labelled(X: Any, y: Any, columns_as: str | None, scheme: str, groups: Any, times: Any) -> Named:
-    named = read_as(X, columns_as, scheme, y if is_frame(X) else None, groups, times)
-    is_array = isinstance(named.samples, Vectors) and not (is_frame(X) or isinstance(X, Named))
-    if columns_as is None and is_array and has_own_units(named.samples.plain()):
-        return read_as(named.samples.plain(), "table", scheme, None, groups, times)
-    return named
+        return Named(X, schema)
+    rows = read_frame(X, None, groups, times)
+    return Named(X, schema, rows.groups, rows.times)
 
 
 @dataclass
@@ -140,10 +136,10 @@ class Inputs:
 
     scheme: BuiltIn
     embedder: Embedder | None
-    normalize: bool = False  # scale each vector to unit length
+    schema: Schema  # how the columns of X were read
+    normalize: bool  # scale each vector to unit length
     width: int | None = None  # the number of columns that the scheme is given
     scores: TableScores | None = None  # if X was a table, which the scheme is given free of units
-    schema: Schema = field(default_factory=Schema)  # how the columns of X were read
 
     def _form(self, samples: Samples, embeds: bool) -> Samples:
         views, wanted = samples.views(), "texts" if embeds else self.scheme.takes
@@ -154,11 +150,10 @@ class Inputs:
         form: Any = self.embedder(views[wanted]) if embeds and self.embedder else views[wanted]
         return Vectors(preprocessing.normalize(form.values)) if self.normalize else form
 
-    def learn(self, X: Named) -> Samples:
+    def learn(self, samples: Samples) -> Samples:
         """The samples to fit on."""
-        samples, self.schema = X.samples, X.schema
         if self.normalize and isinstance(samples, DataTable):  # Only vectors have a length.
-            samples, self.schema = _as_vectors(samples), replace(X.schema, tabular=False)
+            samples, self.schema = _as_vectors(samples), replace(self.schema, tabular=False)
         self.scores = samples.scores if isinstance(samples, DataTable) else None
         form = self._form(samples, self.embedder is not None)
         if self.scheme.reads_columns:
@@ -173,11 +168,14 @@ class Inputs:
             texts = tuple(title for title in self.schema.texts if not title.startswith("column "))
             self.schema = Schema(texts=texts or ("text",))
         elif not self.schema.types:
-            columns, categories = (
-                (self.scores.names, self.scores.categories) if self.scores else (names or (), ())
+            known = (
+                Schema.of(self.scores.names, self.scores.categories)
+                if self.scores
+                else Schema.of(names or ())
             )
-            types = Schema.of(columns, categories).types
-            self.schema = replace(self.schema, types=types, named=bool(names), tabular=bool(self.scores))
+            self.schema = replace(
+                self.schema, types=known.types, named=bool(names), tabular=bool(self.scores)
+            )
         self.schema = replace(self.schema, width=self.n_columns or self.width)
 
     @property
@@ -202,7 +200,6 @@ class Inputs:
 
         In place of texts to embed, their vectors will do.
         """
-        X = X.samples if isinstance(X, Named) else X
         if is_frame(X) or (self.scores and not isinstance(X, DataTable) and not Texts.accepts(X)):
             if not is_frame(X):
                 self._check_width(
@@ -252,18 +249,11 @@ class Inputs:
     @classmethod
     def restore(cls, scheme: BuiltIn, state: Archive) -> Self:
         header, model = state.header, state.header["embedding"]
-        embedder = None
-        if model:
-            name, prefix, revision = as_texts(map(model.get, ("model", "prefix", "revision")))
-            embedder = Embedder(name, prefix, revision, bool(model.get("literal")))
+        embedder = _converter.structure({"literal": False} | model, Embedder) if model else None
         scores = TableScores.restore(state.inner("table").arrays) if "table" in header else None
         stored = header.get("schema", {"types": [], "first_index": header.get("first_index")})
-        types = {
-            title: own and ColumnType(**own | {"markers": tuple(map(float, own["markers"]))})
-            for title, own in stored["types"]
-        }
-        schema = Schema(**stored | {"types": types, "texts": tuple(as_texts(stored.get("texts", ())))})
-        inputs = cls(scheme, embedder, bool(header.get("normalize")), header["width"], scores, schema)
+        schema = _converter.structure(stored | {"types": dict(stored["types"])}, Schema)
+        inputs = cls(scheme, embedder, schema, bool(header.get("normalize")), header["width"], scores)
         inputs._complete_schema(header.get("names"))
         require(schema.first_index in (None, 0, 1), "the first index")
         require(inputs.width is None or scheme.reads_columns, "the width")

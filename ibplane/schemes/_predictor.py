@@ -20,6 +20,7 @@ from ibplane._samples import (
     Fold,
     Labelled,
     NumberTarget,
+    Samples,
     Target,
     beats_majority,
     class_recalls,
@@ -32,11 +33,11 @@ from ibplane._samples import (
 )
 from ibplane._threads import one_blas_thread, thread_map
 from ibplane._types import Floats, Longs
-from ibplane.datasets import as_corpus
+from ibplane.datasets import Schema, as_corpus
 from ibplane.estimators import Code, fit_decoder, restore_decoder
 from ibplane.schemes._encoder import Encoder, reading_encoder, with_input_tags, write_encoder
 from ibplane.schemes._fold import FoldData
-from ibplane.schemes._inputs import ColumnsAs, Named, as_label_array, as_target, read_labelled
+from ibplane.schemes._inputs import ColumnsAs, Named, as_label_array, as_target, read_as
 
 _FEW_SAMPLES = 30  # a seventh of fewer would be too few to choose a decoder by
 _BLOCK_ROWS = 8192  # decoded at once, since a code may decode to far more numbers than it holds
@@ -53,17 +54,17 @@ def _shipped_fold(data: Labelled, options: Options) -> Fold:
     return training_fold(data, rng) if data.split is None else make_folds(data, options.folds, rng)[0][0]
 
 
-def _labelled_rows(named: Named, y: Any, kind: str | None, tidy: bool) -> tuple[Longs, Target]:
+def _labelled_rows(samples: Samples, y: Any, kind: str | None, tidy: bool) -> tuple[Longs, Target]:
     """The rows that have a label, and their labels in the caller's own type.
 
     With `tidy`, marks such as "NA" are no labels and spellings of one class are joined, as in an analysis.
     """
-    rows = np.arange(len(named))
+    rows = np.arange(len(samples))
     if tidy and y is not None:
-        y = as_label_array(y, len(named))
+        y = as_label_array(y, len(rows))
         # The reader asks where a label is ambiguous. A Predictor takes such labels as they were given.
         with contextlib.suppress(ValueError, TypeError):
-            corpus = as_corpus(named.samples, y, target=kind)
+            corpus = as_corpus(samples, y, target=kind)
             rows, kind = rows[corpus.positions or np.s_[:]], corpus.target
             pairs = Counter(zip(corpus.labels, y[rows].tolist(), strict=True))
             usual = dict(reversed([pair for pair, _ in pairs.most_common()]))
@@ -180,23 +181,21 @@ class Predictor(ClassifierMixin, BaseEstimator):
         -------
         Predictor
         """
-        named, data, options = self._prepared(X, y, groups, split, times)
-        return self._fit_fold(named, data, _shipped_fold(data, options), options)
+        schema, data, options = self._prepared(X, y, groups, split, times)
+        return self._fit_fold(schema, data, _shipped_fold(data, options), options)
 
     def _prepared(
         self, X: Any, y: Any, groups: Any, split: Any, times: Any
-    ) -> tuple[Named, Labelled, Options]:
+    ) -> tuple[Schema, Labelled, Options]:
         """The rows as an analysis counts them, and the options of an analysis of this seed."""
-        named = read_labelled(X, y, self.columns_as, self.scheme, groups, times)
-        for name, column in (("groups", named.groups), ("split", split), ("times", named.times)):
-            if column is not None and len(column) != len(named):
-                raise ValueError(
-                    f"{name} has {len(column)} entries for {len(named)} samples; give one for each"
-                )
-        rows, target = _labelled_rows(named, y, self.target, tidy=not isinstance(X, Named))
+        named = read_as(X, self.columns_as, self.scheme, y, groups, times)
+        samples = named.samples
+        if split is not None and len(split) != len(samples):
+            raise ValueError(f"split has {len(split)} entries for {len(samples)} samples; give one for each")
+        rows, target = _labelled_rows(samples, y, self.target, tidy=not isinstance(X, Named))
         usable, parts = _usable(None if split is None else np.asarray(split, str)[rows], target)
         rows = rows[usable]
-        samples = named.samples if len(rows) == len(named) else named.samples.take(rows)
+        samples = samples if len(rows) == len(samples) else samples.take(rows)
         data = Labelled(
             samples,
             target.take(usable),
@@ -205,12 +204,12 @@ class Predictor(ClassifierMixin, BaseEstimator):
             split=parts,
             times=None if named.times is None else np.asarray(named.times, float)[rows],
         )
-        return named, data.counting(self.repeats), Options(seed=seed_of(self.random_state))
+        return named.schema, data.counting(self.repeats), Options(seed=seed_of(self.random_state))
 
-    def _fit_fold(self, named: Named, data: Labelled, fold: Fold, options: Options) -> Self:
+    def _fit_fold(self, schema: Schema, data: Labelled, fold: Fold, options: Options) -> Self:
         shared = {name: getattr(self, name) for name in _OF_ENCODER}
         encoder, untested = Encoder(**shared), replace(fold, test=fold.test[:0])
-        form = encoder._learn(named.holding(data.samples.fitted_on(fold.fit)))
+        form = encoder._learn(data.samples.fitted_on(fold.fit), schema)
         own = FoldData.of(replace(data, samples=form), untested, options)
         with one_blas_thread():
             encoder._fit_scheme(own.fitting, own.fitting_target)
@@ -229,11 +228,14 @@ class Predictor(ClassifierMixin, BaseEstimator):
         """Keep no more than a file does, so that predictions are the same before and after saving."""
         self._decoder, self._target = restore_decoder(decoder), target
         self.encoder_, self.classes_ = encoder, target.classes
-        for name in ("n_features_in_", "feature_names_in_"):
-            if hasattr(encoder, name):
-                setattr(self, name, getattr(encoder, name))
-            elif hasattr(self, name):  # from an earlier fit
-                delattr(self, name)
+
+    @property
+    def n_features_in_(self) -> int:
+        return self.encoder_.n_features_in_
+
+    @property
+    def feature_names_in_(self) -> NDArray[np.object_]:
+        return self.encoder_.feature_names_in_
 
     def _probabilities(self, n_rows: int, code_of: Callable[[Longs], Code]) -> Floats:
         probabilities = np.empty((n_rows, self._target.n_classes))
@@ -375,7 +377,7 @@ def fit_and_score(
 
     The score is None where the samples or the groups are too few to hold any out.
     """
-    named, data, options = model._prepared(X, y, groups, split, times)
+    schema, data, options = model._prepared(X, y, groups, split, times)
     shipped = _shipped_fold(data, options)
     if len(shipped.test):
         folds = [shipped]
@@ -390,9 +392,9 @@ def fit_and_score(
             progress(next(done), len(fits))
 
     def predicted(fold: Fold) -> tuple[Floats, Floats]:
-        fitted = (model if fold is shipped else clone(model))._fit_fold(named, data, fold, options)
+        fitted = (model if fold is shipped else clone(model))._fit_fold(schema, data, fold, options)
         advance()
-        posteriors = fitted.predict_proba(named.holding(data.samples.take(fold.test)))
+        posteriors = fitted.predict_proba(data.samples.take(fold.test))
         return posteriors, fitted._target.like(data.target.given[fold.test]).credit(posteriors)
 
     advance()

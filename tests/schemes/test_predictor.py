@@ -79,6 +79,14 @@ def test_a_frame_is_a_table_whose_units_change_no_prediction(tmp_path):
     assert chances == pytest.approx(Predictor("pq", 4).fit(frame, LABELS).predict_proba(frame))
 
 
+@pytest.mark.parametrize("X", [[{"age": 1.0, "pay": 2.0}], {"age": [1.0], "pay": [2.0]}])
+def test_dicts_are_refused_with_the_remedy(X):
+    model = Predictor("pca", 4).fit(pd.DataFrame(NOISY[:, :2], columns=["age", "pay"]), LABELS)
+    with pytest.raises(ValueError, match="as a data frame"):
+        model.predict(X)
+    assert len(model.predict(pd.DataFrame(X))) == 1
+
+
 def test_a_few_samples_all_teach():
     model = Predictor("words-chi2", 2).fit(["win cash", "win a car", "see you", "see me"], [1, 1, 0, 0])
     assert model.predict(["win", "see"]).tolist() == [1, 0]
