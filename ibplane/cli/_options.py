@@ -2,7 +2,7 @@
 
 import functools
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import fields
 from inspect import Parameter, Signature, signature
 from typing import Annotated, Any
@@ -28,6 +28,19 @@ Scheduler = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="Run on the Dask cluster whose scheduler has this address."),
 ]
+
+
+def as_flags(options: Mapping[str, Any]) -> list[str]:
+    """The words of a command line that give these options. Those that are None are left out."""
+    words = []
+    for name, given in options.items():
+        flag = name.replace("_", "-")
+        if isinstance(given, bool):
+            words.append(f"--{flag}" if given else f"--no-{flag}")
+        elif given is not None:
+            for value in given if isinstance(given, list) else [given]:
+                words += [f"--{flag}", str(value)]
+    return words
 
 
 class CheckedCommand(TyperCommand):

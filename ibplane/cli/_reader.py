@@ -10,7 +10,7 @@ import typer
 from rich.console import Console
 
 from ibplane.cli._console import note, progress_bar, warn
-from ibplane.cli._options import with_options
+from ibplane.cli._options import as_flags, with_options
 
 if TYPE_CHECKING:
     from ibplane.datasets import Batch, Corpus
@@ -94,15 +94,7 @@ class Reader:
 
     def arguments(self) -> list[str]:
         """The given options as command-line words."""
-        words = []
-        for name, given in self._given().items():
-            flag = name.replace("_", "-")
-            if isinstance(given, bool):
-                words.append(f"--{flag}" if given else f"--no-{flag}")
-            else:
-                for value in given if isinstance(given, list) else [given]:
-                    words += [f"--{flag}", str(value)]
-        return words
+        return as_flags(self._given())
 
     def _given(self) -> dict[str, Any]:
         return {

@@ -11,17 +11,13 @@ import typer
 from ibplane._files import OutputFolder, Store
 from ibplane.cli._console import one_screen
 from ibplane.cli._destination import check_folder
-from ibplane.cli._options import Embed, EmbedPrefix, Jobs, Quiet, Scheduler, Seed
+from ibplane.cli._options import Embed, EmbedPrefix, Jobs, Quiet, Scheduler, Seed, as_flags
 from ibplane.cli._reader import Reader, with_reader_options
 from ibplane.cli._search_files import judged_rows, read_ids, read_rows
-from ibplane.cli._studies import Details, as_flags, as_path, measuring, named_schemes, parse_sizes, show
+from ibplane.cli._studies import Details, as_path, measuring, named_schemes, parse_sizes, show
 
-_ENGINES = ("faiss:", "qdrant:", "pgvector:")
-_BENCHMARK_METRICS = {
-    "angular": "cosine",
-    "normalized": "cosine",
-    "ip": "dot",
-}  # as the ANN benchmarks name them
+# The ANN benchmarks' names for our metrics.
+_BENCHMARK_METRICS = {"angular": "cosine", "normalized": "cosine", "ip": "dot"}
 _OPTIONS_OF_LABELS = (
     "target",
     "positive",
@@ -118,11 +114,7 @@ def search(
                     judgments = str(folder.judgments)
         check_folder(out, _FILES, [data, queries, judgments, document_ids, query_ids])
         OutputFolder(out, "search").check(_FILES)
-        options["schemes"] = [
-            one if one.startswith(_ENGINES) else named_schemes([one])[0]
-            for one in dict.fromkeys(scheme or ())
-        ] or None
-        options["sizes"] = None if sizes is None else parse_sizes(sizes)
+        options |= {"schemes": named_schemes(scheme) or None, "sizes": parse_sizes(sizes)}
         ids, judged = None, []
         if queries and judgments:
             ids = read_ids(data, reader, document_ids, "document", quiet)
@@ -131,13 +123,13 @@ def search(
         elif document_ids or query_ids:
             raise ValueError("ids serve only to read judgments; give --queries and --judgments too")
         documents = read_rows(data, reader, embed, quiet, judged)
-        if documents.rows is not None:
-            if ids and len(ids) != documents.total:
-                raise ValueError(
-                    f"there are {len(ids):,} document ids for {documents.total:,} rows; give one for each"
-                )
-            ids = [ids[row] if ids else str(row) for row in documents.rows]
+        options["judgments"] = judgments
+        if documents.total:  # it is a sample
             options["corpus_size"] = corpus_size or documents.total
+            if ids:
+                ids = documents.drawn_ids(ids)
+            elif judgments:
+                options["judgments"] = documents.renumbered(judgments)
         if benchmark := benchmark_queries(data):
             options["queries"] = benchmark[0]
             options["metric"] = metric or _BENCHMARK_METRICS.get(benchmark[1], benchmark[1])
@@ -151,7 +143,6 @@ def search(
                     **options,
                     engine=engine,
                     document_ids=ids,
-                    judgments=judgments,
                     rng=seed,
                     n_jobs=jobs,
                     scheduler=scheduler,

@@ -17,7 +17,24 @@ class SearchRows:
     columns: list[str] | None
     reader: Reader  # with these options, `fit` and `encode` read the same samples
     total: int = 0  # of a sample: how many rows the file has
-    rows: Any = None  # and which of them were drawn
+    rows: Any = ()  # and which of them were drawn
+
+    def drawn_ids(self, ids: list[str]) -> list[str]:
+        if len(ids) != self.total:
+            raise ValueError(
+                f"there are {len(ids):,} document ids for {self.total:,} rows; give one for each"
+            )
+        return [ids[row] for row in self.rows]
+
+    def renumbered(self, judgments: str) -> list[tuple[str, Any, float]]:
+        """Judgments that name rows of the file, as judgments that name rows of the sample.
+
+        One past the last row stays so, since the analysis knows numbers from 1 by it.
+        """
+        from ibplane.datasets import load_judgments
+
+        places = {str(row): place for place, row in enumerate([*self.rows, self.total])}
+        return [(query, places.get(row, row), grade) for query, row, grade in load_judgments(judgments)]
 
     def ordered_like(self, other: "SearchRows") -> Any:
         """The samples, with their columns in the other's order if both have the same names."""
@@ -101,12 +118,16 @@ def read_rows(source: str, reader: Reader, embed: str | None, quiet: bool, judge
 
 
 def judged_rows(judgments: str, ids: list[str] | None) -> list[int]:
-    """The rows of the documents that a file of judgments names."""
+    """The rows of the documents that a file of judgments names.
+
+    Where row numbers may count from 1, the row before each is among them, so that the analysis can tell.
+    """
     from ibplane.datasets import load_judgments
 
     named = {document for _, document, _ in load_judgments(judgments)}
     if ids is None:
-        return [int(name) for name in named if name.isdecimal()]
+        rows = [int(name) for name in named if name.isdecimal()]
+        return rows if 0 in rows else list({*rows, *(row - 1 for row in rows)})
     return [row for row, name in enumerate(ids) if name in named]
 
 

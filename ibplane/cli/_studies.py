@@ -7,7 +7,7 @@ import importlib
 import pkgutil
 import re
 import sys
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
@@ -21,7 +21,7 @@ from ibplane._columns import SCREEN_LINES, wrapped
 from ibplane._files import Store
 from ibplane._options import Options, option
 from ibplane.cli._console import Screen, note, progress_bar, say, tell
-from ibplane.cli._options import Jobs, Quiet, Scheduler
+from ibplane.cli._options import Jobs, Quiet, Scheduler, as_flags
 
 if TYPE_CHECKING:
     from ibplane.analysis import Result
@@ -34,7 +34,7 @@ _LISTED_FILES = 8
 _DRAWING = "ibplane.reporting.figures._plots", "matplotlib.backends.backend_pdf", "jinja2"
 # These options change no number, so the command that a result records leaves them out.
 _WITHOUT_EFFECT = ("out", "jobs", "scheduler", "quiet", "details", "quote_rows")
-_OWN_SCHEME = re.compile(r"(?!faiss:).*:")
+_OWN_SCHEME = re.compile(r"(?!faiss:|qdrant:|pgvector:).*:")
 
 Details = Annotated[bool, typer.Option("--details", help="Print all that the first screen leaves out.")]
 QuoteRows = Annotated[
@@ -66,14 +66,6 @@ def named_schemes(names: list[str] | None) -> list[Any]:
 def as_path(source: str) -> str:
     """So that a command line does not take it for a flag."""
     return f"./{source}" if source.startswith("-") else source
-
-
-def as_flags(options: Mapping[str, Any]) -> list[str]:
-    words = []
-    for name, given in options.items():
-        for value in given if isinstance(given, list) else [] if given is None else [given]:
-            words += [f"--{name.replace('_', '-')}", str(value)]
-    return words
 
 
 @contextlib.contextmanager
@@ -120,7 +112,9 @@ def show(page: "Page", screen: Screen, out: Path, removed: list[Path], *, quiet:
     tell(*warnings.splitlines(), *end)
 
 
-def parse_sizes(text: str) -> list[int]:
+def parse_sizes(text: str | None) -> Any:
+    if text is None:
+        return None
     if not re.fullmatch(r"\s*[1-9]\d*([,\s]+[1-9]\d*)*[,\s]*", text):
         raise ValueError(f"--sizes must be positive whole numbers such as 2,8,32, not {text!r}")
     return [int(size) for size in re.findall(r"\d+", text)]
@@ -181,7 +175,6 @@ class Request(Options):
             PrecomputedScheme(corpus.samples(), load_codes(path, corpus), name=path.stem, read_as=read_as)
             for path in self.codes or ()
         ]
-        sizes: Any = None if self.sizes is None else parse_sizes(self.sizes)
         forked = not self.scheduler and self._suits_forks(corpus)
         with (
             measuring(self.embed, self.quiet, store is not None) as progress,
@@ -189,7 +182,7 @@ class Request(Options):
         ):
             return analyze_corpus(
                 corpus,
-                replace(self, sizes=sizes),
+                replace(self, sizes=parse_sizes(self.sizes)),
                 schemes or None,
                 reference=None if self.reference is None else load_probabilities(self.reference, corpus),
                 n_jobs=self.jobs,

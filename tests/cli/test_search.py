@@ -169,6 +169,17 @@ def test_a_sample_chooses_for_the_whole_file_and_has_every_judged_document(cli, 
     assert len((run.out + run.err).splitlines()) <= 40
 
 
+@pytest.mark.parametrize(("rows", "first"), [(range(7, 800, 9), 0), (range(7, 800, 9), 1), ([50, 899], 1)])
+def test_a_sample_refuses_judgments_that_count_from_one(cli, tmp_path, rows, first):
+    np.save("docs.npy", DOCUMENTS)
+    np.save("queries.npy", DOCUMENTS[rows] + 1e-3)
+    (tmp_path / "qrels").write_text("".join(f"{at} 0 {row + first} 1\n" for at, row in enumerate(rows)))
+    files = "docs.npy", "--queries", "queries.npy", "--judgments", "qrels"
+    run = cli("search", *files, "--sample", 300, "--scheme", "pgvector:halfvec")
+    assert (run.status, "each document from 1" in run.err) == ((2, True) if first else (0, False))
+    assert first or ibplane.load_result("results/result.json").whole.ndcg == 1
+
+
 def test_an_ann_benchmark_brings_its_queries_and_its_metric(cli):
     with h5py.File("toy.hdf5", "w") as file:
         file.attrs["distance"] = "euclidean"
