@@ -56,8 +56,6 @@ def as_bytes(content: bytes | str) -> bytes:
 def write_files(folder: str | PathLike[str], contents: Mapping[str, bytes | str]) -> list[Path]:
     """Write files by name, text as UTF-8. None replaces an earlier one until all are written."""
     paths = [Path(folder, name) for name in contents]
-    for path in paths:
-        _check_place(path)
     with ExitStack() as pending:
         for path, content in zip(paths, contents.values(), strict=True):
             file = pending.enter_context(writing(path))

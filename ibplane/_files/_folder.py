@@ -21,7 +21,7 @@ _LOCK_SECONDS = 10  # a run holds the lock only while it writes, so one that hol
 Record = dict[str, list[str | None]]  # for each file's name, its command and its digest
 
 
-def _digest(path: Path) -> str | None:
+def file_digest(path: Path) -> str | None:
     """None for a pipe, which would block, and for a file that is absent or cannot be read."""
     with suppress(OSError):
         if path.is_file():
@@ -50,7 +50,7 @@ def _record_in_report(folder: Path) -> Record:
         return {}
     named = result.is_file() and re.search(r'"command": "ibplane (\w+)', result.read_text("utf-8", "replace"))
     command = named[1] if named else "compare"
-    return {name: [command, digest] for digest, name in [*listed, (_digest(report), report.name)]}
+    return {name: [command, digest] for digest, name in [*listed, (file_digest(report), report.name)]}
 
 
 class OutputFolder:
@@ -67,7 +67,7 @@ class OutputFolder:
             return {
                 name: [command, digest]
                 for name, (command, digest) in record.items()
-                if self._holds(name) and digest is not None and _digest(self.path / name) == digest
+                if self._holds(name) and digest is not None and file_digest(self.path / name) == digest
             }
         except (OSError, ValueError, TypeError, AttributeError):  # a damaged record vouches for no file
             return {}
@@ -94,7 +94,7 @@ class OutputFolder:
         digests: dict[str, str | None] = {
             name: hashlib.sha256(content).hexdigest() for name, content in contents.items()
         }
-        digests |= {f"{name}/{RECORD}": _digest(self.path / name / RECORD) for name in subfolders}
+        digests |= {f"{name}/{RECORD}": file_digest(self.path / name / RECORD) for name in subfolders}
         with _locked():
             self.check(files)
             record = self._record() | {name: [self.command, digest] for name, digest in digests.items()}

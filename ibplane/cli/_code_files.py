@@ -6,7 +6,6 @@ holds the mark, with the SHA-256 of the codes to which it applies.
 """
 
 import csv
-import hashlib
 import io
 import re
 import shutil
@@ -17,7 +16,7 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
-from ibplane._files import inert, write_file, writing
+from ibplane._files import file_digest, inert, write_file, writing
 from ibplane.cli._console import printable
 
 if TYPE_CHECKING:
@@ -55,7 +54,7 @@ def write_codes(
         else:
             n_rows = _write_npy(target, blocks, len(names), f" # {mark}" if packed else "")
     if out and suffix == ".bin" and out.is_file():
-        write_file(_beside(out), f"{_digest(out)} {mark}")
+        write_file(_beside(out), f"{file_digest(out)} {mark}")
     return n_rows, len(names)
 
 
@@ -64,7 +63,7 @@ def marked_encoder(path: Path) -> str | None:
     if path.suffix.lower() == ".bin":
         with suppress(OSError):
             digest, _, encoder = _beside(path).read_text("ascii", "replace").partition(f" {_MARK}")
-            return encoder if digest == _digest(path) else None
+            return encoder if digest == file_digest(path) else None
         return None
     with path.open("rb") as file:
         found = _MARKED_START.match(file.read(_NPY_HEADER))
@@ -73,11 +72,6 @@ def marked_encoder(path: Path) -> str | None:
 
 def _beside(path: Path) -> Path:
     return path.resolve().with_name(f".{path.resolve().name:.200}.ibplane")
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _write_bytes(target: IO[bytes], blocks: Iterable[Any], width: int) -> int:

@@ -98,16 +98,12 @@ class WordClusters(AtomScheme):
         kept = best_first(special.rel_entr(counts, expected).sum(axis=1), _WORDS)
         self.dictionary = word_dictionary(words, allowed[kept])
         self.stop_at(len(kept))
-        self.clusters, cluster = {}, np.arange(len(kept))  # each word's, at each size
-        cuts = {min(size, len(kept)): size for size in self.sizes}
-        for left, (stays, goes) in zip(
-            range(len(kept), -1, -1),
-            [*merge_order(counts[kept].astype(np.int64)).tolist(), (0, 0)],
-            strict=False,
-        ):
-            if left in cuts:
-                self.clusters[cuts[left]] = np.unique(cluster, return_inverse=True)[1]
-            cluster[cluster == goes] = stays
+        merges, self.clusters = merge_order(counts[kept].astype(np.int64)).tolist(), {}
+        for size in self.sizes:
+            cluster = list(range(len(kept)))  # of each word
+            for stays, goes in reversed(merges[: max(len(kept) - size, 0)]):
+                cluster[goes] = cluster[stays]
+            self.clusters[size] = np.unique(cluster, return_inverse=True)[1]
 
     def encode(self, texts: Sequence[str], size: int) -> Code:
         cluster = self.clusters[size]

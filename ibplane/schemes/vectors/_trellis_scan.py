@@ -101,9 +101,6 @@ def shortlist(trellis: TrellisTable, packed: Bytes, products: Products, query: S
         return [products.scores(query, dots, ends) for ends in (squares, squares + square.error)]
 
     highest = np.maximum(*extremes(dots + dot.error, squares))
-    # Any `count` documents give a score that the best must reach. Leaders of runs of rows give a high one.
-    run = max(len(packed) // (32 * count), 1)
-    leaders = highest[: len(packed) // run * run].reshape(-1, run).argmax(axis=1)
-    leaders += run * np.arange(len(leaders))
-    leading = leaders[np.argsort(highest[leaders])[-count:]]
+    # Any `count` documents give a score that the best must reach.
+    leading = np.argpartition(highest, -min(count, len(packed)))[-count:]
     return np.flatnonzero(highest >= np.min(extremes(dots[leading], squares[leading])))
