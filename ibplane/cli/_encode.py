@@ -8,7 +8,7 @@ import typer
 
 from ibplane.cli._console import note
 from ibplane.cli._destination import check_file
-from ibplane.cli._options import Jobs, Quiet
+from ibplane.cli._options import Data, Jobs, Quiet
 from ibplane.cli._reader import Reader, with_model_options
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ MovedModel = Annotated[
 @with_model_options
 def encode(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="What `ibplane fit` saved.")],
-    data: Annotated[str, typer.Argument(metavar="DATA", help="A file, a folder or the name of a dataset.")],
+    data: Data,
     reader: Reader,
     out: Annotated[
         Path | None,

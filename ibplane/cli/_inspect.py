@@ -9,7 +9,7 @@ import typer
 
 from ibplane._columns import aligned
 from ibplane.cli._console import say
-from ibplane.cli._options import Quiet, Seed
+from ibplane.cli._options import Data, Quiet, Seed
 from ibplane.cli._reader import Reader, with_reader_options
 
 _EXAMPLES = 3
@@ -19,7 +19,7 @@ _NUMBERS = 6
 
 @with_reader_options
 def inspect(
-    data: Annotated[str, typer.Argument(metavar="DATA", help="A file, a folder or the name of a dataset.")],
+    data: Data,
     reader: Reader,
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
     seed: Seed = 0,

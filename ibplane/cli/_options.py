@@ -16,6 +16,7 @@ from ibplane.cli._help import grouped
 
 _ANALYSIS_FLAGS = {field.name: typer.Option(**field.metadata) for field in fields(Options)}
 
+Data = Annotated[str, typer.Argument(metavar="DATA", help="A file, a folder or the name of a dataset.")]
 Seed = Annotated[int, _ANALYSIS_FLAGS["seed"]]
 Repeats = Annotated[str, _ANALYSIS_FLAGS["repeats"]]
 Embed = Annotated[str | None, _ANALYSIS_FLAGS["embed"]]

@@ -16,7 +16,7 @@ from ibplane._files import inert, is_archive_of, writing
 from ibplane.cli._console import note, printable, warn, write_out
 from ibplane.cli._destination import check_file
 from ibplane.cli._encode import MovedModel, move_model, samples_for
-from ibplane.cli._options import Jobs, Quiet
+from ibplane.cli._options import Data, Jobs, Quiet
 from ibplane.cli._packed import is_packed, packed_blocks
 from ibplane.cli._reader import Reader, with_model_options
 
@@ -32,7 +32,7 @@ def predict(
     file: Annotated[
         Path, typer.Argument(metavar="FILE", help="What `ibplane fit` or `ibplane train` saved.")
     ],
-    data: Annotated[str, typer.Argument(metavar="DATA", help="A file, a folder or the name of a dataset.")],
+    data: Data,
     reader: Reader,
     explain: Annotated[
         bool, typer.Option("--explain", help="Add the atoms that decided each row: weights and positions.")

@@ -10,7 +10,7 @@ import typer
 from ibplane._columns import aligned
 from ibplane.cli._console import note, progress_bar, say, warn
 from ibplane.cli._destination import ModelFile, model_path, save_model_file
-from ibplane.cli._options import Jobs, Quiet, Repeats, Seed
+from ibplane.cli._options import Data, Jobs, Quiet, Repeats, Seed
 from ibplane.cli._reader import Reader, with_reader_options
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def _setting(help: str, **options: Any) -> Any:
 
 @partial(with_reader_options, without=["columns_as"])
 def train(
-    data: Annotated[str, typer.Argument(metavar="DATA", help="A file, a folder or the name of a dataset.")],
+    data: Data,
     reader: Reader,
     model: Annotated[
         Model, typer.Option(help="dictionary is the most accurate. lzw-dpm and genco follow the two papers.")

@@ -23,6 +23,7 @@ from ibplane._types import Floats, Longs, Singles
 from ibplane.estimators import fit_whole
 from ibplane.schemes._posterior import FOLDS, Posterior
 from ibplane.schemes.tables._classifier import TableClassifier
+from ibplane.schemes.vectors._projection import dense
 
 _LEAST_VARIANCE = 1e-3  # of a label's normal score; rounding to its bins alone leaves more
 _TREE_COLUMNS = 128  # more than this are an embedding, whose single coordinates seldom mean much
@@ -67,8 +68,9 @@ def _table_of(samples: Vectors) -> DataTable:
     if isinstance(samples, TableVectors):
         return samples.table
     n, width = samples.values.shape
-    values = samples.values.toarray() if sparse.issparse(samples.values) else samples.values
-    return DataTable([*map(str, range(width))], [None] * width, values, np.empty((n, 0), np.int8))
+    return DataTable(
+        [*map(str, range(width))], [None] * width, dense(samples.values), np.empty((n, 0), np.int8)
+    )
 
 
 def _probe_falls_short(vectors: Vectors, target: Target, rng: np.random.Generator) -> bool:
