@@ -57,7 +57,7 @@ def sized(X: Any) -> tuple[Any, int]:
         return X, 1
     if hasattr(X, "shape"):
         return X, (*X.shape, 1)[0]
-    if isinstance(X, (*KINDS,)):
+    if any(isinstance(X, kind) for kind in KINDS):
         return X, len(X)
     rows = np.asarray(X) if hasattr(X, "__array__") else list(X)
     if isinstance(X, Mapping) or isinstance(next(iter(rows), None), Mapping):
