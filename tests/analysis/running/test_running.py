@@ -124,7 +124,7 @@ def test_kept_tasks_of_other_settings_are_not_reused(serial, tmp_path):
 def test_a_cluster_gives_the_same_numbers_when_a_worker_is_killed(serial):
     import distributed
 
-    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
     with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
         killed = []
 

@@ -137,7 +137,7 @@ def test_jobs_resuming_and_saving_change_nothing(tmp_path, monkeypatch):
 def test_dask_gives_the_same_numbers():
     import distributed
 
-    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
     with distributed.LocalCluster(n_workers=1, threads_per_worker=2, **options) as cluster:
         here, there = (
             run(schemes=["trellis", PCA(4)], scheduler=address)
