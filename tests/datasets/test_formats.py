@@ -137,3 +137,10 @@ def test_texts_that_may_start_with_a_label_are_kept_whole_with_a_warning(save):
 def test_a_table_has_no_texts_to_load(save):
     with pytest.raises(ValueError, match=r"no column .* holds texts"):
         load_texts(save("age,height\n31,1.7\n45,1.8\n"))
+
+
+def test_a_cell_that_is_merged_down_belongs_to_each_of_its_rows(read, tmp_path):
+    frame = FRAME.assign(shop=["north"] * 3 + ["south"] * 5, visit=range(8)).set_index(["shop", "visit"])
+    frame.to_excel(tmp_path / "merged.xlsx", merge_cells=True)
+    corpus = read((tmp_path / "merged.xlsx").read_bytes(), group_column="shop")
+    assert (corpus.texts, corpus.groups) == (TEXTS, ["north"] * 3 + ["south"] * 5)

@@ -1,7 +1,9 @@
 """Workbooks of Excel and its kin."""
 
+import re
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import pairwise
 from typing import Any
 
 from ibplane._samples import cell_text
@@ -45,9 +47,27 @@ def _sheet_table(sheet: Any, options: Options) -> Table:
         rows.append([unescape(cell_text(cell)) for cell in row])
         check_limit("rows", len(rows) - 1)
         check_limit("cells", cells := cells + len(row))
+    _fill_merged(rows, first, sheet)
     while rows and not any(rows[-1]):  # Formatting alone makes rows that nobody sees.
         rows.pop()
     return Grid(options, "row", f"xlsx, sheet {sheet.title!r}").table(rows, range(first, first + len(rows)))
+
+
+def _fill_merged(rows: list[list[str]], first: int, sheet: Any) -> None:
+    """Give a cell that is merged down several rows, as a customer's name may be, to each of them.
+
+    openpyxl lists merged cells only if it holds a whole sheet in memory, so they are taken from the XML.
+    """
+    from openpyxl.utils import range_boundaries
+
+    with sheet._get_source() as source:
+        spans = re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', source.read())
+    for span in spans:
+        column, top, _, bottom = range_boundaries(span.decode())
+        merged = rows[top - first : bottom - first + 1] if top >= first else []
+        for above, row in pairwise(merged):
+            row += [""] * (column - len(row))
+            row[column - 1 : column] = above[column - 1 : column] or [""]
 
 
 def _choose_sheet(tables: dict[str, Table], options: Options) -> Table:
