@@ -128,3 +128,9 @@ def test_groups(read):
     assert (corpus.groups[:2], len(set(corpus.groups))) == (["x", "x"], 3)
     with pytest.raises(ValueError, match="both group and label"):
         read(labelled("abab"), group_column="label", label_column="label")
+
+
+def test_yes_and_no_are_two_classes_however_they_are_written(read):
+    written = ["yes", "no", "yes", "no", "Y", "N", "TRUE", "0"]
+    assert read(labelled(written)).labels == ["yes", "no"] * 4
+    assert read(labelled(["t", "f", "n"] * 3)).labels == ["t", "f", "n"] * 3

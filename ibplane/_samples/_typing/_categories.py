@@ -64,10 +64,15 @@ def usual_spellings(counts: Mapping[str, int], every: bool = False) -> dict[str,
     """The commonest spelling of each of these names.
 
     Case carries meaning in a single letter, as in a and A, and in a genotype such as Aa. Those stay apart
-    unless they abbreviate answers, or `every` spelling is to be merged.
+    unless they abbreviate answers, or `every` spelling is to be merged. Where all names are answers, Y, TRUE
+    and 1 are spellings of yes.
     """
     keys = {name: loosely(name) for name in counts}
     every = every or set(keys.values()) <= _ABBREVIATIONS
+    answers = {word: words[0] for words in _ANSWERS for word in words}
+    # Letters alone may be something else, as t, f and n are true, false and neutral.
+    if set(keys.values()) <= answers.keys() and any(len(key) > 1 for key in keys.values()):
+        keys = {name: answers[key] for name, key in keys.items()}
     alike = defaultdict(list)
     for name in sorted(counts, key=lambda name: (_without_ending(name) != name, -counts[name], name)):
         case_counts = not every and _CASED.fullmatch(keys[name])
