@@ -132,10 +132,18 @@ class _Greedy:
         return [self._conditions(column, places) for column, places in self.places.items()]
 
     def _conditions(self, column: int, places: Longs) -> list[Condition]:
-        """Numbers rise with the level. Missing values that are alone, and other categories, come last."""
-        levels = [np.flatnonzero(places == level) for level in range(places.max() + 1)]
-        rising = sorted(levels, key=lambda bins: bins[0])
-        return sorted((self.finder.condition(column, bins) for bins in rising), key=lambda one: one.others)
+        """Numbers rise with the level, and missing values that are alone come last.
+
+        A linear decoder takes levels to be in order, so three or more of categories follow the label.
+        """
+        finder, n_levels = self.finder, places.max() + 1
+        levels = [np.flatnonzero(places == level) for level in range(n_levels)]
+        if finder.columns[column].ordered or n_levels == 2:
+            rising = sorted(levels, key=lambda bins: bins[0])
+            return sorted((finder.condition(column, bins) for bins in rising), key=lambda one: one.others)
+        codes = self.codes[column]
+        means = np.bincount(codes, finder.shares @ finder.directions[:, 0]) / np.bincount(codes)
+        return [finder.condition(column, levels[level]) for level in np.argsort(means, kind="stable")]
 
 
 class Columns(BuiltIn):

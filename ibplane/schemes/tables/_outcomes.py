@@ -76,9 +76,11 @@ class Outcomes:
         if self.classes is None:
             return f"Beside each level is its mean label. That of all rows is {self._spelt(overall[0])}."
         if len(self.classes) > 2:
-            return "Beside each level is the class that it makes likelier by most, and that class's share."
+            return (
+                "Beside each level is the class that it makes likelier by most, and that class's probability."
+            )
         name, share = self.classes[overall.argmin()], _percent(overall.min())
-        return f"Beside each level is its share of {name}. That of all rows is {share}."
+        return f"Beside each level is its probability of {name}. That of all rows is {share}."
 
     def moves(self) -> list[str]:
         """For each part, how its label differs from that of all rows, if by more than two standard errors."""

@@ -232,3 +232,13 @@ def test_the_kernels_match_plain_sums():
     _best_ends(sums, order, np.array([0, 1, 6]), found, ends)
     gains = [worth(order[1:end]) + worth(order[end:]) - worth(order[1:]) - 2 * 3 for end in range(2, 6)]
     assert (*found, ends[1]) == pytest.approx((-np.inf, max(gains), np.argmax(gains) + 2))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_levels_of_a_category_follow_the_label(seed):
+    rng = np.random.default_rng(seed)
+    chances = dict(zip("abcd", rng.permutation([0.1, 0.35, 0.6, 0.9]), strict=True))
+    frame = pd.DataFrame({"plan": rng.choice(list(chances), 1500), "noise": rng.normal(size=1500)})
+    truth = frame.plan.map(chances).to_numpy()
+    encoder = Encoder("columns", 2).fit(frame, rng.random(1500) < truth)
+    assert np.array_equal(encoder.transform(frame)[:, 0], np.unique(truth, return_inverse=True)[1])
