@@ -124,7 +124,7 @@ def analyze_search(
             "a prefix was given, but no model to embed the texts with; name one (embed=, --embed)"
         )
     documents = _samples(vectors, "documents")
-    corpus_size = _checked_corpus_size(corpus_size, len(documents))
+    corpus_size = _checked_corpus_size(corpus_size, len(documents), queries is not None)
     asked = None if queries is None else _samples(queries, "queries")
     ids = {"document_ids": document_ids, "query_ids": query_ids}
     dataset = {
@@ -209,9 +209,11 @@ def analyze_search(
     return replace(result, recommendation=result.recommend(max_bytes=max_bytes, keep=keep))
 
 
-def _checked_corpus_size(corpus_size: Any, n_documents: int) -> int | None:
-    """None where the figures are for the documents as they are."""
-    if corpus_size is None or corpus_size == n_documents:
+def _checked_corpus_size(corpus_size: Any, n_documents: int, has_queries: bool) -> int | None:
+    """None where the figures are those that are measured. Without queries, fewer documents are searched."""
+    if corpus_size is None:
+        return None
+    if corpus_size == n_documents and (has_queries or n_documents < _FEWEST_FOR_A_TREND):
         return None
     if not isinstance(corpus_size, numbers.Integral) or int(corpus_size) < n_documents:
         raise ValueError(

@@ -245,3 +245,12 @@ def test_numbers_from_one_are_refused_for_a_sample_of_the_rows():
     followed = {query: [row + 1 for row in own if row + 1 in rows] for query, own in enumerate(rows[nearest])}
     with pytest.raises(ValueError, match="number each document from 1"):
         analyze_search(DOCUMENTS, QUERIES, followed, **sample)
+
+
+def test_the_size_of_the_whole_file_counts_the_documents_that_served_as_queries():
+    documents = np.random.default_rng(6).normal(size=(1500, 24))
+    as_measured, whole = (
+        analyze_search(documents, schemes="pgvector:bit", corpus_size=size) for size in (None, 1500)
+    )
+    assert (as_measured.corpus_size, whole.corpus_size) == (1200, 1500)
+    assert whole.schemes["pgvector:bit"].recall[-1] < as_measured.schemes["pgvector:bit"].recall[-1]
