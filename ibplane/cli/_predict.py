@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from ibplane.classifiers import Explanation
 
 _ATOMS_SHOWN = 5
+_NOT_WRITTEN = (".xlsx", ".xls", ".parquet", ".feather", ".json", ".npy", ".npz", ".gz", ".zip")
 _MOST_CHANCES = 1 << 22  # rows times classes, at once
 
 
@@ -51,6 +52,8 @@ def predict(
     quiet: Quiet = False,
 ) -> None:
     """Predict each row of DATA, and print CSV: row, prediction, a class's probability, and any text."""
+    if out and out.suffix.lower() in _NOT_WRITTEN:
+        raise ValueError(f"predictions cannot be written as {out.suffix}; give --out a .csv or .jsonl file")
     if out:
         check_file(out, file, data, reader.test)
     model = _load(file, jobs)

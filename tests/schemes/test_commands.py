@@ -8,7 +8,7 @@ from sklearn.base import clone
 from sklearn.datasets import dump_svmlight_file
 
 from benchmarks.corpora import generate
-from ibplane.cli import _encode, _predict
+from ibplane.cli import _encode, _predict, main
 from ibplane.schemes import Encoder, Predictor
 
 CORPUS = generate(120, words=4)
@@ -211,3 +211,10 @@ def test_a_narrow_svmlight_file_gets_a_warning_where_its_first_index_is_a_guess(
     cli("fit", "bare.npy", "--scheme", "prefix", "--size", 8, "--out", "model")
     assert "taken to start at 1" in cli("encode", "model", "new.svm", "--out", "codes.npy").err
     assert np.array_equal(np.load("codes.npy"), Encoder.load("model").transform(inner))
+
+
+def test_predictions_are_not_written_under_the_name_of_another_format(tmp_path, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["predict", "model.ibp", "rows.csv", "--out", str(tmp_path / "predictions.xlsx")])
+    assert "cannot be written as .xlsx" in capsys.readouterr().err
+    assert not any(tmp_path.iterdir())
