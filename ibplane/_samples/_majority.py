@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from ibplane._samples._target import Target
 from ibplane._types import Floats, Longs
@@ -19,7 +19,7 @@ def beats_majority(correct: Floats, labels: Longs, units: Longs) -> Any:
     `correct` is 1 for each row that is predicted rightly. If it has columns, each gets an answer.
     """
     gains = (np.asarray(correct, float).T - (labels == np.bincount(labels).argmax())).T
-    members = sparse.csr_matrix((np.ones(len(units)), (units, np.arange(len(units)))))
+    members = scipy.sparse.csr_matrix((np.ones(len(units)), (units, np.arange(len(units)))))
     error = np.linalg.norm(members @ (gains - gains.mean(axis=0)), axis=0)
     return (gains.sum(axis=0) > _STANDARD_ERRORS * error).tolist()
 

@@ -3,9 +3,8 @@
 from itertools import combinations
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.sparse.csgraph import minimum_spanning_tree
 
 from ibplane._samples._protocol import Samples
 from ibplane._samples._tables import DataTable
@@ -30,7 +29,7 @@ def _counts(values: NDArray[np.number]) -> Longs:
 
 def _cells(samples: Samples) -> Floats:
     cells = samples.plain()
-    return np.asarray(cells.toarray() if sparse.issparse(cells) else cells, np.float64)
+    return np.asarray(cells.toarray() if scipy.sparse.issparse(cells) else cells, np.float64)
 
 
 def _columns(samples: Samples) -> list[Longs]:
@@ -62,7 +61,7 @@ def _expected_equals(columns: list[Longs], own: Longs) -> Floats:
     dependence = np.zeros((len(columns), len(columns)))
     for a, b in combinations(range(len(columns)), 2):
         dependence[a, b] = max(np.log(lift(a, b)).mean(), 0)
-    edges = zip(*minimum_spanning_tree(-dependence).nonzero(), strict=True)
+    edges = zip(*scipy.sparse.csgraph.minimum_spanning_tree(-dependence).nonzero(), strict=True)
     return n * np.prod([*shares, *(lift(a, b) for a, b in edges)], axis=0)
 
 

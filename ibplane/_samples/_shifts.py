@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy import sparse, special
+import scipy
 
 from ibplane._samples._near_copies import read_words
 from ibplane._types import Floats, Longs
@@ -26,8 +26,12 @@ def shifted_shares(classes: Sequence[str], earlier: Longs, later: Longs) -> str 
     if counts.shape[1] < 2 or not counts[1].any():
         return None
     shares, expected = counts / counts.sum(axis=1, keepdims=True), np.outer(counts.sum(1), counts.sum(0))
-    chance = special.chdtrc(counts.shape[1] - 1, 2 * special.rel_entr(counts, expected / counts.sum()).sum())
-    if chance > _FALSE_ALARMS or special.rel_entr(shares[1], shares[0]).sum() < _SHARE_SHIFT * np.log(2):
+    chance = scipy.special.chdtrc(
+        counts.shape[1] - 1, 2 * scipy.special.rel_entr(counts, expected / counts.sum()).sum()
+    )
+    if chance > _FALSE_ALARMS or scipy.special.rel_entr(shares[1], shares[0]).sum() < _SHARE_SHIFT * np.log(
+        2
+    ):
         return None
     before, after = earlier / earlier.sum(), later / later.sum()
     named = [label for label in np.argsort(-np.abs(after - before), kind="stable") if earlier[label]][:2]
@@ -90,9 +94,9 @@ def _usual_values(cells: Floats) -> str:
 
 def shifted_columns(before: Any, after: Any, names: Sequence[str] | None = None) -> str | None:
     """Of dense or sparse arrays of one shape, in which NaN is a missing value."""
-    if sparse.issparse(before):  # only a column that is often filled can shift far
+    if scipy.sparse.issparse(before):  # only a column that is often filled can shift far
         columns = np.flatnonzero(before.getnnz(0) + after.getnnz(0) > _COLUMN_SHIFT * before.shape[0])
-        before, after = (sparse.csr_array(part, dtype=float) for part in (before, after))
+        before, after = (scipy.sparse.csr_array(part, dtype=float) for part in (before, after))
         cells = before[:, columns].toarray(), after[:, columns].toarray()
     else:
         columns, cells = np.arange(before.shape[1]), (before.astype(float), after.astype(float))
@@ -128,4 +132,4 @@ def word_bags(texts: Sequence[str]) -> Any:
     """Which hashed words each text has."""
     words = read_words(texts)[0]
     places = words.texts, words.hashes % _WORD_COLUMNS
-    return sparse.csr_array((np.ones(len(words.hashes)), places), (len(texts), _WORD_COLUMNS)).sign()
+    return scipy.sparse.csr_array((np.ones(len(words.hashes)), places), (len(texts), _WORD_COLUMNS)).sign()

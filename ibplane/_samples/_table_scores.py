@@ -7,6 +7,7 @@ from itertools import compress, pairwise
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 
 from ibplane._samples._vectors import Vectors
@@ -150,9 +151,7 @@ def _recurring(table: "DataTable", index: int) -> tuple[str, ...] | None:
 
 def _normal_scores(counts: NDArray[Any]) -> tuple[NDArray[Any], Floats]:
     """Which of the sorted distinct values are knots, and their scores. Equal values share their mean rank."""
-    from scipy.special import ndtri
-
-    scores = ndtri((np.cumsum(counts) - counts / 2) / max(counts.sum(), 1))
+    scores = scipy.special.ndtri((np.cumsum(counts) - counts / 2) / max(counts.sum(), 1))
     if len(counts) <= _KNOTS:
         return np.arange(len(counts)), scores
     kept = np.searchsorted(scores, np.linspace(scores[0], scores[-1], _KNOTS))

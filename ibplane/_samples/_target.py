@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import special
 
 from ibplane._samples._amounts import check_classes, finite_numbers, seem_amounts
 from ibplane._types import Floats, Longs
@@ -202,7 +202,7 @@ class NumberTarget(Target):
     @property
     def scores(self) -> Floats:
         """The mean of a standard normal variable within each bin."""
-        edges = special.ndtri(np.cumsum(self.shares)[:-1])
+        edges = scipy.special.ndtri(np.cumsum(self.shares)[:-1])
         return -np.diff(np.exp(-(edges**2) / 2), prepend=0, append=0) / np.sqrt(2 * np.pi) / self.shares
 
     @property

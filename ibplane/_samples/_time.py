@@ -4,7 +4,7 @@ A model could then score well by recognising the period of a row, which is of no
 """
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from ibplane._samples._protocol import Samples
 from ibplane._samples._shifts import word_bags
@@ -64,9 +64,11 @@ def _drift(samples: Samples, labels: Longs, rows: Longs) -> bool:
         values = some.views()["vectors"].plain()
     else:
         return True
-    if sparse.issparse(values):  # many columns are folded into a few
+    if scipy.sparse.issparse(values):  # many columns are folded into a few
         cells = values.tocoo()
-        values = sparse.coo_matrix((cells.data, (cells.row, cells.col % _COLUMNS)), (len(rows), _COLUMNS))
+        values = scipy.sparse.coo_matrix(
+            (cells.data, (cells.row, cells.col % _COLUMNS)), (len(rows), _COLUMNS)
+        )
         values = values.toarray()
     values = np.asarray(values, np.float64)[:, (values != values[0]).any(axis=0)]
     values /= values.std(axis=0)

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from ibplane._samples._near_copies import families_of, vector_families
 from ibplane._samples._protocol import Samples
@@ -38,7 +38,11 @@ class Vectors(Samples):
     @classmethod
     def joined(cls, parts: Sequence["Vectors"]) -> "Vectors":
         blocks = [part.values for part in parts]
-        return cls(sparse.vstack(blocks, "csr") if any(map(sparse.issparse, blocks)) else np.vstack(blocks))
+        return cls(
+            scipy.sparse.vstack(blocks, "csr")
+            if any(map(scipy.sparse.issparse, blocks))
+            else np.vstack(blocks)
+        )
 
     @property
     def dimensions(self) -> int:
@@ -55,7 +59,7 @@ class Vectors(Samples):
 
     def _rows(self) -> Iterator[bytes]:
         """The same bytes for the same numbers, whatever their type; adding 0 turns -0.0 into 0.0."""
-        if not sparse.issparse(self.values):
+        if not scipy.sparse.issparse(self.values):
             return ((row.astype(np.float64) + 0.0).tobytes() for row in self.values)
         columns, entries = self.values.indices.astype(np.int64), self.values.data.astype(np.float64)
         return (columns[a:b].tobytes() + entries[a:b].tobytes() for a, b in pairwise(self.values.indptr))
@@ -70,7 +74,7 @@ class Vectors(Samples):
         )
 
     def warnings(self) -> Iterator[str]:
-        if not sparse.issparse(self.values):  # counts and their like have long tails and one unit
+        if not scipy.sparse.issparse(self.values):  # counts and their like have long tails and one unit
             yield from wild_cell_warnings(self.values)
             yield from unlike_scale_warnings(self.values)
 
@@ -96,8 +100,8 @@ def as_vectors(given: Any) -> Vectors:
     """Check a caller's numbers: an array, a sparse matrix, a tensor, a data frame or a column of lists."""
     if isinstance(given, Vectors):
         return given
-    if sparse.issparse(given):
-        values = sparse.csr_matrix(given, copy=True)
+    if scipy.sparse.issparse(given):
+        values = scipy.sparse.csr_matrix(given, copy=True)
         values.sum_duplicates()
         values.eliminate_zeros()
     else:
@@ -118,8 +122,10 @@ def as_vectors(given: Any) -> Vectors:
         )
     if values.dtype.kind == "f":
         values = values.astype(np.float32) if values.dtype == np.float16 else values
-        finite = np.isfinite(values.data) if sparse.issparse(values) else np.isfinite(values).all(axis=1)
+        finite = (
+            np.isfinite(values.data) if scipy.sparse.issparse(values) else np.isfinite(values).all(axis=1)
+        )
         if not finite.all():
-            row = values.tocoo().row[finite.argmin()] if sparse.issparse(values) else finite.argmin()
+            row = values.tocoo().row[finite.argmin()] if scipy.sparse.issparse(values) else finite.argmin()
             raise ValueError(f"row {row + 1} of the vectors holds NaN or infinity; drop it or fill it in")
     return Vectors(values)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ibplane._samples import DataTable
 from ibplane.datasets._catalog import DATASETS
 from ibplane.datasets._corpus import Batch, Corpus, concatenate, source_rows
 from ibplane.datasets._labels import with_target
@@ -18,6 +19,7 @@ from ibplane.datasets._limits import LIMITS, LimitError
 from ibplane.datasets._named import find_dataset, subset_sentence
 from ibplane.datasets._options import Options, Schema
 from ibplane.datasets._rows import Rows
+from ibplane.datasets._sample_fields import with_late_markers
 from ibplane.datasets._sampling import sampled
 from ibplane.datasets._tree import class_files, dataset_name
 from ibplane.datasets._words import option
@@ -156,6 +158,8 @@ def load_corpus(
     rows, path = Rows(Options.of(streamed=sample is not None, **arguments)), _locate(source)
     parts = _parts(rows, path, labels, test)
     corpus = concatenate(parts) if sample is None else sampled(parts, sample, rng, rows.log)
+    if isinstance(corpus.other, DataTable) and rows.pieces > 1:
+        corpus = with_late_markers(corpus, corpus.other, rows.log)
     subset = " ".join(filter(None, [subset_sentence(path.name, source_rows(corpus)), corpus.subset])) or None
     rows.log.notes += filter(None, [subset])
     corpus = with_target(

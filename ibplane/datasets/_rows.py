@@ -40,6 +40,7 @@ class Rows:
         self._names: list[str] = []  # of the first table's columns
         self._first_index = options.schema.first_index
         self._count = 0  # of the data rows so far
+        self.pieces = 0  # the tables so far
 
     def parts(self, tables: Iterable[Table]) -> Iterator[Corpus]:
         """A corpus for each table, with its labels as they are written, or "" where there are none."""
@@ -53,6 +54,7 @@ class Rows:
                 if table and name not in unlabelled:
                     with about(name):
                         part = self._part(self._prepared(table), starts, ends)
+                    self.pieces += 1
                     yield part
             except NoLabelsError:
                 if table.split is None or not self._count:

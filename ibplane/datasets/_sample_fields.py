@@ -1,14 +1,16 @@
 """Read the chosen columns of a table as texts, vectors or a table of samples."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ibplane._samples import CellError, Column, DataTable, Texts, Vectors, compact, is_ambiguous
+from ibplane._samples import CellError, Column, DataTable, Texts, Vectors, compact, find_markers, is_ambiguous
+from ibplane.datasets._corpus import Corpus
 from ibplane.datasets._limits import BYTES, check_lengths, check_limit, check_width
 from ibplane.datasets._options import Options
 from ibplane.datasets._roles import Roles
-from ibplane.datasets._table import Table
+from ibplane.datasets._table import Log, Table
 from ibplane.datasets._words import option
 
 
@@ -68,3 +70,17 @@ def _check_finite(vectors: Any, table: Table) -> None:
             f"the vector of {table.place(finite.argmin())} has a missing or infinite number; fill it in, or "
             f"give {option('columns_as', 'table')}, which reads missing values"
         )
+
+
+def with_late_markers(corpus: Corpus, table: DataTable, log: Log) -> Corpus:
+    """A table's types come from its first piece, but a marker such as -9999 may only occur in a later one."""
+    types, columns = dict(corpus.schema.types), list(map(table.named, table.names))
+    for index, (name, own) in enumerate(corpus.schema.types.items()):
+        values = table.column(index)
+        if own and own.kind == "number" and (markers := find_markers(values)):
+            types[name] = replace(own, markers=own.markers + markers)
+            columns[index] = Column(name, np.where(np.isin(values, markers), np.nan, values))
+            log.notes += [f"{value:g} is missing in {name!r}" for value in markers]
+    if types == corpus.schema.types:
+        return corpus
+    return replace(corpus, other=DataTable.from_columns(columns), schema=replace(corpus.schema, types=types))

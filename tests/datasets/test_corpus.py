@@ -80,7 +80,8 @@ def test_the_summary_of_a_counted_corpus():
 
 
 def test_importing_loads_no_parser():
-    code = "import sys, ibplane.datasets; print({'pyarrow', 'openpyxl', 'pooch', 'chardet'} & {*sys.modules})"
+    heavy = {"pyarrow", "openpyxl", "pooch", "chardet", "scipy.sparse", "scipy.special"}
+    code = f"import sys, ibplane.datasets; print({heavy} & {{*sys.modules}})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

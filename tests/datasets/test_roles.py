@@ -90,6 +90,28 @@ def test_a_marker_far_outside_a_column_or_a_label_is_missing(read, values, marke
     assert (label.target, len(label.labels)) == ("number", N - 50 * missing)
 
 
+def test_a_marker_that_only_a_late_piece_has_is_missing(read, monkeypatch):
+    monkeypatch.setattr("ibplane.datasets._options._PIECE_CELLS", 600)
+    frame = CLEAN.assign(a=RNG.random(N), b=RNG.random(N), c=RNG.random(N), label=Y)
+    corpus = read(csv(frame.assign(visits=[*CLEAN.visits[:-10], *[-9999] * 10])))
+    assert np.isnan(numbers(corpus)).sum(axis=0).tolist() == [0, 10, 0, 0, 0]
+    assert corpus.schema.types["visits"].markers == (-9999,)
+    assert "-9999 is missing in 'visits'" in corpus.notes
+
+
+@pytest.mark.parametrize(
+    ("cells", "levels"),
+    [
+        (["02134", "10001", "94110"], ("02134", "10001", "94110")),
+        (["01", "07", "12"], None),
+        (["0930", "1200", "1745"], None),
+        (["000125", "000990", "012000"], None),
+    ],
+)
+def test_zip_codes_are_categories_and_other_padded_numbers_are_not(read, cells, levels):
+    assert read(csv(CLEAN.assign(extra=cells * 100, label=Y))).samples().levels[-1] == levels
+
+
 @pytest.mark.parametrize("first", ["", "Total"])
 @pytest.mark.parametrize("options", [{}, {"sep": ";", "decimal": ","}])
 def test_a_row_of_sums_is_left_out(read, first, options):

@@ -3,9 +3,8 @@
 from collections.abc import Callable
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from ibplane._samples._protocol import Samples, numbered
 from ibplane._types import Floats, Longs
@@ -27,8 +26,8 @@ def families_of(samples: Samples, search: Callable[[Longs], Longs]) -> Longs:
 
 def linked(n: int, first: Longs, second: Longs) -> Longs:
     """A number for each of n rows, equal for rows that a path of these pairs joins."""
-    links = sparse.coo_matrix((np.ones(len(first), bool), (first, second)), (n, n))
-    return connected_components(links, directed=False)[1].astype(np.int64)
+    links = scipy.sparse.coo_matrix((np.ones(len(first), bool), (first, second)), (n, n))
+    return scipy.sparse.csgraph.connected_components(links, directed=False)[1].astype(np.int64)
 
 
 def first_rows(numbers: Longs) -> Longs:

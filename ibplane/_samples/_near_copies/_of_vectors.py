@@ -8,9 +8,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.sparse.csgraph import minimum_spanning_tree
 
 from ibplane._samples._near_copies._families import are_clusters, beyond_chance, first_rows, linked
 from ibplane._samples._near_copies._neighbours import distances, nearest_distances, short_links
@@ -46,7 +45,7 @@ def _within_range(values: Any) -> Any:
     if values.dtype != np.float64 or 1 / _LARGEST < max(values.max(), -values.min()) < _LARGEST:
         return values
     values = values.copy()
-    cells = values.data if sparse.issparse(values) else values
+    cells = values.data if scipy.sparse.issparse(values) else values
     if cells.any():
         with np.errstate(over="ignore"):
             cells /= np.quantile(np.abs(cells[cells != 0]), 0.5, method="lower")
@@ -59,7 +58,7 @@ def _weightings(values: Any) -> Iterator[Floats]:
 
     Where under half are narrow, both are tried, since those may hold nothing but the copies' noise.
     """
-    if sparse.issparse(values):
+    if scipy.sparse.issparse(values):
         yield np.ones(values.shape[1])
         return
     spreads = values[:: 1 + len(values) // _SAMPLED_ROWS].std(axis=0, dtype=np.float64)
@@ -73,9 +72,9 @@ def _weightings(values: Any) -> Iterator[Floats]:
 def _sketch(values: Any, weights: Floats, rng: np.random.Generator) -> Floats:
     """The weighted rows in at most `_SKETCH` columns."""
     n, d = values.shape
-    if sparse.issparse(values):  # only the columns in use need a direction
+    if scipy.sparse.issparse(values):  # only the columns in use need a direction
         used, columns = np.unique(values.indices, return_inverse=True)
-        packed = sparse.csr_matrix((values.data, columns, values.indptr), (n, len(used)), np.float64)
+        packed = scipy.sparse.csr_matrix((values.data, columns, values.indptr), (n, len(used)), np.float64)
         if len(used) <= _SKETCH:
             return packed.toarray()
         return np.column_stack([packed @ rng.standard_normal((len(used), 8)) for _ in range(_SKETCH // 8)])
@@ -101,7 +100,9 @@ class _Linkage:
         n = self.n = len(points)
         first, second = np.divmod(np.unique(np.dot((n, 1), short_links(points, rng))), n)
         lengths = distances(points, first, second) + np.finfo(float).tiny  # a length of 0 would be no link
-        tree = minimum_spanning_tree(sparse.csr_matrix((lengths, (first, second)), (n, n))).tocoo()
+        tree = scipy.sparse.csgraph.minimum_spanning_tree(
+            scipy.sparse.csr_matrix((lengths, (first, second)), (n, n))
+        ).tocoo()
         order = np.argsort(tree.data, kind="stable")
         parents, tops, sizes = list(range(2 * n - 1)), list(range(2 * n - 1)), [1] * n
         for node, ends in enumerate(zip(tree.row[order].tolist(), tree.col[order].tolist(), strict=True), n):
@@ -192,14 +193,16 @@ def _chance_of_ties(values: Any, samples: Longs, heads: Longs, members: Longs) -
     """
     chances, some = np.zeros(len(heads)), samples[:: 1 + len(samples) // _TIE_ROWS]
     # Only cells that differ from their column's usual value are evidence.
-    dense = not sparse.issparse(values)
+    dense = not scipy.sparse.issparse(values)
     usual = (
         np.quantile(values[samples[:: 1 + len(samples) // 100]] * 1.0, 0.5, 0, method="lower") if dense else 0
     )
     counts = (values[heads] != usual).sum(axis=1)
     if not len(narrow := np.flatnonzero(np.ravel(counts) <= _AMPLE_ENTRIES)):
         return chances
-    entries, pool = (sparse.coo_matrix(values[rows] - usual, dtype=float) for rows in (heads[narrow], some))
+    entries, pool = (
+        scipy.sparse.coo_matrix(values[rows] - usual, dtype=float) for rows in (heads[narrow], some)
+    )
     steps = np.abs(np.ravel((values[members[narrow]] - usual)[entries.row, entries.col]) - entries.data)
     ordered = np.sort(pool.col + 1j * pool.data)  # by column, then by value
     low, high = (entries.col + 1j * (entries.data + sign * steps) for sign in (-1, 1))

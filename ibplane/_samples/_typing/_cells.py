@@ -9,7 +9,7 @@ from itertools import chain, count, islice
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from ibplane._samples._target import is_missing
 from ibplane._samples._typing._dates import seconds
@@ -144,7 +144,7 @@ def frame_cells(frame: Any) -> list[Cells]:
 
 def array_cells(given: Any) -> list[Cells]:
     """The columns of a dense or sparse array, a tensor or nested lists. They have no names."""
-    if sparse.issparse(given):
+    if scipy.sparse.issparse(given):
         if np.prod(given.shape, dtype=float) > _MOST_CELLS:
             raise ValueError(
                 f"a sparse matrix of shape {given.shape} is too large for a table; keep it as vectors"

@@ -24,6 +24,7 @@ _FEWEST_UNNAMED = 30  # rows, to show an id that has no telling name
 _LONGEST_CATEGORY = 50  # characters, on average
 _LONGEST_NAME = 6  # words, on average
 _MOST_TOKENS = 16  # so few whole numbers in a cell may be a text of numbered tokens, or a row's labels
+_PADDED_CODE = re.compile(r"(?!000)0\d{4,}")
 # Thai, Chinese and Japanese have no spaces: there, two characters count as a word.
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{1,2}|[^\s\d\u0e00-\u0eff\u3040-\u9fff]{2,}\S*")
 
@@ -86,8 +87,12 @@ def _numbers_the_rows(cells: "Cells") -> bool:
 
 
 def _numbers_things(cells: "Cells") -> bool:
-    """Recurring whole numbers such as a store_id are no amounts."""
-    return ends_with(cells.name, {"id"}) and all(cell.removesuffix(".0").isdecimal() for cell in cells.sample)
+    """Recurring whole numbers are no amounts if they are named like store_id, or written like zip codes."""
+    if not all(cell.removesuffix(".0").isdecimal() for cell in cells.sample):
+        return False
+    # Months and times of day have leading zeros too, but are shorter. Padded amounts have more of them.
+    are_codes = len(set(map(len, cells.sample))) == 1 and _PADDED_CODE.fullmatch(min(cells.sample))
+    return bool(are_codes) or ends_with(cells.name, {"id"})
 
 
 def _holds_dates(cells: "Cells") -> bool:

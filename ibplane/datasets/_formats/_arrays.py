@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+import scipy
 from numpy.lib import format as npy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from ibplane.datasets._bytes import File, refusing_damage
 from ibplane.datasets._limits import BYTES, check_limit
@@ -135,24 +135,24 @@ def _hdf5_arrays(source: Any, mapped: bool) -> dict[str, Any]:
 
 def _matlab_arrays(source: Any) -> dict[str, Any]:
     """MATLAB keeps strings in cells, and often has a sample in each column."""
-    from scipy import io
-
     source = str(source) if isinstance(source, Path) else source
     with refusing_damage("MATLAB file"):
-        _check_cells(shape for _, shape, kind in io.whosmat(source, appendmat=False) if kind != "sparse")
-        found = io.loadmat(source, appendmat=False, simplify_cells=True)
+        _check_cells(
+            shape for _, shape, kind in scipy.io.whosmat(source, appendmat=False) if kind != "sparse"
+        )
+        found = scipy.io.loadmat(source, appendmat=False, simplify_cells=True)
     arrays = {}
     for name, value in found.items():
         fields = value if isinstance(value, dict) else {name: value}  # A struct holds several arrays.
         for key, own in fields.items():
-            if sparse.issparse(own):
-                arrays[key] = sparse.csr_matrix(own)
+            if scipy.sparse.issparse(own):
+                arrays[key] = scipy.sparse.csr_matrix(own)
             elif isinstance(own, np.ndarray):
                 arrays[key] = np.array(list(map(str, own))) if own.dtype == object else own
     lengths = {len(array) for array in arrays.values() if array.ndim == 1}
     for key, array in arrays.items():
         if array.ndim == 2 and array.shape[0] not in lengths and array.shape[1] in lengths:
-            arrays[key] = array.T.tocsr() if sparse.issparse(array) else array.T
+            arrays[key] = array.T.tocsr() if scipy.sparse.issparse(array) else array.T
     return arrays
 
 
@@ -165,10 +165,14 @@ def _with_sparse_matrices(arrays: dict[str, Any]) -> dict[str, Any]:
             own = {part: arrays.pop(prefix + part) for part in known}
             shape = tuple(own["shape"]) if "shape" in own else None
             if "row" in own:
-                matrix = sparse.coo_matrix((own["data"], (own["row"], own["col"])), shape)
+                matrix = scipy.sparse.coo_matrix((own["data"], (own["row"], own["col"])), shape)
             else:
                 layout = str(own["format"].astype(str)) if "format" in own else "csr"
-                kind = {"csr": sparse.csr_matrix, "csc": sparse.csc_matrix, "bsr": sparse.bsr_matrix}[layout]
+                kind = {
+                    "csr": scipy.sparse.csr_matrix,
+                    "csc": scipy.sparse.csc_matrix,
+                    "bsr": scipy.sparse.bsr_matrix,
+                }[layout]
                 matrix = kind((own["data"], own["indices"], own["indptr"]), shape)
                 matrix.check_format()  # SciPy trusts the indices from here on.
             arrays[prefix.rstrip("_./") or "X"] = matrix.tocsr()
