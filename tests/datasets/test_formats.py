@@ -87,11 +87,12 @@ def test_fasttext_labels_may_follow_the_text(read):
         ("__label__a __label__b both\n__label__a one\n", r"row 1 has several labels \('a', 'b'\)"),
         (TABLES["parquet"](ROWS)[:-30], "Parquet file is cut off"),
         (archive({"[Content_Types].xml": "<"}), "xlsx workbook is cut off or damaged"),
+        (archive({"mimetype": "application/vnd.oasis.opendocument.spreadsheet"}), "an OpenDocument"),
         ("\n".join(TEXTS), "no labels"),
         ("@united late again\n@delta thank you\n" * 5, "no labels"),
         ("text\n" + "What is it\nHow is it\n" * 5, "no labels"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_bad_input_names_its_cause(read, content, message):
     with pytest.raises(ValueError, match=message):
