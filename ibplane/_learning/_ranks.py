@@ -80,7 +80,7 @@ class RankScores:
 
 def without_wild_cells(values: Any) -> Any:
     """The values, with each cell that is far beyond its column's usual range moved to that range's end."""
-    if sparse.issparse(values) or len(values) < 2 / _USUAL_TAIL:
+    if sparse.issparse(values) or len(values) < 1 / _USUAL_TAIL:
         return values
     ordered = np.sort(values[:: len(values) // _USUAL_ROWS + 1].T, axis=1)
     tail = int(_USUAL_TAIL * ordered.shape[1])

@@ -17,7 +17,7 @@ from ibplane._samples._labelled import Labelled
 from ibplane._samples._majority import beats_majority, class_recalls
 from ibplane._samples._protocol import Kind, Samples, numbered
 from ibplane._samples._rare import rare_class_warnings
-from ibplane._samples._scales import has_own_units, unlike_scale_warnings
+from ibplane._samples._scales import reads_as_table, unlike_scale_warnings
 from ibplane._samples._table_scores import TableScores, TableVectors
 from ibplane._samples._tables import DataTable
 from ibplane._samples._target import COARSE_CLASSES, NumberTarget, Target, is_missing, sorted_ids
@@ -92,7 +92,6 @@ __all__ = [
     "find_groups",
     "find_markers",
     "frame_cells",
-    "has_own_units",
     "hold_out",
     "is_ambiguous",
     "is_frame",
@@ -107,6 +106,7 @@ __all__ = [
     "number",
     "numbered",
     "rare_class_warnings",
+    "reads_as_table",
     "recur",
     "seed_of",
     "sorted_ids",

@@ -1,4 +1,4 @@
-"""Whether the columns of an array seem to have different units."""
+"""Whether an array seems to be a table, whose columns have units of their own."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,15 +6,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ibplane._samples._typing._numbers import find_markers
 from ibplane._types import Floats
 
 _UNLIKE = 20  # times the median column's spread; such a column has 400 times its weight in a distance
 _VERY_UNLIKE = 100  # times the narrowest column's spread, or in an embedding the median column's
 _EMBEDDING_COLUMNS = 128  # so many are likely to be an embedding, which often has a few wide or dead columns
-_SAMPLED_ROWS = 300
+_STRETCHED = 10  # times the median spread; a marker that widens a column by less costs a quantiser little
+_SAMPLED_ROWS, _MARKED_ROWS = 300, 2000
+_WILD_SHARE = 0.01  # of a column; the schemes of vectors move fewer wild cells to the end of its usual range
 
 
-def column_spreads(values: NDArray[Any]) -> Floats:
+def _spreads(values: NDArray[Any]) -> Floats:
     """The interquartile range of each column's distinct values, so that no one value decides it."""
     some = np.sort(values[:: 1 + len(values) // _SAMPLED_ROWS].astype(np.float64), axis=0)
     ranks = np.cumsum(np.diff(some, axis=0, prepend=some[:1]) > 0, axis=0)
@@ -24,7 +27,7 @@ def column_spreads(values: NDArray[Any]) -> Floats:
 
 
 def unlike_scale_warnings(values: NDArray[Any]) -> Iterator[str]:
-    spreads = column_spreads(values)
+    spreads = _spreads(values)
     order = np.argsort(spreads, kind="stable")[np.count_nonzero(spreads == 0) :]
     if len(order) < 2:
         return
@@ -43,7 +46,18 @@ def unlike_scale_warnings(values: NDArray[Any]) -> Iterator[str]:
         )
 
 
-def has_own_units(values: Any) -> bool:
-    """Whether an array is a table: dense, too narrow for an embedding, and of very unlike scales."""
-    is_dense = isinstance(values, np.ndarray) and values.ndim == 2 and values.dtype.kind in "iuf"
-    return is_dense and values.shape[1] < _EMBEDDING_COLUMNS and any(unlike_scale_warnings(values))
+@np.errstate(over="ignore")
+def _has_markers(values: NDArray[Any]) -> bool:
+    """Whether a marker such as -9999 is in more rows than the schemes of vectors can pass over."""
+    some = values[:: 1 + len(values) // _MARKED_ROWS].astype(np.float64)
+    stretched = some[:, np.ptp(some, axis=0) > _STRETCHED * np.median(_spreads(some))]
+    return any(np.isin(column, find_markers(column)).mean() > _WILD_SHARE for column in stretched.T)
+
+
+def reads_as_table(values: Any) -> bool:
+    """Whether a dense array has missing values, or has few columns of very unlike scales."""
+    if not (isinstance(values, np.ndarray) and values.ndim == 2 and values.dtype.kind in "iuf"):
+        return False
+    return _has_markers(values) or (
+        values.shape[1] < _EMBEDDING_COLUMNS and any(unlike_scale_warnings(values))
+    )

@@ -12,7 +12,6 @@ from ibplane._samples._near_copies import families_of, vector_families
 from ibplane._samples._protocol import Samples
 from ibplane._samples._scales import unlike_scale_warnings
 from ibplane._samples._shifts import shifted_columns
-from ibplane._samples._wild_cells import wild_cell_warnings
 from ibplane._types import Longs
 
 
@@ -75,7 +74,6 @@ class Vectors(Samples):
 
     def warnings(self) -> Iterator[str]:
         if not scipy.sparse.issparse(self.values):  # counts and their like have long tails and one unit
-            yield from wild_cell_warnings(self.values)
             yield from unlike_scale_warnings(self.values)
 
     def shift(self, later: Self) -> str | None:

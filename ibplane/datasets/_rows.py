@@ -12,8 +12,8 @@ from ibplane._samples import (
     ColumnType,
     Vectors,
     array_cells,
-    has_own_units,
     number,
+    reads_as_table,
     recur,
 )
 from ibplane.datasets._clues import split_name
@@ -70,7 +70,7 @@ class Rows:
         if table.indexed:
             table.samples, self._first_index = indexed_columns(table, self._first_index, options, self.log)
         is_undecided = options.labelled and options.columns_as is None and not self._count
-        if is_undecided and isinstance(table.samples, Vectors) and has_own_units(table.samples.values):
+        if is_undecided and isinstance(table.samples, Vectors) and reads_as_table(table.samples.values):
             options = replace(options, columns_as="table")
         if isinstance(table.samples, Vectors) and (options.columns_as == "table" or options.schema.tabular):
             self.options = replace(options, keep_column=("column *",))

@@ -24,8 +24,8 @@ from ibplane._samples import (
     as_samples,
     as_texts,
     as_vectors,
-    has_own_units,
     is_frame,
+    reads_as_table,
     usual_spellings,
 )
 from ibplane._text import default_prompt, embed
@@ -91,7 +91,7 @@ def read_as(
     as_table = columns_as == "table" or (kind_taken(scheme) == DataTable.kind and not Texts.accepts(X))
     if not is_frame(X) and not as_table:
         X = as_vectors(X) if columns_as == "vectors" else _checked(X, scheme)
-        as_table = may_have_units and isinstance(X, Vectors) and has_own_units(X.values)
+        as_table = may_have_units and isinstance(X, Vectors) and reads_as_table(X.values)
     if is_frame(X) or (as_table and not isinstance(X, DataTable)):
         labels, columns_as = y if is_frame(X) else None, "table" if as_table else columns_as
         rows = read_frame(X, labels, groups, times, columns_as=columns_as, schema=schema)

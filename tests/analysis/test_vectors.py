@@ -116,3 +116,13 @@ def test_an_array_in_unlike_units_is_a_table_for_every_scheme_and_for_the_predic
     model = Predictor("pq", 8).fit(X, y, split=split)
     assert model.score(X[400:], y[400:]) == pytest.approx(paths["pq"].accuracy[0])
     assert paths["pq"].accuracy[0] > 0.85
+
+
+@pytest.mark.parametrize(("cells", "value"), [((70, 0), -9999), (70, 1e6), (np.s_[::20, 0], -9999)])
+def test_wild_cells_of_an_array_cost_little_and_need_no_warning(cells, value):
+    X = np.random.default_rng(0).normal(size=(600, 4))
+    y = X[:, 0] + X[:, 1] > 0
+    X[cells] = value
+    result = analyze(X, y, ["scalar", "pca"], "held-out", sizes=[32], folds=2)
+    assert min(path.accuracy[0] for path in result.planes["held-out"].schemes.values()) > 0.92
+    assert result.warnings == []

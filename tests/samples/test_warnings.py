@@ -4,7 +4,7 @@ from scipy import sparse, stats
 from sklearn.datasets import load_digits, load_wine
 
 from benchmarks.corpora import generate
-from ibplane._samples import Labelled, Texts, as_samples, as_vectors
+from ibplane._samples import Labelled, Texts, as_samples, as_vectors, reads_as_table
 from ibplane._samples._shifts import _clear_distances
 
 
@@ -15,23 +15,20 @@ def normal(*shape):
 @pytest.mark.parametrize(
     ("column", "rows", "value"),
     [
-        (normal(1500), [700], -9999),
-        (normal(1500), [700], 1e308),
         (normal(1500), range(700, 1100), -9999),
         (normal(1500), range(700, 1500), 999),
-        (np.exp(2 * normal(1500)), [700], -9999),
+        (normal(1500), range(700, 730), 1e308),
         (np.arange(1500) % 5 + 1, range(700, 750), -999),
-        (np.arange(1500) % 2, [700], 9999),
-        (np.arange(1500) % 70 + 18, [700, 900], 999),
+        (np.arange(1500) % 2, range(700, 750), 9999),
     ],
 )
-def test_a_wild_cell_is_named(column, rows, value):
+def test_an_array_with_a_marker_is_a_table(column, rows, value):
     values = np.random.default_rng(1).normal(size=(1500, 160))
     values[:, 2] = column
+    values[rows[0], 2] = value
+    assert not reads_as_table(values)
     values[rows, 2] = value
-    [warning] = as_vectors(values).warnings()
-    assert f"row 701, column 3 (X[700, 2]) holds {value:g}" in warning
-    assert (f"{len(rows) - 1} more row(s)" in warning) == (len(rows) > 1)
+    assert reads_as_table(values)
 
 
 @pytest.mark.parametrize(
@@ -49,7 +46,9 @@ def test_a_wild_cell_is_named(column, rows, value):
     ],
 )
 def test_heavy_tails_counts_and_embeddings_raise_no_alarm(make):
-    assert list(as_vectors(make(np.random.default_rng(0))).warnings()) == []
+    values = make(np.random.default_rng(0))
+    assert list(as_vectors(values).warnings()) == []
+    assert not reads_as_table(values)
 
 
 @pytest.mark.parametrize(

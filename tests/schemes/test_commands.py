@@ -8,7 +8,7 @@ from sklearn.base import clone
 from sklearn.datasets import dump_svmlight_file
 
 from benchmarks.corpora import generate
-from ibplane.cli import _encode, _predict, main
+from ibplane.cli import _encode, _predict
 from ibplane.schemes import Encoder, Predictor
 
 CORPUS = generate(120, words=4)
@@ -213,8 +213,7 @@ def test_a_narrow_svmlight_file_gets_a_warning_where_its_first_index_is_a_guess(
     assert np.array_equal(np.load("codes.npy"), Encoder.load("model").transform(inner))
 
 
-def test_predictions_are_not_written_under_the_name_of_another_format(tmp_path, capsys):
-    with pytest.raises(SystemExit, match="2"):
-        main(["predict", "model.ibp", "rows.csv", "--out", str(tmp_path / "predictions.xlsx")])
-    assert "cannot be written as .xlsx" in capsys.readouterr().err
-    assert not any(tmp_path.iterdir())
+def test_predictions_are_not_written_under_the_name_of_another_format(cli, tmp_path):
+    run = cli("predict", "model.ibp", "rows.csv", "--out", tmp_path / "predictions.xlsx")
+    assert "cannot be written as .xlsx" in run.err
+    assert not (tmp_path / "predictions.xlsx").exists()
