@@ -135,11 +135,8 @@ class ScoredReference:
         def stacked(name: str) -> Floats:
             return np.vstack([np.column_stack(listed(points, name)) for points in folds])
 
-        length, gain, correct = (
-            stacked("code_length"),
-            scorer.gains(stacked("label_loss")),
-            stacked("correct"),
-        )
+        length, correct = stacked("code_length"), stacked("correct")
+        gain = scorer.gains(stacked("label_loss"))
         stored = facts["stored_bits"] or np.inf  # No complexity may exceed what a code takes on disk.
         complexity, relevance = np.minimum(scorer.mean(length), stored), scorer.mean(gain)
         lengths, gains = scorer.replicates(length).clip(0, stored), scorer.replicates(gain)

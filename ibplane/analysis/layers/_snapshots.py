@@ -3,7 +3,6 @@
 import contextlib
 import math
 import numbers
-import pickle
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -106,13 +105,14 @@ class Snapshots:
         if self.total is not None:  # a list gives the same numbers again
             yield self, self
             return
+        dtypes: dict[Any, list[np.dtype]] = {}  # of each step's layers
         with tempfile.TemporaryFile() as file:
-            yield self._keeping(file), self._replaying(file)
+            yield self._keeping(file, dtypes), self._replaying(file, dtypes)
 
-    def _keeping(self, file: IO[bytes]) -> Iterator[Snapshot]:
+    def _keeping(self, file: IO[bytes], dtypes: dict[Any, Any]) -> Iterator[Snapshot]:
         for snapshot in self:
             try:
-                pickle.dump(snapshot, file, protocol=5)  # which writes arrays without copying them
+                file.writelines(values.data for values in snapshot.layers.values())
                 file.flush()
             except OSError as error:
                 with contextlib.suppress(OSError):  # or closing it later would fail again, without the remedy
@@ -121,11 +121,16 @@ class Snapshots:
                     f"cannot keep step {snapshot.step} in {tempfile.gettempdir()} ({error.strerror}); "
                     "give bin_range, which needs no file, or set TMPDIR to a larger disk"
                 ) from None
+            dtypes[snapshot.step] = [values.dtype for values in snapshot.layers.values()]
             yield snapshot
             del snapshot
 
-    def _replaying(self, file: IO[bytes]) -> Iterator[Snapshot]:
-        """The file has no name, so it holds nothing but what `_keeping` wrote."""
+    def _replaying(self, file: IO[bytes], dtypes: dict[Any, Any]) -> Iterator[Snapshot]:
+        def read(name: str, dtype: np.dtype) -> tuple[str, Activity]:
+            values = np.empty((self._samples, self.widths[name]), dtype)
+            file.readinto(values)  # type: ignore[attr-defined]
+            return name, values
+
         file.seek(0)
-        for _ in range(self.total or 0):
-            yield pickle.load(file)
+        for step, own in dtypes.items():
+            yield Snapshot(step, dict(map(read, self.widths, own)))

@@ -63,10 +63,9 @@ class Runner:
                 yield
 
     def perform(self, tasks: Sequence[Task]) -> list[Any]:
-        outcomes, most = (
-            self.outcomes,
-            job_count(self.n_jobs) if self.scheduler in LOCAL_SCHEDULERS else math.inf,
-        )
+        outcomes = self.outcomes
+        # A cluster's scheduler keeps its own queue.
+        most = job_count(self.n_jobs) if self.scheduler in LOCAL_SCHEDULERS else math.inf
         for task in tasks:
             self._restore(task)
         waiting = [task for task in tasks if task not in outcomes]

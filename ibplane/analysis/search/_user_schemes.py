@@ -17,11 +17,8 @@ class _TransformerCodec:
     """A transformer as a scheme: its output is the code, and `inverse_transform` decodes it."""
 
     def __init__(self, adapted: TransformerScheme) -> None:
-        self.name, self.transformer, self.parameter = (
-            adapted.name,
-            adapted.transformer,
-            adapted.size_parameter,
-        )
+        self.name, self.transformer = adapted.name, adapted.transformer
+        self.parameter = adapted.size_parameter
         self.sizes = adapted.sizes if self.parameter else (1,)
         self.size_unit = self.parameter or "code"
 
