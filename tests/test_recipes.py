@@ -58,7 +58,7 @@ def test_a_new_decoder_is_measured_and_stored(listed):
     assert held_out_information(bits, labels, n_fit=600, n_validation=150).relevance < 0.05
     listed(DECODERS, Parity, len(DECODERS))
     assert held_out_information(bits, labels, n_fit=600, n_validation=150).relevance > 0.95
-    stored = restore_decoder(fit_decoder(bits[:750], Target.of(labels[:750]), 600).state())
+    stored = restore_decoder(fit_decoder(bits[:750], Target.of(labels[:750]), 600, 150).decoder.state())
     assert np.array_equal(stored.probabilities(bits[750:]).argmax(axis=1), labels[750:])
 
 

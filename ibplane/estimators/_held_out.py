@@ -86,16 +86,15 @@ def held_out_lengths(code: Any, n_fit: int, n_validation: int) -> Floats:
     return code_lengths(CodeSample(codes, next(iter(readings), None), n_fit, n_validation))[n_validation:]
 
 
+@dataclass(frozen=True, eq=False)
+class FittedCode:
+    codes: Codes
+    readings: list[Reading]
+    decoder: BlendedDecoder
+    on_validation: Floats  # p(y|t)
+
+
 def fit_decoder(
-    code: Any, target: Target, n_fit: int, *, flexible: bool = False, shaped: bool = True
-) -> BlendedDecoder:
-    """The decoder that `estimate_held_out` scores, from the fitting rows and then the validation rows."""
-    codes, readings = _read(code, target.n_classes, n_fit, len(target) - n_fit)
-    training = Training(codes, target, n_fit, readings, flexible, shaped=shaped)
-    return blend_decoders(fit_decoders(training), training)[0]
-
-
-def estimate_held_out(
     code: Any,
     target: Target,
     n_fit: int,
@@ -104,13 +103,21 @@ def estimate_held_out(
     flexible: bool = False,
     shaped: bool = True,
     idle_trees: int | None = None,
-) -> tuple[HeldOutEstimate, HeldOutEstimate]:
-    """The estimates on the test rows and on the validation rows, of a `Code` or a bare array."""
+) -> FittedCode:
+    """Fit one fold, from its fitting and validation rows. An analysis scores it, and a Predictor keeps it."""
     codes, readings = _read(code, target.n_classes, n_fit, n_validation)
-    lengths = code_lengths(CodeSample(codes, next(iter(readings), None), n_fit, n_validation))
-    known, test = np.s_[: n_fit + n_validation], np.s_[n_fit + n_validation :]
+    known = np.s_[: n_fit + n_validation]
     training = Training(codes.take(known), target.take(known), n_fit, readings, flexible, idle_trees, shaped)
-    decoder, on_validation = blend_decoders(fit_decoders(training), training)
+    return FittedCode(codes, readings, *blend_decoders(fit_decoders(training), training))
+
+
+def estimate_held_out(
+    code: Any, target: Target, n_fit: int, n_validation: int, **options: Any
+) -> tuple[HeldOutEstimate, HeldOutEstimate]:
+    """The estimates on the test rows and on the validation rows. The options are those of `fit_decoder`."""
+    fitted = fit_decoder(code, target, n_fit, n_validation, **options)
+    codes, test = fitted.codes, np.s_[n_fit + n_validation :]
+    lengths = code_lengths(CodeSample(codes, next(iter(fitted.readings), None), n_fit, n_validation))
 
     def estimate(lengths: Floats, own: Target, posteriors: Floats) -> HeldOutEstimate:
         return HeldOutEstimate(
@@ -122,8 +129,8 @@ def estimate_held_out(
         )
 
     return (
-        estimate(lengths[n_validation:], target.take(test), decoder.probabilities(codes.take(test))),
-        estimate(lengths[:n_validation], target.take(np.s_[n_fit : test.start]), on_validation),
+        estimate(lengths[n_validation:], target.take(test), fitted.decoder.probabilities(codes.take(test))),
+        estimate(lengths[:n_validation], target.take(np.s_[n_fit : test.start]), fitted.on_validation),
     )
 
 

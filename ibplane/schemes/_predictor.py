@@ -218,9 +218,10 @@ class Predictor(ClassifierMixin, BaseEstimator):
                 encoder._encode(own.coded),
                 own.rows.target,
                 own.rows.n_fit,
+                own.rows.n_validation,
                 flexible=bool(whole and whole.flexible),
                 shaped=bool(whole and whole.shaped),
-            )
+            ).decoder
         self._adopt(encoder, decoder.state(), own.rows.target.take(np.s_[:0]))
         return self
 

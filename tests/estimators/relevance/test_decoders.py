@@ -33,7 +33,7 @@ def test_a_stored_decoder_gives_the_losses_that_were_measured(spelling, flexible
         return Code(values[rows], None if vectors is None else vectors[rows])
 
     measured, _ = estimate_held_out(code(np.s_[:]), TARGET, 600, 150, flexible=flexible)
-    fitted = fit_decoder(code(np.s_[:750]), TARGET.take(np.s_[:750]), 600, flexible=flexible)
+    fitted = fit_decoder(code(np.s_[:750]), TARGET.take(np.s_[:750]), 600, 150, flexible=flexible).decoder
     (tmp_path / "file").write_bytes(archive_bytes("decoder", 1, fitted.state()))
     stored = restore_decoder(read_archive(tmp_path / "file", "decoder", 1))
     one_by_one = np.vstack([stored.probabilities(code(np.s_[row : row + 1])) for row in range(750, 790)])
@@ -43,7 +43,7 @@ def test_a_stored_decoder_gives_the_losses_that_were_measured(spelling, flexible
 
 def test_a_value_never_seen_has_probabilities():
     values = SPELLINGS["categories"][0]
-    decoder = fit_decoder(values, TARGET, 700)
+    decoder = fit_decoder(values, TARGET, 700, len(TARGET) - 700).decoder
     assert decoder.probabilities([[9999, -4], [1, 1]]).sum(axis=1) == pytest.approx(1)
 
 
@@ -53,7 +53,7 @@ def test_a_stored_decoder_of_a_number_keeps_its_shape(tmp_path):
     y = np.exp(X[:, :6].clip(0).sum(axis=1) + noise * (X[:, 6] > 0)) * (chance > X[:, 7] - 1)
     target = Target.of(y, "number")
     measured, _ = estimate_held_out(LEVELS, target, 600, 150, flexible=True)
-    fitted = fit_decoder(LEVELS[:750], target.take(np.s_[:750]), 600, flexible=True)
+    fitted = fit_decoder(LEVELS[:750], target.take(np.s_[:750]), 600, 150, flexible=True).decoder
     assert {"shape", "trees"} <= {member.name for member in fitted.members}
     (tmp_path / "file").write_bytes(archive_bytes("decoder", 1, fitted.state()))
     stored = restore_decoder(read_archive(tmp_path / "file", "decoder", 1))
