@@ -7,26 +7,31 @@ import numpy as np
 
 from ibplane._files import Archive, require
 from ibplane._kernels import kernel
-from ibplane._types import Longs, Singles
+from ibplane._types import Floats, Longs, Singles
 from ibplane.schemes.vectors._quantisers import Bytes
 
 STAGE_BITS = 4
 _DECODED_CELLS = 2**17  # at a time, few enough to stay in cache
 
 
-def take_nearest(left: Singles, columns: Longs, centres: Singles) -> Longs:
-    """Choose each sample's nearest centre, and subtract it from `left`, which has a column for each sample.
+@kernel
+def _take_nearest(
+    products: Floats, halves: Floats, columns: Longs, centres: Singles, left: Singles, chosen: Bytes
+) -> None:
+    """Choose each row's nearest centre c, which has the greatest x . c - |c|² / 2, and subtract it from x.
 
-    The nearest centre c to x has the greatest x . c - |c|² / 2. Taken in double precision and rounded to
-    single, that does not depend on the batch. Among equals, the first wins.
+    The arrays have a column for each row. Among centres that are equal in single precision, the first wins.
     """
-    own, doubles = left[columns], centres.astype(np.float64)
-    closeness = doubles @ own
-    closeness -= np.square(doubles).sum(axis=1, keepdims=True) / 2
-    closeness = closeness.astype(np.float32)
-    chosen = (closeness == closeness.max(axis=0)).argmax(axis=0)  # quicker than an argmax of the floats
-    left[columns] = own - centres.T.take(chosen, axis=1)
-    return chosen
+    highest = np.full(len(chosen), -np.inf, np.float32)
+    for centre in range(len(products)):
+        for row in range(len(chosen)):
+            closeness = np.float32(products[centre, row] - halves[centre])
+            chosen[row] = centre if closeness > highest[row] else chosen[row]
+            highest[row] = max(closeness, highest[row])
+    for at in range(len(columns)):
+        own = left[columns[at]]
+        for row in range(len(chosen)):
+            own[row] -= centres[chosen[row], at]
 
 
 @kernel
@@ -45,8 +50,12 @@ class Codebooks:
     bits: Bytes
 
     def encode(self, coordinates: Singles) -> Bytes:
-        left = coordinates.T.copy()
-        return np.array([take_nearest(left, *stage) for stage in self.stages], np.uint8).T
+        left, indices = coordinates.T.copy(), np.zeros((len(self.stages), len(coordinates)), np.uint8)
+        for chosen, (columns, centres) in zip(indices, self.stages, strict=True):
+            doubles = centres.astype(np.float64)  # so that a row's code does not depend on its batch
+            halves = np.square(doubles).sum(axis=1) / 2
+            _take_nearest(doubles @ left[columns], halves, columns, centres, left, chosen)
+        return indices.T
 
     def decode(self, indices: Bytes, width: int) -> Singles:
         coordinates = np.zeros((len(indices), width), np.float32)

@@ -4,8 +4,8 @@ import numpy as np
 
 from ibplane._samples import Vectors
 from ibplane._types import Longs, Singles
-from ibplane.schemes._kmeans import k_means
-from ibplane.schemes.vectors._codebooks import STAGE_BITS, Codebooks, take_nearest
+from ibplane.schemes._kmeans import k_means, nearest
+from ibplane.schemes.vectors._codebooks import STAGE_BITS, Codebooks
 from ibplane.schemes.vectors._pca import VARIANCE_POWER
 from ibplane.schemes.vectors._projection import principal
 from ibplane.schemes.vectors._quantisers import MOST_BITS, STAGE_ROWS, Projected
@@ -42,7 +42,7 @@ class Residual(Projected):
                 if bits <= STAGE_BITS:
                     break
                 stages.append((columns, centres))
-                take_nearest(residuals, columns, centres)
+                residuals[columns] -= centres.T[:, nearest(residuals[columns].T, centres)]
                 errors[columns] = residuals[columns].var(axis=1)
             books = Codebooks(
                 [*stages, (columns, centres)], np.array([STAGE_BITS] * len(stages) + [bits], np.uint8)
