@@ -1,8 +1,9 @@
 """Each claim of the papers: what is printed, what the default reading measured, and the verdict."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from ibplane.reporting import Table, wording
 from ibplane.reproduction import _printed as printed, _verdicts as rules
 from ibplane.reproduction._lzw_experiments import ABLATION_SIZES, LEVELS
 from ibplane.reproduction._records import DEFAULT, Atoms, GenCoTrial, Measured, Reading, Score
-from ibplane.reproduction._trials import BY_LEVEL, accuracy_trials, genco_trials, ipar_trials, trajectory
+from ibplane.reproduction._trials import BY_LEVEL, accuracy_trials, genco_trials, ipar_findings, trajectory
 from ibplane.reproduction._verdicts import Finding, Verdict
 
 SAME_SIZE, LARGER_SIZE = ABLATION_SIZES[-2:]
@@ -20,11 +21,11 @@ SAME_SIZE, LARGER_SIZE = ABLATION_SIZES[-2:]
 class Claim(NamedTuple):
     """A row without a verdict is there for context, or is of a corpus that the papers do not use."""
 
-    dataset: str
     subject: str
     measured: str
     printed: str = ""
     verdict: Verdict | None = None
+    dataset: str = ""
 
     def judged(self, printed: str, findings: Iterable[Finding], readings: object = True) -> "Claim":
         """`readings` is the record of the other readings, or None if they were not run."""
@@ -53,10 +54,10 @@ def _example(one: Measured) -> Iterator[Claim]:
     if not one.atoms or (one.name != printed.EXAMPLE and one.name in printed.DATASETS):
         return
     scans, few, readings = _scans(one, one.atoms), one.atoms.few, one.accuracy_readings
-    scanned = Claim(one.name, "atoms scanned, by character", f"{scans[DEFAULT]:,}")
-    accuracy = Claim(one.name, f"accuracy from {few.atoms} atoms", _with_margin(few.score))
-    seconds = Claim(one.name, f"CPU seconds with {few.atoms} atoms", f"{few.seconds:.1f}")
-    parameters = Claim(one.name, f"parameters with {few.atoms} atoms", f"{few.parameters:,}")
+    scanned = Claim("atoms scanned, by character", f"{scans[DEFAULT]:,}")
+    accuracy = Claim(f"accuracy from {few.atoms} atoms", _with_margin(few.score))
+    seconds = Claim(f"CPU seconds with {few.atoms} atoms", f"{few.seconds:.1f}")
+    parameters = Claim(f"parameters with {few.atoms} atoms", f"{few.parameters:,}")
     if one.name == printed.EXAMPLE:
         counts = (rules.same_number(*scan, printed.SCANNED_ATOMS) for scan in scans.items())
         scanned = scanned.judged(f"{printed.SCANNED_ATOMS:,}", counts, readings)
@@ -68,9 +69,9 @@ def _example(one: Measured) -> Iterator[Claim]:
         seconds = seconds.holding(str(time), rules.no_more_than(few.seconds, time))
         parameters = parameters.holding(f"{size:,}", rules.no_more_than(few.parameters, size))
     yield from (scanned, accuracy, seconds, parameters)
-    yield Claim(one.name, "accuracy with eq. 5 as printed", _with_margin(one.atoms.few_unbalanced.score))
+    yield Claim("accuracy with eq. 5 as printed", _with_margin(one.atoms.few_unbalanced.score))
     for reading, count in list(scans.items())[1:]:
-        yield Claim(one.name, f"atoms scanned, {reading}", f"{count:,}")
+        yield Claim(f"atoms scanned, {reading}", f"{count:,}")
 
 
 def _table_ii(one: Measured, found: Sequence[Measured]) -> Iterator[Claim]:
@@ -78,22 +79,20 @@ def _table_ii(one: Measured, found: Sequence[Measured]) -> Iterator[Claim]:
         return
     for level in LEVELS:
         trials, theirs = accuracy_trials(one, level, found), printed.ACCURACY[level].get(one.name)
-        row = Claim(one.name, f"{BY_LEVEL[level]}, {trials[0].atoms:,} atoms", _with_margin(trials[0].score))
+        row = Claim(f"{BY_LEVEL[level]}, {trials[0].atoms:,} atoms", _with_margin(trials[0].score))
         if theirs:
             findings = (rules.same_accuracy(trial.reading, trial.score, theirs) for trial in trials)
             row = row.judged(f"{theirs:.2f}%", findings, one.accuracy_readings)
         yield row
-    if one.name in printed.NEAR_THE_BEST:
-        best = max(rival[one.name] for rival in printed.RIVALS.values())
-        behind = {trial.reading: best - trial.score.percent for trial in accuracy_trials(one, "char", found)}
-        gaps = [
-            Finding(reading, f"{gap:z.2f}", gap <= printed.NEAR_POINTS, gap)
-            for reading, gap in behind.items()
-        ]
-        row = Claim(
-            one.name, f"by character, points behind the best printed rival ({best:.2f}%)", gaps[0].shown
-        )
-        yield row.judged(f"at most {printed.NEAR_POINTS:g}", gaps, one.accuracy_readings)
+        if level == "char" and one.name in printed.NEAR_THE_BEST:
+            best = max(rival[one.name] for rival in printed.RIVALS.values())
+            gaps = [_gap(trial.reading, best - trial.score.percent) for trial in trials]
+            row = Claim(f"by character, points behind the best printed rival ({best:.2f}%)", gaps[0].shown)
+            yield row.judged(f"at most {printed.NEAR_POINTS:g}", gaps, one.accuracy_readings)
+
+
+def _gap(reading: Reading, points: float) -> Finding:
+    return Finding(reading, f"{points:z.2f}", points <= printed.NEAR_POINTS, points)
 
 
 def chance_of_a_match(found: Sequence[Measured]) -> tuple[float, float] | None:
@@ -113,20 +112,18 @@ def chance_of_a_match(found: Sequence[Measured]) -> tuple[float, float] | None:
 def _shift(one: Measured) -> Iterator[Claim]:
     if joint := one.joint:
         subject = f"largest shift, of I(X;Y) = {joint.boundary[1][-1]:.3f} bits"
-        yield Claim(one.name, subject, f"{joint.largest_shift:z.3f} bits")
+        yield Claim(subject, f"{joint.largest_shift:z.3f} bits")
 
 
 def _ipar(one: Measured) -> Iterator[Claim]:
     if not (paper := trajectory(one, "paper")) or not (held_out := trajectory(one, "held-out")):
         return
-    row = Claim(one.name, "paper protocol", wording.ratio_with_error(paper))
-    if theirs := printed.IPAR.get(one.name):
-        findings = (rules.same_number(trial.reading, trial.ipar, theirs) for trial in ipar_trials(one))
-        row = row.judged(f"{theirs:.4f}", findings, one.ipar_readings)
-    yield row
+    row = Claim("paper protocol", wording.ratio_with_error(paper))
+    theirs = printed.IPAR.get(one.name)
+    yield row.judged(f"{theirs:.4f}", ipar_findings(one), one.ipar_readings) if theirs else row
     if paper.shuffled:
-        yield Claim(one.name, "paper protocol, shuffled labels", wording.ratio_with_error(paper.shuffled))
-    yield Claim(one.name, "held-out protocol", wording.ratio_with_error(held_out))
+        yield Claim("paper protocol, shuffled labels", wording.ratio_with_error(paper.shuffled))
+    yield Claim("held-out protocol", wording.ratio_with_error(held_out))
 
 
 def _orders(one: Measured) -> Iterator[Claim]:
@@ -134,7 +131,7 @@ def _orders(one: Measured) -> Iterator[Claim]:
         return
     percents, p_value = [score.percent for score in one.orders.scores], one.orders.p_value
     spread = f"{min(percents):.2f}% to {max(percents):.2f}%, p = {p_value:.2g}"
-    row = Claim(one.name, f"accuracy over {len(percents)} orders", spread)
+    row = Claim(f"accuracy over {len(percents)} orders", spread)
     if one.name in printed.LZW_DATASETS:
         tests = {DEFAULT: p_value, Reading("test", "an unpaired test"): rules.unpaired_p(one.orders.scores)}
         findings = (
@@ -162,10 +159,9 @@ def _cause(one: Measured) -> Iterator[Claim]:
             if (share := rules.recovered(weak, score, control)) is not None
         ]
         if not findings:
-            yield Claim(one.name, shortfall, "within the margin")
+            yield Claim(shortfall, "within the margin")
             continue
         row = Claim(
-            one.name,
             shortfall,
             f"{findings[1].shown} made up by the coding, {findings[0].shown} with the size too",
         )
@@ -176,10 +172,10 @@ def _genco(one: Measured) -> Iterator[Claim]:
     if not (trials := genco_trials(one)):
         return
     ours, study = trials[0], printed.GENCO.get(one.name)
-    accuracy = Claim(one.name, "accuracy", _with_margin(ours.score))
-    ceiling = Claim(one.name, "ceiling of these features", _with_margin(ours.ceiling))
-    best = Claim(one.name, "class of highest recall", ours.best_class)
-    top = Claim(one.name, "segment of highest combined mutuality", f"X{ours.top_segment + 1}")
+    accuracy = Claim("accuracy", _with_margin(ours.score))
+    ceiling = Claim("ceiling of these features", _with_margin(ours.ceiling))
+    best = Claim("class of highest recall", ours.best_class)
+    top = Claim("segment of highest combined mutuality", f"X{ours.top_segment + 1}")
     if not study:
         yield from (accuracy, ceiling, best, top)
         return
@@ -196,7 +192,7 @@ def _genco(one: Measured) -> Iterator[Claim]:
     yield named(best, study.best_class, lambda t: t.best_class)
     yield named(top, f"X{study.top_segment}", lambda t: f"X{t.top_segment + 1}")
     if one.name == printed.MOSTLY_BELOW_ONE:
-        row = Claim(one.name, "neighbouring segments with mutuality below 1", _mostly_below(ours).shown)
+        row = Claim("neighbouring segments with mutuality below 1", _mostly_below(ours).shown)
         yield judged(row, "most", _mostly_below)
 
 
@@ -220,42 +216,42 @@ def _falls(reading: Reading, ipars: Sequence[float], accuracies: Sequence[float]
     return Finding(reading, f"ρ = {rho:z.2f}, p = {p_value:.2g}", p_value < rules.SIGNIFICANCE, rho, p_value)
 
 
-def _trend(found: Sequence[Measured]) -> Iterator[Claim]:
-    for protocol in "paper", "held-out":
-        if len(pairs := ipar_and_accuracy(found, protocol)) < 4:  # fewer can never be significant
-            continue
-        ipars, accuracies = zip(*pairs.values(), strict=True)
-        row = Claim(
-            f"{len(pairs)} datasets", f"{protocol} protocol", _falls(DEFAULT, ipars, accuracies).shown
+def _trend(found: Sequence[Measured], protocol: str) -> Iterator[Claim]:
+    pairs = ipar_and_accuracy(found, protocol)
+    if len(pairs) < 4:  # fewer can never be significant
+        return
+    ipars, accuracies = zip(*pairs.values(), strict=True)
+    row = Claim(
+        f"{protocol} protocol", _falls(DEFAULT, ipars, accuracies).shown, dataset=f"{len(pairs)} datasets"
+    )
+    if protocol == "paper":
+        used, by_reading = [one for one in found if one.name in pairs], defaultdict(list)
+        for finding in chain.from_iterable(map(ipar_findings, used)):
+            if finding.value is not None:
+                by_reading[finding.reading].append(finding.value)
+        findings = (_falls(*pair, accuracies) for pair in by_reading.items() if len(pair[1]) == len(used))
+        theirs = _falls(
+            DEFAULT,
+            [printed.IPAR[name] for name in pairs],
+            [printed.ACCURACY["char"][name] for name in pairs],
         )
-        if protocol == "paper":
-            used, by_reading = [one for one in found if one.name in pairs], defaultdict(list)
-            for trial in (trial for one in used for trial in ipar_trials(one) if trial.ipar is not None):
-                by_reading[trial.reading].append(trial.ipar or 0.0)
-            findings = (_falls(*pair, accuracies) for pair in by_reading.items() if len(pair[1]) == len(used))
-            theirs = _falls(
-                DEFAULT,
-                [printed.IPAR[name] for name in pairs],
-                [printed.ACCURACY["char"][name] for name in pairs],
-            )
-            row = row.judged(
-                f"falls (its numbers give {theirs.shown})", findings, all(one.ipar_readings for one in used)
-            )
-        yield row
+        complete = all(one.ipar_readings for one in used)
+        row = row.judged(f"falls (its numbers give {theirs.shown})", findings, complete)
+    yield row
 
 
 def claims(found: Sequence[Measured]) -> dict[str, list[Claim]]:
     """The rows of each section of the page."""
 
     def of_each(rows: Callable[[Measured], Iterator[Claim]]) -> list[Claim]:
-        return [row for one in found for row in rows(one)]
+        return [row._replace(dataset=one.name) for one in found for row in rows(one)]
 
     return {
         "The dictionary's size and cost": of_each(_example),
         "Accuracy of the dictionary": of_each(partial(_table_ii, found=found)),
         "The constrained boundary": of_each(_shift),
         "IPAR of each dataset": of_each(_ipar),
-        "Does IPAR fall as accuracy rises?": list(_trend(found)),
+        "Does IPAR fall as accuracy rises?": [*_trend(found, "paper"), *_trend(found, "held-out")],
         "Is the order of the texts without effect?": of_each(_orders),
         "Does LZW cause the weak results?": of_each(_cause),
         "GenCo": of_each(_genco),
@@ -264,7 +260,9 @@ def claims(found: Sequence[Measured]) -> dict[str, list[Claim]]:
 
 def claims_table(rows: Sequence[Claim]) -> Table:
     if not any(row.verdict for row in rows):
-        return Table(["Dataset", "Quantity", "Measured"], [row[:3] for row in rows])
+        return Table(
+            ["Dataset", "Quantity", "Measured"], [[row.dataset, row.subject, row.measured] for row in rows]
+        )
     return Table(
         ["Dataset", "Quantity", "Printed", "Default reading", "Reproduces by"],
         [
@@ -276,19 +274,16 @@ def claims_table(rows: Sequence[Claim]) -> Table:
 
 def tally(sections: dict[str, list[Claim]]) -> Table:
     """How many claims of each section got each verdict."""
-    verdicts = {title: [row.verdict for row in rows if row.verdict] for title, rows in sections.items()}
-    answers = {
-        rules.BY_DEFAULT: "By the default reading",
-        rules.BY_ANOTHER: "By another",
-        rules.BY_NONE: "By none tried",
-    }
-    if any(one.answer == rules.NOT_RUN for given in verdicts.values() for one in given):
-        answers[rules.NOT_RUN] = "Others not run"
-    rows = []
-    for title, given in verdicts.items():
-        counts: dict[str, object] = {answer: sum(one.answer == answer for one in given) for answer in answers}
-        if departing := sum(one.departs for one in given):
-            counts[rules.BY_ANOTHER] = f"{counts[rules.BY_ANOTHER]} ({departing}†)"
-        rows += [[title, *counts.values()]] if given else []
-    notes = ["† By a reading that departs from the paper's text."]
-    return Table(["Claims", *answers.values()], rows, notes if any("†" in str(row) for row in rows) else [])
+    header = ["Claims", "By the default reading", "By another", "By none tried", "Others not run"]
+    rows, notes = [], []
+    for title, section in sections.items():
+        verdicts = [row.verdict for row in section if row.verdict]
+        counts = Counter(verdict.answer for verdict in verdicts)
+        another: int | str = counts[rules.BY_ANOTHER]
+        if departing := sum(verdict.departs for verdict in verdicts):
+            another = f"{another} ({departing}†)"
+            notes = ["† By a reading that departs from the paper's text."]
+        if verdicts:
+            not_run = counts[rules.NOT_RUN] or None
+            rows.append([title, counts[rules.BY_DEFAULT], another, counts[rules.BY_NONE], not_run])
+    return Table(header, rows, notes).without_empty_columns()

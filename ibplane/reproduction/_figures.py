@@ -1,7 +1,6 @@
 """Which figures the measurements give, and those that chart the results."""
 
-import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import groupby
 from typing import Any
@@ -29,74 +28,81 @@ from ibplane.reproduction._trials import BY_LEVEL
 
 _ILLUSTRATION = "apple-twitter"  # its joint has few rows, and a shift that can be seen
 _CODINGS = {"mdlm": "LZW atoms, MDLM", "presence": "the same atoms, presence"}
-_CHOSEN = {"linestyle": "", "marker": "*", "markersize": 8, "color": "black", "markerfacecolor": "none"}
+_CHOSEN = {
+    "linestyle": "",
+    "marker": "*",
+    "markersize": 8,
+    "color": "black",
+    "markerfacecolor": "none",
+    "markeredgecolor": "black",
+    "markeredgewidth": 0.6,
+}
 
 _paper_figure = partial(print_figure, style="paper")
 
 
-def _accuracy_chart(name: str, paths: dict[str, Iterable[tuple[float, float]]], **fields: Any) -> Any:
-    """Each path has pairs of x, by default the number of atoms, and the test accuracy."""
-    series = [charts.Series(label, *np.array(list(points)).T) for label, points in paths.items()]
-    lowest = min(float(one.y.min()) for one in [*series, *fields["guides"]])
-    fields = {
-        "x": "atoms",
-        "x_label": "Atoms kept",
-        "y_label": "Test accuracy, %",
-        "subject": "accuracy",
-    } | fields
-    return charts.Chart(dataset=wording.one_line(name), log=True, bottom=lowest - 3, series=series, **fields)
+def _path(name: str, points: Sequence[tuple[float, float]], **fields: Any) -> charts.Series:
+    x, y = np.transpose(points)
+    return charts.Series(name, x, y, **fields)
 
 
-def _ipar_and_accuracy(found: Sequence[Measured]) -> PrintFigure:
-    paper, held_out = (ipar_and_accuracy(found, protocol) for protocol in ("paper", "held-out"))
+def _accuracy_chart(
+    name: str, x_label: str, series: list[charts.Series], guides: list[charts.Guide], caption: str
+) -> charts.Chart:
+    return charts.Chart(
+        dataset=wording.one_line(name),
+        subject="accuracy",
+        x="atoms",
+        x_label=x_label,
+        y_label="Test accuracy, %",
+        log=True,
+        bottom=min([one.y.min() for one in series] + [one.y.min() for one in guides]) - 3,
+        series=series,
+        guides=guides,
+        caption=caption,
+    )
+
+
+def _trend_charts(found: Sequence[Measured]) -> list[charts.Chart]:
+    paper = ipar_and_accuracy(found, "paper")
     panels = {
         "Printed": {name: (printed.IPAR[name], printed.ACCURACY["char"][name]) for name in paper},
         "Measured, paper protocol": paper,
-        "Measured, held-out protocol": held_out,
+        "Measured, held-out protocol": ipar_and_accuracy(found, "held-out"),
     }
-    fields = {
-        "x_label": "IPAR",
-        "guides": [],
-        "caption": "Each marker is LZW-DPM by character on one dataset.",
-    }
-    return _paper_figure(
-        [
-            _accuracy_chart(title, {name: [point] for name, point in points.items()}, **fields)
-            for title, points in panels.items()
-        ]
-    )
+    caption = "Each marker is LZW-DPM by character on one dataset."
+    return [
+        _accuracy_chart(title, "IPAR", [_path(name, [point]) for name, point in points.items()], [], caption)
+        for title, points in panels.items()
+        if len(points) > 1
+    ]
 
 
-def _sizes_chart(name: str, accuracy: Accuracy) -> Any:
-    paths: dict[str, Iterable[tuple[float, float]]] = {}
-    guides = []
+def _sizes_chart(name: str, accuracy: Accuracy) -> charts.Chart:
+    series, guides, chosen = [], [], []
     for index, level in enumerate(LEVELS):
         by_size = groupby(accuracy.candidates[level], lambda one: one.atoms)
         best = [max(same, key=lambda one: one.validation.correct) for _, same in by_size]
-        paths[BY_LEVEL[level]] = [(one.atoms, one.test.percent) for one in best]
+        series.append(_path(BY_LEVEL[level], [(one.atoms, one.test.percent) for one in best]))
+        chosen.append((accuracy.models[level].atoms, accuracy.models[level].score.percent))
         if theirs := printed.ACCURACY[level].get(name):
             style = styles.scheme_style(index) | {"marker": "", "linewidth": 0.6}
             guides.append(charts.level(f"printed, {BY_LEVEL[level]}", theirs, style))
+    series.append(_path("chosen on validation rows", chosen, style=_CHOSEN))
     caption = "Each marker is a size of the dictionary, with the classifier that validates best."
-    chart = _accuracy_chart(name, paths, guides=guides, caption=caption)
-    chosen = np.array(
-        [(accuracy.models[level].atoms, accuracy.models[level].score.percent) for level in LEVELS]
-    )
-    style = _CHOSEN | {"markeredgecolor": "black", "markeredgewidth": 0.6}
-    chart.series.append(charts.Series("chosen on validation rows", chosen[:, 0], chosen[:, 1], style=style))
-    return chart
+    return _accuracy_chart(name, "Atoms kept", series, guides, caption)
 
 
-def _ablation_chart(name: str, ablation: Ablation, level: str) -> Any:
+def _ablation_chart(name: str, ablation: Ablation, level: str) -> charts.Chart:
     return _accuracy_chart(
         f"{name}, {BY_LEVEL[level]}",
-        {
-            label: [(arm.size, arm.score.percent) for arm in ablation.series(level, coding)]
+        "Atoms kept, at most",
+        [
+            _path(label, [(arm.size, arm.score.percent) for arm in ablation.series(level, coding)])
             for coding, label in _CODINGS.items()
-        },
-        x_label="Atoms kept, at most",
-        guides=[charts.level("every word, no LZW", ablation.control.percent, pens.WHOLE)],
-        caption="Each marker is the accuracy of a linear SVM on one dictionary.",
+        ],
+        [charts.level("every word, no LZW", ablation.control.percent, pens.WHOLE)],
+        "Each marker is the accuracy of a linear SVM on one dictionary.",
     )
 
 
@@ -135,23 +141,25 @@ def figures(found: Sequence[Measured]) -> dict[str, Callable[[], PrintFigure]]:
             )
     if beside := [result for result in results if len(result.planes["held-out"].schemes) > 1]:
         draw["lzw-beyond"] = partial(_paper_figure, beside, protocol="held-out")
-    # A variant that is only one reading of another dataset has no atoms, and no panel.
-    if sizes := [
-        _sizes_chart(one.name, one.accuracy)
-        for one in found
-        if one.atoms and one.accuracy and one.accuracy.candidates
-    ]:
-        draw["lzw-sizes"] = partial(_paper_figure, sizes)
-    if len(ipar_and_accuracy(found, "paper")) > 1:
-        draw["lzw-ipar-and-accuracy"] = partial(_ipar_and_accuracy, found)
-    if ablations := [
-        _ablation_chart(one.name, one.ablation, level) for one in found if one.ablation for level in LEVELS
-    ]:
-        draw["lzw-ablation"] = partial(_paper_figure, ablations)
-    for one in sorted(
-        found, key=lambda one: printed.GENCO[one.name].figure if one.name in printed.GENCO else math.inf
-    ):
+    panels = {
+        # A variant that is only one reading of another dataset has no atoms, and no panel.
+        "lzw-sizes": [
+            _sizes_chart(one.name, one.accuracy)
+            for one in found
+            if one.atoms and one.accuracy and one.accuracy.candidates
+        ],
+        "lzw-ipar-and-accuracy": _trend_charts(found),
+        "lzw-ablation": [
+            _ablation_chart(one.name, one.ablation, level)
+            for one in found
+            if one.ablation
+            for level in LEVELS
+        ],
+    }
+    draw |= {stem: partial(_paper_figure, drawn) for stem, drawn in panels.items() if drawn}
+    gencos = {}
+    for one in found:
         if one.genco:
             number = f"fig{printed.GENCO[one.name].figure}-" if one.name in printed.GENCO else ""
-            draw[f"genco-{number}{file_stem(one.name)}"] = partial(_genco, one.name, one.genco)
-    return draw
+            gencos[f"genco-{number}{file_stem(one.name)}"] = partial(_genco, one.name, one.genco)
+    return draw | dict(sorted(gencos.items()))

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse, stats
 from sklearn.base import clone
 from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from ibplane._samples import Texts
@@ -131,18 +132,17 @@ def measure_accuracy(setup: Setup) -> Accuracy:
     )
 
 
-def _svm_hits(train: sparse.csr_matrix, test: sparse.csr_matrix, split: Split) -> NDArray[np.bool_]:
+def _svm() -> LinearSVC:
     """The primal solver draws no random numbers, so a difference comes from the codes alone."""
-    svm = LinearSVC(dual=False, tol=1e-3, random_state=0).fit(train, split.train_labels)
-    return svm.predict(test) == split.test_labels
+    return LinearSVC(dual=False, tol=1e-3, random_state=0)
 
 
 def cochran_p(hits: NDArray[np.bool_]) -> float:
-    """The p-value of Cochran's Q, that the rows (models) are equally accurate on the columns (documents)."""
-    k, by_model, by_document = len(hits), hits.sum(axis=1), hits.sum(axis=0)
-    if not (disagreement := (by_document * (k - by_document)).sum()):
-        return 1.0
-    return float(stats.chi2.sf(k * k * (k - 1) * by_model.var() / disagreement, k - 1))
+    """The p-value of Cochran's Q, that the rows (models) are equally accurate on the columns (documents).
+
+    It is Friedman's test on zeros and ones.
+    """
+    return 1.0 if (hits == hits[0]).all() else float(stats.friedmanchisquare(*hits.astype(int)).pvalue)
 
 
 def measure_orders(setup: Setup) -> Orders:
@@ -152,7 +152,9 @@ def measure_orders(setup: Setup) -> Orders:
         shuffled = [split.train[row] for row in order]
         vectorizer = _dpm(ORDER_ATOMS, "char", "mdlm").fit(shuffled, split.train_labels[order])
         train, test = (vectorizer.transform(list(texts)) for texts in (split.train, split.test))
-        return len(vectorizer.atoms_), _svm_hits(train, test, split)
+        return len(vectorizer.atoms_), _svm().fit(train, split.train_labels).predict(
+            test
+        ) == split.test_labels
 
     rng = np.random.default_rng(setup.seed)
     orders = [rng.permutation(len(split.train)) for _ in range(_printed.SHUFFLES)]
@@ -160,23 +162,19 @@ def measure_orders(setup: Setup) -> Orders:
     return Orders(atoms=max(atoms), scores=list(map(score_of, hits)), p_value=cochran_p(np.array(hits)))
 
 
-def _vectorized_score(vectorizer: Any, split: Split) -> Score:
-    train = vectorizer.fit_transform(split.train, split.train_labels)
-    return score_of(_svm_hits(train, vectorizer.transform(split.test), split))
-
-
 def measure_ablation(setup: Setup) -> Ablation:
     def arms_at(level: str) -> list[Arm]:
         split, arms = setup.split(), []
         for coding, size in product(("mdlm", "presence"), ABLATION_SIZES):
-            score = _vectorized_score(vectorizer := _dpm(size, level, coding), split)
+            vectorizer = _dpm(size, level, coding)
+            score = split.score(make_pipeline(vectorizer, _svm()))
             arms.append(Arm(level=level, coding=coding, size=size, atoms=len(vectorizer.atoms_), score=score))
         return arms
 
     every_word = CountVectorizer(analyzer=str.split, binary=True)
     return Ablation(
         arms=[arm for arms in setup.each(arms_at, LEVELS) for arm in arms],
-        control=_vectorized_score(every_word, setup.split()),
+        control=setup.split().score(make_pipeline(every_word, _svm())),
     )
 
 

@@ -1,5 +1,6 @@
 """What every reading of a dataset gave, the default first, and the tables that list them."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -14,8 +15,8 @@ BY_LEVEL = {"word": "by word", "char": "by character"}
 IPAR, GENCO = "IPAR by character", "GenCo's accuracy"
 
 
-def trajectory(one: Measured, protocol: str, scheme: str = SCHEME) -> Trajectory | None:
-    return one.planes.planes[protocol].schemes.get(scheme) if one.planes else None
+def trajectory(one: Measured, protocol: str) -> Trajectory | None:
+    return one.planes.planes[protocol].schemes.get(SCHEME) if one.planes else None
 
 
 def variant_of(one: Measured, found: Sequence[Measured]) -> Measured | None:
@@ -40,10 +41,11 @@ def accuracy_trials(one: Measured, level: str, found: Sequence[Measured]) -> lis
     return trials
 
 
-def ipar_trials(one: Measured) -> list[IparTrial]:
+def ipar_findings(one: Measured) -> list[Finding]:
     if not (path := trajectory(one, "paper")):
         return []
-    return [IparTrial(DEFAULT, path.ipar), *(one.ipar_readings.trials if one.ipar_readings else ())]
+    trials = [IparTrial(DEFAULT, path.ipar), *(one.ipar_readings.trials if one.ipar_readings else ())]
+    return [rules.same_number(trial.reading, trial.ipar, printed.IPAR.get(one.name, 0)) for trial in trials]
 
 
 def genco_trials(one: Measured) -> list[GenCoTrial]:
@@ -57,7 +59,6 @@ class _Row(NamedTuple):
     quantity: str
     printed: float | None
     finding: Finding
-    margin: float | None = None
     model: tuple[object, ...] = (None, None, None)
 
     def shown(self, value: float | None) -> str | None:
@@ -71,16 +72,12 @@ def _rows(found: Sequence[Measured]) -> Iterator[_Row]:
             for trial in accuracy_trials(one, level, found):
                 finding = rules.same_accuracy(trial.reading, trial.score, theirs or 0)
                 model = trial.scanned or None, trial.atoms, trial.decoder
-                yield _Row(
-                    one.name, f"accuracy {BY_LEVEL[level]}", theirs, finding, rules.margin(trial.score), model
-                )
-        theirs = printed.IPAR.get(one.name)
-        for other in ipar_trials(one):
-            yield _Row(one.name, IPAR, theirs, rules.same_number(other.reading, other.ipar, theirs or 0))
+                yield _Row(one.name, f"accuracy {BY_LEVEL[level]}", theirs, finding, model)
+        for finding in ipar_findings(one):
+            yield _Row(one.name, IPAR, printed.IPAR.get(one.name), finding)
         theirs = printed.GENCO[one.name].accuracy if one.name in printed.GENCO else None
         for genco in genco_trials(one):
-            finding = rules.same_accuracy(genco.reading, genco.score, theirs or 0)
-            yield _Row(one.name, GENCO, theirs, finding, rules.margin(genco.score))
+            yield _Row(one.name, GENCO, theirs, rules.same_accuracy(genco.reading, genco.score, theirs or 0))
 
 
 def readings_table(found: Sequence[Measured]) -> Table:
@@ -88,25 +85,24 @@ def readings_table(found: Sequence[Measured]) -> Table:
     header = ["Dataset", "Quantity", "Choice", "Reading", "Departs from the text", "Printed", "Measured"]
     answers, rows = {True: "yes", False: "no"}, []
     for row in _rows(found):
-        reading, numbers = row.finding.reading, map(row.shown, (row.finding.value, row.margin))
+        reading, numbers = row.finding.reading, map(row.shown, (row.finding.value, row.finding.margin))
         named = row.dataset, row.quantity, reading.choice, reading.name, answers[reading.departs]
-        matches = None if row.printed is None else answers[row.finding.matches]
-        rows.append([*named, row.printed, *numbers, matches, *row.model])
+        rows.append([*named, row.printed, *numbers, row.printed and answers[row.finding.matches], *row.model])
     return Table([*header, "Margin", "Matches", "Atoms scanned", "Atoms kept", "Classifier"], rows)
 
 
 def reading_grids(found: Sequence[Measured]) -> dict[str, Table]:
     """For each quantity that has other readings, a row for each reading and a column for each dataset."""
-    cells: dict[str, dict[str, dict[str, str | None]]] = {}
-    for row in _rows(found):
-        grid, finding = cells.setdefault(row.quantity, {"printed": {}}), row.finding
-        mark = " ✓" if row.printed and finding.matches else ""
-        grid.setdefault(str(finding.reading), {})[row.dataset] = finding.shown.rstrip("%") + mark
-        if row.printed:
-            grid["printed"][row.dataset] = row.shown(row.printed)
-    grids = {}
-    for quantity, grid in cells.items():
-        if names := [one.name for one in found if any(one.name in line for line in list(grid.values())[2:])]:
-            lines = [[reading, *map(line.get, names)] for reading, line in grid.items()]
-            grids[quantity] = Table(["Reading", *names], [line for line in lines if any(line[1:])])
-    return grids
+    rows = list(_rows(found))
+    tried = {(row.quantity, row.dataset) for row in rows if row.finding.reading != DEFAULT}
+    grids: dict[str, dict[str, dict[str, str | None]]] = defaultdict(lambda: defaultdict(dict))
+    for row in rows:
+        if (row.quantity, row.dataset) in tried:
+            grid, mark = grids[row.quantity], " ✓" if row.printed and row.finding.matches else ""
+            if row.printed:
+                grid["printed"][row.dataset] = row.shown(row.printed)
+            grid[str(row.finding.reading)][row.dataset] = row.finding.shown.rstrip("%") + mark
+    return {
+        quantity: Table.of([{"Reading": reading, **cells} for reading, cells in grid.items()])
+        for quantity, grid in grids.items()
+    }

@@ -29,6 +29,7 @@ class Finding(NamedTuple):
     matches: bool
     value: float | None = None  # if it is a number
     miss: float = 0.0  # how far above the printed number
+    margin: float | None = None  # of an accuracy
 
 
 class Verdict(NamedTuple):
@@ -38,8 +39,7 @@ class Verdict(NamedTuple):
 
 
 def _range(findings: Sequence[Finding]) -> str:
-    numbers = sorted((finding.value, finding.shown) for finding in findings if finding.value is not None)
-    if numbers:
+    if numbers := sorted((finding.value, finding.shown) for finding in findings if finding.value is not None):
         return " to ".join(dict.fromkeys([numbers[0][1], numbers[-1][1]]))
     return ", ".join(sorted({finding.shown for finding in findings}, key=lambda text: (len(text), text)))
 
@@ -67,8 +67,8 @@ def margin(score: Score) -> float:
 
 
 def same_accuracy(reading: Reading, score: Score, printed: float) -> Finding:
-    miss = score.percent - printed
-    return Finding(reading, f"{score.percent:.2f}%", abs(miss) <= margin(score), score.percent, miss)
+    miss, points = score.percent - printed, margin(score)
+    return Finding(reading, f"{score.percent:.2f}%", abs(miss) <= points, score.percent, miss, points)
 
 
 def reaches(reading: Reading, score: Score, printed: float) -> Finding:
