@@ -1,6 +1,7 @@
 """Several results together: which of them differ in their seed alone, and what they have in common."""
 
 from collections.abc import Iterable, Sequence
+from statistics import fmean, stdev
 from typing import Any
 
 from ibplane.analysis import Result
@@ -65,3 +66,8 @@ class Survey:
         """Of the runs in which the scheme has that score."""
         found = (getattr(run.planes[self.protocol].schemes.get(scheme), score, None) for run in runs)
         return [value for value in found if value is not None]
+
+
+def mean_and_deviation(values: Sequence[float]) -> tuple[float | None, float | None]:
+    """None where there are too few values."""
+    return fmean(values) if values else None, stdev(values) if len(values) > 1 else None

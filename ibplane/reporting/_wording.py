@@ -102,10 +102,9 @@ def ratio_range(ends: Interval | None) -> str:
 
 def ratio_with_error(path: Trajectory) -> str:
     """IPAR with its Monte Carlo error or its interval, whichever the protocol gives."""
-    if path.ipar is not None and path.ipar_error is not None:
-        error = path.ipar_error
+    if path.ipar is not None and (error := path.ipar_error) is not None:
         fixed = error >= 0.0005 and path.ipar < NOISY_IPAR
-        return f"{ratio(path.ipar)} ± {ratio(error) if fixed else f'{error:.2g}'}"
+        return f"{ratio(path.ipar)} ± {error:{'.3f' if fixed else '.2g'}}"
     if path.ipar is not None and path.ipar_interval is not None:
         return f"{ratio(path.ipar)} ({ratio_range(path.ipar_interval)})"
     return ratio(path.ipar)
@@ -141,10 +140,6 @@ def solver_error(boundary: Curve) -> str | None:
         return None
     gap = f"{math.ceil(1000 * boundary.bound) / 1000:.3f} bits"
     return f"at most {gap} (proven)" if boundary.rigorous else f"about {gap} (an estimate, not proven)"
-
-
-def reference_name(reference: Reference) -> str:
-    return "your own" if reference.source == "user" else one_line(reference.name)
 
 
 def kept(model: Reference | Whole) -> str:

@@ -1,13 +1,14 @@
 """One chart, drawn on one pair of axes."""
 
 import math
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
-from matplotlib.colors import ListedColormap, Normalize, to_rgba_array
+from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, NullLocator
@@ -18,7 +19,7 @@ from ibplane.reporting.figures._chart import DEPTH, Chart, Guide, Line, Series, 
 from ibplane.reporting.figures._labels import Labels
 from ibplane.reporting.figures._lettering import Lettering
 from ibplane.reporting.figures._look import Look
-from ibplane.reporting.figures._pens import FAINT_TWIN, GREY, INFEASIBLE, RING, SIZES, UNMEASURED, Style
+from ibplane.reporting.figures._pens import FAINT_TWIN, GREY, HATCHING, RING, SIZES, UNMEASURED, Style
 from ibplane.reporting.figures._styles import faded, finer, step_colours
 
 NOT_MEASURED, TO_LOWER_BOUND = "scored, but not measured", "to the lower bound of I(X;T)"
@@ -248,34 +249,38 @@ class Drawing:
         for index, size in () if paper else series.sizes.items():
             self.labels.add(size, np.array([[series.x[index], series.y[index]]]), color=SIZES)
 
-    def _pieces(self, pieces: Any, colours: Floats, **style: Any) -> None:
-        self.ax.add_collection(LineCollection(list(pieces), colors=colours, **style), autolim=False)
-
     def _layer(self, series: Series, style: Style, zorder: float) -> None:
-        points, colours = np.column_stack([series.x, series.y]), step_colours(len(series.x))
+        colours, marked = step_colours(len(series.x)), _spread(len(series.x), _MARKED_STEPS)
         if not self.look.join_layers:
             self.ax.plot(
                 series.x, series.y, color=style["color"], linewidth=0.4, zorder=2.7, label=series.name
             )
-            pieces = np.stack([points[:-1], points[1:]], axis=1)
-            self._pieces(pieces, colours[1:], lw=style["linewidth"], alpha=style.get("alpha"), zorder=2.8)
-        marked = _spread(len(self.chart.steps), _MARKED_STEPS)
-        areas = np.where(marked == marked[-1], 2.2, 0.8) * style["markersize"] ** 2
-        fills = colours[marked] if style["color"] == GREY else to_rgba_array(style["color"])
-        edges: Style = {"edgecolors": style["color"], "linewidths": 0.3, "alpha": style.get("alpha")}
+            pieces = list(pairwise(zip(series.x, series.y, strict=True)))
+            self._pieces(pieces, colors=colours[1:], linewidths=style["linewidth"], alpha=style.get("alpha"))
         self.ax.scatter(
-            series.x[marked], series.y[marked], areas, fills, marker=style["marker"], zorder=zorder, **edges
+            series.x[marked],
+            series.y[marked],
+            s=np.where(marked == marked[-1], 2.2, 0.8) * style["markersize"] ** 2,
+            color=colours[marked] if style["color"] == GREY else style["color"],
+            marker=style["marker"],
+            edgecolors=style["color"],
+            linewidths=0.3,
+            alpha=style.get("alpha"),
+            zorder=zorder,
         )
         if series.interval is not None:  # of the last step alone, as a bar at each would hide the paths
             self._intervals(series.x[-1:], *(end[-1:] for end in series.interval), style=style)
 
     def _steps(self) -> None:
         """For each step that has markers, a line through the layers in their order."""
-        marked = _spread(len(self.chart.steps), _MARKED_STEPS)
         points = np.array([[one.x, one.y] for one in self.chart.series]).transpose(2, 0, 1)
-        colours = step_colours(len(points))
-        self._pieces(points[marked], colours[marked], linewidths=0.6, zorder=2.8, label=SAME_STEP)
-        self.marks[SAME_STEP] = Line2D([], [], color=colours[0], linewidth=0.6)
+        colours, marked = step_colours(len(points)), _spread(len(points), _MARKED_STEPS)
+        self.marks[SAME_STEP] = self._pieces(
+            points[marked], colors=colours[marked], linewidths=0.6, label=SAME_STEP
+        )
+
+    def _pieces(self, pieces: Any, **style: Any) -> Any:
+        return self.ax.add_collection(LineCollection(pieces, zorder=2.8, **style), autolim=False)
 
     def _inside(self, x: Floats, low: Floats, high: Floats) -> Floats:
         """Points half way up a region, first those where it is tall and far from its ends."""
@@ -288,8 +293,7 @@ class Drawing:
 
     def _infeasible(self, ceiling: Guide) -> None:
         x, y = self._to_the_edge(ceiling.x, ceiling.y)
-        hatching: Style = {"facecolor": "none", "edgecolor": INFEASIBLE, "hatch": "////", "linewidth": 0}
-        self.ax.fill_between(x, y, max(self.top, y.max()), zorder=0.5, label="infeasible", **hatching)
+        self.ax.fill_between(x, y, max(self.top, y.max()), zorder=0.5, label="infeasible", **HATCHING)
         inside = self._inside(x, y, np.full(len(x), self.top))
         self.labels.add("infeasible", inside, centred=True, color="#444444", bbox=_WHITE_GROUND)
 

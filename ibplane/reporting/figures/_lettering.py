@@ -46,18 +46,19 @@ def _suppliers(families: Iterable[str], symbols: set[str]) -> tuple[list[str], s
     """The families that draw the symbols, each by the first that has it, and the symbols that none has."""
     used = []
     for family in families:
+        if not symbols:
+            break
         font = _font(family)
         if found := {symbol for symbol in symbols if font.get_char_index(ord(symbol))}:
             used.append(family)
             symbols = symbols - found
-        if not symbols:
-            break
     return used, symbols
 
 
 def needs_postscript_font(text: Text) -> bool:
     """Whether a character of it comes from a font with PostScript outlines, which has `maxp` version 0.5."""
-    used, _ = _suppliers(text.get_fontfamily(), set(text.get_text()) - {"\n"})
+    symbols = set(text.get_text() or "0") - {"\n"}  # a tick gets its number only when it is drawn
+    used, _ = _suppliers(text.get_fontfamily(), symbols)
     return any(_font(family).get_sfnt_table("maxp")["version"][0] == 0 for family in used)
 
 

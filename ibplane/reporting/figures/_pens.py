@@ -5,7 +5,7 @@ from typing import Any
 Style = dict[str, Any]  # keyword arguments of a line
 
 GREY, SIZES = "#666666", "#004A75"
-REGION_I, REGION_II, INFEASIBLE = "#FDEBC8", "#B3D4EA", "#D0D0D0"
+REGION_I, REGION_II = "#FDEBC8", "#B3D4EA"
 
 BOUNDARY: Style = {"color": "black", "linewidth": 1.3}
 CEILING: Style = {"color": "black", "linewidth": 0.9, "linestyle": ":"}
@@ -14,6 +14,7 @@ ENOUGH: Style = {"color": "#B2182B", "linewidth": 0.9, "linestyle": (0, (3, 1.5)
 TRUTH: Style = {"color": "black", "linewidth": 0.6, "linestyle": (0, (8, 2, 1, 2))}
 RULE: Style = {"color": GREY, "linewidth": 0.5}
 UNMEASURED: Style = {"color": GREY, "linewidth": 0.9, "linestyle": (0, (1, 1.6))}
+HATCHING: Style = {"facecolor": "none", "edgecolor": "#D0D0D0", "hatch": "////", "linewidth": 0}
 RING: Style = {
     "color": "black",
     "linestyle": "",

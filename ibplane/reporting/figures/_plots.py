@@ -183,7 +183,7 @@ def pictures(results: Any, x: str | None, n_jobs: int) -> dict[str, bytes]:
     with house_style():
         figure = print_figure(results, x=x)
         figure.lay_out()
-        # The PDF embeds its fonts, and so takes as long as the other two together.
+        # The PDF embeds its fonts, and so takes longest.
         others, pdf = both_at_once(
             lambda: {kind: figure.render(kind) for kind in ("png", "svg")},
             lambda: {"pdf": figure.render("pdf")},

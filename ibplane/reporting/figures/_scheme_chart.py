@@ -18,7 +18,6 @@ from ibplane.reporting._wording import (
     percent,
     ratio,
     ratio_with_error,
-    reference_name,
     share,
     size_name,
     stored_bytes,
@@ -138,7 +137,7 @@ def _boundary(plane: Plane) -> Guide:
     if reference.informative:
         low, high = (guide.y * end / reference.relevance for end in reference.relevance_interval)
         interval = low, high
-    return replace(guide, detail=f"{reference_name(reference)}, {kept(reference)}", interval=interval)
+    return replace(guide, detail=f"{one_line(reference.name)}, {kept(reference)}", interval=interval)
 
 
 def _caption(plane: Plane, *, scored: bool) -> str:
@@ -150,7 +149,7 @@ def _caption(plane: Plane, *, scored: bool) -> str:
     budget = f" IPAR is scored up to the vertical line, at {plane.budget:g} bits." if scored else ""
     return (
         "Each marker is a scheme at one size, measured on held-out samples. The black line is the "
-        f"boundary of a reference model ({reference_name(plane.reference)}).{budget}"
+        f"boundary of a reference model ({one_line(plane.reference.name)}).{budget}"
     )
 
 

@@ -47,6 +47,7 @@ def template(name: str) -> "jinja2.Template":
         one_line=one_line,
         views=_views,
         bar_range=_bar_range,
+        csv_as_shown=Table.to_csv,  # a table of scores would give other columns
     )
     environment.tests["bold"] = lambda cell: isinstance(cell, Bold)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}

@@ -10,7 +10,7 @@ import numpy as np
 
 from ibplane.analysis import Plane, Result, headline
 from ibplane.reporting._page import Block, Command, Link, Page, Section
-from ibplane.reporting._seeds import Survey, scheme_names, seed_of
+from ibplane.reporting._seeds import Survey, mean_and_deviation, scheme_names, seed_of
 from ibplane.reporting._wording import best_first, dataset_name, distinct, sized
 from ibplane.reporting.planes._decision import code_name, decision
 from ibplane.reporting.planes._presenter import TERMS, python_call, score_sentence
@@ -119,12 +119,11 @@ def _data(survey: Survey) -> Table:
         record |= {"protocol": survey.protocol, "seeds": len(runs)}
         references = [reference_record(run.planes[survey.protocol]) for run in runs]
         for key, first in references[0].items():
-            record[key] = np.mean([one[key] for one in references]) if isinstance(first, float) else first
+            record[key] = fmean(one[key] for one in references) if isinstance(first, float) else first
         for name in survey.schemes:
             for score in "attained", "ipar":
                 values = survey.values(runs, name, score)
-                record[f"{score}_{name}"] = np.mean(values) if values else None
-                record[f"{score}_sd_{name}"] = np.std(values, ddof=1) if values[1:] else None
+                record[f"{score}_{name}"], record[f"{score}_sd_{name}"] = mean_and_deviation(values)
             record[f"rank_{name}"] = _rank(means[name], means.values()) if name in means else None
         records.append(record)
     return Table.of(records)

@@ -19,7 +19,6 @@ from ibplane.reporting._wording import (
     kept,
     percent,
     ratio_with_error,
-    reference_name,
     solver_error,
     visible_atom,
 )
@@ -79,7 +78,7 @@ def _boundary_sentence(result: Result, plane: Plane) -> str:
     truth, reference = result.dataset.get("true_information"), plane.reference
     end = f"{bits(plane.boundary.relevance.max())} bits, the counted I(X;Y)"
     if reference:
-        end = f"{kept(reference)}, by the reference model ({reference_name(reference)})"
+        end = f"{kept(reference)}, by the reference model ({reference.name})"
     return f"The boundary ends at {end}." + (
         "" if truth is None else f" The true I(X;Y) is {bits(truth)} bits."
     )
@@ -102,7 +101,7 @@ def _protocol_section(plane: Plane, protocol: str) -> Section:
     leaders = [f"{one.scheme} from {one.from_bits:,g} bits" for one in plane.leaders]
     facts = {
         "label entropy": f"{bits(plane.label_entropy)} bits",
-        "reference model": reference and f"{reference_name(reference)}: {kept(reference)}",
+        "reference model": reference and f"{reference.name}: {kept(reference)}",
         "its 95% interval": reference and f"{' to '.join(map(bits, reference.relevance_interval))} bits",
         "whole vector": kept(plane.whole) if plane.whole and not plane.columns else None,
         "budget": plane.budget and f"{plane.budget:,g} bits",

@@ -13,7 +13,6 @@ from ibplane.reporting._wording import (
     percent,
     ratio,
     ratio_with_error,
-    reference_name,
 )
 from ibplane.reporting.tables._table import Table
 
@@ -48,7 +47,7 @@ def ranking_table(plane: Plane) -> Table:
 def reference_record(plane: Plane) -> dict[str, Any]:
     reference, measure = plane.reference, measure_of(plane)
     return {
-        "reference": reference and reference_name(reference),
+        "reference": reference and reference.name,
         "reference_relevance": reference and reference.relevance,
         f"reference_{measure.field}": measure.value(reference),
     }

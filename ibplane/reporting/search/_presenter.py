@@ -66,7 +66,7 @@ def _by_bytes(result: SearchResult, measure: str) -> Table:
         for count, value in zip(curve.stored_bytes, getattr(curve, measure), strict=True):
             rows[count][name] = quality(value)
     header = ["bytes", *curves]
-    return Table(header, [[row.get(name) for name in header] for row in rows.values()], name=measure)
+    return Table(header, [list(map(row.get, header)) for row in rows.values()], name=measure)
 
 
 def _every_point(result: SearchResult) -> Table:

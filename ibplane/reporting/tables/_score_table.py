@@ -4,10 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-import numpy as np
-
 from ibplane.analysis import Result, beyond_budget
-from ibplane.reporting._seeds import Survey, scheme_names
+from ibplane.reporting._seeds import Survey, mean_and_deviation, scheme_names
 from ibplane.reporting._wording import NOISY_IPAR, check_names, ratio
 from ibplane.reporting.tables._cells import Bold, Maths
 from ibplane.reporting.tables._table import Table
@@ -39,12 +37,11 @@ class _Score:
 
 
 def _score(survey: Survey, runs: Sequence[Result], scheme: str, score: str) -> _Score:
-    values = np.multiply(survey.values(runs, scheme, score), 1 if score == "ipar" else 100)
-    if not len(values):
+    values = [value if score == "ipar" else 100 * value for value in survey.values(runs, scheme, score)]
+    mean, deviation = mean_and_deviation(values)
+    if mean is None:
         failed = any(scheme in run.failures for run in runs)
         return _Score("failed" if failed else "undefined" if scheme in scheme_names(runs) else "")
-    mean = float(np.mean(values))
-    deviation = float(np.std(values, ddof=1)) if len(values) > 1 else None
     text, digits = (ratio(mean), 3) if score == "ipar" else (f"{mean:.1f}", 1)
     if deviation is not None and (
         score != "ipar" or mean < NOISY_IPAR
