@@ -121,7 +121,7 @@ class Annealer:
             settled = run > 1 and used > grace and (step.value - best) * (used + 4) < 0.3 * allowed
             best, previous, clusters = step.value, clusters, step.clusters
             if settled or used % 4 == 1 or used == budget:
-                clusters, previous, links = rows.thin(step, previous, rows.alive(step, used <= grace), radius)
+                clusters, previous, links = rows.thin(step, previous, used <= grace, radius)
                 best = best if len(clusters) == len(step.clusters) else -inf
             if settled:
                 break

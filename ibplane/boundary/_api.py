@@ -80,7 +80,8 @@ def ib_boundary(
     settings = Settings(float(alpha), tolerance, int(min(max_iter, 2**31)), max_cells and int(max_cells))
 
     with np.errstate(under="ignore"):
-        source, row_labels, row_mass = read_joint(joint)
+        checked = read_joint(joint)
+        source = checked.source
         if len(source) > 1 and source.information > _INDEPENDENT:
             solution = _load(solver, alpha)(source, settings)
         elif solver == "native" and alpha == 1:
@@ -88,22 +89,20 @@ def ib_boundary(
         else:
             solution = Solution([ORIGIN], 0.0)
 
-    points = solution.points
+    complexity, relevance, entropy, beta, encoders = zip(*solution.points, strict=True)
     return Boundary(
-        complexity=np.array([point.complexity for point in points]) / _NATS_PER_BIT,
-        relevance=np.array([point.relevance for point in points]) / _NATS_PER_BIT,
-        beta=np.array([point.beta for point in points]),
-        entropy=np.array([point.entropy for point in points]) / _NATS_PER_BIT,
-        information=points[-1].relevance / _NATS_PER_BIT,
+        complexity=np.divide(complexity, _NATS_PER_BIT),
+        relevance=np.divide(relevance, _NATS_PER_BIT),
+        beta=np.array(beta),
+        entropy=np.divide(entropy, _NATS_PER_BIT),
+        information=relevance[-1] / _NATS_PER_BIT,
         bound=None if solution.bound is None else solution.bound / _NATS_PER_BIT,
         rigorous=solution.rigorous,
         cell_loss=solution.cell_loss / _NATS_PER_BIT,
         solver=solver,
-        alpha=float(alpha),
-        _source=source,
-        _row_labels=row_labels,
-        _row_mass=row_mass,
-        _encoders=tuple(point.encoder for point in points),
+        alpha=settings.alpha,
+        _joint=checked,
+        _encoders=encoders,
     )
 
 

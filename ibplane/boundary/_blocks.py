@@ -13,12 +13,13 @@ from ibplane._types import Floats, Ints, Singles
 from ibplane.boundary import _kernels
 from ibplane.boundary._curve import Point
 from ibplane.boundary._encoders import BlockLinks, Links, RowLinks
-from ibplane.boundary._kernels import NEGLIGIBLE, Reals
+from ibplane.boundary._kernels import Reals
 from ibplane.boundary._rows import TINY, RowSteps, Step, Thinned, demand
-from ibplane.boundary._source import Indices, Mask, Source
+from ibplane.boundary._source import Indices, Source
 
 _SINGLE_FROM = 1e-4  # a tolerance; beside a finer one, the rounding of single precision would show
 _SINGLE_ROWS = 64  # with no more, single precision would save less time than it takes to compile
+_EXACT_REACH = 36.0  # exp of a score so far below the best is lost in rounding
 _LINKED_FROM = 2400  # clusters * (classes + 8): scoring a row against more costs more than following links
 _FEW_ENTRIES = 3600  # rows * classes; links would save less time than they take to compile
 _BLOCKS_ENOUGH = 2048  # rows of few classes, for which the blocks' links are as fast as their own
@@ -38,6 +39,9 @@ class BlockSteps(RowSteps):
     The last block is filled up with massless copies of its last row. `cells` labels similar rows, where
     they are known. With a coarse `tolerance` the search, though never a measurement, is in single precision.
     """
+
+    parameters = staticmethod(_kernels.parameters)
+    extrapolate = staticmethod(_kernels.extrapolate)
 
     def __init__(self, source: Source, tolerance: float = 0.0, cells: Indices | None = None) -> None:
         super().__init__(source)
@@ -74,12 +78,6 @@ class BlockSteps(RowSteps):
     def _singles(self) -> Singles:
         """Without the entries whose products would be subnormal, and slow."""
         return np.where(self.source.posterior > 1e-11, self.source.posterior, 0).astype(np.float32)
-
-    def parameters(self, clusters: Floats, beta: float) -> tuple[Floats, Floats]:
-        return _kernels.parameters(clusters, beta)
-
-    def extrapolate(self, clusters: Floats, previous: Floats, momentum: float) -> Floats:
-        return _kernels.extrapolate(clusters, previous, momentum)
 
     def link(self, clusters: Floats, beta: float, allowed: float) -> Links | None:
         """Chosen in single precision: any choice makes an encoder, which `step` measures exactly."""
@@ -133,26 +131,27 @@ class BlockSteps(RowSteps):
             own = self._never if own is None else own
             found = _kernels.linked_step(source.posterior, source.mass, own, log_weight, tilt, *links)
             return Step(log_weight, tilt, links, *found)
-        rows, reach = (self._rough, max(log(30 / leeway), 5.0)) if leeway else (self._exact, -NEGLIGIBLE)
+        rows, reach = (self._rough, max(log(30 / leeway), 5.0)) if leeway else (self._exact, _EXACT_REACH)
         linked = links.linked if links else self._all_linked.repeat(len(clusters), axis=0)
         own = self._never if own is None else own[self._order]
-        found = _kernels.step(rows, self._place, self._mass, own, log_weight, tilt, linked, reach)
+        found = _kernels.step(
+            rows, self._place, self._mass, own, log_weight, tilt.astype(rows.dtype), linked, reach
+        )
         if leeway and not links:  # an exact step cuts only what is lost in rounding, which need not be stored
             links = BlockLinks(linked, self._block_of_row)
         return Step(log_weight, tilt, links, *found)
 
     def demand(self, log_price: Floats, tilt: Floats) -> tuple[Floats, Floats]:
         if not self._many:
-            return _kernels.demand(self._rough, self._order, log_price, tilt)
+            return _kernels.demand(self._rough, self._order, log_price, tilt.astype(self._rough.dtype))
         if self.source.information < 0.1:  # too little for single precision
             return super().demand(log_price, tilt)
         return demand(self._singles, log_price.astype(np.float32), tilt.astype(np.float32))
 
-    def alive(self, step: Step, spare_dying: bool) -> Mask:
-        return _kernels.alive(step.clusters, step.log_weight, step.squares, spare_dying)
-
-    def thin(self, step: Step, previous: Floats, alive: Mask, radius: float) -> Thinned:
-        clusters, previous, into = _kernels.merge(step.clusters, previous, alive, radius)
+    def thin(self, step: Step, previous: Floats, spare_dying: bool, radius: float) -> Thinned:
+        clusters, previous, into = _kernels.merge(
+            step.clusters, previous, step.log_weight, step.squares, spare_dying, radius
+        )
         links = step.links
         if isinstance(links, BlockLinks):
             links = BlockLinks(_kernels.merged_links(links.linked, into, len(clusters)), links.block_of_row)
@@ -160,7 +159,7 @@ class BlockSteps(RowSteps):
             links = RowLinks(links.counts, into[links.targets])
         else:
             links = None
-        return Thinned(clusters, previous, links)
+        return clusters, previous, links
 
     def measure(self, clusters: Floats, beta: float, allowed: float, refits: int) -> Point:
         """Encode the rows by clusters that were found among cells, after `refits` further steps.

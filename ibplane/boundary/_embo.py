@@ -33,7 +33,7 @@ def solve(source: Source, settings: Settings) -> Solution:
     coarsenings = Coarsenings(cells) if settings.alpha < 1 else None
 
     def best_at(beta: float) -> Point | None:
-        warm = [ladder.start(beta), *map(cells.clusters, coarsenings.best(beta, 2) if coarsenings else [])]
+        warm = [ladder.start(beta), *map(cells.clusters, coarsenings.best(beta) if coarsenings else [])]
         # embo's random start swamps rare classes, so with many rows it is not worth its cost.
         starts = [*(blurred(start, 0.01) for start in warm), *([None, None] if cheap else [])]
         runs = [run for start in starts if (run := embo.run(beta, start))]

@@ -101,7 +101,4 @@ def gaussian_boundary(covariance: ArrayLike, n_x: int) -> Boundary:
         cell_loss=0.0,
         solver="closed form",
         alpha=1.0,
-        _source=None,
-        _row_labels=np.empty(0, np.intp),
-        _encoders=(),
     )

@@ -31,7 +31,7 @@ def solve(source: Source, settings: Settings) -> Solution:
         return _descend(cells, table, beta, settings, tolerance)
 
     def point_at(beta: float) -> Point:
-        tables = [relax(start, beta) for start in (ladder.start(beta), *coarsenings.best(beta, 2))]
+        tables = [relax(start, beta) for start in (ladder.start(beta), *coarsenings.best(beta))]
         table = min(tables, key=lambda table: _objective(cells, table, beta, settings.alpha))
         ladder.keep(beta, table)
         return Point(*_measure(cells, table), beta, by_cell(labels, table))

@@ -24,34 +24,23 @@ from ibplane._lanes import (
     total,
 )
 from ibplane._types import Floats, Ints, Longs, Singles
-from ibplane.boundary._rows import SOLID, TINY, WEIGHTLESS
+from ibplane.boundary import _rows
+from ibplane.boundary._rows import TINY
 from ibplane.boundary._source import Mask
 
 Reals = Floats | Singles
 
 _LANE_SUMS = 6000  # bytes in each lane; more would leave the cache, so lanes are then added up at once
-NEGLIGIBLE = -36.0  # exp of anything lower is lost in rounding beside 1
 _ROOT_HALF, _LN_2 = int(np.sqrt(0.5).view(np.int64)), math.log(2)
 
 # Sums may be reordered for SIMD, in an order fixed at compilation. Infinities keep their meaning.
 _kernel = kernel(error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
-_aligned = _kernel(aligned)
-
-
-@_kernel
-def _exp(x: float) -> float:
-    """exp(x) for x <= 0, to 3e-12, as exp(x / 64) ** 64. Unlike libm's, it vectorises."""
-    y = (x if x > NEGLIGIBLE else NEGLIGIBLE) * (1 / 64)
-    square = y * y
-    y = 1 + y + square * (1 / 2 + y * (1 / 6) + square * (1 / 24 + y * (1 / 120) + square * (1 / 720)))
-    for _ in range(6):
-        y *= y
-    return y if x > NEGLIGIBLE else 0.0
+_aligned, _alive, extrapolate = map(_kernel, (aligned, _rows.alive, _rows.extrapolate))
 
 
 @_kernel
 def _log(x: float) -> float:
-    """ln x for normal x > 0, as k ln 2 + 2 atanh((m - 1) / (m + 1)) with x = m 2^k. It vectorises too."""
+    """ln x for normal x > 0, as k ln 2 + 2 atanh((m - 1) / (m + 1)) with x = m 2^k. It vectorises."""
     bits = np.float64(x).view(np.int64)
     k = (bits - _ROOT_HALF) >> 52
     m = np.int64(bits - (k << 52)).view(np.float64)
@@ -83,26 +72,17 @@ def parameters(clusters: Floats, beta: float) -> tuple[Floats, Floats]:
 
 
 @_kernel
-def _narrowed(table: Floats, model: Reals) -> Reals:
-    narrow = np.empty(table.shape, model.dtype)
-    for t in range(len(table)):
-        for y in range(table.shape[1]):
-            narrow[t, y] = table[t, y]
-    return narrow
-
-
-@_kernel
 def step(
     rows: Reals,
     place: Longs,
     mass: Floats,
     own: Floats,
     log_weight: Floats,
-    tilt: Floats,
+    tilt: Reals,
     linked: Mask,
     reach: float,
 ) -> tuple[Floats, Floats, Floats, float]:
-    """One Blahut-Arimoto step, in the precision of `rows`. Row x is at `place[x]` in them, `mass` and `own`.
+    """One Blahut-Arimoto step, in the precision of `rows` and `tilt`. `place` says where each row is.
 
     A block joins only its `linked` clusters, and loses its link to one that scores `reach` below the best in
     each of its rows. A row whose `own` score reaches ln Z(x) joins none, and that score becomes its ln Z(x).
@@ -113,7 +93,7 @@ def step(
     by_lane = size * (width + 1) * rows.itemsize <= _LANE_SUMS
     room = _aligned((1 + size + by_lane * size * (width + 1)) * LANES, rows.dtype)
     sums, scores, moments = room, room[LANES:], room[(1 + size) * LANES :]
-    chosen, slopes = np.empty(size, np.uint32), _narrowed(tilt, rows)
+    chosen = np.empty(size, np.uint32)
     logs, value = np.empty(len(own)), like(own, 0)
     for block in range(len(rows)):
         first, top, count = block * width * LANES, like(rows, -math.inf), np.uint32(0)
@@ -124,7 +104,7 @@ def step(
             t = chosen[j]
             score = like(rows, log_weight[t])
             for y in range(width):
-                score = score + load(rows, first + y * LANES) * slopes[t, y]
+                score = score + load(rows, first + y * LANES) * tilt[t, y]
             store(scores, j * LANES, score)
             top = if_greater(score, top, score, top)
         scored, count, z = count, np.uint32(0), like(rows, 0)
@@ -169,10 +149,10 @@ def step(
 
 
 @_kernel
-def demand(rows: Reals, order: Longs, log_price: Floats, tilt: Floats) -> tuple[Floats, Floats]:
+def demand(rows: Reals, order: Longs, log_price: Floats, tilt: Reals) -> tuple[Floats, Floats]:
     """ln c(r) for each candidate centre r, and a centre (not normalised) where c is no lower."""
     size, width = tilt.shape
-    log_c, centres, slopes = np.empty(size), np.empty((size, width)), _narrowed(tilt, rows)
+    log_c, centres = np.empty(size), np.empty((size, width))
     prices, terms = _aligned(len(order), rows.dtype), _aligned(len(order), rows.dtype)
     for at in range(len(order)):
         prices[at] = log_price[np.uint64(order[at])] if at < len(log_price) else -math.inf
@@ -181,7 +161,7 @@ def demand(rows: Reals, order: Longs, log_price: Floats, tilt: Floats) -> tuple[
         for at in range(0, len(order), LANES):
             score = load(prices, at)
             for y in range(width):
-                score = score + load(rows, at * width + y * LANES) * slopes[t, y]
+                score = score + load(rows, at * width + y * LANES) * tilt[t, y]
             store(terms, at, score)
             top = if_greater(score, top, score, top)
         scale = highest(top)
@@ -248,7 +228,7 @@ def linked_step(
     """`step`, where each row may join only its linked clusters. A repeated link counts once."""
     size, width = tilt.shape
     clusters, squares, log_z = np.zeros((size, width)), np.zeros(size), np.empty(len(mass))
-    scores, chosen, seen = np.empty(size), np.empty(size, np.uint32), np.zeros(size, np.int64)
+    scores, chosen, seen = np.zeros(size + LANES), np.empty(size, np.uint32), np.zeros(size, np.int64)
     value, end = 0.0, 0
     for x in range(len(mass)):
         count, top, z = 0, -math.inf, 0.0
@@ -262,8 +242,9 @@ def linked_step(
                 top = score if score > top else top
                 count += 1
         end += counts[x]
+        for j in range(0, count, LANES):
+            store(scores, j, exp(load(scores, j) - top))
         for j in range(count):
-            scores[j] = _exp(scores[j] - top)
             z += scores[j]
         log_z[x] = top + _log(z)
         if own[x] >= log_z[x]:
@@ -279,20 +260,9 @@ def linked_step(
 
 
 @_kernel
-def alive(clusters: Floats, log_weight: Floats, squares: Floats, spare_dying: bool) -> Mask:
-    found = np.empty(len(clusters), np.bool_)
-    for t in range(len(clusters)):
-        weight = TINY
-        for y in range(clusters.shape[1]):
-            weight += clusters[t, y]
-        overlap = squares[t] / weight
-        wanted = spare_dying or overlap >= SOLID or weight / math.exp(log_weight[t]) + overlap >= 1
-        found[t] = wanted and weight > WEIGHTLESS
-    return found
-
-
-@_kernel
-def merge(clusters: Floats, previous: Floats, alive: Mask, radius: float) -> tuple[Floats, Floats, Ints]:
+def merge(
+    clusters: Floats, previous: Floats, log_weight: Floats, squares: Floats, spare_dying: bool, radius: float
+) -> tuple[Floats, Floats, Ints]:
     """Both tables, with each living cluster merged into the nearest within `radius`; and where each went.
 
     The distance is squared, between the square roots of the centres. The dead are said to go to 0.
@@ -303,8 +273,6 @@ def merge(clusters: Floats, previous: Floats, alive: Mask, radius: float) -> tup
     roots, by_class, close = np.empty((size, width)), np.zeros((width, room)), np.empty(size, np.uint32)
     kept, apart = 0, np.empty(LANES)
     for t in range(size):
-        if not alive[t]:
-            continue
         weight, first, second = 0.0, 0, 1
         for y in range(width):
             weight += clusters[t, y]
@@ -312,6 +280,8 @@ def merge(clusters: Floats, previous: Floats, alive: Mask, radius: float) -> tup
                 first, second = y, first
             elif y != first and clusters[t, y] > clusters[t, second]:
                 second = y
+        if not _alive(weight, log_weight[t], squares[t], spare_dying):
+            continue
         for y in range(width):
             roots[kept, y] = by_class[y, kept] = math.sqrt(clusters[t, y] / weight)
         count, a, b = 0, roots[kept, first], roots[kept, second]
@@ -337,19 +307,6 @@ def merge(clusters: Floats, previous: Floats, alive: Mask, radius: float) -> tup
         into[t] = target
         kept += target == kept
     return merged[:kept], earlier[:kept], into
-
-
-@_kernel
-def extrapolate(clusters: Floats, previous: Floats, momentum: float) -> Floats:
-    """Carry on from `previous` past `clusters`, in ratios so that entries stay positive."""
-    ahead = np.empty(clusters.shape)
-    for t in range(len(clusters)):
-        for y in range(clusters.shape[1]):
-            new, old = clusters[t, y], previous[t, y]
-            push = momentum * (new - old) / (new + old + TINY)
-            push = 0.5 if push > 0.5 else -0.5 if push < -0.5 else push
-            ahead[t, y] = new * (1 + push) / (1 - push)  # about new * (new / old) ** momentum
-    return ahead
 
 
 @_kernel

@@ -51,10 +51,10 @@ class Coarsenings:
         pooled = [cells.pooled(labels) for labels in self._labels]
         self._entropy, self._relevance = np.array([(p.entropy, p.information) for p in pooled]).T
 
-    def best(self, beta: float, count: int) -> list[Floats]:
-        """Those with the least H(T) - beta I(Y;T), as encoders p(t|x)."""
+    def best(self, beta: float) -> list[Floats]:
+        """The two with the least H(T) - beta I(Y;T), as encoders p(t|x)."""
         order = np.argsort(self._entropy - beta * self._relevance, kind="stable")
-        return [np.eye(self._labels[i].max() + 1)[self._labels[i]] for i in order[:count]]
+        return [np.eye(self._labels[i].max() + 1)[self._labels[i]] for i in order[:2]]
 
 
 def blurred(clusters: Floats, share: float) -> Floats:

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import entr
 
+from ibplane._types import Floats
 from ibplane.boundary._encoders import Encoder
 from ibplane.boundary._placement import Placement, information, placement
-from ibplane.boundary._source import MAX_ENTRIES, Indices, Source
+from ibplane.boundary._source import MAX_ENTRIES, Joint
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -50,36 +50,31 @@ class Boundary:
     Half a bit keeps 0.30 bits
     """
 
-    complexity: NDArray[np.float64]
-    relevance: NDArray[np.float64]
-    beta: NDArray[np.float64]
-    entropy: NDArray[np.float64]
+    complexity: Floats
+    relevance: Floats
+    beta: Floats
+    entropy: Floats
     information: float
     bound: float | None
     rigorous: bool
     cell_loss: float
     solver: Literal["native", "embo", "closed form"]
     alpha: float
-    _source: Source | None = field(repr=False)
-    _row_labels: Indices = field(repr=False)
-    _row_mass: NDArray[np.float64] | None = field(default=None, repr=False)  # p(x) of the joint's rows
-    _encoders: tuple[Encoder, ...] = field(repr=False)
+    _joint: Joint | None = field(default=None, repr=False)  # None for a Gaussian
+    _encoders: tuple[Encoder, ...] = field(default=(), repr=False)
 
     @property
     def input_entropy(self) -> float:
         """H(X) in bits, which no encoder's complexity can pass."""
-        if self._source is None:
-            return np.inf
-        mass = self._source.mass if self._row_mass is None else self._row_mass
-        return float(entr(mass).sum() / np.log(2))
+        return np.inf if self._joint is None else float(entr(self._joint.row_mass).sum() / np.log(2))
 
-    def _discrete(self) -> Source:
-        if self._source is None:
+    def _discrete(self) -> Joint:
+        if self._joint is None:
             raise ValueError(
                 "a Gaussian X has no rows for an encoder's table; cut it into cells, and give their joint to "
                 "ib_boundary"
             )
-        return self._source
+        return self._joint
 
     def place(self, encoder: Any) -> Placement:
         """The exact point of an encoder, and how far it falls short of this curve.
@@ -101,16 +96,16 @@ class Boundary:
         >>> print(f"{curve.place(['low', 'low', 'high', 'high']).relevance:.3f}")
         0.436
         """
-        source = self._discrete()
-        if self.alpha != 1 or self._row_mass is None:
+        joint = self._discrete()
+        if self.alpha != 1:
             raise ValueError(
                 "encoders are placed under the standard curve; make it by ib_boundary with alpha=1"
             )
         with np.errstate(under="ignore"):
-            point = information(encoder, source, self._row_labels, self._row_mass)
+            point = information(encoder, *joint)
         return placement(*point, self.complexity, self.relevance, self.beta)
 
-    def encoder(self, index: int) -> NDArray[np.float64]:
+    def encoder(self, index: int) -> Floats:
         """The encoder p(t|x) that attains one point.
 
         Parameters
@@ -136,16 +131,16 @@ class Boundary:
                [1., 0.],
                [0., 1.]])
         """
-        source = self._discrete()
+        source, row_labels, _ = self._discrete()
         if not -len(self._encoders) <= index < len(self._encoders):
             raise IndexError(f"index {index} is out of range for a curve of {len(self._encoders)} points")
         encoder = self._encoders[index]
-        if len(self._row_labels) * encoder.n_codes > MAX_ENTRIES:
+        if len(row_labels) * encoder.n_codes > MAX_ENTRIES:
             raise ValueError(
-                f"this encoder has {len(self._row_labels):,} rows and {encoder.n_codes:,} codes, "
+                f"this encoder has {len(row_labels):,} rows and {encoder.n_codes:,} codes, "
                 "which is over 1 GiB; choose a point of lower complexity"
             )
         with np.errstate(under="ignore"):
             table = encoder.table(source)
             marginal = np.einsum("x,xt->t", source.mass, table)
-        return np.vstack([table, marginal])[self._row_labels]
+        return np.vstack([table, marginal])[row_labels]

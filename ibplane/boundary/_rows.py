@@ -5,7 +5,7 @@ is ln q_t - beta KL(p_x || r_t) up to a term that is the same for all clusters. 
 """
 
 from math import inf, sqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import entr
@@ -13,11 +13,12 @@ from scipy.special import entr
 from ibplane._types import Floats
 from ibplane.boundary._curve import Point
 from ibplane.boundary._encoders import Links, gibbs
-from ibplane.boundary._source import Indices, Mask, Source
+from ibplane.boundary._source import Indices, Source
 
 TINY = 1e-100  # stands for zero in p(t, y), which keeps every score finite
-WEIGHTLESS = 1e-30  # a cluster's q_t
-SOLID = 0.05  # a cluster's mean share of its own rows, with which it is kept even while it shrinks
+_WEIGHTLESS = 1e-30  # a cluster's q_t
+_SOLID = 0.05  # a cluster's mean share of its own rows, with which it is kept even while it shrinks
+_NO_ROWS = np.empty(0, np.intp)
 _FLOOR = -60.0  # exp of anything lower adds nothing to 1, and is slow where it underflows
 
 
@@ -33,20 +34,35 @@ class Step(NamedTuple):
     value: float  # the mean of ln Z(x)
 
 
-class Thinned(NamedTuple):
-    clusters: Floats
-    previous: Floats
-    links: Links | None
+Thinned = tuple[Floats, Floats, Links | None]  # the clusters, those of the step before, and the links
+
+
+def extrapolate(clusters: Floats, previous: Floats, momentum: float) -> Floats:
+    """About clusters * (clusters / previous) ** momentum: onwards in ratios, so as to stay positive."""
+    push = np.maximum(np.minimum(momentum * (clusters - previous) / (clusters + previous + TINY), 0.5), -0.5)
+    return clusters * (1 + push) / (1 - push)
+
+
+def alive(weight: Any, log_weight: Any, squares: Any, spare_dying: bool) -> Any:
+    """Whether to keep a cluster, or each of several, which has this `weight` after a step.
+
+    Dropping cluster t changes the Lagrangian by about q_t (growth - 1 + overlap / 2).
+    """
+    growth, overlap = weight / np.exp(log_weight), squares / (weight + TINY)
+    return (weight > _WEIGHTLESS) & (spare_dying | (overlap >= _SOLID) | (growth + overlap >= 1))
 
 
 class RowSteps:
     """All that two classes need, with nothing to compile. `BlockSteps` does the same for more."""
 
+    extrapolate = staticmethod(extrapolate)
+
     def __init__(self, source: Source) -> None:
         self.source = source
         self.log_mass = np.log(source.mass)
 
-    def parameters(self, clusters: Floats, beta: float) -> tuple[Floats, Floats]:
+    @staticmethod
+    def parameters(clusters: Floats, beta: float) -> tuple[Floats, Floats]:
         """ln q_t and beta ln r_t(y) of a table proportional to p(t, y)."""
         clusters = clusters + TINY
         weight = clusters.sum(axis=1)
@@ -74,39 +90,26 @@ class RowSteps:
         """
         return demand(self.source.posterior, log_price, tilt)
 
-    def extrapolate(self, clusters: Floats, previous: Floats, momentum: float) -> Floats:
-        """About clusters * (clusters / previous) ** momentum: onwards in ratios, so as to stay positive."""
-        push = np.maximum(
-            np.minimum(momentum * (clusters - previous) / (clusters + previous + TINY), 0.5), -0.5
-        )
-        return clusters * (1 + push) / (1 - push)
-
-    def alive(self, step: Step, spare_dying: bool) -> Mask:
-        """Dropping cluster t changes the Lagrangian by about q_t (growth - 1 + overlap / 2)."""
-        weight = step.clusters.sum(axis=1) + TINY
-        growth, overlap = weight / np.exp(step.log_weight), step.squares / weight
-        return (weight > WEIGHTLESS) & (spare_dying | (overlap >= SOLID) | (growth + overlap >= 1))
-
-    def thin(self, step: Step, previous: Floats, alive: Mask, radius: float) -> Thinned:
+    def thin(self, step: Step, previous: Floats, spare_dying: bool, radius: float) -> Thinned:
         """Keep the step's clusters that are `alive`, merge the close ones, and do the same to `previous`.
 
         Close means within `radius` in squared distance between the square roots of the centres. For two
         classes those lie on an arc.
         """
         clusters = step.clusters
-        angle = np.arctan2(*np.sqrt(clusters[alive]).T)
+        kept = alive(clusters.sum(axis=1), step.log_weight, step.squares, spare_dying)
+        angle = np.arctan2(*np.sqrt(clusters[kept]).T)
         order, firsts, limit = angle.argsort(), [], -inf
         for position, own in enumerate(angle[order].tolist()):
             if own > limit:
                 firsts.append(position)
                 limit = own + sqrt(radius)
-        rows = np.flatnonzero(alive)[order]
-        return Thinned(np.add.reduceat(clusters[rows], firsts), np.add.reduceat(previous[rows], firsts), None)
+        rows = np.flatnonzero(kept)[order]
+        return np.add.reduceat(clusters[rows], firsts), np.add.reduceat(previous[rows], firsts), None
 
-    def point(self, step: Step, beta: float, alone: Indices | None = None) -> Point:
+    def point(self, step: Step, beta: float, alone: Indices = _NO_ROWS) -> Point:
         """What the step's encoder attains. The rows `alone` joined no cluster, and have a code each."""
         source, clusters = self.source, step.clusters
-        alone = np.empty(0, np.intp) if alone is None else alone
         weight, mass = clusters.sum(axis=1), source.mass[alone]
         # H(T|X) = E[ln Z - score] and H(Y|T) = H(T,Y) - H(T), where a row that is alone adds 0 and its own.
         noise = (
@@ -123,7 +126,7 @@ class RowSteps:
         return Point(float(entropy - max(0.0, noise)), float(relevance), float(entropy), beta, encoder)
 
 
-def demand(posterior: np.ndarray, log_price: np.ndarray, tilt: np.ndarray) -> tuple[Floats, Floats]:
+def demand(posterior: Any, log_price: Any, tilt: Any) -> tuple[Floats, Floats]:
     """`RowSteps.demand`, in the precision of its arguments."""
     scores = tilt @ posterior.T
     scores += log_price

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -84,8 +84,15 @@ def pool(rows: Floats, labels: Indices) -> Floats:
     return membership @ rows
 
 
-def read_joint(joint: Any) -> tuple[Source, Indices, Floats]:
-    """The table's distinct posteriors, which one each row has (-1 for a row of zeros), and p(x)."""
+class Joint(NamedTuple):
+    """A caller's table."""
+
+    source: Source  # its distinct posteriors
+    row_labels: Indices  # which of those each row has, or -1 for a row of zeros
+    row_mass: Floats  # p(x)
+
+
+def read_joint(joint: Any) -> Joint:
     table = _as_sparse(joint)
     width = np.diff(table.indptr)
     pure, mixed = np.flatnonzero(width == 1), np.flatnonzero(width > 1)
@@ -108,7 +115,7 @@ def read_joint(joint: Any) -> tuple[Source, Indices, Floats]:
     row_labels = np.full(table.shape[0], -1, dtype=np.intp)
     row_labels[pure] = labels[np.searchsorted(classes, table.indices[first])]
     row_labels[mixed] = labels[len(classes) :]
-    return Source.from_joint(pool(rows, labels)), row_labels, table.sum(axis=1) / table.sum()
+    return Joint(Source.from_joint(pool(rows, labels)), row_labels, table.sum(axis=1) / table.sum())
 
 
 def _label_equal_posteriors(rows: Floats) -> Indices:

@@ -40,8 +40,10 @@ def test_a_rough_step_keeps_to_its_leeway_and_its_links_make_an_exact_encoder(be
     assert rough.value == pytest.approx(RowSteps(source).step(clusters, beta).value, abs=leeway / 30)
     assert (rough.links.linked.mean() > 0.9) == (beta == 3.0)
 
-    thinned = blocks.thin(rough, clusters, np.arange(100) % 7 > 0, 0.01)
-    exact = blocks.step(thinned.clusters, beta, thinned.links)
+    thinned, _, links = blocks.thin(
+        rough._replace(clusters=rough.clusters * (np.arange(100) % 7 > 0)[:, None]), clusters, True, 0.01
+    )
+    exact = blocks.step(thinned, beta, links)
     assert len(exact.clusters) < 85
     assert exact.clusters == pytest.approx(
         blocks.point(exact, beta).encoder.table(source).T @ joint, abs=1e-9
@@ -113,11 +115,6 @@ def test_demand_in_single_precision_is_out_by_far_less_than_the_tolerance(beta):
     )
 
 
-def test_exp_is_accurate():
-    x = -np.geomspace(1e-9, 1000, 500)
-    assert [_kernels._exp(value) for value in x] == pytest.approx(np.exp(x), abs=3e-12)
-
-
 def test_log_is_accurate():
     x = np.concatenate([np.geomspace(1e-300, 1e300, 500), np.linspace(0.5, 2, 500)])
     assert [_kernels._log(value) for value in x] == pytest.approx(np.log(x), rel=1e-14)
@@ -126,10 +123,12 @@ def test_log_is_accurate():
 @both
 def test_thin_merges_close_clusters_and_drops_the_dead(kind):
     clusters = np.array([[0.1, 0.299], [0.3, 0.1], [0.0005, 0.0005], [0.151, 0.049]])
-    step = Step(None, None, None, clusters, None, None, 0.0)
-    thinned = kind(Source.from_joint(clusters)).thin(step, 2 * clusters, np.arange(4) != 2, 0.001)
-    assert thinned.clusters == pytest.approx(np.array([clusters[0], clusters[1] + clusters[3]]))
-    assert thinned.previous == pytest.approx(2 * thinned.clusters)
+    step = Step(
+        np.log([0.3, 0.3, 0.3, 0.1]), None, None, clusters, np.zeros(4), None, 0.0
+    )  # the third shrinks
+    thinned, previous, _ = kind(Source.from_joint(clusters)).thin(step, 2 * clusters, False, 0.001)
+    assert thinned == pytest.approx(np.array([clusters[0], clusters[1] + clusters[3]]))
+    assert previous == pytest.approx(2 * thinned)
 
 
 def test_merging_joins_each_cluster_to_the_nearest_earlier_leader():
@@ -139,7 +138,9 @@ def test_merging_joins_each_cluster_to_the_nearest_earlier_leader():
         distances = [((root - leader) ** 2).sum() for leader in leaders]
         expected.append(np.argmin([*distances, 0.03]))
         leaders += [root] * int(expected[-1] == len(leaders))
-    assert _kernels.merge(clusters, clusters, np.ones(300, bool), 0.03)[2].tolist() == expected
+    assert (
+        _kernels.merge(clusters, clusters, np.zeros(300), np.zeros(300), True, 0.03)[2].tolist() == expected
+    )
 
 
 @both
@@ -157,7 +158,9 @@ def test_a_cluster_dies_if_it_is_weightless_or_shrinks_with_no_rows_of_its_own(k
     clusters = np.array([[0.2, 0.2], [0.1, 0.1], [0.3, 0.1], [1e-40, 0]])
     before, overlap = np.array([0.3, 0.25, 0.45, 1e-50]), np.array([0.01, 0.01, 0.06, 1])
     step = Step(np.log(before), None, None, clusters, overlap * clusters.sum(axis=1), None, 0.0)
-    assert kind(Source.from_joint(clusters)).alive(step, spare).tolist() == expected
+    kept = kind(Source.from_joint(clusters)).thin(step, clusters, spare, 0.0)[0]
+    assert kept.sum(axis=0) == pytest.approx(np.array(expected) @ clusters)
+    assert (kept > 1e-9).all()
 
 
 @pytest.mark.parametrize("size", [7, 250])  # whose sums are kept by lane, and not
