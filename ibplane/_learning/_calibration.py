@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ibplane._learning._mixtures import shares_of
 from ibplane._learning._spread import Spread, least_squares, likeliest
-from ibplane._types import Floats, Singles
+from ibplane._types import Floats, Longs, Singles
 
-_FLOOR = np.float32(-60)  # exp of this is nothing beside 1, and is not subnormal
 _WILDEST = 1e6  # of a logit, so that its square stays within single precision
 _MEMBER_PRICE = 1.5  # nats that a model must add on the validation rows, or it would add only noise
 
@@ -21,7 +20,7 @@ def softmax(logits: Floats) -> Floats:
     return powers / (powers @ np.ones(logits.shape[1]))[:, None]
 
 
-def smoothed_prior(labels: NDArray[np.integer], n_classes: int) -> Floats:
+def smoothed_prior(labels: Longs, n_classes: int) -> Floats:
     return (np.bincount(labels, minlength=n_classes) + 0.5) / (len(labels) + n_classes / 2)
 
 
@@ -38,11 +37,8 @@ class Calibration:
     log_likelihood: float  # of the rows that it was fitted on, in nats
 
     def logits(self, logits: list[Floats]) -> Floats:
-        total = self.weights[0] * logits[0]
-        for weight, one in zip(self.weights[1:], logits[1:], strict=True):
-            total += weight * one
-        total += (1 - self.weights.sum()) * self.log_prior
-        return total
+        total = sum(weight * one for weight, one in zip(self.weights, logits, strict=True))
+        return total + (1 - self.weights.sum()) * self.log_prior
 
     def probabilities(self, logits: list[Floats]) -> Floats:
         belief = softmax(self.logits(logits))
@@ -70,9 +66,7 @@ class Pooled:
         return self.pooling.probabilities([self.ordinal.log_probabilities(logits[:count]), *logits[count:]])
 
 
-def calibrate(
-    logits: list[Floats], labels: NDArray[np.integer], prior: Floats, *, hedge: float
-) -> Calibration | Spread:
+def calibrate(logits: list[Floats], labels: Longs, prior: Floats, *, hedge: float) -> Calibration | Spread:
     """The likeliest weights of models that are all of one form, on rows that none was fitted on.
 
     A model of a number may give one column in place of logits: its predicted normal score. Such models
@@ -82,9 +76,7 @@ def calibrate(
     return fit(logits, labels, prior, hedge=hedge)
 
 
-def _weighted(
-    logits: list[Floats], labels: NDArray[np.integer], prior: Floats, *, hedge: float
-) -> Calibration:
+def _weighted(logits: list[Floats], labels: Longs, prior: Floats, *, hedge: float) -> Calibration:
     """The weights are not negative. A unit Gaussian prior keeps them finite when the rows are separable."""
     log_prior, rows, size = np.log(prior), np.arange(len(labels)), len(logits)
     # Classes come before rows, so that sums over a few classes run along memory. The label's evidence is 0.
@@ -99,12 +91,8 @@ def _weighted(
     def evaluate(weights: Floats) -> tuple[float, Floats, Singles]:
         belief = np.dot(weights.astype(np.float32), flat).reshape(evidence.shape[1:])
         belief += base
-        top = belief.max(axis=0)
-        belief -= top
-        np.exp(np.maximum(belief, _FLOOR, out=belief), out=belief)
-        norm = belief.sum(axis=0)
-        belief /= norm
-        log_p = label_prior - top - np.log(norm)
+        belief, log_norm = shares_of(belief)
+        log_p = label_prior - log_norm
         return (weights - centre) @ (weights - centre) / 2 - log_p.sum(), log_p, belief
 
     weights = centre
@@ -135,14 +123,13 @@ def _weighted(
 
 
 def _selected(
-    fit: Callable[..., Fitted], logits: list[Floats], labels: NDArray[np.integer], prior: Floats, hedge: float
+    fit: Callable[..., Fitted], logits: list[Floats], labels: Longs, prior: Floats, hedge: float
 ) -> tuple[list[int], Fitted]:
     """The best model, and then each other that adds enough to it. They are listed in their given order."""
     alone = [fit([one], labels, prior, hedge=hedge) for one in logits]
     scores = [one.log_likelihood - _MEMBER_PRICE * (member > 0) for member, one in enumerate(alone)]
     first, *others = sorted(range(len(logits)), key=lambda member: -scores[member])
-    kept: list[int] = [first]
-    best = alone[first]
+    kept, best = [first], alone[first]
     for other in others:
         members = sorted([*kept, other])
         joint = fit([logits[member] for member in members], labels, prior, hedge=hedge)
@@ -152,7 +139,7 @@ def _selected(
 
 
 def blend(
-    logits: list[Floats], labels: NDArray[np.integer], prior: Floats, *, hedge: float
+    logits: list[Floats], labels: Longs, prior: Floats, *, hedge: float
 ) -> tuple[list[int], Calibration | Spread | Pooled]:
     """Which models to keep, and how to combine the logits of those, in that order.
 

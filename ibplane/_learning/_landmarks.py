@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
+from ibplane._slices import slices
 from ibplane._types import Floats, Singles
 
 _LANDMARKS = 512
@@ -53,8 +54,8 @@ class LandmarkFeatures:
 
     def __call__(self, values: Any) -> Singles:
         features = np.empty((values.shape[0], len(self.whitening)), np.float32)
-        for first in range(0, len(features), _BLOCK_ROWS):
-            block = values[first : first + _BLOCK_ROWS].astype(np.float64)
+        for rows in slices(len(features), _BLOCK_ROWS):
+            block = values[rows].astype(np.float64)
             block = (block if self.mean is None else block - self.mean) * self.scale
-            features[first : first + _BLOCK_ROWS] = _similarities(block, self.landmarks) @ self.whitening
+            features[rows] = _similarities(block, self.landmarks) @ self.whitening
         return features

@@ -4,14 +4,13 @@ Two classes share one logit; more have one each. Ordered classes get least squar
 """
 
 from collections import deque
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from ibplane._learning._products import Factors, Multiplier
+from ibplane._slices import slices
 from ibplane._types import Floats, Longs, Singles
 
 _MEMORY = 5
@@ -78,14 +77,21 @@ class _Likelihood:
             np.zeros(n, np.float32),
             np.ones(width, np.float32),
         )
-        for first in range(0, n, step := _BLOCK_CELLS // width + 1):
-            rows = np.s_[first : first + step]
+        for rows in slices(n, _BLOCK_CELLS // width + 1):
             powers = np.subtract(self.logits[rows], origin[rows, None], out=self.residuals[rows])
             np.exp(powers.clip(_LOWEST, _HIGHEST, out=powers), out=powers)
             powers *= (seen[rows] / np.matmul(powers, ones, out=norm[rows]))[:, None]
         self.residuals.ravel()[self._cells] -= self._counts
         observed = self._counts.dot(self.logits.take(self._cells) - origin[self._rows])
         return float(seen.dot(np.log(norm))) - float(observed)
+
+    @staticmethod
+    def as_logits(table: Singles) -> Floats:
+        """A column for each class, with mean 0 in each row."""
+        width = table.shape[1]
+        if width == 1:
+            return table @ np.array([[-0.5, 0.5]])
+        return np.subtract(table, (table @ np.full(width, 1 / width, np.float32))[:, None], dtype=np.float64)
 
 
 class _Squares:
@@ -104,37 +110,39 @@ class _Squares:
         np.multiply(errors, _SQUARES_WEIGHT * self.seen, out=self.residuals[:, 0])
         return float(errors.dot(self.residuals[:, 0])) / 2
 
+    @staticmethod
+    def as_logits(table: Singles) -> Floats:
+        return table.astype(np.float64)
+
 
 class Logistic:
     """A model of `counts`, the number of times each row of `features` came with each class.
 
-    Either may be sparse. Each call of `fit` starts from the last one's weights. With a score for each class,
+    Each call of `fit` starts from the last one's weights. With a score for each class,
     it predicts that score, as one column in place of logits.
     """
 
     def __init__(
-        self, features: Any, counts: Any, scores: Floats | None = None, *, tolerance: float = 1e-4
+        self,
+        features: Any,
+        counts: sparse.coo_matrix,
+        scores: Floats | None = None,
+        *,
+        tolerance: float = 1e-4,
     ) -> None:
         features = _single(features)
-        counts = counts.tocoo() if sparse.issparse(counts) else sparse.coo_matrix(counts)
         totals = np.bincount(counts.col, counts.data, counts.shape[1]) + 0.5
         prior, width = totals / totals.sum(), 1 if len(totals) == 2 or scores is not None else len(totals)
         self._tolerance = float(tolerance * totals.sum() * np.log2(max(width, 2)))  # nats a step must gain
         # The last row is the logits at the features' mean, so that it moves apart from the weights.
         self._table = np.zeros((features.shape[1] + 1, width), np.float32)
         self._likelihood: _Likelihood | _Squares
-        self._outputs: Callable[[Singles], Floats]
         if scores is None:
             self._table[-1] = np.log(prior[1:] / prior[0] if width == 1 else prior)
-            self._likelihood, self._outputs = _Likelihood(counts, self._table[-1]), _by_class
-            bends = (prior * (1 - prior))[-width:] / 2
+            self._likelihood, bends = _Likelihood(counts, self._table[-1]), (prior * (1 - prior))[-width:] / 2
         else:
             self._table[-1] = prior @ scores
-            self._likelihood, self._outputs = (
-                _Squares(counts, scores, self._table[-1]),
-                partial(np.array, dtype=float),
-            )
-            bends = np.array([_SQUARES_WEIGHT])
+            self._likelihood, bends = _Squares(counts, scores, self._table[-1]), _SQUARES_WEIGHT
         transposed = features.transpose()
         self._times, self._transposed_times = Multiplier(features, width), Multiplier(transposed, width)
 
@@ -204,26 +212,17 @@ class Logistic:
 
     def coefficients(self) -> tuple[Floats, Floats]:
         """The weights, of shape (d, n_classes), and the intercepts."""
-        table = self._outputs(self._table)
+        table = self._likelihood.as_logits(self._table)
         return table[:-1], table[-1] - self._mean @ table[:-1]
 
     def logits(self, features: Any) -> Floats:
         """One column for each class, with mean 0 in each row."""
         out = np.zeros((features.shape[0], self._table.shape[1]), np.float32)
-        return self._outputs(self._forward(Multiplier(_single(features), out.shape[1]), self._table, out))
+        return self._likelihood.as_logits(
+            self._forward(Multiplier(_single(features), out.shape[1]), self._table, out)
+        )
 
 
 def _single(features: Any) -> Any:
     features = features.tocsr() if sparse.issparse(features) else features
-    return (
-        features
-        if isinstance(features, Factors) or features.dtype == np.float32
-        else features.astype(np.float32)
-    )
-
-
-def _by_class(table: Singles) -> Floats:
-    width = table.shape[1]
-    if width == 1:
-        return table @ np.array([[-0.5, 0.5]])
-    return np.subtract(table, (table @ np.full(width, 1 / width, np.float32))[:, None], dtype=np.float64)
+    return features if isinstance(features, Factors) else features.astype(np.float32, copy=False)

@@ -12,6 +12,7 @@ from ibplane._learning._logistic import Logistic, tallies
 from ibplane._learning._products import Factors
 from ibplane._learning._spread import Spread
 from ibplane._samples import Target
+from ibplane._slices import slices
 from ibplane._types import Floats, Longs, Singles
 
 _MAX_CELLS = 25_000_000  # of the fitting rows, beyond the first _MIN_ROWS
@@ -41,8 +42,9 @@ class Probe:
         if sparse.issparse(values):
             return values @ self.weights + self.intercepts
         step = _BLOCK_CELLS // max(values.shape[1], 1) + 1  # the product makes a copy in double precision
-        blocks = [values[first : first + step] @ self.weights for first in range(0, len(values) or 1, step)]
-        return np.vstack(blocks) + self.intercepts
+        return (
+            np.vstack([values[rows] @ self.weights for rows in slices(len(values), step)]) + self.intercepts
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +98,7 @@ def _dense_features(values: Any, counts: Any, scores: Floats | None) -> tuple[An
     if width > _MAX_AXES:
         centred *= standard.astype(np.float32)
         return centred, mean, sparse.diags(standard / reach), 4.0 * width
-    gram, sizes = (centred.T @ centred).astype(np.float64), np.asarray(counts.sum(axis=0)).ravel()
+    gram, sizes = (centred.T @ centred).astype(np.float64), np.ravel(counts.sum(axis=0))
     sums = (counts.T.tocsr() @ centred).T
     if scores is None:
         sums = sums / np.sqrt(np.maximum(sizes * (1 - sizes / n), 0.5))

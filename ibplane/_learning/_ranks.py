@@ -1,11 +1,12 @@
 """Columns with heavy tails or wild cells, made fit for a linear model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse, special
 
+from ibplane._slices import slices
 from ibplane._types import Floats, Longs, Singles
 
 _ROWS = 20_000
@@ -20,17 +21,13 @@ _WILD = 4  # usual ranges beyond its end; for a Gaussian, 21 standard deviations
 def _heavy_tailed(values: Any) -> Longs:
     """The columns in which a few rows hold much of the variance. Ranks cannot change one of two values."""
     precision = np.result_type(values, np.float32)
-    low, high, mean = (
-        values.min(axis=0),
-        values.max(axis=0),
-        values.mean(axis=0, dtype=np.float64).astype(precision),
-    )
-    scale = (1 / np.maximum(high.astype(np.float64) - low, 1e-30)).astype(
-        precision
-    )  # so that no power overflows
+    low, high = values.min(axis=0), values.max(axis=0)
+    mean = values.mean(axis=0, dtype=np.float64).astype(precision)
+    # The columns are scaled so that no power overflows.
+    scale = (1 / np.maximum(high.astype(np.float64) - low, 1e-30)).astype(precision)
     second, fourth = np.zeros((2, values.shape[1]))
-    for first in range(0, len(values), step := _BLOCK_CELLS // values.shape[1] + 1):
-        squares = np.square((values[first : first + step] - mean) * scale)
+    for rows in slices(len(values), _BLOCK_CELLS // values.shape[1] + 1):
+        squares = np.square((values[rows] - mean) * scale)
         second += squares.sum(axis=0)
         fourth += np.einsum("nd,nd->d", squares, squares)
     heavy = np.flatnonzero(len(values) * fourth > _HEAVY_TAILS * second**2)
@@ -50,22 +47,18 @@ class RankScores:
         """Of the heavy-tailed columns; None if there are none."""
         if not values.shape[1] or not len(columns := _heavy_tailed(values)):
             return None
-        return cls.of_columns(values, columns)
+        return replace(cls.of_all(values[:, columns]), columns=columns)
 
     @classmethod
     def of_all(cls, values: Any) -> Self:
-        return cls.of_columns(values, np.arange(values.shape[1]))
-
-    @classmethod
-    def of_columns(cls, values: Any, columns: Longs) -> Self:
-        ordered = np.sort(values[:: len(values) // _ROWS + 1, columns].T.astype(np.float64), axis=1)
+        ordered = np.sort(values[:: len(values) // _ROWS + 1].T.astype(np.float64, order="C"), axis=1)
         n = ordered.shape[1]
         quantiles = ordered[:, (n * _KNOTS).astype(np.int64)]
         ranks = [
             np.searchsorted(column, own, "left") + np.searchsorted(column, own, "right")
             for column, own in zip(ordered, quantiles, strict=True)
         ]
-        return cls(columns, quantiles, special.ndtri(np.array(ranks) / (2 * n)))
+        return cls(np.arange(len(ordered)), quantiles, special.ndtri(np.array(ranks) / (2 * n)))
 
     def of_some(self, places: Longs) -> "RankScores":
         """For an array that holds just these of the scored columns."""

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from ibplane._types import Floats
+from ibplane._types import Floats, Longs
 
 _END = 1e6  # stands for the infinite outer edges
 _WILDEST = 50.0  # of a predicted normal score
@@ -110,9 +110,7 @@ def _terms(predictions: list[Floats]) -> tuple[Floats, Floats, Floats]:
     return terms, np.array([0, *[1 / size] * size]), np.diag([_OFFSET_ROWS, *[_WEIGHT_ROWS] * size])
 
 
-def least_squares(
-    predictions: list[Floats], labels: NDArray[np.integer], prior: Floats, *, hedge: float
-) -> Spread:
+def least_squares(predictions: list[Floats], labels: Longs, prior: Floats, *, hedge: float) -> Spread:
     """Good enough to compare and weigh models by. Its likelihood is that of normal errors, less a constant.
 
     Each prediction is one column. Where the rows are few, the offset stays near 0 and the weights near equal.
@@ -123,7 +121,7 @@ def least_squares(
     return Spread(np.log(prior), line[1:], float(line[0]), sharpness, "normal", hedge, n * np.log(sharpness))
 
 
-def likeliest(start: Spread, predictions: list[Floats], labels: NDArray[np.integer]) -> Spread:
+def likeliest(start: Spread, predictions: list[Floats], labels: Longs) -> Spread:
     """Refit by maximum likelihood, which also chooses the errors' shape and how many rows stray."""
     prior, n, size = np.exp(start.log_prior), len(labels), len(predictions)
     (terms, usual, firmness), edges, repeated = _terms(predictions), _edges(prior), repeated_bins(prior)

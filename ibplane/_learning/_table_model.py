@@ -13,6 +13,7 @@ from ibplane._learning._table_counts import Counts, association
 from ibplane._learning._table_features import Features, TableFeatures
 from ibplane._learning._trees import Trees, boost
 from ibplane._samples import DataTable, Target
+from ibplane._slices import slices
 from ibplane._types import Floats
 
 _RATE = 0.1  # of boosting; scikit-learn's default
@@ -51,8 +52,8 @@ class TableModel:
 
     def probabilities(self, table: DataTable) -> Floats:
         blocks = []
-        for first in range(0, len(table), _BLOCK_ROWS):
-            features = self.features(table.take(np.s_[first : first + _BLOCK_ROWS]))
+        for rows in slices(len(table), _BLOCK_ROWS):
+            features = self.features(table.take(rows))
             blocks.append(self.calibration.probabilities([_logits(one, features) for one in self.members]))
         return np.vstack(blocks)
 

@@ -14,6 +14,7 @@ from ibplane._files import require
 from ibplane._learning._calibration import smoothed_prior
 from ibplane._learning._tree_kernels import CHANNELS, Bins, add_leaves, grow
 from ibplane._samples import Target
+from ibplane._slices import slices
 from ibplane._types import Floats, Ints, Longs, Singles
 
 _MOST_CELLS = 2**23  # of the fitting rows, beyond the first _LEAST_ROWS
@@ -63,9 +64,9 @@ class Trees:
         columns = self.links[:, :, 0]
         require(((columns >= 0) & (columns < values.shape[1] + len(self.pairs))).all(), "the trees' columns")
         out = np.zeros((len(values), len(self.start)), np.float32)
-        for first in range(0, len(values), step := _BLOCK_CELLS // values.shape[1] + 1):
-            block = _with_pairs(values[first : first + step], self.pairs, self.medians)
-            add_leaves(block, self.links, self.thresholds, self.leaves, out[first : first + step])
+        for rows in slices(len(values), _BLOCK_CELLS // values.shape[1] + 1):
+            block = _with_pairs(values[rows], self.pairs, self.medians)
+            add_leaves(block, self.links, self.thresholds, self.leaves, out[rows])
         return out + self.start
 
 

@@ -15,7 +15,7 @@ def test_logistic_regression_equals_scikit_learns(n_classes):
     rng = np.random.default_rng(0)
     features = sparse.random(400, 12, 0.3, "csr", np.float32, rng)
     labels = (features @ rng.normal(size=(12, n_classes)) + rng.gumbel(size=(400, n_classes))).argmax(axis=1)
-    ours = Logistic(features, np.eye(n_classes)[labels], tolerance=1e-10).fit(0.5)
+    ours = Logistic(features, tallies(labels, n_classes), tolerance=1e-10).fit(0.5)
     theirs = LogisticRegression(C=2, tol=1e-10, max_iter=1000).fit(features.astype(float), labels)
     assert softmax(ours.logits(features), axis=1) == pytest.approx(theirs.predict_proba(features), abs=1e-3)
 
