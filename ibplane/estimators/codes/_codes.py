@@ -11,8 +11,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ibplane._samples import is_missing
+from ibplane._slices import slices
 from ibplane._types import Longs
 from ibplane.estimators.codes._spelling import spell
+
+Hashes = NDArray[np.uint64]
 
 _BLOCK_CELLS = 2**18
 _ODD = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
@@ -58,7 +61,7 @@ class Codes:
     """Codes as the estimators read them."""
 
     values: Any  # whole numbers of shape (n, k): an array, or CSR without stored zeros
-    hashes: NDArray[np.uint64]  # equal exactly where the codes are
+    hashes: Hashes  # equal exactly where the codes are
     strings: list[bytes] | None = None  # the distinct codes, if they are strings of unequal lengths
     vectors: Any = None
     stored_bits: float | None = None
@@ -95,7 +98,7 @@ def whole_numbers(values: NDArray[Any]) -> bool:
     return bool(((np.abs(values) < np.float64(2**53)) & (values == np.round(values))).all())
 
 
-def _scrambled(words: NDArray[np.uint64]) -> NDArray[np.uint64]:
+def _scrambled(words: Hashes) -> Hashes:
     """SplitMix64's output function, in place."""
     for shift, odd in zip((30, 27), _ODD[1:], strict=True):
         words ^= words >> np.uint64(shift)
@@ -104,7 +107,7 @@ def _scrambled(words: NDArray[np.uint64]) -> NDArray[np.uint64]:
     return words
 
 
-def row_hashes(values: Any) -> NDArray[np.uint64]:
+def row_hashes(values: Any) -> Hashes:
     """A number for each row of whole numbers, equal for equal rows whatever the type or format of the array.
 
     Sparse input must be CSR. The hash is a sum with a random factor for each column, so that two rows of
@@ -113,11 +116,9 @@ def row_hashes(values: Any) -> NDArray[np.uint64]:
     values = values[:, None] if values.ndim == 1 else values
     (n, width), hashes = values.shape, np.empty(values.shape[0], np.uint64)
     keys = _scrambled(np.arange(1, width + 1, dtype=np.uint64) * _ODD[0]) | np.uint64(1)
-    step = _BLOCK_CELLS * n // max(values.size, 1) + 1
-    for first in range(0, n, step):
-        rows = np.s_[first : first + step]
+    for rows in slices(n, _BLOCK_CELLS * n // max(values.size, 1) + 1):
         if sparse.issparse(values):
-            starts = values.indptr[first : first + step + 1]
+            starts = values.indptr[rows.start : rows.stop + 1]
             cells = np.s_[starts[0] : starts[-1]]
             sums = np.cumsum(_words(values.data[cells]) * keys[values.indices[cells]])
             hashes[rows] = np.diff(np.append(np.uint64(0), sums)[starts - starts[0]])
@@ -126,7 +127,7 @@ def row_hashes(values: Any) -> NDArray[np.uint64]:
     return hashes
 
 
-def _words(numbers: NDArray[Any]) -> NDArray[np.uint64]:
+def _words(numbers: NDArray[Any]) -> Hashes:
     """0 stays 0. Large numbers are scrambled, or their factors of 2 could make sums collide."""
     words = numbers.astype(np.int64).view(np.uint64)
     if numbers.itemsize > 2 and (wide := words + np.uint64(2**16) > 2**17).any():
@@ -134,7 +135,7 @@ def _words(numbers: NDArray[Any]) -> NDArray[np.uint64]:
     return words
 
 
-def ids_of(hashes: NDArray[np.uint64]) -> Longs:
+def ids_of(hashes: Hashes) -> Longs:
     """Number equal values alike, from 0 in the order of first appearance."""
     order = np.argsort(hashes)
     ordered = hashes[order]

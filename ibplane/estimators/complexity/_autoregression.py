@@ -9,6 +9,7 @@ import numpy as np
 from scipy import special
 from scipy.linalg import lapack
 
+from ibplane._slices import slices
 from ibplane._types import Floats, Singles
 from ibplane.estimators.codes._readings import Levels, spread_over
 
@@ -169,5 +170,5 @@ def autoregressive_log_probability(levels: Levels, n_fit: int, n_validation: int
         fit, rest = spread_over(block[:n_fit], _MAX_FIT_CELLS // len(own)), block[n_fit:]
         validation, step = rest[:n_validation], _BLOCK_CELLS // len(own)
         model = _of_bits(fit, validation) if own.max() <= 1 else _of_levels(fit, validation, own)
-        log_p += np.concatenate([model(rest[first : first + step]) for first in range(0, len(rest), step)])
+        log_p += np.concatenate([model(rest[rows]) for rows in slices(len(rest), step)])
     return log_p

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse, special
 
 from ibplane._kernels import kernel
+from ibplane._slices import slices
 from ibplane._types import Floats, Ints, Longs
 from ibplane.estimators.codes._readings import indicators
 
@@ -106,62 +107,49 @@ def _parents(together: Ints, owner: Longs, zeros: Longs, n: int) -> Longs:
     return parents
 
 
-def _ranges(starts: Longs, widths: Longs) -> tuple[Longs, Longs]:
-    """The members of all these ranges, and which range each is from."""
-    source = np.repeat(np.arange(len(widths)), widths)
-    return np.arange(len(source)) + (starts - np.cumsum(widths) + widths)[source], source
-
-
 def _savings(
     bits: sparse.csr_matrix, owner: Longs, zeros: Longs, p_zero: Floats, p_level: Floats, n: int
-) -> Any:
+) -> Floats:
     """The sum over edges of ln p(value | parent's value) - ln p(value), for the rows after the first `n`.
 
     It is a constant, plus a term for each column that is set, plus one for each such pair on an edge.
     """
-    together, width = _together(bits, n), len(owner)
-    parents, counts, widths = _parents(together, owner, zeros, n), together.diagonal(), np.bincount(owner)
-    starts, child = np.cumsum(widths) - widths, np.flatnonzero(parents >= 0)
-    if not len(child):
-        return 0.0
-    parent, half = parents[child], (widths[child] + 1) / 2  # half a row for each level follows the marginal
-    above, above_edge = _ranges(starts[parent], widths[parent])
-    below, below_edge = _ranges(starts[child], widths[child])
-    pair_below, pair_above = _ranges(
-        (np.cumsum(widths[child]) - widths[child])[above_edge], widths[child][above_edge]
-    )
-    a, b, edge = above[pair_above], below[pair_below], above_edge[pair_above]
+    together, width, size = _together(bits, n), len(owner), len(zeros)
+    parents, counts = _parents(together, owner, zeros, n), together.diagonal()
+    half = (np.bincount(owner) + 1) / 2  # half a row for each level follows the marginal
 
-    def saving(joint: Any, given: Any, marginal: Floats, prior: Floats) -> Floats:
-        return np.log((joint / marginal + prior) / (given + prior))
+    def saving(child: Longs, joint: Any, given: Any, marginal: Floats) -> Floats:
+        """Of a value of each child, seen `joint` times among the `given` rows of a value of its parent."""
+        return np.log(
+            (joint / marginal + half[child]) / (given + half[child]),
+            where=parents[child] >= 0,
+            out=np.zeros(len(child)),
+        )
 
-    only_above = counts[above] - np.bincount(pair_above, together[a, b])
-    only_below = counts[below] - np.bincount(pair_below, together[a, b])
-    neither = saving(zeros[parent] - np.bincount(below_edge, only_below), zeros[parent], p_zero[child], half)
-    first = (
-        saving(only_above, counts[above], p_zero[child][above_edge], half[above_edge]) - neither[above_edge]
-    )
-    second = (
-        saving(only_below, zeros[parent][below_edge], p_level[below], half[below_edge]) - neither[below_edge]
-    )
-    both = saving(together[a, b], counts[a], p_level[b], half[edge])
-    both -= first[pair_above] + second[pair_below] + neither[edge]
-    single = np.bincount(above, first, width) + np.bincount(below, second, width)
+    # An edge joins each column a of the parent to each column b of the child. A link is an a with a child.
+    a, b = np.divmod(np.flatnonzero(owner[:, None] == parents[owner]), width)
+    links, link = np.unique(a * size + owner[b], return_inverse=True)
+    above, child = np.divmod(links, size)
+    joint, given = together[a, b], zeros[parents]
+    only_above, only_below = counts[above] - np.bincount(link, joint), counts - np.bincount(b, joint, width)
+    neither = saving(np.arange(size), given - np.bincount(owner, only_below), given, p_zero)
+    first = saving(child, only_above, counts[above], p_zero[child]) - neither[child]
+    second = saving(owner, only_below, given[owner], p_level) - neither[owner]
+    pairs, single = np.zeros((width, width), np.float32), np.bincount(above, first, width) + second
+    pairs[a, b] = saving(owner[b], joint, counts[a], p_level[b]) - first[link] - second[b] - neither[owner[b]]
 
-    pairs, log_p = np.zeros((width, width), np.float32), np.full(bits.shape[0] - n, neither.sum())
-    pairs[a, b] = both
-    step = _BLOCK_CELLS // (len(widths) + 1) + 1
-    holder = np.zeros((min(step, len(log_p)), len(widths) + 1), np.int16)  # 1 + a variable's set column
-    for top in range(0, len(log_p), step):
-        ends = bits.indptr[n + top : n + top + step + 1]
+    savings = []
+    for rows in slices(bits.shape[0] - n, _BLOCK_CELLS // size + 1):
+        ends = bits.indptr[n:][rows.start : rows.stop + 1]
         columns, row = bits.indices[ends[0] : ends[-1]], np.repeat(np.arange(len(ends) - 1), np.diff(ends))
+        holder = np.zeros((len(ends), size + 1), np.int16)  # 1 + a variable's set column
         variables = owner[columns]
         holder[row, variables] = columns + 1
         found = holder[row, parents[variables]]
-        holder[row, variables] = 0
-        terms = single[columns] + (found > 0) * pairs[found - 1, columns]
-        log_p[top : top + step] += np.bincount(row, terms, len(ends) - 1)
-    return log_p
+        savings.append(
+            np.bincount(row, single[columns] + (found > 0) * pairs[found - 1, columns], len(ends) - 1)
+        )
+    return neither.sum() + np.concatenate(savings)
 
 
 def _marginals(counts: Longs, owner: Longs, alphabet: Floats, n: int) -> Floats:
@@ -197,7 +185,8 @@ def forest_log_probability(values: Any, n_fit: int) -> Floats:
     ranked = np.argsort(-spread, kind="stable")[: np.count_nonzero(spread)]
     linked = np.sort(ranked[np.cumsum(widths[ranked]) <= _MAX_COLUMNS])
     if len(linked) > 1:
-        columns, local_owner = _ranges((np.cumsum(widths) - widths)[linked], widths[linked])
+        columns = np.flatnonzero(np.isin(owner, linked))
         bits = bits if len(columns) == len(owner) else bits[:, columns]
+        local_owner = np.searchsorted(linked, owner[columns])
         log_p += _savings(bits, local_owner, zeros[linked], p_zero[linked], p_level[columns], n_fit)
     return log_p

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ibplane._kernels import kernel
+from ibplane._slices import slices
 from ibplane._threads import thread_map
 from ibplane._types import Floats, Ints, Longs, Singles
 from ibplane.estimators.codes._codes import Code, as_codes
@@ -89,8 +90,8 @@ def _neighbours(
         members[at] = np.argsort(ids[at], kind="stable")
         starts[at, 1:] = np.cumsum(np.bincount(ids[at], minlength=starts.shape[1] - 1))
 
-    def sum_block(first: int) -> None:
-        block, rows = np.s_[first : first + step], queries[first : first + step]
+    def sum_block(block: slice) -> None:
+        rows = queries[block]
         exponents = points.squared_distances(rows, -precision)
         values = exponents.clip(FLOOR, np.inf, out=exponents).astype(np.float32)
         np.exp(values, out=values)
@@ -99,7 +100,7 @@ def _neighbours(
         _sum_alike(values, rows, ids, members, starts, alike[block])
 
     thread_map(list_members, range(len(ids)), n_jobs)
-    thread_map(sum_block, range(0, len(queries), step), n_jobs)
+    thread_map(sum_block, slices(len(queries), step), n_jobs)
     return alike, total
 
 
