@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import xlogy
 
@@ -17,8 +16,8 @@ class Tally(NamedTuple):
     """The features that occur in one class. Going class by class, nothing costs features times classes."""
 
     size: int  # the documents of the class
-    features: NDArray[np.integer]
-    counts: NDArray[np.integer]  # how many of those documents have each
+    features: Ints
+    counts: Ints  # how many of those documents have each
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,14 +28,14 @@ class Association:
     information: Floats  # I(it occurs; Y) in bits; times n ln 2, the log-likelihood ratio of a G-test
 
 
-def class_rows(labels: NDArray[np.integer], rows: Longs | None = None) -> list[Longs]:
+def class_rows(labels: Longs, rows: Longs | None = None) -> list[Longs]:
     """The rows of each class that has any, among these or all."""
     rows = np.arange(len(labels)) if rows is None else rows
     ordered = rows[np.argsort(labels[rows], kind="stable")]
     return np.split(ordered, np.flatnonzero(np.diff(labels[ordered])) + 1)
 
 
-def tallies(presence: Bits, labels: NDArray[np.integer], rows: Longs | None = None) -> Iterator[Tally]:
+def tallies(presence: Bits, labels: Longs, rows: Longs | None = None) -> Iterator[Tally]:
     groups = class_rows(labels, rows)
     return (Tally(len(own), *found) for own, found in zip(groups, presence.tally(groups), strict=True))
 
@@ -50,7 +49,7 @@ def _log_likelihoods(n: int) -> Floats:
 def association(classes: Iterable[Tally], width: int) -> Association:
     documents, nats, n = np.zeros(width, np.int32), np.zeros(width), 0
     for size, features, counts in classes:
-        np.add.at(documents, features, counts.astype(np.int32, copy=False))
+        np.add.at(documents, features, counts)
         np.add.at(nats, features, _log_likelihoods(size).take(counts))
         n += size
     nats -= _log_likelihoods(n).take(documents)
@@ -58,7 +57,7 @@ def association(classes: Iterable[Tally], width: int) -> Association:
 
 
 def score_presence(
-    presence: Bits | sparse.csr_matrix, labels: NDArray[np.integer], rows: Longs | None = None
+    presence: Bits | sparse.csr_matrix, labels: Longs, rows: Longs | None = None
 ) -> Association:
     """Score each column by these rows, or by as many first rows as have labels. Any stored entry is a bit."""
     bits = presence if isinstance(presence, Bits) else Bits.of(presence)

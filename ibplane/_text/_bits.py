@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ibplane._kernels import kernel
-from ibplane._types import Ints, Longs
+from ibplane._types import Floats, Ints, Longs, Singles
 
 Indices = NDArray[np.uint32]
 
@@ -46,7 +46,7 @@ def _append(ends: Longs, columns: Indices, shift: int, places: Longs, out: Indic
 
 
 @kernel(fastmath={"reassoc"})
-def _sum(ends: Longs, columns: Indices, values: NDArray[np.float32], sums: NDArray[np.float64]) -> None:
+def _sum(ends: Longs, columns: Indices, values: Singles, sums: Floats) -> None:
     for row in range(ends.size - 1):
         total = 0.0
         for column in columns[ends[row] : ends[row + 1]]:
@@ -124,7 +124,7 @@ class Bits:
         _select(self.ends, self.columns, names, ends, kept)
         return Bits(ends, kept[: ends[-1]], width)
 
-    def sums(self, values: NDArray[np.float32]) -> NDArray[np.float64]:
+    def sums(self, values: Singles) -> Floats:
         """For each row, the sum of its columns' values."""
         sums = np.empty(len(self))
         _sum(self.ends, self.columns, values, sums)

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import get_args
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from ibplane._files import Archive, require
@@ -17,7 +16,7 @@ from ibplane._text._mdlm_steps import Stepper
 from ibplane._text._phrases import Phrases
 from ibplane._text._symbols import Symbols, View, blocks_of, by_word, char_symbols, symbols_of, word_symbols
 from ibplane._text._trie import Trie
-from ibplane._types import Floats
+from ibplane._types import Floats, Longs
 
 _CHARS_AT_ONCE, _WORDS_AT_ONCE = 32_000, 3000  # in all the atoms; MDLM with more is faster step by step
 _MOST_FLAGS = 1 << 21  # documents times atoms, in one block of MDLM
@@ -30,10 +29,7 @@ class _Matcher:
         self.view = view
         self.atoms = word_symbols(atom.split(" ") for atom in atoms) if by_word(view) else char_symbols(atoms)
         self.word_index = {word: index for index, word in enumerate(self.atoms.words or ())}
-        self.lengths = np.diff(self.atoms.offsets)
-        prefixes, ends = Phrases.of(self.atoms)
-        self.trie = Trie(prefixes)
-        self.rank_at = self.trie.names(ends)
+        self.trie = Trie(*Phrases.of(self.atoms))
         self._steppers: dict[int, Stepper] = {}  # of the last size asked for
 
     def _blocks(self, texts: Texts, **limits: int) -> Iterator[Symbols]:
@@ -45,12 +41,12 @@ class _Matcher:
         return (Symbols(renumbered[block.values], block.offsets, None) for block in blocks)
 
     def presence(self, texts: Texts) -> Bits:
-        return self.trie.presence(self._blocks(texts), self.rank_at, len(self.lengths))
+        return self.trie.presence(self._blocks(texts))
 
     def _stepper(self, size: int) -> Stepper:
         stepper = self._steppers.get(size)
         if stepper is None:
-            stepper = Stepper(self.atoms, self.trie, self.rank_at, size)
+            stepper = Stepper(self.atoms, self.trie, size)
             self._steppers = {size: stepper}
         return stepper
 
@@ -88,7 +84,7 @@ class Dictionary:
     def __len__(self) -> int:
         return len(self.atoms)
 
-    def take(self, ranks: NDArray[np.integer]) -> "Dictionary":
+    def take(self, ranks: Longs) -> "Dictionary":
         return Dictionary([self.atoms[rank] for rank in ranks], [self.views[rank] for rank in ranks])
 
     def state(self, size: int | None = None) -> Archive:
@@ -150,7 +146,7 @@ class Dictionary:
 
 def most_powerful(
     texts: Texts,
-    labels: NDArray[np.integer],
+    labels: Longs,
     views: Sequence[View],
     size: int,
     weights: Floats | None = None,
@@ -176,7 +172,7 @@ def most_powerful(
 
 
 def dpm_dictionary(
-    texts: Texts, labels: NDArray[np.integer], view: View, size: int, *, keep_unique: bool = True
+    texts: Texts, labels: Longs, view: View, size: int, *, keep_unique: bool = True
 ) -> Dictionary:
     """The paper's dictionary, which the texts remember."""
     key = "dpm", view, size, keep_unique, labels.tobytes()

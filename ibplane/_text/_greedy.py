@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import entr
 
 from ibplane._kernels import kernel
 from ibplane._samples import Texts
-from ibplane._text._association import best_first
+from ibplane._text._association import association, best_first, class_rows
 from ibplane._text._dictionary import Dictionary
 from ibplane._text._lzw import lzw_scan
 from ibplane._text._recurring import recurring
 from ibplane._text._symbols import View, by_word
-from ibplane._types import Floats, Longs
+from ibplane._types import Floats, Ints, Longs
 
 MIXED_VIEWS: tuple[View, ...] = ("folded-word", "folded-char", "char")
 _CANDIDATES_PER_VIEW = 4096
@@ -34,7 +33,7 @@ _EXTRA_TEXTS = 30
 @kernel
 def _gains(
     starts: Longs,
-    rows: NDArray[np.int32],
+    rows: Ints,
     atoms: Longs,
     labels: Longs,
     belief: Floats,
@@ -86,7 +85,7 @@ def _gains(
 @kernel
 def _refit(
     starts: Longs,
-    rows: NDArray[np.int32],
+    rows: Ints,
     atoms: Longs,
     labels: Longs,
     belief: Floats,
@@ -119,15 +118,13 @@ def _refit(
             belief[row, n_classes] = 1 - squares
 
 
-def _candidates(
-    texts: Texts, labels: NDArray[np.integer], views: Sequence[View], per_view: int
-) -> Dictionary:
+def _candidates(texts: Texts, labels: Longs, views: Sequence[View], per_view: int) -> Dictionary:
     """The atoms of each view that say most about the label alone."""
     atoms: list[str] = []
     kinds: list[View] = []
     for view in views:
         scan = lzw_scan(texts, view)
-        scores = scan.association(texts, labels)
+        scores = association(scan.tallies(texts, class_rows(labels)), len(scan))
         useful = (scores.documents >= min(2, len(texts) // 8 + 1)) & (scores.documents < len(texts))
         best = np.flatnonzero(useful)
         best = best[best_first(scores.information[best], per_view)]
@@ -152,7 +149,7 @@ class GreedySearch:
     def __init__(
         self,
         texts: Texts,
-        labels: NDArray[np.integer],
+        labels: Longs,
         views: Sequence[View],
         *,
         per_view: int = _CANDIDATES_PER_VIEW,
@@ -165,7 +162,7 @@ class GreedySearch:
             allowed = recurring(presence, texts)
             self.pool, presence = self.pool.take(allowed), presence[:, allowed]
         self.starts, self.rows = presence.indptr.astype(np.int64), presence.indices.astype(np.int32)
-        self.labels = np.unique(labels, return_inverse=True)[1].astype(np.int64)
+        self.labels = np.unique(labels, return_inverse=True)[1]
         prior = np.bincount(self.labels) / len(labels)
         self.belief = np.tile([*prior, 1 - (prior**2).sum()], (len(labels), 1))
         counts = np.diff(self.starts)
@@ -182,7 +179,7 @@ class GreedySearch:
             self._add(min(max(1, len(self.chosen) // 8), left))
         return self.pool.take(np.array(self.chosen[:size], np.int64))
 
-    def _merits(self, atoms: NDArray[np.int64], total: float) -> Floats:
+    def _merits(self, atoms: Longs, total: float) -> Floats:
         gains = np.empty(len(atoms))
         _gains(self.starts, self.rows, atoms, self.labels, self.belief, total, gains)
         return gains**3 / (gains**2 + self.luck[atoms] ** 2) / self.cost[atoms]
@@ -212,7 +209,7 @@ class GreedySearch:
 
 
 def greedy_dictionary(
-    texts: Texts, labels: NDArray[np.integer], views: Sequence[View], size: int, *, keep_unique: bool = False
+    texts: Texts, labels: Longs, views: Sequence[View], size: int, *, keep_unique: bool = False
 ) -> Dictionary:
     """Choose up to `size` LZW atoms of the given views, each for what it adds to those before it."""
     per_view = max(size, _CANDIDATES_PER_VIEW)

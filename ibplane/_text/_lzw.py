@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import xlogy
 
 from ibplane._samples import Texts
-from ibplane._text._association import Association, Tally, association, class_rows
+from ibplane._slices import slices
+from ibplane._text._association import Tally, class_rows
 from ibplane._text._bits import Bits
 from ibplane._text._phrases import Phrases
 from ibplane._text._recurring import first_of_each_sample
@@ -36,56 +36,44 @@ class Scan:
     def lengths(self) -> Longs:
         return np.diff(self.phrases.paths(np.arange(1, len(self.phrases)))[1])
 
-    def spell(self, atoms: NDArray[np.integer]) -> list[str]:
+    def spell(self, atoms: Longs) -> list[str]:
         return Symbols(*self.phrases.paths(atoms + 1), self.words).spell()
+
+    def _trie(self) -> Trie:
+        return Trie(self.phrases, np.arange(1, len(self.phrases), dtype=np.int32))
 
     def presence(self, texts: Texts) -> Bits:
         """Which atoms each of the scanned texts holds."""
-        trie = Trie(self.phrases)
-        return trie.presence(
-            blocks_of(texts, self.view), trie.names(np.arange(1, len(self.phrases))), len(self)
-        )
+        return self._trie().presence(blocks_of(texts, self.view))
 
-    def _tallies(self, trie: Trie, texts: Texts, labels: NDArray[np.integer]) -> Iterator[Tally]:
-        """The counts of each class, indexed by the nodes of the trie and not by atoms."""
-        classes = class_rows(labels)
-        found = trie.tallies(blocks_of(texts, self.view, rows) for rows in classes)
-        for rows, (nodes, counts) in zip(classes, found, strict=True):
-            yield Tally(len(rows), nodes.view(np.int32), counts.view(np.int32))
+    def tallies(self, texts: Texts, groups: list[Longs]) -> Iterator[Tally]:
+        """For each group of rows, how many of them have each atom."""
+        found = self._trie().tallies(blocks_of(texts, self.view, rows) for rows in groups)
+        return (Tally(len(rows), *own) for rows, own in zip(groups, found, strict=True))
 
     def recurring(self, texts: Texts) -> Longs:
         """The atoms that occur in two samples or more."""
-        trie, rows = Trie(self.phrases), np.flatnonzero(first_of_each_sample(texts))
-        [(nodes, counts)] = trie.tallies([blocks_of(texts, self.view, rows)])
-        recurs = np.zeros(len(trie), bool)
-        recurs[nodes[counts > 1]] = True
-        return np.flatnonzero(recurs[trie.nodes[1:]])
+        [tally] = self.tallies(texts, [np.flatnonzero(first_of_each_sample(texts))])
+        return np.sort(tally.features[tally.counts > 1])
 
-    def association(self, texts: Texts, labels: NDArray[np.integer]) -> Association:
-        trie = Trie(self.phrases)
-        by_node, nodes = association(self._tallies(trie, texts, labels), len(trie)), trie.nodes[1:]
-        return Association(by_node.documents[nodes], by_node.information[nodes])
-
-    def power(self, texts: Texts, labels: NDArray[np.integer], weights: Floats | None = None) -> Floats:
+    def power(self, texts: Texts, labels: Longs, weights: Floats | None = None) -> Floats:
         """The discriminative power of every atom (eq. 6).
 
         `weights` multiply eq. 5's counts, one for each class that has rows. By default they balance them.
         """
         sizes = np.unique(labels, return_counts=True)[1]
         factors = len(labels) / (len(sizes) * sizes) if weights is None else weights
-        trie = Trie(self.phrases)
-        mass, power = np.zeros(len(trie)), np.zeros(len(trie))
-        for (size, nodes, counts), factor in zip(self._tallies(trie, texts, labels), factors, strict=True):
+        mass, power = np.zeros((2, len(self)))
+        for (size, atoms, counts), factor in zip(
+            self.tallies(texts, class_rows(labels)), factors, strict=True
+        ):
             weighted = factor * np.arange(size + 1)
             logs = xlogy(weighted, weighted)
-            for part in _slices(len(nodes)):
-                np.add.at(mass, nodes[part], weighted.take(counts[part]))
-                np.add.at(power, nodes[part], logs.take(counts[part]))
-        for part in _slices(len(trie)):  # c (log M - H(p)), with p = mass by class / c
-            power[part] += mass[part] * np.log(len(sizes) / np.maximum(mass[part], 1e-300))
-        del mass
-        power /= np.log(2)
-        return power[trie.nodes[1:]]
+            for part in slices(len(atoms), _SLICE):
+                np.add.at(mass, atoms[part], weighted.take(counts[part]))
+                np.add.at(power, atoms[part], logs.take(counts[part]))
+        # c (log M - H(p)), with p = mass by class / c
+        return (power + mass * np.log(len(sizes) / np.maximum(mass, 1e-300))) / np.log(2)
 
 
 def _alphabet(texts: Texts, view: View) -> Ints:
@@ -118,7 +106,3 @@ def lzw_scan(texts: Texts, view: View, longest: int | None = None, *, across: bo
 
     large = sum(map(len, texts)) > _MOST_REMEMBERED
     return scan() if large else texts.shared(("scan", view, longest, across), scan)
-
-
-def _slices(length: int) -> Iterator[slice]:
-    return (slice(start, start + _SLICE) for start in range(0, length, _SLICE))

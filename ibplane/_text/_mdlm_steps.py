@@ -69,8 +69,8 @@ def _step(
 class Stepper:
     """The first `size` atoms, by place: a place is a symbol at an offset in an atom."""
 
-    def __init__(self, atoms: Symbols, trie: Trie, rank_at: Ints, size: int) -> None:
-        self.trie, self.rank_at, self.lengths = trie, rank_at, np.diff(atoms.offsets[: size + 1])
+    def __init__(self, atoms: Symbols, trie: Trie, size: int) -> None:
+        self.trie, self.lengths = trie, np.diff(atoms.offsets[: size + 1])
         owners, symbols = np.repeat(np.arange(size), self.lengths), atoms.values[: atoms.offsets[size]]
         offsets = np.arange(len(owners)) - atoms.offsets[owners]
         places_of_symbol = np.zeros(symbols.max() + 2, np.int64)  # the last symbol has none
@@ -83,7 +83,7 @@ class Stepper:
     def steps(self, block: Symbols, stride: int = 0, tolerance: float = 1.0) -> Bits:
         """The atoms that each document takes, in order and with repeats."""
         steps, ends = np.empty(len(block.values), np.uint32), np.zeros_like(block.offsets)
-        trie = self.trie.rows, self.trie.keys, self.rank_at
+        trie = self.trie.rows, self.trie.keys, self.trie.names
         atoms = np.column_stack([self.lengths, np.zeros_like(self.lengths)])
         text = block.values.view(np.uint32), self.trie.numbered(block.values), block.offsets
         _step(*trie, *self.index, atoms, stride, float(tolerance), *text, steps, ends)

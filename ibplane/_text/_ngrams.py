@@ -11,7 +11,7 @@ from ibplane._kernels import kernel
 from ibplane._samples import Texts
 from ibplane._text._bits import Bits, Indices
 from ibplane._text._symbols import Symbols, blocks_of, symbols_of
-from ibplane._types import Longs
+from ibplane._types import Floats, Ints, Longs, Singles
 
 MAX_CHARACTERS = 1000  # character n-grams come from this much of a text, which bounds their memory
 _ROWS = 256  # weighted at once
@@ -66,10 +66,10 @@ def char_ngrams(
     return _presence(blocks_of(starts, "folded-char" if fold_case else "char"), orders, bits)
 
 
-def word_hashes(texts: Texts) -> NDArray[np.int32]:
+def word_hashes(texts: Texts) -> Ints:
     """A hash for each word of `symbols_of(texts, "folded-word")`, the same in every corpus."""
 
-    def hashes() -> NDArray[np.int32]:
+    def hashes() -> Ints:
         words = symbols_of(texts, "folded-word").words or []
         return np.array([mmh3.hash(word.encode(errors="surrogatepass")) for word in words], np.int32)
 
@@ -91,17 +91,15 @@ def word_counts(texts: Texts, bits: int) -> sparse.csr_matrix:
     return counts
 
 
-def document_counts(presence: sparse.csr_matrix) -> NDArray[np.int64]:
+def document_counts(presence: sparse.csr_matrix) -> Longs:
     return Bits.of(presence).counts(np.arange(presence.shape[0])).astype(np.int64)
 
 
-def inverse_frequency(counts: NDArray[np.int64], documents: int) -> NDArray[np.float64]:
+def inverse_frequency(counts: Longs | Singles, documents: int) -> Floats:
     return 1 + np.log((1 + documents) / (1 + counts))
 
 
-def weighted(
-    presence: sparse.csr_matrix, kept: NDArray[np.int64], weights: NDArray[np.float64]
-) -> sparse.csr_matrix:
+def weighted(presence: sparse.csr_matrix, kept: Longs, weights: Floats) -> sparse.csr_matrix:
     """The `kept` columns times their weights, in rows of length 1."""
     matrix = Bits.of(presence).select(kept).matrix(np.float32)
     singles, ends = weights.astype(np.float32), matrix.indptr

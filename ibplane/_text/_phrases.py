@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ibplane._kernels import kernel
 from ibplane._text._bits import Indices
@@ -116,7 +115,7 @@ class Phrases:
     def __len__(self) -> int:
         return len(self.edges)
 
-    def paths(self, phrases: NDArray[np.integer]) -> tuple[Ints, Longs]:
+    def paths(self, phrases: Longs) -> tuple[Ints, Longs]:
         """The symbols of these phrases, end to end, and where each starts."""
         steps, owners, lengths = [], np.arange(len(phrases)), np.zeros(len(phrases), np.int64)
         while len(phrases):

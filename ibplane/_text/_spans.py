@@ -33,9 +33,9 @@ def mdlm_spans(dictionary: Dictionary, text: str) -> Spans:
     (matcher,) = dictionary.matchers.values()
     _, places = _symbols(text, matcher.view)
     spans: Spans = defaultdict(list)
-    at = 0
+    at, offsets = 0, matcher.atoms.offsets
     for rank in matcher.steps(text, len(dictionary)):
-        end = min(at + matcher.lengths[rank], len(places))
+        end = min(at + offsets[rank + 1] - offsets[rank], len(places))
         spans[rank].append((places[at][0], places[end - 1][1]))
         at = end
     return spans

@@ -8,10 +8,9 @@ from itertools import chain, count, pairwise
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ibplane._samples import Texts
-from ibplane._types import Longs
+from ibplane._types import Ints, Longs
 
 # "char" and "word" are the paper's: no cleaning, and words end at white space.
 # The folded views ignore case, and "folded-word" also parts words from punctuation.
@@ -52,8 +51,8 @@ def word_spans(text: str, view: View) -> list[tuple[int, int]]:
 class Symbols:
     """Documents end to end: document i is `values[offsets[i]:offsets[i + 1]]`."""
 
-    values: NDArray[np.int32]  # code points, or indices into `words`
-    offsets: NDArray[np.int64]
+    values: Ints  # code points, or indices into `words`
+    offsets: Longs
     words: list[str] | None
 
     def spell(self) -> list[str]:
@@ -65,7 +64,7 @@ class Symbols:
         words = [self.words[index] for index in self.values.tolist()]
         return [" ".join(words[start:end]) for start, end in spans]
 
-    def take(self, rows: NDArray[np.integer]) -> "Symbols":
+    def take(self, rows: Longs | Ints) -> "Symbols":
         lengths = self.offsets[rows + 1] - self.offsets[rows]
         offsets = np.append(0, np.cumsum(lengths))
         picked = np.arange(offsets[-1]) + np.repeat(self.offsets[rows] - offsets[:-1], lengths)
@@ -81,7 +80,7 @@ class Symbols:
         numbers[order] = np.arange(len(order))
         return Symbols(numbers[taken.values], taken.offsets, [words[word] for word in order.tolist()])
 
-    def spelled_by(self, parts: "Symbols") -> tuple[NDArray[np.int32], Longs]:
+    def spelled_by(self, parts: "Symbols") -> tuple[Ints, Longs]:
         """The values and offsets of these documents, with word i replaced by document i of `parts`."""
         values = [
             parts.take(some).values for some in np.array_split(self.values, 1 + len(self.values) // _BLOCK)

@@ -151,9 +151,9 @@ def _search(
 
 
 class Trie:
-    """Its nodes are numbered up to its length, with gaps; `nodes` has each phrase's."""
+    """Finds the phrases that are `wanted`, and names each by its position among those."""
 
-    def __init__(self, phrases: Phrases) -> None:
+    def __init__(self, phrases: Phrases, wanted: Longs) -> None:
         edges = phrases.edges
         uses = np.bincount(edges[1:, SYMBOL], minlength=1)
         known = np.flatnonzero(uses)
@@ -162,14 +162,14 @@ class Trie:
         families = np.zeros_like(edges)
         size = _measure(edges, self._numbers, families)
         self.rows, self.keys = aligned(size * int(_ROW), np.uint32), np.zeros(size, np.uint32)
-        self.nodes = np.zeros(len(edges), np.uint32)
-        _lay_out(edges, self._numbers, families, self.rows, self.keys, self.nodes)
+        nodes = np.zeros(len(edges), np.uint32)
+        _lay_out(edges, self._numbers, families, self.rows, self.keys, nodes)
+        del families
         singles = np.flatnonzero(edges[1 : len(known) + 1, PARENT] == 0) + 1  # they are the first phrases
         self.singles = np.zeros(len(known) + 1, np.uint32)
-        self.singles[self._numbers[edges[singles, SYMBOL]]] = self.nodes[singles]
-
-    def __len__(self) -> int:
-        return len(self.keys)
+        self.singles[self._numbers[edges[singles, SYMBOL]]] = nodes[singles]
+        self.names, self.width = np.full(size, -1, np.int32), len(wanted)  # a name for each node, or -1
+        self.names[nodes[wanted]] = np.arange(len(wanted), dtype=np.int32)
 
     def numbered(self, values: Ints) -> Indices:
         """The symbols as the trie numbers them, and a spare one, which a search may read past the end."""
@@ -177,36 +177,32 @@ class Trie:
         self._numbers.take(values, mode="clip", out=numbers[:-1])
         return numbers
 
-    def names(self, phrases: Longs) -> Ints:
-        """For each node, its position among these phrases, or -1."""
-        names = np.full(len(self), -1, np.int32)
-        names[self.nodes[phrases]] = np.arange(len(phrases))
-        return names
-
-    def presence(self, blocks: Iterable[Symbols], names: Ints, width: int) -> Bits:
-        """The named nodes that occur in each document. Several threads may ask at once."""
+    def presence(self, blocks: Iterable[Symbols]) -> Bits:
+        """The wanted phrases that occur in each document. Several threads may ask at once."""
         search = _Search(self, self.rows.copy())
 
         def of(block: Symbols) -> Bits:
             found = np.empty(5 * len(block.values) + 1, np.uint32)
             while (ends := search.run(block, 2**32, found))[-1] >= len(found):
                 found = np.empty(ends[-1] + 1, np.uint32)
-            return Bits(ends, found[: ends[-1]], len(self)).renamed(names, width)
+            return Bits(ends, found[: ends[-1]], len(self.names)).renamed(self.names, self.width)
 
         return Bits.stacked(map(of, blocks))
 
-    def tallies(self, classes: Iterable[Iterable[Symbols]]) -> Iterator[tuple[Indices, Indices]]:
-        """For the blocks of each class, the nodes that occur, in order, and how many documents have each.
+    def tallies(self, classes: Iterable[Iterable[Symbols]]) -> Iterator[tuple[Ints, Ints]]:
+        """For the blocks of each class, the phrases that occur, and how many documents have each.
 
-        It marks the trie's own rows, which spares a copy, so no other search may follow.
+        All phrases must be wanted. It marks the trie's own rows, which spares a copy, so no other search may
+        follow.
         """
         search, counters = _Search(self, self.rows), self.rows[_COUNT::_ROW]
         for blocks in classes:
-            found, used = np.empty(len(self), np.uint32), 0
+            found, used = np.empty(len(self.names), np.uint32), 0
             for block in blocks:
                 used += search.run(block, 1, found[used:])[-1]
-            (found := found[:used]).sort()
-            yield found, counters[found]
+            found = found[:used]
+            found.sort()  # so that memory is read in order
+            yield self.names[found], counters[found].view(np.int32)
             counters[found] = 0
 
 

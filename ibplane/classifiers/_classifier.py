@@ -12,6 +12,7 @@ from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted
 
 from ibplane._samples import Texts, as_texts, deal, numbered
+from ibplane._slices import slices
 from ibplane._text import Bits, Dictionary, class_rows, mdlm_spans, presence_spans
 from ibplane._threads import thread_map
 from ibplane._types import Floats, Longs, Singles
@@ -249,12 +250,10 @@ class DictionaryClassifier(TextClassifier):
         check_is_fitted(self)
         texts = as_texts(X)
 
-        def batch(start: int) -> NDArray[Any]:
-            return answer(
-                self._decoder.scores(self._encode(texts[start : start + _BATCH])) / self.temperature_
-            )
+        def batch(rows: slice) -> NDArray[Any]:
+            return answer(self._decoder.scores(self._encode(texts[rows])) / self.temperature_)
 
-        return np.concatenate(thread_map(batch, range(0, max(len(texts), 1), _BATCH), self.n_jobs))
+        return np.concatenate(thread_map(batch, slices(len(texts), _BATCH), self.n_jobs))
 
     def decision_function(self, X: Iterable[str]) -> Floats:
         """Log probabilities in nats, up to a constant; with two classes, the log odds of the second."""
@@ -271,7 +270,7 @@ class DictionaryClassifier(TextClassifier):
         check_is_fitted(self)
         check_count("n", n)
         atoms, bits = np.array(self.vectorizer_.atoms_, object), np.empty(self.n_atoms_)
-        for part in (slice(start, start + _BATCH) for start in range(0, self.n_atoms_, _BATCH)):
+        for part in slices(self.n_atoms_, _BATCH):
             # An atom counts only for the class that has it most. MDLM also takes an atom in place of other
             # text, which gives it a misleading weight in other classes.
             effects = self._decoder.effects(part)

@@ -3,13 +3,13 @@
 import numbers
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import TransformerMixin
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.utils.validation import check_is_fitted
 
 from ibplane._samples import Texts, as_texts
@@ -194,11 +194,9 @@ class GenCoClassifier(TransformerMixin, TextClassifier):
     def transform(self, X: Iterable[str]) -> sparse.csr_matrix:
         """The binary bag of words, of shape (n_texts, V)."""
         check_is_fitted(self)
-        column = {word: index for index, word in enumerate(self.vocabulary_)}
         documents = self._words(as_texts(X), self._fitted_with["english"])
-        rows = [sorted({column[word] for word in words if word in column}) for words in documents]
-        indices, ends = np.fromiter(chain.from_iterable(rows), np.int32), np.cumsum([0, *map(len, rows)])
-        return sparse.csr_matrix((np.ones(len(indices)), indices, ends), shape=(len(rows), len(column)))
+        bagger = CountVectorizer(analyzer=set, vocabulary=self.vocabulary_, dtype=np.float64)
+        return sparse.csr_matrix(bagger.transform(documents))
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
         """The word of each column of `transform`."""

@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.svm import LinearSVC
 
 from ibplane._kernels import kernel
-from ibplane._text import Bits, Indices, class_rows
+from ibplane._text import Bits, Indices, class_rows, inverse_frequency
 from ibplane._threads import thread_map
 from ibplane._types import Floats, Ints, Longs, Singles
 
@@ -73,10 +73,9 @@ class Linear:
 
     def parts(self, code: Bits) -> Floats:
         """What each atom of one code adds to each class's score."""
-        rows = self._table[code.columns]
-        return _by_class((rows.toarray() if sparse.issparse(rows) else rows) / self._lengths(code))
+        return self.effects(code.columns) / self._lengths(code)
 
-    def effects(self, atoms: slice) -> Floats:
+    def effects(self, atoms: slice | Indices) -> Floats:
         """What each of these atoms adds to each class's score in a text of average length."""
         return _by_class(self.weights[atoms].toarray())
 
@@ -208,7 +207,7 @@ class _Scales:
         self, codes: Bits, rows: Longs, labels: Longs, n_classes: int, words: Ints, weighting: Weighting
     ) -> None:
         self.documents, self.n_classes = codes.counts(rows).astype(np.float32), n_classes
-        rarity = (1 + np.log((1 + len(rows)) / (1 + self.documents))) ** weighting.rarity
+        rarity = inverse_frequency(self.documents, len(rows)) ** weighting.rarity
         self.plain = (rarity * np.array(weighting.emphasis)[np.minimum(words, 2)]).astype(np.float32) ** 2
         groups = class_rows(labels, rows) if weighting.biased else []
         self.tallies = dict(zip((labels[own[0]] for own in groups), codes.tally(groups), strict=True))

@@ -11,6 +11,7 @@ from sklearn.utils import murmurhash3_32
 
 from ibplane._samples import as_texts
 from ibplane._text import _symbols, best_first, char_ngrams, score_presence, symbols_of, weighted, word_hashes
+from ibplane._text._association import association, class_rows
 from ibplane._text._dictionary import Dictionary, dpm_dictionary
 from ibplane._text._lzw import lzw_scan
 from ibplane._text._symbols import fold_case, word_spans, words_of
@@ -18,6 +19,11 @@ from ibplane.classifiers import DictionaryVectorizer
 from ibplane.classifiers._selection import _Pool
 from tests.classifiers import twins
 from tests.classifiers.samples import corpus
+
+
+def scores_of(texts, view, labels):
+    scan = lzw_scan(texts, view)
+    return association(scan.tallies(texts, class_rows(labels)), len(scan))
 
 
 def scanned(texts, view, longest=None):
@@ -33,7 +39,7 @@ def test_lzw_on_the_textbook_string():
 def test_atoms_span_documents_but_occur_only_within_one():
     texts = as_texts(["a b", "c"])
     assert scanned(texts, "word") == ["a", "b", "c", "a b", "b c"]
-    assert lzw_scan(texts, "word").association(texts, np.array([0, 1])).documents.tolist() == [1, 1, 1, 1, 0]
+    assert scores_of(texts, "word", np.array([0, 1])).documents.tolist() == [1, 1, 1, 1, 0]
 
 
 def test_discriminative_power_of_the_papers_example():
@@ -82,7 +88,7 @@ def test_scores_and_ranking_equal_their_twins(rows, view, balanced):
     atoms = twins.lzw(documents)
     bits = [[twins.occurs(atom, document) for document in documents] for atom in atoms]
     power = [twins.power(atom, documents, labels, balanced) for atom in atoms]
-    scores = lzw_scan(texts, view).association(texts, np.array(labels))
+    scores = scores_of(texts, view, np.array(labels))
     weights = None if balanced else np.ones(len(set(labels)))
     assert scores.documents.tolist() == [sum(row) for row in bits]
     assert lzw_scan(texts, view).power(texts, np.array(labels), weights) == pytest.approx(power, abs=1e-9)
@@ -185,10 +191,7 @@ def test_long_texts_cross_blocks_and_outgrow_the_buffers():
     atoms = scanned(texts, "char")
     assert atoms == ["".join(atom) for atom in twins.lzw(texts)]
     expected = np.array([[atom in text for atom in atoms] for text in texts])
-    assert (
-        lzw_scan(texts, "char").association(texts, np.arange(len(texts)) % 2).documents
-        == expected.sum(axis=0)
-    ).all()
+    assert (scores_of(texts, "char", np.arange(len(texts)) % 2).documents == expected.sum(axis=0)).all()
     pieces = list(dict.fromkeys(texts[3][a:b] for a in range(60) for b in range(a + 1, 61)))
     assert Dictionary(pieces, ["char"] * len(pieces)).presence(as_texts([texts[3]] * 9)).toarray().all()
     assert (Dictionary(atoms, ["char"] * len(atoms)).presence(texts).toarray() == expected).all()
@@ -263,7 +266,7 @@ def test_rare_symbols_are_found_as_common_ones_are(n_symbols):
     seen, labels = as_texts(texts[:40]), np.arange(40) % 3
     atoms = scanned(seen, "char")
     expected = np.array([[atom in text for atom in atoms] for text in texts])
-    assert (lzw_scan(seen, "char").association(seen, labels).documents == expected[:40].sum(axis=0)).all()
+    assert (scores_of(seen, "char", labels).documents == expected[:40].sum(axis=0)).all()
     assert (Dictionary(atoms, ["char"] * len(atoms)).presence(texts).toarray() == expected).all()
 
     phrases = atoms[-300:]
