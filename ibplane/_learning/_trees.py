@@ -81,20 +81,16 @@ def last_of_bins(ordered: Floats, most: int) -> Longs:
     return ends
 
 
-def _edges(ordered: Floats, most: int) -> Floats:
-    """At most so many thresholds, each midway between neighbouring values."""
-    ends = last_of_bins(ordered, most)
-    return ordered[ends] / 2 + ordered[ends + 1] / 2
-
-
 def _binned(values: Floats) -> tuple[Bins, list[Floats]]:
     columns, bins = np.ascontiguousarray(values.T), np.empty(values.shape[::-1], np.uint8)
     ordered = np.sort(columns[:, :: len(values) // _EDGE_ROWS + 1], axis=1)
     n_measured = np.count_nonzero(np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1) > _FEWEST_EDGES)
     most = int(np.clip(_ALL_EDGES // max(int(n_measured), 1), _FEWEST_EDGES, 255))
-    edges = [_edges(own, most) for own in ordered]
-    for own, column, cuts in zip(bins, columns, edges, strict=True):
-        own[:] = np.searchsorted(cuts, column)
+    edges = []
+    for own, column, rising in zip(bins, columns, ordered, strict=True):
+        ends = last_of_bins(rising, most)
+        edges.append(rising[ends] / 2 + rising[ends + 1] / 2)  # midway between neighbouring values
+        own[:] = np.searchsorted(edges[-1], column)
     return np.ascontiguousarray(bins.T), edges
 
 
@@ -127,6 +123,7 @@ class _ClassLoss:
     def __init__(self, target: Target, logits: Floats) -> None:
         self.labels, self.binary = target.labels, target.n_classes == 2
         self.outputs = np.array(np.diff(logits) if self.binary else logits, np.float32, order="C")
+        self.truth = self.labels[:, None] == (1 if self.binary else np.arange(target.n_classes))
 
     def _chances(self) -> Singles:
         if self.binary:
@@ -146,14 +143,7 @@ class _ClassLoss:
     def derivatives(self) -> tuple[Singles, Singles]:
         """Minus the slope, and the curvature, in each output."""
         chances = self._chances()
-        if self.binary:
-            return self.labels[:, None].astype(np.float32) - chances, chances * (1 - chances)
-        slopes = -chances
-        slopes[np.arange(len(slopes)), self.labels] += 1
-        return slopes, chances * (1 - chances)
-
-    def as_logits(self, leaves: Singles) -> Singles:
-        return leaves * np.array([-0.5, 0.5], np.float32) if self.binary else leaves
+        return self.truth - chances, chances * (1 - chances)
 
 
 class _SquaredLoss:
@@ -170,9 +160,6 @@ class _SquaredLoss:
     def derivatives(self) -> tuple[Singles, Singles]:
         """Scaled so that the least curvature of a leaf is that of ten rows."""
         return (self.scores - self.outputs) / 10, np.full_like(self.outputs, 0.1)
-
-    def as_logits(self, leaves: Singles) -> Singles:
-        return leaves
 
 
 def _directions(slopes: Singles, rng: np.random.Generator) -> Singles:
@@ -253,5 +240,7 @@ def boost(
                 break
     if count is None:  # The best of many counts gains a little by luck.
         most = int(np.argmin(losses)) if (losses[0] - min(losses)) * len(others) > _LUCK else 0
-    kept = np.s_[:most]
-    return Trees(start, pairs, medians, links[kept], thresholds[kept], loss.as_logits(leaves[kept]))
+    leaves = leaves[:most]
+    if n_outputs < len(start):  # from log odds to a logit for each of two classes
+        leaves = leaves * np.array([-0.5, 0.5], np.float32)
+    return Trees(start, pairs, medians, links[:most], thresholds[:most], leaves)

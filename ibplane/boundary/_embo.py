@@ -23,7 +23,7 @@ _CHEAP = 20_000  # cells^2 * classes, which is the cost of one of embo's iterati
 
 def solve(source: Source, settings: Settings) -> Solution:
     """Trace the curve with embo, at the values of beta that the curve's shape asks for."""
-    labels = partition(source, settings.cells_for(source, work=4_000_000, most=128 + source.n_classes))
+    labels = partition(source, settings.cells_for(source, most=128 + source.n_classes))
     cells = source.pooled(labels)
     cell_loss = source.loss_in(cells)
     cheap = len(cells) ** 2 * cells.n_classes < _CHEAP

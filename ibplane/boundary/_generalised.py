@@ -22,7 +22,7 @@ _FEW_ROWS = 64  # with more, rows are light and single moves gain little
 
 
 def solve(source: Source, settings: Settings) -> Solution:
-    labels = partition(source, settings.cells_for(source, work=4_000_000, most=256))
+    labels = partition(source, settings.cells_for(source, most=256))
     cells = source.pooled(labels)
     cell_loss = source.loss_in(cells)
     tolerance = settings.tolerance_for(source, cell_loss, bits=5e-4)

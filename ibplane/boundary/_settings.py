@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from ibplane.boundary._source import Source
 
+_MOST_WORK = 4_000_000
+
 
 class Settings(NamedTuple):
     alpha: float
@@ -12,9 +14,9 @@ class Settings(NamedTuple):
     max_iter: int
     max_cells: int | None
 
-    def cells_for(self, source: Source, *, work: int, most: int) -> int:
-        """As many cells as keep an iteration, cells^2 * classes, within `work`; always one a class."""
-        affordable = min(most, isqrt(work // source.n_classes))
+    def cells_for(self, source: Source, most: int) -> int:
+        """As many cells as keep an iteration, cells^2 * classes, affordable; always one a class."""
+        affordable = min(most, isqrt(_MOST_WORK // source.n_classes))
         return self.max_cells or max(affordable, min(1024, source.n_classes + 32))
 
     def tolerance_for(self, source: Source, cell_loss: float, *, bits: float, times: float = 1.0) -> float:

@@ -137,14 +137,10 @@ def _words(numbers: NDArray[Any]) -> Hashes:
 
 def ids_of(hashes: Hashes) -> Longs:
     """Number equal values alike, from 0 in the order of first appearance."""
-    order = np.argsort(hashes)
-    ordered = hashes[order]
-    opens = np.append(True, ordered[1:] != ordered[:-1])
-    firsts = np.minimum.reduceat(order, np.flatnonzero(opens))
-    is_first, ids = np.zeros(len(order), bool), np.empty(len(order), np.int64)
-    is_first[firsts] = True
-    ids[order] = (np.cumsum(is_first)[firsts] - 1)[np.cumsum(opens) - 1]
-    return ids
+    distinct, ids = np.unique(hashes, return_inverse=True)
+    firsts = np.full(len(distinct), len(ids))
+    np.minimum.at(firsts, ids, np.arange(len(ids)))
+    return (np.cumsum(np.bincount(firsts))[firsts] - 1)[ids]
 
 
 def _integers(values: NDArray[Any]) -> NDArray[Any]:

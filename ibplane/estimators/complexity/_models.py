@@ -15,15 +15,18 @@ from ibplane.estimators.codes._readings import (
     Reading,
     alphabet_sizes,
     as_levels,
+    dense,
     depth_of,
     is_bits,
     size_of,
+    spread_over,
 )
 from ibplane.estimators.codes._spelling import MAX_RAGGED_BYTES
 from ibplane.estimators.complexity._autoregression import autoregressive_log_probability
 from ibplane.estimators.complexity._chow_liu import forest_log_probability
-from ibplane.estimators.complexity._pilots import regression_share
+from ibplane.estimators.complexity._pilots import MARGIN
 
+_PILOT_COLUMNS = 64
 _WORTHWHILE = 0.95  # of the forest's length in the pilot
 _CHEAP_CELLS = 2**18  # set in all rows, for a forest that is fitted without a pilot
 _RARE_SHARE = 0.04  # of bits set; rarer ones tell too little of each other
@@ -61,7 +64,15 @@ class CodeSample:
         return self.has_columns and self.reading is not None and not self.mostly_zero
 
     def regression_share(self, rows: int) -> float:
-        return regression_share(self.levels, self.n_fit, self.n_validation, rows)
+        """The regression's code length over the forest's, on so many rows of the columns most often set."""
+        fit = spread_over(np.arange(self.n_fit), rows)
+        sample = self.levels[
+            np.append(fit, self.n_fit + spread_over(np.arange(self.n_validation), rows // 6))
+        ]
+        columns = np.sort(np.argsort(-np.ravel((sample != 0).sum(axis=0)), kind="stable")[:_PILOT_COLUMNS])
+        head = as_levels(dense(sample[:, columns]))
+        regressed = autoregressive_log_probability(head, len(fit), len(head) - len(fit)).sum()
+        return (regressed - MARGIN) / (forest_log_probability(head, len(fit)).sum() - MARGIN)
 
 
 class CodeModel(Protocol):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ibplane._files import Archive
-from ibplane._learning import Calibration, Pooled, Spread, as_archive, from_archive
+from ibplane._learning import Calibration, Pooled, Spread, as_archive, blend, from_archive
 from ibplane._types import Floats, Longs
 from ibplane.estimators.codes._codes import as_codes
 from ibplane.estimators.relevance._flexible import GaussianDecoder, RankProbe, ShapeDecoder, TreeDecoder
@@ -86,7 +86,7 @@ def blend_decoders(fitted: list[Decoder], training: Training) -> tuple[BlendedDe
     """The blend, and its p(y|t) of the validation rows."""
     validation = training.codes.take(np.s_[training.n_fit :])
     logits = [decoder.logits(validation) for decoder in fitted]
-    kept, calibration = training.blend(logits)
+    kept, calibration = blend(logits, training.validation_labels, training.prior, hedge=1 / training.n_fit)
     taught = np.bincount(training.fitting_labels, minlength=training.target.n_classes)
     combination = _Combination(calibration, np.flatnonzero(taught == 0))
     belief = combination.probabilities([logits[member] for member in kept])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Protocol
 
-from ibplane._learning import Calibration, Pooled, Probe, Spread, blend, calibrate, fit_probe, smoothed_prior
+from ibplane._learning import Calibration, Probe, Spread, calibrate, fit_probe, smoothed_prior
 from ibplane._samples import Target
 from ibplane._types import Floats, Longs
 from ibplane.estimators.codes._codes import Codes
@@ -48,10 +48,6 @@ class Training:
     def calibrate(self, logits: list[Floats]) -> Calibration | Spread:
         """The weights that make the validation rows likeliest, from each model's logits of those rows."""
         return calibrate(logits, self.validation_labels, self.prior, hedge=0)
-
-    def blend(self, logits: list[Floats]) -> tuple[list[int], Calibration | Spread | Pooled]:
-        """As `calibrate`, with only the models that add enough."""
-        return blend(logits, self.validation_labels, self.prior, hedge=1 / self.n_fit)
 
 
 class Decoder(Protocol):
