@@ -59,22 +59,13 @@ class KdeEstimate:
 
 
 @kernel(fastmath={"reassoc"})  # lets the sums of finite terms use SIMD
-def _sum_alike(values: Singles, rows: Longs, ids: Ints, members: Ints, starts: Ints, out: Floats) -> None:
+def _sum_alike(values: Singles, rows: Longs, ids: Ints, out: Floats) -> None:
     """The sum of each row's kernel values over the points with its code, for each set of codes."""
-    n = values.shape[1]
-    for query in range(rows.size):
-        near = values[query]
-        for size in range(ids.shape[0]):
-            codes = ids[size]
-            own = codes[rows[query]]
-            first, stop = starts[size, own], starts[size, own + 1]
-            alike = 0.0
-            if 4 * (stop - first) < n:
-                for member in members[size, first:stop]:
-                    alike += near[np.uint32(member)]
-            else:
-                for other in range(n):
-                    alike += near[other] * np.float32(codes[other] == own)
+    for size in range(len(ids)):
+        for query, row in enumerate(rows):
+            near, codes, alike = values[query], ids[size], np.float32(0)
+            for other in range(len(codes)):
+                alike += near[other] * np.float32(codes[other] == codes[row])
             out[query, size] = alike
 
 
@@ -82,13 +73,8 @@ def _neighbours(
     points: Points, bandwidth: float, ids: Ints, queries: Longs, n_jobs: int = 1
 ) -> tuple[Floats, Floats]:
     """Each query's kernel values summed over the other points: those with its code, and all."""
-    n, members, starts = ids.shape[1], np.empty_like(ids), np.zeros((len(ids), ids.max() + 2), np.int32)
     alike, total = np.empty((len(queries), len(ids))), np.empty((len(queries), 1))
-    precision, step = 0.5 * min(points.scale / bandwidth, 1e100) ** 2, max(8, BLOCK_CELLS // n)
-
-    def list_members(at: int) -> None:
-        members[at] = np.argsort(ids[at], kind="stable")
-        starts[at, 1:] = np.cumsum(np.bincount(ids[at], minlength=starts.shape[1] - 1))
+    precision, step = 0.5 * min(points.scale / bandwidth, 1e100) ** 2, max(8, BLOCK_CELLS // ids.shape[1])
 
     def sum_block(block: slice) -> None:
         rows = queries[block]
@@ -97,9 +83,8 @@ def _neighbours(
         np.exp(values, out=values)
         values[np.arange(len(rows)), rows] = 0
         total[block, 0] = values.sum(axis=1)
-        _sum_alike(values, rows, ids, members, starts, alike[block])
+        _sum_alike(values, rows, ids, alike[block])
 
-    thread_map(list_members, range(len(ids)), n_jobs)
     thread_map(sum_block, slices(len(queries), step), n_jobs)
     return alike, total
 
