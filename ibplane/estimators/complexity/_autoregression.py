@@ -21,7 +21,6 @@ _BLOCK_CELLS = 2**18
 _TUNING_CELLS = 2**14
 _RIDGES = (1e-3, 0.1, 2.0)  # added to the diagonal of the correlations
 _NEWTON_STEPS = 5
-_SPREADS = (0.8, 1.0, 1.25)
 _HEDGES = 1e-3, 0.02, 0.2, 0.6, 1.0  # the marginal's share
 
 
@@ -138,26 +137,24 @@ def _of_levels(fit: Levels, validation: Levels, tops: Levels) -> Model:
         slopes[better], errors[better] = found[better], error[better]
     slopes = slopes.T / np.sqrt(kept).astype(np.float32)
     unrounded = errors - (1 - kept) * (1 - errors)  # the error, less the part that rounding to levels made
-    deviation = np.sqrt(np.maximum(unrounded, errors / 4)).astype(np.float32)
+    scale = 1 / np.sqrt(np.maximum(unrounded, errors / 4)).astype(np.float32)
 
-    def chances(levels: Levels, spread: float) -> tuple[Singles, Singles]:
+    def chances(levels: Levels) -> tuple[Singles, Singles]:
         cells = levels + origin
-        centre, scale = scores.take(cells) @ slopes, 1 / (spread * deviation)
+        centre = scores.take(cells) @ slopes
         upper, lower = (_normal_tanh((ends.take(cells) - centre) * scale) for ends in (highs, lows))
         return np.maximum(upper - lower, 0) / 2, shares.take(cells)
 
     def hedged(predicted: Singles, alone: Singles, hedge: float) -> Floats:
         return np.log((1 - hedge) * predicted + hedge * alone).sum(axis=1, dtype=np.float64)
 
-    tried = {spread: chances(_tuning_rows(validation), spread) for spread in _SPREADS}
-    _, spread, hedge = max(
-        (hedged(*tried[one], hedge).sum(), one, hedge) for one in tried for hedge in _HEDGES
-    )
-    return lambda levels: hedged(*chances(levels, spread), hedge)
+    tuning = chances(_tuning_rows(validation))
+    _, hedge = max((hedged(*tuning, hedge).sum(), hedge) for hedge in _HEDGES)
+    return lambda levels: hedged(*chances(levels), hedge)
 
 
 def autoregressive_log_probability(levels: Levels, n_fit: int, n_validation: int) -> Floats:
-    """ln p(t) of the rows after the first `n_fit`. The first `n_validation` of those tune two numbers."""
+    """ln p(t) of the rows after the first `n_fit`. The first `n_validation` of those tune the model."""
     log_p, tops = np.zeros(len(levels) - n_fit), levels.max(axis=0)
     if levels.dtype != np.uint8:
         shifts = np.array([max(int(top).bit_length() - 8, 0) for top in tops], levels.dtype)
