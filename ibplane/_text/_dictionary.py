@@ -44,10 +44,8 @@ class _Matcher:
         return self.trie.presence(self._blocks(texts))
 
     def _stepper(self, size: int) -> Stepper:
-        stepper = self._steppers.get(size)
-        if stepper is None:
-            stepper = Stepper(self.atoms, self.trie, size)
-            self._steppers = {size: stepper}
+        stepper = self._steppers.get(size) or Stepper(self.atoms, self.trie, size)
+        self._steppers = {size: stepper}
         return stepper
 
     def steps(self, text: str, size: int) -> list[int]:

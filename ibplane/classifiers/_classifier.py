@@ -24,9 +24,7 @@ from ibplane.classifiers._checks import (
     numbered_classes,
 )
 from ibplane.classifiers._explanation import (
-    Evidence,
     Explanation,
-    best_two,
     check_one_text,
     explanation_of,
     leading_atoms,
@@ -294,16 +292,15 @@ class DictionaryClassifier(TextClassifier):
         ranks = code.columns.tolist()
         by_mdlm = self.vectorizer_.coding == "mdlm"
         spans = mdlm_spans(dictionary, text) if by_mdlm else presence_spans(dictionary, text, ranks)
-        scores = self._decoder.scores(code)[0] / self.temperature_
-        best, rival = best_two(scores)
-        parts = self._decoder.parts(code) / (self.temperature_ * np.log(2))
-        weights: dict[str, float] = defaultdict(float)
+        bits = self._decoder.parts(code) / (self.temperature_ * np.log(2))
+        # Characters and a word that are spelled alike read as one atom.
+        weights: dict[str, Any] = defaultdict(float)
         places: dict[str, set[tuple[int, int]]] = defaultdict(set)
-        for rank, weight in zip(ranks, (parts[:, best] - parts[:, rival]).tolist(), strict=True):
-            weights[dictionary.atoms[rank]] += weight
+        for rank, own in zip(ranks, bits, strict=True):
+            weights[dictionary.atoms[rank]] += own
             places[dictionary.atoms[rank]].update(spans[rank])
-        found = [Evidence(atom, weight, sorted(places[atom])) for atom, weight in weights.items()]
-        return explanation_of(self.classes_, scores, found)
+        parts = zip(weights, weights.values(), places.values(), strict=True)
+        return explanation_of(self.classes_, self._decoder.scores(code)[0] / self.temperature_, parts)
 
 
 def cross_fit(

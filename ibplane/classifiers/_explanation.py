@@ -1,5 +1,6 @@
 """Why a classifier gave a text its label."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import filterfalse, islice
 from typing import Any, NamedTuple
@@ -8,6 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ibplane._types import Floats
+
+# An atom, the bits that it adds to each class's score, and its spans.
+Part = tuple[str, Floats, Iterable[tuple[int, int]]]
 
 
 class Evidence(NamedTuple):
@@ -64,14 +68,10 @@ class Explanation:
     evidence: list[Evidence]
 
 
-def best_two(scores: Floats) -> tuple[int, int]:
-    first, second = np.argsort(-scores, kind="stable")[:2].tolist()
-    return first, second
-
-
-def explanation_of(classes: NDArray[Any], scores: Floats, found: list[Evidence]) -> Explanation:
+def explanation_of(classes: NDArray[Any], scores: Floats, parts: Iterable[Part]) -> Explanation:
     """`scores` are one text's log probabilities, in nats, up to a constant."""
-    best, rival = best_two(scores)
+    best, rival = np.argsort(-scores, kind="stable")[:2]
+    found = [Evidence(atom, float(bits[best] - bits[rival]), sorted(spans)) for atom, bits, spans in parts]
     label, rival_label = classes[[best, rival]].tolist()
     return Explanation(
         label=label,

@@ -24,7 +24,7 @@ from ibplane.classifiers._checks import (
     classes_of,
     numbered_classes,
 )
-from ibplane.classifiers._explanation import Evidence, Explanation, best_two, check_one_text, explanation_of
+from ibplane.classifiers._explanation import Explanation, check_one_text, explanation_of
 from ibplane.classifiers._genco_counts import Bytes, SegmentCounts
 from ibplane.classifiers._genco_text import Preprocessor
 from ibplane.classifiers._weights import as_weights
@@ -282,8 +282,6 @@ class GenCoClassifier(TransformerMixin, TextClassifier):
         """The segments that decided one text, each weighed against the same segment with no word."""
         check_one_text(text)
         bags = self._bags([text, ""])
-        scores = self._scores(bags)[0]
-        best, rival = best_two(scores)
         spans = defaultdict(list)
         for word, span in Preprocessor(english=self._fitted_with["english"]).located(text):
             spans[word].append(span)
@@ -291,6 +289,5 @@ class GenCoClassifier(TransformerMixin, TextClassifier):
         for segment, words in enumerate(self.segments_):
             if present := [word for word in words if word in spans]:
                 gain = np.subtract(*np.log2(self._counts.posterior(bags, segment)))
-                where = sorted(span for word in present for span in spans[word])
-                found.append(Evidence(" + ".join(present), float(gain[best] - gain[rival]), where))
-        return explanation_of(self.classes_, scores, found)
+                found.append((" + ".join(present), gain, [span for word in present for span in spans[word]]))
+        return explanation_of(self.classes_, self._scores(bags)[0], found)
