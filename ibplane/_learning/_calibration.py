@@ -129,7 +129,8 @@ def _selected(
     alone = [fit([one], labels, prior, hedge=hedge) for one in logits]
     scores = [one.log_likelihood - _MEMBER_PRICE * (member > 0) for member, one in enumerate(alone)]
     first, *others = sorted(range(len(logits)), key=lambda member: -scores[member])
-    kept, best = [first], alone[first]
+    kept: list[int] = [first]
+    best = alone[first]
     for other in others:
         members = sorted([*kept, other])
         joint = fit([logits[member] for member in members], labels, prior, hedge=hedge)

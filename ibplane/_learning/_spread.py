@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -116,7 +117,7 @@ def least_squares(predictions: list[Floats], labels: Longs, prior: Floats, *, he
     Each prediction is one column. Where the rows are few, the offset stays near 0 and the weights near equal.
     """
     (terms, usual, firmness), scores, n = _terms(predictions), _scores(prior)[labels], len(labels)
-    line = np.linalg.solve(terms.T @ terms + firmness, terms.T @ scores + firmness @ usual)
+    line: Any = np.linalg.solve(terms.T @ terms + firmness, terms.T @ scores + firmness @ usual)
     sharpness = float(np.sqrt((n + 1) / (np.square(scores - terms @ line).sum() + 1)))
     return Spread(np.log(prior), line[1:], float(line[0]), sharpness, "normal", hedge, n * np.log(sharpness))
 
