@@ -81,7 +81,7 @@ def grow(
     rows, spare = np.empty(n, np.int32), np.empty(n, np.int32)  # each leaf's rows lie together
     for row in range(n):
         rows[row], leaf_of[row] = row, 0
-    spans, parents, found = np.zeros((most, 2), np.int64), np.zeros((most, 2), np.int64), np.zeros((most, 3))
+    spans, found = np.zeros((most, 2), np.int64), np.zeros((most, 3))
     spans[0, 1] = n
     _fill(bins, starts, slopes, rows, wide, sums[0])
     _best_split(sums[0], starts, wide, ridge, least, found[0])
@@ -100,15 +100,16 @@ def grow(
             middle, n_right = middle + left, n_right + (not left)
         for at in range(n_right):
             rows[middle + at] = spare[at]
-        if split:
-            links[parents[leaf, 0], parents[leaf, 1]] = split
+        for earlier in range(split):  # the link to the leaf now leads to its split
+            for side in range(1, 3):
+                if links[earlier, side] == ~leaf:
+                    links[earlier, side] = split
         # The smaller side is the new leaf and is summed. The other's sums are the parent's, less those.
         side = 1 if middle - first < n_right else 2
         spans[new, 0], spans[new, 1] = (first, middle) if side == 1 else (middle, end)
         spans[leaf, 0], spans[leaf, 1] = (middle, end) if side == 1 else (first, middle)
         links[split, 0], last_bins[split] = column, last
         links[split, side], links[split, 3 - side] = ~new, ~leaf
-        parents[new, 0], parents[new, 1], parents[leaf, 0], parents[leaf, 1] = split, side, split, 3 - side
         moved = rows[spans[new, 0] : spans[new, 1]]
         for row in moved:
             leaf_of[row] = new
