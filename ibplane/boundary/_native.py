@@ -21,10 +21,8 @@ from ibplane.boundary._settings import Settings
 from ibplane.boundary._source import Indices, Source
 
 # These constants trade time against the height of the curve. Whatever they lose is in the reported bound.
-_FINE_BITS, _USUAL_BITS = (
-    7e-5,
-    5e-4,
-)  # the default tolerances: of a table that is quick to solve, and of others
+# The default tolerances: of a table that is quick to solve, and of others.
+_FINE_BITS, _USUAL_BITS = 7e-5, 5e-4
 _FEW_ROWS = 32  # a table with no more rows is quick to solve, as one of two classes always is
 _TWO_CLASS_CELLS = 192  # p(y|x) is then one number, so few cells cover it closely
 _INTERVALS_PER_CELL = 4  # the encoder is measured on a finer grid than it was found on

@@ -109,22 +109,21 @@ def _parents(together: Ints, owner: Longs, zeros: Longs, n: int) -> Longs:
 
 def _savings(
     bits: sparse.csr_matrix, owner: Longs, zeros: Longs, p_zero: Floats, p_level: Floats, n: int
-) -> Floats:
+) -> Any:
     """The sum over edges of ln p(value | parent's value) - ln p(value), for the rows after the first `n`.
 
     It is a constant, plus a term for each column that is set, plus one for each such pair on an edge.
     """
     together, width, size = _together(bits, n), len(owner), len(zeros)
     parents, counts = _parents(together, owner, zeros, n), together.diagonal()
+    if parents.max() < 0:
+        return 0.0
     half = (np.bincount(owner) + 1) / 2  # half a row for each level follows the marginal
 
     def saving(child: Longs, joint: Any, given: Any, marginal: Floats) -> Floats:
-        """Of a value of each child, seen `joint` times among the `given` rows of a value of its parent."""
-        return np.log(
-            (joint / marginal + half[child]) / (given + half[child]),
-            where=parents[child] >= 0,
-            out=np.zeros(len(child)),
-        )
+        """For values of these variables, each seen `joint` times with a parent's value of `given` rows."""
+        ratio = (joint / marginal + half[child]) / (given + half[child])
+        return np.log(np.where(parents[child] < 0, 1, ratio))  # a root has no parent, and saves nothing
 
     # An edge joins each column a of the parent to each column b of the child. A link is an a with a child.
     a, b = np.divmod(np.flatnonzero(owner[:, None] == parents[owner]), width)
