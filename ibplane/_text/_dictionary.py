@@ -159,9 +159,9 @@ def most_powerful(
     atoms, kinds, powers = [], [], []
     for view in views:
         scan = lzw_scan(texts, view, across=across)
-        power = scan.power(texts, labels, weights)
-        allowed = np.arange(len(scan)) if keep_unique else scan.recurring(texts)
-        best = allowed[best_first(power[allowed], size)]
+        power = scan.power(texts, labels, weights, keep_unique=keep_unique)
+        best = best_first(power, size)
+        best = best[power[best] > -np.inf]
         atoms += scan.spell(best)
         kinds += [view] * len(best)
         powers.append(power[best])

@@ -51,27 +51,33 @@ class Scan:
         found = self._trie().tallies(blocks_of(texts, self.view, rows) for rows in groups)
         return (Tally(len(rows), *own) for rows, own in zip(groups, found, strict=True))
 
-    def recurring(self, texts: Texts) -> Longs:
-        """The atoms that occur in two samples or more."""
-        [tally] = self.tallies(texts, [np.flatnonzero(first_of_each_sample(texts))])
-        return np.sort(tally.features[tally.counts > 1])
-
-    def power(self, texts: Texts, labels: Longs, weights: Floats | None = None) -> Floats:
+    def power(
+        self, texts: Texts, labels: Longs, weights: Floats | None = None, *, keep_unique: bool = True
+    ) -> Floats:
         """The discriminative power of every atom (eq. 6).
 
         `weights` multiply eq. 5's counts, one for each class that has rows. By default they balance them.
+        Unless `keep_unique`, an atom that only one sample has gets minus infinity.
         """
         sizes = np.unique(labels, return_counts=True)[1]
         factors = len(labels) / (len(sizes) * sizes) if weights is None else weights
+        copies = np.flatnonzero([] if keep_unique else ~first_of_each_sample(texts))
+        tallies = self.tallies(texts, [copies, *class_rows(labels)])
+        # The samples that have an atom are the rows that have it, less those that only copy another.
+        n_samples = np.zeros(len(self), np.int32)
+        _, atoms, counts = next(tallies)
+        n_samples[atoms] = -counts
         mass, power = np.zeros((2, len(self)))
-        for (size, atoms, counts), factor in zip(
-            self.tallies(texts, class_rows(labels)), factors, strict=True
-        ):
+        for (size, atoms, counts), factor in zip(tallies, factors, strict=True):
             weighted = factor * np.arange(size + 1)
             logs = xlogy(weighted, weighted)
             for part in slices(len(atoms), _SLICE):
                 np.add.at(mass, atoms[part], weighted.take(counts[part]))
                 np.add.at(power, atoms[part], logs.take(counts[part]))
+                if not keep_unique:
+                    np.add.at(n_samples, atoms[part], counts[part])
+        if not keep_unique:
+            power[n_samples < 2] = -np.inf
         # c (log M - H(p)), with p = mass by class / c
         return (power + mass * np.log(len(sizes) / np.maximum(mass, 1e-300))) / np.log(2)
 
