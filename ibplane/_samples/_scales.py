@@ -49,8 +49,9 @@ def unlike_scale_warnings(values: NDArray[Any]) -> Iterator[str]:
 @np.errstate(over="ignore")
 def _has_markers(values: NDArray[Any]) -> bool:
     """Whether a marker such as -9999 is in more rows than the schemes of vectors can pass over."""
-    some = values[:: 1 + len(values) // _MARKED_ROWS].astype(np.float64)
-    stretched = some[:, np.ptp(some, axis=0) > _STRETCHED * np.median(_spreads(some))]
+    some = values[:: 1 + len(values) // _MARKED_ROWS]
+    ranges = some.max(axis=0).astype(float) - some.min(axis=0)
+    stretched = some[:, ranges > _STRETCHED * np.median(_spreads(values))].astype(float)
     return any(np.isin(column, find_markers(column)).mean() > _WILD_SHARE for column in stretched.T)
 
 
