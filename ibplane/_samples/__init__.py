@@ -22,6 +22,7 @@ from ibplane._samples._table_scores import TableScores, TableVectors
 from ibplane._samples._tables import DataTable
 from ibplane._samples._target import COARSE_CLASSES, NumberTarget, Target, is_missing, sorted_ids
 from ibplane._samples._texts import Texts, as_texts
+from ibplane._samples._time import time_blocks
 from ibplane._samples._typing._categories import Column, compact, loosely, usual_spellings
 from ibplane._samples._typing._cells import Cells, array_cells, cell_text, frame_cells, is_frame
 from ibplane._samples._typing._names import (
@@ -110,6 +111,7 @@ __all__ = [
     "recur",
     "seed_of",
     "sorted_ids",
+    "time_blocks",
     "training_fold",
     "unlike_scale_warnings",
     "usual_spellings",

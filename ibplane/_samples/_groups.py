@@ -16,32 +16,42 @@ from ibplane._types import Floats, Longs
 
 def _nouns(text: str) -> re.Pattern[str]:
     """Matches a name whose last noun is one of these, as in "PatientID", "user_name" or "id of author"."""
-    suffixes = "id|ids|uid|uuid|guid|no|nr|nbr|num|number|name|code|key|ref|hash|handle"
+    suffixes = "ids?|idx|identifier|uu?id|guid|no|nr|nbr|num|number|nummer|name|code|key|ref|hash|handle"
     return re.compile(rf"(?:^| )(?:{'|'.join(text.split())})s?(?: ?(?:{suffixes}))*$")
 
 
 _PEOPLE = _nouns(
     "author writer user patient participant respondent person individual customer cust member student pupil "
     "employee worker speaker reviewer annotator rater sender poster player driver donor owner visitor buyer "
-    "doctor caller login by screen.?name"
+    "doctor caller login by screen.?name participant.label volunteer athlete applicant borrower learner "
+    "subscriber uid mrn autor auteur autore usuario usuário utilisateur utente benutzer nutzer kunden? "
+    "patienten paciente paziente"
 )
 # These are people only where the values are ids: a device may also be "tablet", and a subject "history".
-_PEOPLE_IF_IDS = _nouns("subject subj client account household family session device email")
+_PEOPLE_IF_IDS = _nouns(
+    "subject subj client account household family session device email cliente child candidate animal mouse"
+)
 _PLACES_AND_THINGS = _nouns(
     "town city village municipality county district region state province country neighbou?rhood location "
     "place zip postal post street airport station site route store shop branch merchant company product item "
     "sku asin upc ean isbn part article brand model make category type kind genre topic language department "
-    "course occupation job age year"
+    "course occupation job age year hometown suburb borough area zone origin destination warehouse plant "
+    "vendor supplier manufacturer carrier drug diagnosis species breed dish game app title "
+    "stadt ort wohnort plz ville ciudad cidade città produkt artikel produit producto produto prodotto"
 )
+# These may name anything, so the labels must tell. But they need not tell as clearly as under other names.
+_MAY_BE_PEOPLE = re.compile(r"[ps]? ?id|(?:full ?|last ?|sur|nick)?name")
 # "Age of driver" and "visits per customer" describe a person, where "id of author" names one.
 _DESCRIBES = re.compile(r"(?!(?:id|name|code) of ).+ (?:of|per) ")
 # A number, a digit beside a letter, or an @, as in "u0412", "P-17", a hash or an e-mail address.
 _ID = re.compile(r"\S*(?:[^\W\d]\S*\d|\d\S*[^\W\d]|@)\S*|[^\W\d]+ #?\d+|\d[\d-]*")
 
 _FEWEST_PEOPLE = 10  # two for each of five folds
+_FEWEST_GROUPS = 5  # one for each fold; so few are people only if their labels show it
 _FEWEST_UNNAMED = 30  # a column of fewer values, with no telling name, is more likely a list of categories
 _LARGEST_SHARE = 0.2  # of the rows, for one value of such a column
-_RECURRING_SHARE = 0.2  # of the rows, which must repeat an earlier row's value
+# So many of the rows must repeat an earlier row's value. Where the name tells, a few are enough.
+_RECURRING_SHARE, _RECURRING_IF_NAMED = 0.2, 0.02
 # How well the labels of one value's rows must agree, from 0 (by chance) to 1 (always). A label that is the
 # person's own, but is wrong in one row of ten, has 0.64. Words may well be towns, so they need more than ids.
 _AGREEMENT_OF_IDS, _AGREEMENT_OF_WORDS = 0.3, 0.8
@@ -95,15 +105,16 @@ def find_groups(columns: Iterable[tuple[str, NDArray[Any], Sequence[str] | None]
 
     A column is its name, its values and its levels. With levels, the values are indices into them, and -1 is
     missing. Without, they are numbers, and NaN is missing. `labels` are floats only if the label is a number.
-    Of several such columns, one with a telling name comes first, and then the one with the fewest values.
+    Of several such columns, one whose rows share their label comes first, then one with a telling name, and
+    then the one with the fewest values.
     """
     columns, comparable, found = list(columns), _comparable(labels), []
     for name, given, levels in columns:
         known = ~np.isnan(given) if levels is None else given >= 0
         values, words = given[known], _words(name)
         distinct, counts = np.unique(values, return_counts=True)
-        recurs = _FEWEST_PEOPLE <= len(distinct) <= (1 - _RECURRING_SHARE) * len(values)
-        if not recurs or (distinct % 1).any():
+        repeating = 1 - len(distinct) / max(len(values), 1)
+        if len(distinct) < _FEWEST_GROUPS or repeating < _RECURRING_IF_NAMED or (distinct % 1).any():
             continue
         shown = [levels[int(code)] for code in distinct[:: 1 + len(distinct) // 1000]] if levels else ["0"]
         if np.mean([len(level.split()) for level in shown]) > _LONGEST_NAME:
@@ -113,16 +124,24 @@ def find_groups(columns: Iterable[tuple[str, NDArray[Any], Sequence[str] | None]
         named = _PEOPLE.search(words) or (are_ids and spread and _PEOPLE_IF_IDS.search(words))
         # Whole numbers under a plural, such as "visitors", count people and do not name them.
         if named and (levels or not words.endswith("s")) and not _DESCRIBES.match(words):
-            found.append((0, len(distinct), name))
-        elif (
-            spread
-            and len(distinct) >= _FEWEST_UNNAMED
+            many = len(distinct) >= _FEWEST_PEOPLE
+            follow = _labels_follow(values, many, not levels, comparable[known])
+            if follow or many:
+                found.append((not follow, 0, len(distinct), name))
+            continue
+        suggested = bool(_MAY_BE_PEOPLE.fullmatch(words))
+        if levels and are_ids:  # One busy person must not hide the others.
+            known &= ~np.isin(given, distinct[counts > _LARGEST_SHARE * len(values)])
+        if (
+            (spread or (levels and are_ids))
+            and (suggested or repeating >= _RECURRING_SHARE)
+            and len(distinct) >= (_FEWEST_PEOPLE if suggested else _FEWEST_UNNAMED)
             and not _PLACES_AND_THINGS.search(words)
-            and _labels_follow(values, are_ids, not levels, comparable[known])
+            and _labels_follow(given[known], are_ids or suggested, not levels, comparable[known])
         ):
             # Copies of a row share their label too, which must not make ids of a column of amounts.
             if not levels and len(columns) >= _DESCRIBING_COLUMNS:
                 known &= _are_first([own for _, own, _ in columns])
-            if _labels_follow(given[known], are_ids, not levels, comparable[known]):
-                found.append((1, len(distinct), name))
-    return min(found)[2] if found else None
+            if _labels_follow(given[known], are_ids or suggested, not levels, comparable[known]):
+                found.append((False, 1, len(distinct), name))
+    return min(found)[-1] if found else None

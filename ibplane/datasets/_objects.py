@@ -102,6 +102,9 @@ def _table(X: Any, options: Options, **given: Any) -> Table:
     if hasattr(X, "column_names") and not hasattr(X, "schema"):
         raise TypeError("X is a whole dataset; give one of its columns, such as dataset['text']")
     X = list(X) if isinstance(X, Iterator) else X
+    dated = getattr(getattr(X, "index", None), "inferred_type", None) == "datetime64"
+    if dated and given["time"] is None and given["label"] is not None:  # pandas keeps times in the index.
+        given["time"] = X.index
     columns = frame_cells(X) if is_frame(X) else []
     wants_table = options.columns_as == "table" or options.schema.tabular
     if len(columns) == 1 and columns[0].floats is None and not wants_table:

@@ -9,7 +9,6 @@ import numpy as np
 
 from ibplane._samples import (
     Cells,
-    ColumnType,
     Vectors,
     array_cells,
     number,
@@ -21,7 +20,7 @@ from ibplane.datasets._corpus import Corpus, LeftOut
 from ibplane.datasets._formats import indexed_columns
 from ibplane.datasets._limits import check_limit
 from ibplane.datasets._options import Options
-from ibplane.datasets._roles import Roles, assign, notes
+from ibplane.datasets._roles import Roles, assign, notes, row_times
 from ibplane.datasets._sample_fields import sample_fields
 from ibplane.datasets._table import Log, NoLabelsError, Table, titles
 from ibplane.datasets._totals import totals
@@ -142,7 +141,7 @@ class Rows:
                 for row, text in enumerate(own["group"].texts)
             ]
         if "time" in own:
-            fields["times"] = _times(own["time"], self.roles.others["time"])
+            fields["times"] = row_times(table.columns, own["time"], self.roles.others["time"]).tolist()
         return fields
 
 
@@ -160,12 +159,3 @@ def _split(table: Table, cells: Cells) -> list[Any]:
             f"or give {option('split_column', 'none')}"
         )
     return split
-
-
-def _times(cells: Cells, first: Cells) -> list[float]:
-    """`first` is the same column in the first table, which shows how dates are written."""
-    own = ColumnType.of(first)
-    if own.kind not in ("number", "date"):
-        raise ValueError(f"{titles([first])} holds no dates or numbers; give another {option('time_column')}")
-    values = cells.numbers() if own.kind == "number" else cells.dates(own.day_first)
-    return np.where(np.isinf(values), np.nan, values).tolist()

@@ -233,6 +233,32 @@ def test_recurring_people_are_the_groups_and_dates_the_times(read):
         assert (corpus.groups, corpus.times) == (None, None)
 
 
+HOURS = pd.date_range("2021-12-28", periods=N, freq="37min")
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        {"Time (s)": np.arange(N) / 10},
+        {"created_utc": 1.6e9 + 3601 * np.arange(N)},
+        {"time": pd.date_range("2021-01-01", periods=N, freq="min").strftime("%H:%M:%S")},
+        {"exported": "2024-01-01", "joined": np.random.default_rng(0).permutation(DAYS), "seen": DAYS},
+        {"Date": HOURS.strftime("%d/%m/%Y"), "Time": HOURS.strftime("%H:%M")},
+        {unit: getattr(HOURS, unit) for unit in ("year", "month", "day", "hour", "minute")},
+    ],
+    ids=lambda times: next(iter(times)),
+)
+@pytest.mark.parametrize("step", [1, -1])
+def test_the_order_in_time_is_found_however_it_is_written(read, times, step):
+    frame = CLEAN.assign(**times, label=np.where(np.arange(N) // 25 % 2, "high", "low"))
+    assert (step * np.diff(read(csv(frame[::step])).times) > 0).all()
+
+
+def test_an_index_of_dates_is_the_time():
+    assert np.diff(as_corpus(CLEAN.set_index(HOURS), Y).times).tolist() == [37 * 60] * (N - 1)
+    assert as_corpus(CLEAN.set_index(HOURS), Y, times="none").times is None
+
+
 def test_authors_beside_a_column_of_yes_and_no_are_the_groups_and_alone_the_label(read):
     frame = pd.DataFrame({"text": PROSE, "author": NAMES[:30] * 10})
     assert read(csv(frame)).labels == NAMES[:30] * 10

@@ -64,6 +64,22 @@ def test_other_columns_stay_features(name, levels, labels, values):
     assert not found(name, levels, labels, values)
 
 
+@pytest.mark.parametrize(("name", "people"), [("speaker", 6), ("pid", 20), ("Name", 12), ("Kunden-Nr", 12)])
+def test_a_few_people_with_labels_of_their_own_are_the_groups(name, people):
+    assert found(name, WORDS, VALUE % people % 2, VALUE % people)
+
+
+def test_people_are_found_beside_one_with_many_rows_and_among_many_with_one():
+    assert found("wer", IDS, np.where(VALUE < 60, 0, OWN), np.where(VALUE < 60, 0, VALUE))
+    assert found("user", None, UNRELATED, np.where(VALUE < 20, VALUE, 150 + np.arange(1200)))
+
+
+@pytest.mark.parametrize("name", ["patient", "wer"])
+def test_the_people_who_have_the_label_come_before_those_who_gave_it(name):
+    columns = [("annotator", RNG.integers(12, size=1200), WORDS), (name, VALUE, IDS)]
+    assert find_groups(columns, OWN) == name
+
+
 def test_copies_make_no_ids_of_a_column_of_amounts():
     amounts = RNG.integers(10**5, size=(4, 150)).astype(float)
     assert find_groups([(f"c{at}", own[VALUE], None) for at, own in enumerate(amounts)], OWN) is None

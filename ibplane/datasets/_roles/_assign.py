@@ -141,7 +141,7 @@ def _guess(table: Table, roles: Roles, free: list[Cells], options: Options) -> N
     # In Python, the caller has already set X apart from the label.
     usable = [cells for cells in usable if not restates(cells, label, by_content=bool(table.name))] or usable
     if options.time_column != "none":
-        guess("time", time_column)
+        guess("time", time_column, label)
     if in_table:
         chosen = {*usable, *kept}
         roles.features = [cells for cells in free if cells in chosen]
