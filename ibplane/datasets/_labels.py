@@ -46,10 +46,11 @@ def with_target(corpus: Corpus, rows: Rows) -> Corpus:
     """The whole corpus, with its labels made classes or numbers, and with all that the reader has to say."""
     options, log = rows.options, rows.log
     labels = Cells(rows.roles.others["label"].name, _renamed(corpus.labels, _unlisted(corpus, options)))
-    values = labels.numbers(rows.roles.label_decimal)
+    amounts = labels.without(labels.unit)
+    values = amounts.numbers(rows.roles.label_decimal)
     markers = np.isin(values, find_markers(values))
     guessed = not (options.target or options.positive)
-    is_number = _are_amounts(labels, values[~markers]) if guessed else options.target == "number"
+    is_number = _are_amounts(amounts, values[~markers]) if guessed else options.target == "number"
     marks = _marks(labels, markers, is_number, corpus.split, options)
     distinct, codes = labels.coded
     kept = np.flatnonzero(np.array([name not in marks for name in distinct], bool)[codes])

@@ -120,7 +120,14 @@ class Rows:
         rows = np.flatnonzero(np.array([not text.strip() for text in texts])[codes]).tolist()
         if whole and table.split and len(rows) == len(table):
             raise NoLabelsError("no row has a label; fill the labels in")
-        return rows
+        return [] if self._blank_is_a_class() else rows
+
+    def _blank_is_a_class(self) -> bool:
+        """Whether the labels only tick the positive rows, as with an x."""
+        if self.options.positive is None or "label" not in self.roles.others:
+            return False
+        ticks = {text.strip().lower() for text in self.roles.others["label"].counts}
+        return ticks == {self.options.positive.lower()}
 
     def _fields(self, table: Table) -> dict[str, Any]:
         empty = Cells("", [""] * len(table))  # A test file may lack the groups or the times.
@@ -130,6 +137,9 @@ class Rows:
         if label.name == self.options.positive:  # Its column only says whether a row has that label.
             lists: dict[float | None, str] = {0: "[]", 1: label.name}
             fields["labels"] = [lists.get(number(text), text) for text in label.texts]
+        elif self._blank_is_a_class():
+            spelt = {"": "[]", str(self.options.positive).lower(): self.options.positive}
+            fields["labels"] = [spelt.get(text.strip().lower(), text) for text in label.texts]
         if table.split and self.options.split_column != "none":
             fields["split"] = [table.split] * len(table)
         elif own.get("split", empty) is not empty:

@@ -33,7 +33,7 @@ def sample_fields(table: Table, roles: Roles, options: Options) -> dict[str, Any
         check_width(whole.dimensions)
     else:
         return {"texts": texts}
-    _check_finite(vectors, table)
+    _check_finite(vectors, table, options)
     return {"texts": texts, "vectors": vectors}
 
 
@@ -62,13 +62,15 @@ def _features(table: Table, roles: Roles) -> list[Column]:
         raise ValueError(f"{error.sentence.replace('{place}', table.place(error.row))}; {remedy}") from None
 
 
-def _check_finite(vectors: Any, table: Table) -> None:
+def _check_finite(vectors: Any, table: Table, options: Options) -> None:
     with np.errstate(invalid="ignore"):  # A sum is finite only if its terms are, and needs little memory.
         finite = np.isfinite(vectors.sum(axis=1, dtype=np.float64))
     if not finite.all():
+        # A search, or a model of vectors, takes no table.
+        as_table = f"give {option('columns_as', 'table')}, which reads missing values"
         raise ValueError(
             f"the vector of {table.place(finite.argmin())} has a missing or infinite number; fill it in, or "
-            f"give {option('columns_as', 'table')}, which reads missing values"
+            + (as_table if options.labelled else "leave it out")
         )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ibplane._samples import Cells, Samples, cell_text, name_key
+from ibplane._samples import Cells, Samples, name_key
 from ibplane.datasets._words import counted, listing, option
 
 
@@ -104,7 +104,7 @@ def titles(columns: Iterable[Cells], most: int = 4) -> str:
 def examples(columns: Iterable[Cells]) -> str:
     """These columns' titles, each with a value. This is for errors, since notes are saved and passed on."""
     return listing(
-        (f"{titles([cells])} (such as {cell_text(cells.values[0])[:20]!r})" for cells in columns), 15
+        (f"{titles([cells])} (such as {''.join(cells.sample[:1])[:20]!r})" for cells in columns), 15
     )
 
 

@@ -163,3 +163,9 @@ def test_answers_and_percentages_in_another_spelling_are_read_rightly_or_refused
     assert model.score(typed, member & (rate > 50)) > 0.95
     with pytest.raises(ValueError, match="lacks the %"):
         model.predict(typed.assign(rate=rate))
+
+
+def test_codes_that_lost_their_leading_zeros_are_the_fitted_ones():
+    fitted = pd.DataFrame({"zip": ["02139", "01234", "90210"] * 40, "floor": [1, 2] * 60})
+    y = ["a", "b", "c"] * 40
+    assert Predictor("tree", 4).fit(fitted, y).predict(fitted.astype(int)).tolist() == y

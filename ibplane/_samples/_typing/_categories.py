@@ -13,7 +13,10 @@ from ibplane._samples._typing._numbers import MISSING
 
 _CASED = re.compile(r"(.)\1*|((.)\3)+")  # a single letter, or a genotype such as AaBb
 _ABBREVIATIONS = set("yntfm")  # of yes, no, true, false, male and female
-_ANSWERS = ("yes", "y", "true", "t", "1"), ("no", "n", "false", "f", "0")
+_ANSWERS = (  # the spellings of the two answers to a question
+    (("yes", "y", "true", "t", "1"), ("no", "n", "false", "f", "0")),
+    (("male", "m"), ("female", "f")),
+)
 
 
 class Column(NamedTuple):
@@ -52,12 +55,14 @@ def categories(name: str, texts: Sequence[str], rows: NDArray[Any]) -> Column:
 
 def _without_ending(name: str) -> str:
     """pandas writes 1 as 1.0 in a column with a gap, and UCI's test files end each label with a period."""
-    return re.sub(r"^(-?\d+)\.0+$|(?<=\w)[.。!]$", r"\1", unicodedata.normalize("NFKC", name))
+    return re.sub(r"^(-?\d+)\.0+$|(?<=\w)[.。!,;]+$", r"\1", unicodedata.normalize("NFKC", name))
 
 
 def loosely(name: str) -> str:
-    """Equal for spellings that differ only by case, by what parts two words, or by their ending."""
-    return re.sub(r"(?<=[^\W\d])[ _-]+(?=[^\W\d])", "", _without_ending(name).casefold())
+    """Equal for spellings that differ only by case, by what parts two words, by quotes or by their ending."""
+    name = _without_ending(re.sub(r"""^(['"])(\w.*)\1$""", r"\2", name))
+    folded = name.replace("İ", "i").replace("ı", "i").casefold()  # Turkish has two pairs of i.
+    return re.sub(r"(?<=[^\W\d])[ _-]+(?=[^\W\d])", "", folded)
 
 
 def usual_spellings(counts: Mapping[str, int], every: bool = False) -> dict[str, str]:
@@ -65,14 +70,15 @@ def usual_spellings(counts: Mapping[str, int], every: bool = False) -> dict[str,
 
     Case carries meaning in a single letter, as in a and A, and in a genotype such as Aa. Those stay apart
     unless they abbreviate answers, or `every` spelling is to be merged. Where all names are answers, Y, TRUE
-    and 1 are spellings of yes.
+    and 1 are spellings of yes, and M is one of male.
     """
     keys = {name: loosely(name) for name in counts}
-    every = every or set(keys.values()) <= _ABBREVIATIONS
-    answers = {word: words[0] for words in _ANSWERS for word in words}
-    # Letters alone may be something else, as t, f and n are true, false and neutral.
-    if set(keys.values()) <= answers.keys() and any(len(key) > 1 for key in keys.values()):
-        keys = {name: answers[key] for name, key in keys.items()}
+    every = every or set(filter(_CASED.fullmatch, keys.values())) <= _ABBREVIATIONS
+    for pair in _ANSWERS:
+        answers = {word: words[0] for words in pair for word in words}
+        # Letters alone may be something else, as t, f and n are true, false and neutral.
+        if set(keys.values()) <= answers.keys() and any(len(key) > 1 for key in keys.values()):
+            keys = {name: answers[key] for name, key in keys.items()}
     alike = defaultdict(list)
     for name in sorted(counts, key=lambda name: (_without_ending(name) != name, -counts[name], name)):
         case_counts = not every and _CASED.fullmatch(keys[name])
@@ -84,10 +90,13 @@ def with_levels(column: Column, levels: tuple[str, ...]) -> Column:
     """The column with these categories, in whatever spelling. Any other is one past the last of them."""
     exact = {level: index for index, level in enumerate(levels)}
     loose = {loosely(level): index for level, index in exact.items()} if column.levels != levels else {}
-    if all(len(loose.keys() & words) == 1 for words in _ANSWERS):  # Yes and no have several spellings.
-        for words in _ANSWERS:
-            [fitted] = loose.keys() & words
-            loose |= dict.fromkeys(words, loose[fitted])
+    for pair in _ANSWERS:
+        if all(len(loose.keys() & words) == 1 for words in pair):
+            for words in pair:
+                [fitted] = loose.keys() & words
+                loose |= dict.fromkeys(words, loose[fitted])
+    # pandas and spreadsheets read the code 02139 as the number 2139.
+    loose = {key.lstrip("0"): index for key, index in loose.items() if key.isdecimal()} | loose
     codes = [
         exact[level] if level in exact else loose.get(loosely(level), len(levels))
         for level in column.levels or ()

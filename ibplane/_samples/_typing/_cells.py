@@ -13,7 +13,7 @@ import scipy
 
 from ibplane._samples._target import is_missing
 from ibplane._samples._typing._dates import seconds
-from ibplane._samples._typing._numbers import GAPS, MISSING, Numeral, number
+from ibplane._samples._typing._numbers import FEW_VALUES, GAPS, MISSING, Numeral, number, split_unit
 from ibplane._samples._typing._rules import RULES
 from ibplane._samples._vectors import as_array
 from ibplane._types import Floats, Longs
@@ -108,6 +108,29 @@ class Cells:
             if np.ndim(self.values[0]) == 0:
                 return np.array(self.values, np.float64)
         return None
+
+    @cached_property
+    def unit(self) -> str:
+        """The one unit of many amounts, such as "13.5 kg". A few, such as "36 months", are categories."""
+        units = set()
+        for cell in self.sample if self.floats is None else ():
+            if cell.strip().lower() not in GAPS and cell != "0":
+                units.add(split_unit(cell)[1] if number(cell) is None else "")
+            if "" in units or len(units) > 1:
+                return ""
+        return units.pop() if units and self.size > FEW_VALUES else ""
+
+    def without(self, unit: str) -> "Cells":
+        """The cells with this unit taken off. One in another unit stays as it is, and so is no number."""
+        if not unit or self.floats is not None:
+            return self
+        texts, codes = self.coded
+        pairs = zip(texts, map(split_unit, texts), strict=True)
+        bare = Cells(self.name, [amount if own == unit else text for text, (amount, own) in pairs]).take(
+            codes
+        )
+        bare.title = self.title
+        return bare
 
     def numbers(self, decimal: str | None = ".") -> Floats:
         """NaN stands for a missing value, and infinity for a cell that is no number."""

@@ -14,13 +14,15 @@ from ibplane._types import Floats
 
 # What stands for a missing value, in lower case.
 MISSING = {"", *words(r"? na n/a n.a. #n/a <na> nan nat null \n #value! #ref! #div/0! #name? #num! #null!")}
+MISSING |= words("(null) #nv #n/d #n/b #н/д")  # as database tools and Excel in other languages write it
 # These are missing only among numbers or dates. Among words they may well be a category.
-GAPS = MISSING | words(". - -- – — none missing unknown")
+GAPS = MISSING | words(". - -- – — none missing unknown .. n.d.") | {"no data", "not available"}
 
 FEW_VALUES = 20  # so many numbers are always classes, as ratings are: a scale to 10 in half steps has 19
 
 _WORDS = {"true": 1.0, "false": 0.0} | dict.fromkeys(GAPS, np.nan)
-_USUAL_MARKER = re.compile(r"-?9{2,}(\.9+)?|-9|-[1-9]00+")
+_USUAL_MARKER = re.compile(r"-?9{2,}(\.9+)?|-9|-[1-9]00+|-[789]{3,}\.\d+")
+_NINES = -999, -9999, -99999
 _FEWEST_REPEATS = 3  # of a marker; a value that is rarer may be a true extreme
 
 # A list of numbers, as Python, NumPy or PyTorch prints it, or as at least four numbers side by side.
@@ -29,6 +31,9 @@ _BRACKETED = re.compile(
 )
 _BARE = re.compile(r"\s*((?:[-+]?\d[\d.eE+-]*+[\s,;]++){3,}+[-+]?\d[\d.eE+-]*)\s*")
 _TYPED = re.compile(r"(?:np\.|numpy\.|tensor|Decimal)\w*\('?([-+\w.]+)'?\)")  # as np.float32(0.5)
+
+# A unit after a number, as in "13.5 kg", or before a fraction, as in "USD 9.50". "Store 12" is no amount.
+_UNIT = re.compile(r"[-+]?\d[\d.,' ]*+([^\d\s.,:/-]\D{0,11}[23]?)|([^\d\s-]{1,4}) ?-?\d+[.,][\d.,]+")
 
 
 class Numeral(str):
@@ -74,6 +79,15 @@ def number(cell: str, decimal: str | None = ".") -> float | None:
     return next(iter(found.values()), _WORDS.get(cell.strip().lower()))
 
 
+def split_unit(cell: str) -> tuple[str, str]:
+    """A cell without its unit, and that unit in lower case and in the singular; "" if it has none."""
+    match = _UNIT.fullmatch(cell.strip())
+    if not match:
+        return cell, ""
+    unit = match[1] or match[2]
+    return cell.replace(unit, "", 1).strip(), re.sub(r"(?<=\w\w)s$", "", unit.lower())
+
+
 def is_ambiguous(cell: str) -> bool:
     """Whether the cell's value depends on the decimal mark."""
     return len(set(_readings(cell).values())) > 1
@@ -116,9 +130,11 @@ def find_markers(values: Floats) -> tuple[float, ...]:
         usual, many = _USUAL_MARKER.fullmatch(f"{value:.10g}"), len(rest) > FEW_VALUES
         if many and value < 0 and inner[0] > value / 10:  # The others are hardly ever below 0.
             least = 0 if usual else 0.2
+        elif many and value < 0 and usual:
+            least = 0.2 if value in _NINES and counts[end] >= _FEWEST_REPEATS else 1
         else:
             least = 2 if usual or value < 0 else 10
         far = distance > least and (usual or (many and value % 1 == 0 and value != 0))
-        if far and (counts[end] >= _FEWEST_REPEATS or value in (-999, -9999, -99999)):
+        if far and (counts[end] >= _FEWEST_REPEATS or value in _NINES):
             return (value, *find_markers(values[values != value]))
     return ()

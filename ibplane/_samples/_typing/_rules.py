@@ -17,8 +17,10 @@ if TYPE_CHECKING:
 
 _ID_NAMES = words(
     "id idx index key row rowname code number no nr num serial ref patient subject customer user case sample "
-    "record account participant obs"
+    "record account participant obs pk"
 )
+_ID_NAMES |= {f"{name}id" for name in _ID_NAMES | words("order product item employee transaction")}
+_CHANCE_REPEATS = 10  # Where amounts would have so many, a column without any is one of ids.
 _NEARLY_DISTINCT = 0.85  # of the rows; UCI's breast-cancer table repeats 8% of its ids
 _FEWEST_UNNAMED = 30  # rows, to show an id that has no telling name
 _LONGEST_CATEGORY = 50  # characters, on average
@@ -56,7 +58,7 @@ def holds_numbers(cells: "Cells") -> bool:
     numerals = [cell for cell in values if number(cell) is not None]
     if 2 * len(numerals) <= len(values):
         return False
-    if len(numerals) == len(values) or not "".join(numerals).replace("-", "").isdecimal():
+    if len(numerals) == len(values) or not re.fullmatch(r"(?i)([\d-]|true|false)*", "".join(numerals)):
         return True
     return len(numerals) >= 0.9 * len(values) and cells.size > FEW_VALUES
 
@@ -82,7 +84,10 @@ def _numbers_the_rows(cells: "Cells") -> bool:
         return share >= 0.5
     if suggested or ends_with(cells.name, _ID_NAMES):  # Amounts repeat by chance, and long numbers do not.
         return share >= (_NEARLY_DISTINCT if dense or np.median(values) > 1e5 else 1)
-    shuffled = many and share == 1 and dense
+    # Ids keep their gaps when rows are removed. Even steps may be a design's doses, and times never repeat.
+    crowded = many and share == 1 and len(values) ** 2 > 2 * _CHANCE_REPEATS * np.ptp(values)
+    has_gaps = crowded and np.ptp(np.diff(np.sort(values))) > 0 and not ends_with(cells.name, TIME_NAMES)
+    shuffled = has_gaps or (many and share == 1 and dense)
     return bool(shuffled or (len(values) > 4 and (np.diff(values) == 1).all()))
 
 
@@ -136,7 +141,7 @@ RULES: list[tuple[str, Callable[["Cells"], Any]]] = [
     ("category", lambda cells: cells.declared),
     ("id", _numbers_the_rows),
     ("category", _numbers_things),
-    ("number", holds_numbers),
+    ("number", lambda cells: holds_numbers(cells) or cells.unit),
     ("text", _is_named_text),
     ("category", _holds_categories),
     ("text", is_prose),

@@ -32,14 +32,15 @@ class ColumnType:
     day_first: bool = False
     markers: tuple[float, ...] = ()  # the numbers that stand for a missing one
     percent: bool = False  # whether the cells were percentages of at most 100%
+    unit: str = ""  # such as "kg", if the cells had one
 
     @classmethod
     def of(cls, cells: Cells, decimal: str | None = ".") -> Self:
         """How a column is read as a feature. Ids and texts can only be numbers or categories."""
         if cells.kind in ("number", "empty") or (cells.kind == "id" and holds_numbers(cells)):
-            values = cells.numbers(decimal)
+            values = cells.without(cells.unit).numbers(decimal)
             percent = {cell.strip()[-1:] for cell in cells.sample} == {"%"} and not (abs(values) > 1).any()
-            return cls("number", decimal, markers=find_markers(values), percent=percent)
+            return cls("number", decimal, markers=find_markers(values), percent=percent, unit=cells.unit)
         if cells.kind == "date":
             return cls("date", day_first=is_day_first(cells.counts))
         return cls("vector" if cells.kind == "vector" else "category")
@@ -50,13 +51,18 @@ class ColumnType:
         if self.kind == "vector":
             rows = cells.values if getattr(cells.values, "ndim", 1) == 2 else _stacked(cells)
             return Column(cells.title, compact(rows) if rows.dtype == np.float64 else rows)
+        given, cells = cells, cells.without(self.unit)
         values = cells.dates(self.day_first) if self.kind == "date" else self._numbers(cells)
         for row in np.flatnonzero(np.isinf(values)):
-            fault = "could be two numbers" if is_ambiguous(cells.texts[row]) else f"is no {self.kind}"
+            wanted = f"amount in {self.unit!r}" if self.unit else self.kind
+            fault = "could be two numbers" if is_ambiguous(cells.texts[row]) else f"is no {wanted}"
             raise CellError(cells, row, fault)
         for row in np.flatnonzero(abs(values) > 1) if self.percent else ():
             if "%" not in cells.texts[row]:
                 raise CellError(cells, row, "lacks the % that the fitted rows had")
+        for row in np.flatnonzero(abs(values) > 0) if self.unit else ():
+            if given.texts[row] == cells.texts[row]:  # Beside 1.2k, a bare 950 is far less.
+                raise CellError(cells, row, f"lacks the unit {self.unit!r} of the other rows")
         return Column(cells.title, np.where(np.isin(values, self.markers), np.nan, values))
 
     def _numbers(self, cells: Cells) -> NDArray[Any]:
@@ -81,7 +87,9 @@ def _stacked(cells: Cells) -> NDArray[Any]:
 def decimal_marks(columns: Sequence[Cells], usual: str | None) -> list[str | None]:
     """Each column's decimal mark: as its own cells show, else as the other columns do, else the usual one."""
     most = 20_000 // (len(columns) + 1) + 3
-    samples = [cells.sample[:most] if cells.kind in ("number", "id") else [] for cells in columns]
+    samples = [
+        cells.without(cells.unit).sample[:most] if cells.kind in ("number", "id") else [] for cells in columns
+    ]
     needed = list(map(needed_marks, samples))
     shown, marks = set[str]().union(*needed), []
     for sample, own in zip(samples, needed, strict=True):

@@ -12,6 +12,8 @@ from ibplane.datasets._table import Table
 # An attribute's name and its declared type. Dates and whole numbers are typed by content, as in any file.
 _ATTRIBUTE = re.compile(r"""(?im)^\s*@attribute\s+('.*?'|".*?"|\S+)\s+(?:(date)\b.*|(integer)\b.*|(.*))""")
 
+_QUOTED = r"""('(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")"""
+
 
 def recognises(text: Text) -> bool:
     start = text.read(100_000)
@@ -24,9 +26,8 @@ def recognises(text: Text) -> bool:
 def read(text: Text, options: Options) -> Iterator[Table]:
     import arff
 
-    content = _ATTRIBUTE.sub(_declaration, re.sub(r"\r\n?", "\n", text.read()))
     try:
-        loaded = arff.loads(content)
+        loaded = arff.loads(_plain(re.sub(r"\r\n?", "\n", text.read())))
     except (arff.ArffException, ValueError) as error:
         raise ValueError(
             f"the ARFF file is broken ({str(error)[:120]}); mend it, or save it as CSV"
@@ -41,6 +42,16 @@ def read(text: Text, options: Options) -> Iterator[Table]:
     if named or table.columns[-1].declared or all(kind == "NUMERIC" for _, kind in loaded["attributes"]):
         table.stated["label"] = (named or table.columns)[-1]
     yield table
+
+
+def _plain(content: str) -> str:
+    """Weka allows comments after values, and tabs or spaces between them. The library does not."""
+    if re.search(r"\S[ \t]+%", content):
+        content = re.sub(rf"(?m){_QUOTED}|(?:^|[ \t]+)%.*", r"\1", content)
+    header, mark, data = [*re.split(r"(?im)^(\s*@data\b)", content, maxsplit=1), "", ""][:3]
+    if not re.search("[,{]", re.sub(rf"{_QUOTED}|%.*", "", data[:100_000])):
+        data = re.sub(rf"{_QUOTED}|(?<=\S)[ \t]+(?=\S)", lambda found: found[1] or ",", data)
+    return _ATTRIBUTE.sub(_declaration, header) + mark + data
 
 
 def _declaration(found: re.Match[str]) -> str:

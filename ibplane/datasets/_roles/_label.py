@@ -76,8 +76,13 @@ def _beside_samples(classes: list[Cells], named: list[Cells]) -> list[Cells]:
 def _in_table(usable: list[Cells], classes: list[Cells], named: list[Cells]) -> list[Cells]:
     """Features can hold classes too, so the label must be the last column, or a first one named "class"."""
     first, last = usable[0], usable[-1]
+    if named == [first] and is_named(first.name, {"class"}):  # It may be a ticket's, beside "survived".
+        answers = [
+            cells for cells in classes if cells.size == 2 and cells.counts.keys() == last.counts.keys()
+        ]
+        return [first, last] if answers == [last] and last.name[-1:].isalpha() else named
     if named:
-        return named if named == [first] and is_named(first.name, {"class"}) else [*named, last]
+        return [*named, last]
     if last in classes and (last.kind == "category" or last.size <= FEW_VALUES or not last.name):
         few = [cells for cells in classes if cells.size <= last.size and last.kind == "number"]
         return (
