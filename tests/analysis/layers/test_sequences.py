@@ -180,6 +180,46 @@ def test_a_convolution_is_pooled_over_its_positions(channels):
             record_layers(model, signals, ["2"], pool="mean")
 
 
+class Reshaping(nn.Module):
+    def __init__(self, change):
+        super().__init__()
+        self.change = change
+
+    def forward(self, values):
+        return self.change(values)
+
+
+@pytest.mark.parametrize(
+    ("module", "axis"),
+    [
+        (nn.Upsample(scale_factor=3), 2),
+        (nn.GLU(dim=1), 2),
+        (Reshaping(lambda values: values[:, :, :-2]), 2),
+        (Reshaping(lambda values: torch.cat([values, -values], 1)), 2),
+        (Reshaping(lambda values: values[:, :, :-2].transpose(1, 2)), 1),
+    ],
+)
+def test_the_positions_are_followed_through_a_change_of_shape(module, axis):
+    model, signals = nn.Sequential(nn.Conv1d(3, 6, 3), module, nn.ReLU()), torch.randn(9, 3, 12)
+    found = record_layers(model, signals, pool="mean")
+    assert found["2"] == pytest.approx(model(signals).mean(axis).detach().numpy(), abs=1e-6)
+
+
+def test_a_shape_that_keeps_neither_channels_nor_positions_is_refused():
+    model = nn.Sequential(nn.Conv2d(1, 8, 3), nn.PixelShuffle(2))
+    with pytest.raises(ValueError, match="which axis holds the channels"):
+        record_layers(model, torch.randn(9, 1, 7, 7), pool="mean")
+
+
+def test_a_model_whose_train_takes_no_mode_is_refused():
+    class Model(nn.Linear):
+        def train(self):
+            return super().train()
+
+    with pytest.raises(ValueError, match="must take the argument mode"):
+        record_layers(Model(2, 2), torch.zeros(9, 2))
+
+
 def test_an_image_is_pooled_over_both_axes():
     model, images = nn.Sequential(nn.Conv2d(1, 4, 3), nn.ReLU()), torch.randn(9, 1, 7, 7)
     found = record_layers(model, images, pool="mean")

@@ -37,7 +37,13 @@ def _evaluate(model: Any, stack: contextlib.ExitStack) -> None:
     for module in {inner for outer in switching for inner in outer.modules()}:
         stack.callback(_restore, module, dict(vars(module)))
         module._parameters = {name: copy.deepcopy(weight) for name, weight in module._parameters.items()}
-    model.eval()
+    try:
+        model.eval()
+    except TypeError as error:
+        raise ValueError(
+            f"the model cannot be put in evaluation mode, as its eval() fails: {error}; a module that "
+            "overrides train() must take the argument mode"
+        ) from error
     for module in model.modules():
         module.training = False  # A module's own `train` may keep it, or those inside it, in training mode.
 

@@ -2,12 +2,12 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
 from ibplane.analysis.layers.recording._batches import Batch
-from ibplane.analysis.layers.recording._pooling import Layouts, pooled
+from ibplane.analysis.layers.recording._pooling import Layout, Layouts, pooled
 from ibplane.analysis.layers.recording._tokens import Masks, is_packed, named, unpacked
 
 
@@ -31,7 +31,7 @@ class ForwardPass:
         self.outputs: dict[str, Any] = {}
         self.packed: set[str] = set()  # the layers that were padded here, with zeros
         self._calls: Counter[str] = Counter()
-        self._unpooled: list[tuple[str, Any, str | None]] = []  # the layer, its module and its sequence
+        self._unpooled: dict[str, Callable[[Any], Any]] = {}  # how to pool each layer that waits
         self._masks, self._layouts, batch = Masks(model, len(batch)), Layouts(), batch.placed(model)
         with contextlib.ExitStack() as hooks:
             for name, module in chosen.items():
@@ -47,12 +47,12 @@ class ForwardPass:
                         hooks.enter_context(module.register_forward_hook(self._masks.leave))
                         hooks.enter_context(module.register_forward_hook(self._layouts.note))
             model(*batch.positional, **batch.keywords)
-        for name, module, side in self._unpooled:
-            self.outputs[name] = self._pooled(name, module, side, self.outputs[name])
+        for name, reduce in self._unpooled.items():
+            self.outputs[name] = reduce(self.outputs[name])
 
-    def _pooled(self, name: str, module: Any, side: str | None, values: Any) -> Any:
+    def _pooled(self, name: str, module: Any, side: str | None, before: Layout | None, values: Any) -> Any:
         try:
-            channels_first = self._layouts.channels_first(module, values)
+            channels_first = self._layouts.channels_first(module, values, before)
             return pooled(values, str(self.pool), self._masks, side, channels_first)
         except ValueError as error:
             raise ValueError(f"layer {name!r} {error}") from None
@@ -77,9 +77,10 @@ class ForwardPass:
             output = output.movedim(self.axes[name], 0)
         if self.pool and output.ndim > 2:
             side = self._masks.side()
+            reduce = partial(self._pooled, name, module, side, self._layouts.latest)
             # Pooling at once holds one layer's tokens at a time. Otherwise a later module may show the mask.
             if side and self._masks.stated(side, output.shape[1]) is not None:
-                output = self._pooled(name, module, side, output)
+                output = reduce(output)
             else:
-                self._unpooled.append((name, module, side))
+                self._unpooled[name] = reduce
         self.outputs[name] = output.clone()  # the next module may change it in place

@@ -1,7 +1,7 @@
 """One vector for each row of a layer that holds a sequence or an image."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from ibplane.analysis.layers.recording._tokens import Masks
 
@@ -17,31 +17,58 @@ def _puts_channels_first(module: Any) -> bool:
     )
 
 
+def _puts_channels_last(module: Any) -> bool:
+    from torch import nn
+
+    return isinstance(module, nn.Embedding | nn.Linear | nn.LayerNorm | nn.RNNBase | nn.MultiheadAttention)
+
+
+class Layout(NamedTuple):
+    """The sizes that a module of a known kind gave."""
+
+    channels: int
+    positions: tuple[int, ...]
+    channels_first: bool
+
+
 class Layouts:
     """Which layers have their channels before their positions, as a convolution does."""
 
     def __init__(self) -> None:
         self._shapes: set[tuple[int, ...]] = set()  # that convolutions took and gave, without the rows
+        self.latest: Layout | None = None
 
     def note(self, module: Any, arguments: Any, output: Any) -> None:
+        output = output[0] if isinstance(output, tuple) and output else output
+        if getattr(output, "ndim", 0) < 3:
+            return
         if _puts_channels_first(module):
-            self._shapes |= {
-                tuple(one.shape[1:]) for one in (*arguments, output) if getattr(one, "ndim", 0) > 2
-            }
+            self._shapes |= {tuple(one.shape[1:]) for one in (*arguments, output) if hasattr(one, "shape")}
+            self.latest = Layout(output.shape[1], tuple(output.shape[2:]), True)
+        elif _puts_channels_last(module):
+            self.latest = Layout(output.shape[-1], tuple(output.shape[1:-1]), False)
 
-    def channels_first(self, module: Any, values: Any) -> bool:
-        import torch
-
+    def channels_first(self, module: Any, values: Any, before: Layout | None) -> bool:
+        """Any other module is told by where it keeps the channels or the positions from `before`."""
         if _puts_channels_first(module):
             return True
-        nn = torch.nn
-        if isinstance(module, nn.Embedding | nn.Linear | nn.LayerNorm | nn.RNNBase | nn.MultiheadAttention):
+        if _puts_channels_last(module) or not self._shapes:
             return False
         shape = tuple(values.shape[1:])
+        if before:
+            first = (shape[0] == before.channels) + (shape[1:] == before.positions)
+            last = (shape[-1] == before.channels) + (shape[:-1] == before.positions)
+            if first != last:
+                return first > last
         if shape in self._shapes and shape[1:] + shape[:1] == shape:
             raise ValueError(
                 f"has {shape[0]} channels and as many positions, so it is unknown which to pool over; "
                 "pad the inputs to another length, or record the convolution itself"
+            )
+        if shape not in self._shapes and before and before.channels_first:
+            raise ValueError(
+                f"has shape {tuple(values.shape)}, which does not show which axis holds the channels of the "
+                "convolution before it; record that convolution, or leave out pool="
             )
         return shape in self._shapes
 
