@@ -87,10 +87,11 @@ class FaissSearcher:
             parameters.append(f"efSearch={GRAPH_CANDIDATES}")
         if rescore:
             factory += ",RFlat"
-            parameters.append(f"k_factor_rf={rescore / TOP:g}")
         lines = [f'index = faiss.index_factory({self.width}, "{factory}", faiss.{self.metric})']
         if parameters:
             lines.append(f'faiss.ParameterSpace().set_index_parameters(index, "{",".join(parameters)}")')
+        if rescore:  # ParameterSpace would round this factor down to a whole number.
+            lines.append(f"index.k_factor = {rescore / TOP:g}")
         if self.cosine:
             lines.append("faiss.normalize_L2(vectors); faiss.normalize_L2(queries)")
         return "\n".join(lines)
