@@ -310,6 +310,8 @@ class Encoder(TransformerMixin, BaseEstimator):
             ).vectors
         elif getattr(queries, "ndim", 2) == 1:  # one query
             queries = np.atleast_2d(queries)
+        elif isinstance(queries, list) and queries and isinstance(queries[0], float):
+            queries = [queries]
         queries, n_queries = sized(queries)
         if not n_queries:
             raise ValueError("there are no queries; give some")

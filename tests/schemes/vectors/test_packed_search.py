@@ -38,6 +38,7 @@ def test_one_query_few_codes_and_bad_input():
     encoder = Encoder("pca", 64).fit(DOCUMENTS[:300])
     packed = encoder.pack(DOCUMENTS[:4])
     assert encoder.search([*map(bytes, packed)], DOCUMENTS[2])[1].shape == (1, 4)
+    assert encoder.search(packed, DOCUMENTS[2].tolist(), k=1)[1].tolist() == [[2]]
     for arguments, message in [
         ((packed, QUERIES, 0), "at least 1"),
         ((packed[:0], QUERIES), "no codes"),
