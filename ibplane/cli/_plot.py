@@ -9,7 +9,7 @@ from ibplane._files import OutputFolder, write_files
 from ibplane.cli._console import note
 from ibplane.cli._destination import check_folder
 from ibplane.cli._options import Quiet
-from ibplane.cli._saved import Math, Names, Saved, pairs, result_files
+from ibplane.cli._saved import Math, Names, Saved, pairs
 
 Limits = tuple[float, float] | None
 
@@ -82,12 +82,11 @@ def plot(
     quiet: Quiet = False,
 ) -> None:
     """Draw saved results, with a panel for each dataset and the mean of its seeds."""
-    from ibplane.analysis import load_result
-    from ibplane.reporting import plane_files
+    from ibplane.reporting import plane_files, result_files
 
     sources, path, titles = result_files(results), out or _DEFAULT_FILE, title or []
     files = plane_files(
-        [load_result(source) for source in sources],
+        sources,
         path,
         style=style,
         protocol=None if protocol == "both" else protocol,

@@ -9,7 +9,7 @@ from ibplane._files import write_file
 from ibplane.cli._console import note, say
 from ibplane.cli._destination import check_file
 from ibplane.cli._options import Quiet
-from ibplane.cli._saved import Math, Names, Saved, pairs, result_files
+from ibplane.cli._saved import Math, Names, Saved, pairs
 
 
 def table(
@@ -28,13 +28,12 @@ def table(
     quiet: Quiet = False,
 ) -> None:
     """Tabulate the scores of saved results, for each dataset and scheme, with the mean of their seeds."""
-    from ibplane.analysis import load_result
-    from ibplane.reporting import score_table
+    from ibplane.reporting import result_files, score_table
 
     sources = result_files(results)
     chosen: Any = score  # `score_table` checks it
     try:
-        made = score_table(map(load_result, sources), chosen, pairs(name, "--name"), transpose, math=math)
+        made = score_table(sources, chosen, pairs(name, "--name"), transpose, math=math)
     except TypeError as error:  # a result of another kind is bad input here, and no fault of ours
         raise ValueError(str(error)) from None
     if out is None:

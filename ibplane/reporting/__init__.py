@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from ibplane.reporting import _layers as _layers, _wording as wording
 from ibplane.reporting._outputs import folder_name as folder_name, write_outputs, write_overview
 from ibplane.reporting._page import Page as Page, present as present
+from ibplane.reporting._saved import result_files as result_files
 from ibplane.reporting._text import (
     first_screen as first_screen,
     prompt_text as prompt_text,

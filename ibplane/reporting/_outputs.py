@@ -8,13 +8,14 @@ from typing import Any
 from ibplane._files import OutputFolder
 from ibplane.analysis import Result, result_json
 from ibplane.reporting._page import Link, Page, present
+from ibplane.reporting._saved import RESULT
 from ibplane.reporting._seeds import Survey, seed_of
 from ibplane.reporting._wording import file_stem
 from ibplane.reporting.page._report import report
 from ibplane.reporting.planes._overview import overview_page
 from ibplane.reporting.planes._presenter import plane_page
 
-REPORT, RESULT, DOCUMENTS = "report.html", "result.json", "documents.csv"
+REPORT, DOCUMENTS = "report.html", "documents.csv"
 
 OnRemoved = Callable[[list[Path]], None] | None
 

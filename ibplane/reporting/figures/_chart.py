@@ -93,6 +93,7 @@ class Chart:
     y_label: str = Y_AXIS
     log: bool = False  # whether the x axis is logarithmic above 1
     series: list[Series]  # in the order in which they were asked for; once styled, best first
+    unshown: list[str] = field(default_factory=list)  # the schemes that have no place on this x axis
     guides: list[Guide]
     ceiling: Guide | None = None  # no code can lie above it
     uprights: list[Upright] = field(default_factory=list)

@@ -110,10 +110,11 @@ def _with_limits(chart: Chart, look: Look) -> Chart:
 def styled(charts: Sequence[Chart], look: Look = _DEFAULT, *, ranked: bool = True) -> list[Chart]:
     """The charts with the chosen series, each in the same style throughout, and with limits to hold them."""
     traced = list(dict.fromkeys(one.name for chart in charts for one in chart.series))
+    schemes = list(dict.fromkeys([*traced, *(name for chart in charts for name in chart.unshown)]))
     others = [chart.dataset for chart in charts if chart.dataset]
     others += [guide.name for chart in charts for guide in chart.guides]
-    check_names([*(look.schemes or ()), *(look.highlight or ()), *(look.colors or ())], traced)
-    check_names(look.names or (), [*traced, *others])
+    check_names([*(look.schemes or ()), *(look.highlight or ()), *(look.colors or ())], schemes)
+    check_names(look.names or (), [*schemes, *others])
     if look.schemes == []:
         raise ValueError(f"no scheme was chosen; choose from {one_line(', '.join(traced))}")
     finished = []

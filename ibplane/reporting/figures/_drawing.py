@@ -227,13 +227,13 @@ class Drawing:
         strong = sum(not series.faded for series in self.chart.series)
         if strong <= _BANDS_UP_TO and x[0] < x[-1] and not self.chart.shaded:
             self.ax.fill_between(x, low, high, color=colour, alpha=0.2 * alpha, linewidth=0, zorder=2)
-            handle: Any = Patch(color=GREY, alpha=0.3, linewidth=0)
+            self.marks[self.chart.interval_name] = Patch(color=GREY, alpha=0.3, linewidth=0)
         else:
             bars = np.column_stack([low, high, np.full(len(x), np.nan)]).ravel()
             width = 1.2 if len(x) == 1 else 0.6
             self.ax.plot(x.repeat(3), bars, color=colour, alpha=0.5 * alpha, linewidth=width, zorder=2)
             handle = Line2D([], [], color=GREY, linestyle="", marker="|", markersize=7)
-        self.marks[self.chart.interval_name] = handle
+            self.marks.setdefault(self.chart.interval_name, handle)  # a band explains the bars too
 
     def _regions(self, series: Series) -> None:
         """Outside a paper, with their names and their ends, and with sizes beside the points."""

@@ -161,8 +161,11 @@ class Layout:
         figure = new_figure(figsize=(grid.inches, 3), layout="constrained")
         axes = [figure.add_subplot(grid.rows, grid.columns, place + 1) for place in range(len(self.charts))]
         title = self._draw(axes, grid.width)
+        # A y label is centred on its panel, and may rise above it only as far as the title does.
         self._label_axes(
-            grid.width + 2 * size, grid.height + 3 * size, grid.columns if self.one_legend else 0
+            grid.width + 2 * size,
+            grid.height + min(2 * title, 3 * size),
+            grid.columns if self.one_legend else 0,
         )
         if self.one_legend:
             self._share(axes, grid.columns)
@@ -175,7 +178,8 @@ class Layout:
         else:
             row += max(self._legend_below([one], grid.width + size) for one in self.drawings)
         x_axes = 1 if self.one_legend and self.shares_x else grid.rows
-        height = grid.rows * row + x_axes * _X_AXIS * size + legend + self._figure_title(figure)
+        x_axis = size * (_X_AXIS + _LINE * max(ax.get_xlabel().count("\n") for ax in axes))
+        height = grid.rows * row + x_axes * x_axis + legend + self._figure_title(figure)
         figure.set_size_inches(grid.inches, round(height / 72, 2))
         figure.caption = caption(self.drawings)
         return figure

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from ibplane._files import write_files
 from ibplane.analysis import both_at_once
 from ibplane.boundary import Boundary
+from ibplane.reporting._saved import listed_results
 from ibplane.reporting.figures._chart import Chart
 from ibplane.reporting.figures._choices import charts_of
 from ibplane.reporting.figures._encoder_chart import Encoders, encoder_chart
@@ -19,6 +20,7 @@ from ibplane.reporting.figures._layout import Layout
 from ibplane.reporting.figures._look import Look
 from ibplane.reporting.figures._printing import PrintFigure, figure_format, pyplot_figure
 from ibplane.reporting.figures._styles import house_style
+from ibplane.reporting.tables._latex import escaped
 
 
 def _layout(result: Any, look: Look, encoders: Encoders = None, *, single: bool = False) -> Layout:
@@ -26,7 +28,7 @@ def _layout(result: Any, look: Look, encoders: Encoders = None, *, single: bool 
         return Layout([encoder_chart(result, encoders, look)], look, one_legend=look.paper)
     if encoders is not None:
         raise TypeError("encoders are drawn under the boundary of their joint; give ib_boundary(joint)")
-    results = list(result) if isinstance(result, Iterable) and not isinstance(result, str) else [result]
+    results = listed_results(result)
     ready = results and all(isinstance(one, Chart) for one in results)  # as the papers' figures are
     charts = results if ready else charts_of(results, look, single=single)
     return Layout(charts, look, one_legend=look.paper or len(results) > 1)
@@ -65,7 +67,7 @@ def plot_plane(
     ----------
     result
         From `analyze`, `compare`, `analyze_layers`, `analyze_search` or `load_result`, or a list of such
-        results; or a `Boundary`.
+        results; their files, or the folder of a run; or a `Boundary`.
     style
         "default" explains itself, with scores in its legend. "paper" has lettered panels and one legend of
         names, and leaves the rest to the text in the figure's attribute `caption`.
@@ -200,7 +202,9 @@ def plane_files(result: Any, path: Path, **options: Any) -> dict[str, bytes | st
         figure.lay_out()
         files: dict[str, bytes | str] = {path.name: figure.render(kind)}
     if paper:
-        files[f"{path.stem}-caption.txt"] = f"{figure.caption}\n"
+        files[f"{path.stem}-caption.txt"] = (
+            f"{escaped(figure.caption)}\n"  # it may name a scheme of the user's
+        )
     return files
 
 

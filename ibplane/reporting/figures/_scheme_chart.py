@@ -160,7 +160,7 @@ def scheme_chart(result: Result, protocol: str, axis: str) -> Chart:
         raise ValueError("only layers have a depth; draw this result by complexity")
     scored, unit = axis == COMPLEXITY, _BITS_PER_UNIT[axis]
     known = [name for name, path in plane.schemes.items() if scored or path.stored_bits is not None]
-    unknown = one_line(", ".join(name for name in plane.schemes if name not in known))
+    unknown = [name for name in plane.schemes if name not in known]
     if not known:
         raise ValueError(
             f"the {protocol} plane of {dataset_name(result)} holds no stored bits; draw it by complexity, "
@@ -188,10 +188,13 @@ def scheme_chart(result: Result, protocol: str, axis: str) -> Chart:
         log=protocol == "held-out",
         top=0 if boundary.interval else plane.label_entropy,  # or mere noise would fill the plane
         series=[_series(plane, name, axis) for name in known],
+        unshown=unknown,
         guides=guides,
         ceiling=ceiling,
         uprights=[limit] if scored else [],
         scored=scored,
-        note=f"Not shown, as their stored size is unknown: {unknown}." if unknown else "",
+        note=f"Not shown, as their stored size is unknown: {one_line(', '.join(unknown))}."
+        if unknown
+        else "",
         caption=_caption(plane, scored=scored),
     )

@@ -45,7 +45,7 @@ _FOLD = r"\ibtry{\def\ibcell#1{\ibfold#1\relax}}"
 _WITH_DEVIATION = re.compile(r"[\d.]+ ± .*")
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     return re.sub("-(?=-)", "-{}", text.translate(_ESCAPES))
 
 
@@ -54,12 +54,12 @@ def _cell(text: str) -> str:
         return rf"\textbf{{{_cell(str(text))}}}"
     if isinstance(text, Maths):
         parts = re.split(r"(\$[^$]+\$)", text)  # every second part is a formula
-        return "".join(part if place % 2 else _escaped(part) for place, part in enumerate(parts))
+        return "".join(part if place % 2 else escaped(part) for place, part in enumerate(parts))
     if _WITH_DEVIATION.fullmatch(text):
-        return rf"\ibcell{{{_escaped(text)}}}"
+        return rf"\ibcell{{{escaped(text)}}}"
     if len(text) <= _LONGEST_CELL:
-        return _escaped(text)
-    words = (r"\allowbreak{}".join(map(_escaped, re.findall(".{1,12}", word))) for word in text.split(" "))
+        return escaped(text)
+    words = (r"\allowbreak{}".join(map(escaped, re.findall(".{1,12}", word))) for word in text.split(" "))
     return rf"\parbox[t]{{0.45\linewidth}}{{\raggedright {' '.join(words)}\strut}}"
 
 

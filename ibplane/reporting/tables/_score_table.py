@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from os import PathLike
 from typing import Literal
 
 from ibplane.analysis import Result, beyond_budget
+from ibplane.reporting._saved import listed_results
 from ibplane.reporting._seeds import Survey, mean_and_deviation, scheme_names
 from ibplane.reporting._wording import NOISY_IPAR, check_names, ratio
 from ibplane.reporting.tables._cells import Bold, Maths
@@ -95,7 +97,7 @@ def _numbers(header: list[str], titles: list[str], scores: list[list[_Score]]) -
 
 
 def score_table(
-    results: Result | Iterable[Result],
+    results: Result | str | PathLike[str] | Iterable[Result | str | PathLike[str]],
     score: Literal["ipar", "attained"] = "ipar",
     names: Mapping[str, str] | None = None,
     transpose: bool = False,
@@ -110,7 +112,7 @@ def score_table(
     Parameters
     ----------
     results
-        One or many, from `analyze`, `compare` or `load_result`.
+        One or many, from `analyze`, `compare` or `load_result`; or their files, or the folder of a run.
     score
         "ipar", or "attained" for the percentage of the area under the boundary.
     names
@@ -137,7 +139,7 @@ def score_table(
         raise ValueError(f"score must be ipar or attained, not {score!r}")
     if not isinstance(names, Mapping | None):
         raise TypeError("names must be a dict, with the result's own names as its keys")
-    survey = Survey(results if isinstance(results, Iterable) else [results])
+    survey = Survey(listed_results(results))
     shown = {old: Maths(new) if math else new for old, new in (names or {}).items()}
     check_names(shown, [*survey.schemes, *survey.datasets])
     titles, headings = ([shown.get(name, name) for name in own] for own in (survey.datasets, survey.schemes))

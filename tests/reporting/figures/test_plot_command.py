@@ -2,8 +2,9 @@ import re
 
 import pytest
 
+from ibplane.reporting import plot_plane, score_table
 from tests.reporting.figures.seeded import seeded_results
-from tests.reporting.results import decided_result, layer_result, make_result
+from tests.reporting.results import decided_result, layer_result, make_result, with_path
 
 
 @pytest.fixture
@@ -93,3 +94,21 @@ def test_bad_input_is_one_line_and_loses_nothing(cli, saved, arguments, message)
     assert (run.status, run.err.count("\n")) == (2, 1)
     assert message in run.err
     assert {file: file.read_bytes() for file in saved.iterdir()} == before
+
+
+def test_python_takes_a_folder_or_a_file_as_the_commands_do(tmp_path):
+    for result in seeded_results(["ant", "zebra"]):
+        result.save(tmp_path / f"{result.dataset['name']}-seed-{result.settings['seed']}" / "result.json")
+    assert [ax.get_title() for ax in plot_plane(str(tmp_path), style="paper").axes] == [
+        "(a) ant",
+        "(b) zebra",
+    ]
+    assert score_table(tmp_path).to_csv() == score_table(seeded_results(["ant", "zebra"])).to_csv()
+    assert len(plot_plane([tmp_path / "ant-seed-0" / "result.json"]).axes) == 1
+
+
+def test_a_scheme_without_a_stored_size_keeps_its_name_and_is_escaped_in_the_caption(cli, saved):
+    with_path(decided_result(["a", "my_own"]), "my_own", stored_bits=None).save("result.json")
+    options = ["--x", "stored-bits", "--name", "my_own=Ours", "--style", "paper"]
+    assert cli("plot", ".", *options).status == 0
+    assert r"unknown: my\_own." in (saved / "plane-caption.txt").read_text()
