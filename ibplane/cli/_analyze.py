@@ -38,8 +38,8 @@ def analyze(
 ) -> None:
     """Study one scheme: draw and score its information plane, by both protocols.
 
-    By default it runs lzw-dpm on texts, rq on vectors, and columns and tree on a table. To choose a scheme,
-    use compare.
+    By default it runs lzw-dpm on texts, rq on vectors, and columns, tree, posterior and pq on a table. To
+    choose a scheme, use compare.
     """
     if data is None and reader.arguments():
         raise ValueError(f"{reader.arguments()[0]} needs DATA; give the file to read")
@@ -67,7 +67,8 @@ def compare(
 ) -> None:
     """Find the smallest codes that still predict the label, and rank the schemes. Start here.
 
-    By default it tries every built-in scheme that suits the data, and scores rows that were not fitted on.
+    By default it tries the built-in schemes that are made for this kind of data, and scores rows that were
+    not fitted on.
     """
     if len(data) > 1 and (request.codes or request.reference or reader.test or reader.labels):
         raise ValueError(

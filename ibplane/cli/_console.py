@@ -56,6 +56,8 @@ class Screen:
     warnings: list[str] = field(default_factory=list)  # they are printed after the answer
 
     def note(self, text: str) -> None:
+        if text == _COMPILING and text in self.notes:  # each dataset and seed may compile further loops
+            return
         lines = wrapped(text, hanging=2)
         if not self.details and self.lines + len(lines) > _NOTE_LINES:
             lines = [] if self.lines > _NOTE_LINES else ["(--details prints more notes.)"]

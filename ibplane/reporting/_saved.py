@@ -35,7 +35,7 @@ def result_files(paths: list[Path]) -> list[Path]:
 
 def listed_results(given: Any) -> list[Any]:
     """One result or many as a list, with each file or folder replaced by the results that it holds."""
-    results = []
+    results: list[Any] = []
     for one in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
         results += map(load_result, result_files([Path(one)])) if isinstance(one, str | PathLike) else [one]
     return results

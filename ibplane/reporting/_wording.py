@@ -30,6 +30,15 @@ def one_line(text: object) -> str:
     return _UNPRINTABLE.sub(lambda match: ascii(match.group())[1:-1], str(text))
 
 
+def shortened(name: str, most: int) -> str:
+    """Both ends of a long name stay, since long names often differ only at their end.
+
+    >>> shortened("Mortgage: trouble during the payment process", 30)
+    'Mortgage: trouble…ment process'
+    """
+    return name if len(name) <= most else f"{name[: most - 13]}…{name[-12:]}"
+
+
 def visible_atom(atom: str) -> str:
     """An atom with its outer spaces and its invisible characters shown.
 

@@ -187,7 +187,7 @@ def analyze_search(
         warnings=[
             *made.warnings,
             *warnings,
-            *search_warnings(collection, scorer.whole(), study.growth),
+            *search_warnings(collection, scorer.whole(), study.growth, fitted=engine != "pgvector"),
             *(f"{name} failed and is left out: {why}" for name, why in failures.items()),
             *(text for own in points.values() for text in own[0]["warnings"]),
         ],

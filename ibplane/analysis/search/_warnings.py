@@ -10,12 +10,14 @@ _ROWS_PER_COORDINATE = 2  # with fewer, principal axes miss much of a new vector
 _FAR_GROWTH = 30  # the trend was checked at 10 times the documents
 
 
-def search_warnings(collection: Collection, whole: ExactSearch, growth: float) -> Iterator[str]:
+def search_warnings(
+    collection: Collection, whole: ExactSearch, growth: float, *, fitted: bool
+) -> Iterator[str]:
     n, width, n_queries = len(collection), collection.dimensions, len(collection.query_groups)
     if n_queries < _FEW_QUERIES:
         count = "is only 1 query" if n_queries == 1 else f"are only {n_queries} queries"
         yield f"there {count}, so the figures and their intervals are rough. Use at least {_FEW_QUERIES}."
-    if n < _ROWS_PER_COORDINATE * min(width, 4096):
+    if fitted and n < _ROWS_PER_COORDINATE * min(width, 4096):
         yield f"{n:,} documents are few to fit a code of {width:,} coordinates on. Use more if you have them."
     if growth > _FAR_GROWTH:
         yield (

@@ -210,7 +210,7 @@ def notes(table: Table, roles: Roles, options: Options) -> list[str]:
     for title, own in roles.schema.types.items():
         chosen += [f"{value:g} is missing in {title!r}" for value in own.markers] if own else []
     source = f"{table.name} ({', '.join(table.notes)}): " if table.name else ""
-    lines = [source + listing(chosen, 9, "; ")]
+    lines = [(source + listing(chosen, 9, "; ")).removesuffix(": ")]
     if "group" in guessed and options.group_column is None:
         undo = option("group_column", "none") if table.name else "`groups='none'`"
         lines.append(

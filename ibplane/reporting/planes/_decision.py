@@ -9,7 +9,7 @@ from ibplane._samples import kind_named
 from ibplane.analysis import FEWEST_BYTES, NEAREST, Plane, Recommendation, Result, headline, packed_bytes
 from ibplane.reporting._commands import call, command_line
 from ibplane.reporting._page import Block, Command
-from ibplane.reporting._wording import bits, measure_of, percent, share, stored_bytes
+from ibplane.reporting._wording import bits, measure_of, percent, share, shortened, stored_bytes
 from ibplane.reporting.tables._table import Table
 
 _NEEDS = {
@@ -67,7 +67,7 @@ def _recalls(plane: Plane, choice: Recommendation) -> str | None:
         return None
     lowest = sorted(recalls, key=recalls.get)[:_LISTED_RECALLS]
     which = "Recall by class" if len(lowest) == len(recalls) else f"Lowest recalls of {len(recalls)} classes"
-    return f"{which}: {', '.join(f'{name:.30} {percent(recalls[name])}' for name in lowest)}."
+    return f"{which}: {', '.join(f'{shortened(name, 30)} {percent(recalls[name])}' for name in lowest)}."
 
 
 def row_arguments(result: Result) -> list[str]:
@@ -113,7 +113,7 @@ def decision(result: Result) -> list[Block]:
     need = headline(plane)
     if need is None:
         return [
-            f"Nothing is recommended: no code{_limits(result.settings)} keeps any label information.",
+            f"Nothing is recommended: no code{_limits(result.settings)} keeps any clear label information.",
             beside,
         ]
     choice = plane.recommendations[need]

@@ -11,7 +11,7 @@ from rich.cells import cell_len
 
 from ibplane._columns import WIDTH, aligned, wrapped
 from ibplane._files import inert
-from ibplane.reporting._wording import one_line
+from ibplane.reporting._wording import one_line, shortened
 from ibplane.reporting.tables._cells import Bold, Maths
 from ibplane.reporting.tables._latex import tabular
 
@@ -39,10 +39,7 @@ def _spelt(cell: object) -> str:
 
 
 def _for_a_terminal(cell: str) -> str:
-    """Both ends of a long cell stay, since long names often differ only at their end."""
-    if isinstance(cell, Bold):
-        return f"*{cell}"
-    return cell if len(cell) <= _LONGEST_CELL else f"{cell[: _LONGEST_CELL - 13]}…{cell[-12:]}"
+    return f"*{cell}" if isinstance(cell, Bold) else shortened(cell, _LONGEST_CELL)
 
 
 def csv_text(rows: Iterable[Iterable[object]]) -> str:

@@ -42,6 +42,10 @@ def test_pgvectors_bits_are_compared_by_hamming_distance():
     assert curve.recall == pytest.approx([recall(np.argsort(distances)[:, :10], "cosine")], abs=0.01)
 
 
+def test_pgvector_fits_nothing_and_so_needs_no_more_documents():
+    assert analyze_search(DOCUMENTS[:100], QUERIES, engine="pgvector").warnings == []
+
+
 @contextmanager
 def postgres():
     """Runs SQL on a server that listens only on a socket in its own folder."""

@@ -294,7 +294,7 @@ def test_a_scheme_keeps_its_style_across_a_grid():
         (lambda r: plot_plane(r, protocol="test"), ValueError, "choose paper or held-out"),
         (lambda r: plot_plane(r, schemes=["bpe"]), ValueError, "'bpe'; choose from lzw-dpm"),
         (lambda r: plot_plane(r, schemes=[]), ValueError, "no scheme"),
-        (lambda r: plot_plane("result.json"), TypeError, "load_result"),
+        (lambda r: plot_plane(3), TypeError, "load_result"),
         (lambda r: plot_plane(r, ax="left"), TypeError, "Axes"),
         (lambda r: plot_plane(r, x="stored-bits"), ValueError, "holds no stored bits"),
         (lambda r: plot_plane(r, x="size"), ValueError, "stored-bytes or depth, not 'size'"),
