@@ -176,4 +176,6 @@ class ScoredReference:
         excess = gains - np.outer(
             self.heights, np.interp(complexity, boundary.complexity, boundary.relevance)
         )
-        return path, shares, interval(excess)[0].max() > _BOUNDARY_ERROR * self.reference.relevance
+        # Fitted on other rows, the reference would move by about its standard error, which pairing hides.
+        noise = max(_BOUNDARY_ERROR, self.heights.std()) * self.reference.relevance
+        return path, shares, interval(excess)[0].max() > noise
