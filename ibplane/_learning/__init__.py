@@ -14,6 +14,7 @@ from ibplane._learning._landmarks import LandmarkFeatures
 from ibplane._learning._logistic import Logistic, tallies
 from ibplane._learning._mixtures import Mixture, mixtures, shares_of
 from ibplane._learning._probe import Probe, fit_probe
+from ibplane._learning._ranges import Ranges, fit_ranges
 from ibplane._learning._ranks import RankScores, without_wild_cells
 from ibplane._learning._shape import Shape, boost_unrepeated, fit_shape
 from ibplane._learning._spread import Spread

@@ -6,8 +6,9 @@ from functools import cache, partial
 import numpy as np
 from scipy import sparse, special
 
-from ibplane._learning import Logistic, principal_axes, tallies
+from ibplane._learning import Logistic, fit_ranges, principal_axes, smoothed_prior, tallies
 from ibplane._references._protocol import COMPONENTS, FALSE_FINDS, SPACE_ROWS, Learner, Model, Views
+from ibplane._references._vectors import once
 from ibplane._samples import COARSE_CLASSES, Samples, Target, Texts, Vectors, as_vectors
 from ibplane._text import (
     Embedding,
@@ -57,6 +58,10 @@ def _significant(association: Association, documents: int, n_classes: int) -> Fe
     return lambda counts: counts[:, best].minimum(_MAX_REPEATS)
 
 
+def _words_present(views: Views) -> sparse.csr_matrix:
+    return views["words"].sign()
+
+
 # Each model's view, its choice of features, and its ridge.
 _MEMBERS = (
     ("characters", _tf_idf, 0.15),
@@ -93,7 +98,11 @@ class TextModels:
             model = Logistic(features(views[view][:rows]), counts, target.scores).fit(ridge)
             return lambda other: model.logits(features(other[view]))
 
-        return [partial(learn, *member) for member in _MEMBERS]
+        learners: list[Learner] = [partial(learn, *member) for member in _MEMBERS]
+        if target.ordered:
+            prior = np.log(smoothed_prior(target.labels, target.n_classes))
+            learners.append(once(partial(fit_ranges, _words_present(views), target), prior, _words_present))
+        return learners
 
     def space(self, texts: Texts, rng: np.random.Generator) -> Floats:
         ngrams = partial(char_ngrams, orders=(1, 3), bits=16, fold_case=False)

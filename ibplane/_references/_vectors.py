@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
@@ -36,6 +37,7 @@ _FEW_ROWS_A_COLUMN = 10  # the usual rule of thumb for when a regression on all 
 _SCREENED_ROWS = 4000  # in which the best column is sought
 _CLEAR_NATS = 2.0  # on all validation rows; luck seldom gains as much
 _RATE = 0.1  # of boosting; scikit-learn's default
+_VECTORS = itemgetter("vectors")
 
 
 def _probe(values: Any, target: Target, features_of: Callable[[Any], Features]) -> Learner:
@@ -63,20 +65,20 @@ def _trees(values: Any, target: Target) -> Learner:
     return learn
 
 
-def _model(fitted: Any, otherwise: Floats) -> Model:
+def _model(fitted: Any, otherwise: Floats, features: Features = _VECTORS) -> Model:
     """Where nothing could be fitted, every row gets the logits `otherwise`."""
     if fitted is None:
-        return lambda other: np.tile(otherwise, (len(other["vectors"]), 1))
-    return lambda other: fitted.logits(other["vectors"])
+        return lambda other: np.tile(otherwise, (features(other).shape[0], 1))
+    return lambda other: fitted.logits(features(other))
 
 
-def _once(fit: Callable[[int], Any], otherwise: Floats) -> Learner:
+def once(fit: Callable[[int], Any], otherwise: Floats, features: Features = _VECTORS) -> Learner:
     """For a model that needs validation rows, so that its first fit must serve for all rows too."""
     model = None
 
     def learn(rows: int) -> Model:
         nonlocal model
-        model = model or _model(fit(rows), otherwise)
+        model = model or _model(fit(rows), otherwise, features)
         return model
 
     return learn
@@ -178,10 +180,10 @@ class VectorModels:
         ):
             learners.append(_trees(values, target))
         if dense:
-            learners.append(_once(partial(_BestColumn.fit, values, target), np.log(prior)))
+            learners.append(once(partial(_BestColumn.fit, values, target), np.log(prior)))
         if dense and target.ordered:
-            learners.append(_once(partial(fit_shape, values, target), np.log(prior)))
-            learners.append(_once(partial(boost_unrepeated, values, target, rate=_RATE), np.zeros(1)))
+            learners.append(once(partial(fit_shape, values, target), np.log(prior)))
+            learners.append(once(partial(boost_unrepeated, values, target, rate=_RATE), np.zeros(1)))
         return learners
 
     def space(self, vectors: Vectors, rng: np.random.Generator) -> Floats:

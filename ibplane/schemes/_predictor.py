@@ -220,7 +220,7 @@ class Predictor(ClassifierMixin, BaseEstimator):
                 own.rows.n_fit,
                 own.rows.n_validation,
                 flexible=bool(whole and whole.flexible),
-                shaped=bool(whole and whole.shaped),
+                shaped=whole is None or whole.shaped,
             ).decoder
         self._adopt(encoder, decoder.state(), own.rows.target.take(np.s_[:0]))
         return self

@@ -61,7 +61,7 @@ def _tracer(fold: Fold, describe: bool, study: Study, whole: list[WholeOutcome])
                 rows.n_fit,
                 rows.n_validation,
                 flexible=numeric and _flexible(whole),
-                shaped=numeric and any(listed(whole, "shaped")),
+                shaped=not numeric or any(listed(whole, "shaped")),
             )
             measured.append(
                 {

@@ -11,7 +11,7 @@ from ibplane._types import Floats, Longs
 from ibplane.estimators.codes._codes import as_codes
 from ibplane.estimators.relevance._flexible import GaussianDecoder, RankProbe, ShapeDecoder, TreeDecoder
 from ibplane.estimators.relevance._protocol import Decoder, Training
-from ibplane.estimators.relevance._regression import CodeRegression, VectorProbe
+from ibplane.estimators.relevance._regression import CodeRegression, RangeRegression, VectorProbe
 from ibplane.estimators.relevance._table import LabelTable
 
 # The first that suits a code counts as the best, unless another clearly beats it.
@@ -22,6 +22,7 @@ DECODERS: list[type[Decoder]] = [
     GaussianDecoder,
     TreeDecoder,
     ShapeDecoder,
+    RangeRegression,
 ]
 
 

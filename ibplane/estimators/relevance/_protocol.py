@@ -22,7 +22,7 @@ class Training:
     readings: list[Reading]  # the likely ones; none where the code's columns are plain categories
     flexible: bool  # whether non-linear decoders are worth their time
     idle_trees: int | None = None  # as in `boost`
-    shaped: bool = True  # whether, among those, the mixture of a numeric label is
+    shaped: bool = True  # whether a model of any shape is, for a numeric label
 
     @property
     def fitting_labels(self) -> Longs:

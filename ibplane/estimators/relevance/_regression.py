@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import sparse
 
-from ibplane._learning import Logistic, Probe, tallies
+from ibplane._learning import Logistic, Probe, Ranges, fit_ranges, tallies
 from ibplane._samples import COARSE_CLASSES
 from ibplane._types import Floats, Longs
 from ibplane.estimators.codes._codes import Codes
@@ -171,5 +171,31 @@ class CodeRegression:
                 yield cls._categorical(reading, levels, training)
 
     def logits(self, codes: Codes) -> Floats:
-        levels = codes.values if self.reading is None else self.reading(codes.values)
-        return self.probe.logits(levels if self.categories is None else self.categories(levels))
+        return self.probe.logits(_features(codes, self.reading, self.categories))
+
+
+@dataclass(frozen=True, eq=False)
+class RangeRegression:
+    """For the codes of texts, where they change a numeric label's spread or split it into branches."""
+
+    name: ClassVar[str] = "ranges"
+    reading: FittedReading | None
+    categories: Categories | None
+    ranges: Ranges
+
+    @classmethod
+    def fit(cls, training: Training, earlier: Sequence[Decoder]) -> Iterator[Self]:
+        if not training.target.ordered or not training.shaped or training.flexible:
+            return
+        for linear in [one for one in earlier if isinstance(one, CodeRegression)][-1:]:
+            features = _features(training.codes, linear.reading, linear.categories)
+            if ranges := fit_ranges(features, training.target, training.n_fit):
+                yield cls(linear.reading, linear.categories, ranges)
+
+    def logits(self, codes: Codes) -> Floats:
+        return self.ranges.logits(_features(codes, self.reading, self.categories))
+
+
+def _features(codes: Codes, reading: FittedReading | None, categories: Categories | None) -> Any:
+    levels = codes.values if reading is None else reading(codes.values)
+    return levels if categories is None else categories(levels)

@@ -125,3 +125,16 @@ def test_the_reference_of_wide_vectors_is_not_below_one_column(kind):
         for columns in (X, X[:, [7]])
     )
     assert wide > 0.88 * alone > 0.4
+
+
+def test_a_word_that_only_splits_the_label_into_branches_is_found(tmp_path):
+    rng = np.random.default_rng(0)
+    split, words = rng.random(1200) < 0.5, [f"w{number}" for number in range(200)]
+    texts = [" ".join([*rng.choice(words, 8), "wild" if one else "calm"]) for one in split]
+    y = 3 * split * rng.choice([-1, 1], 1200) + rng.normal(0, 0.3, 1200)  # It tells the word, so 1 bit.
+    plane = analyze(texts, y, "words-chi2", "held-out", sizes=[64], folds=2).planes["held-out"]
+    assert 0.8 < plane.reference.relevance < 1.02
+    assert 0.8 < plane.schemes["words-chi2"].relevance[0] < 1.02
+    model = Predictor("words-chi2", 64).fit(texts, y)
+    model.save(tmp_path / "model.ibp")
+    assert (Predictor.load(tmp_path / "model.ibp").predict_proba(texts) == model.predict_proba(texts)).all()
