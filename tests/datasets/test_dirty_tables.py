@@ -15,7 +15,7 @@ def written(form):
     return [form.format(amount) for amount in AMOUNTS]
 
 
-@pytest.mark.parametrize("form", ["{} kg", "{}kg", "USD {}", "{} m2", "{} sq ft"])
+@pytest.mark.parametrize("form", ["{} kg", "{}kg", "{}\xa0kg", "USD {}", "{} m2", "{} sq ft"])
 def test_amounts_in_one_unit_are_numbers(read, form):
     corpus = read(table(size=written(form), answer=ANSWERS, label=written(form)[::-1]))
     assert corpus.other.column(0) == pytest.approx(AMOUNTS)
@@ -97,3 +97,20 @@ def test_rows_without_labels_are_not_advised_to_become_a_table(tmp_path):
     np.save(tmp_path / "rows.npy", [[1, 2], [3, np.nan]])
     with pytest.raises(ValueError, match=r"row 2 .* or leave it out"):
         list(load_batches(tmp_path / "rows.npy"))
+
+
+def test_a_header_of_unusual_names_before_trailing_separators(read):
+    rows = "".join(f"{amount};{answer};;\n" for amount, answer in zip(AMOUNTS, ANSWERS, strict=True))
+    corpus = read(f"CO(GT);Alarm;;\n{rows};;;\n", label_column=2)
+    assert (corpus.columns, corpus.labels) == (["CO(GT)"], ANSWERS)
+
+
+@pytest.mark.parametrize("names", [["2019", "2020", "2021"], ["How old are you in years"]])
+def test_a_header_of_years_or_of_questions(read, names):
+    corpus = read(table(**{name: AMOUNTS + index for index, name in enumerate(names)}, Alarm=ANSWERS))
+    assert (corpus.columns, corpus.labels) == (names, ANSWERS)
+
+
+def test_a_first_row_of_rising_numbers_is_data_if_its_label_recurs(read):
+    rows = "".join(f"{amount},7,5,{'ab'[index > 3]}\n" for index, amount in enumerate(AMOUNTS))
+    assert read(f"1,2,3,a\n{rows}").labels.count("a") == 5

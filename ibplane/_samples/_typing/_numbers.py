@@ -33,7 +33,7 @@ _BARE = re.compile(r"\s*((?:[-+]?\d[\d.eE+-]*+[\s,;]++){3,}+[-+]?\d[\d.eE+-]*)\s
 _TYPED = re.compile(r"(?:np\.|numpy\.|tensor|Decimal)\w*\('?([-+\w.]+)'?\)")  # as np.float32(0.5)
 
 # A unit after a number, as in "13.5 kg", or before a fraction, as in "USD 9.50". "Store 12" is no amount.
-_UNIT = re.compile(r"[-+]?\d[\d.,' ]*+([^\d\s.,:/-]\D{0,11}[23]?)|([^\d\s-]{1,4}) ?-?\d+[.,][\d.,]+")
+_UNIT = re.compile(r"[-+]?\d[\d.,'\s]*+([^\d\s.,:/-]\D{0,11}[23]?)|([^\d\s-]{1,4})\s?-?\d+[.,][\d.,]+")
 
 
 class Numeral(str):

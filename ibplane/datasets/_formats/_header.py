@@ -3,6 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
+from ibplane._samples import number
 from ibplane.datasets._clues import are_labels, are_numbers, filled, is_column_name, is_number
 from ibplane.datasets._options import Options
 
@@ -20,6 +23,18 @@ def _could_be_names(row: Row) -> bool:
     return all(
         not is_number(n) and (n.endswith("?") or (len(n) <= 40 and n.count(" ") < 3)) for n in filled(row)
     )
+
+
+def _names_steps(row: Row, labels: dict[int, list[str]]) -> bool:
+    """Whether a row has years or wavelengths as names, and a word above labels that is none of them."""
+    steps = np.diff([number(cell) or 0 for cell in row if is_number(cell)])
+    in_order = len(steps) > 1 and abs(np.sign(steps).sum()) == len(steps)
+    unseen = [
+        cell
+        for index, cell in enumerate(row)
+        if len(labels.get(index, ())) >= TOP_ROWS and cell.strip() not in labels[index]
+    ]
+    return in_order and (np.ptp(steps) == 0 or len(steps) > 6) and any(map(str.isalpha, "".join(unseen)))
 
 
 def lacks_first_name(rows: list[Row]) -> bool:
@@ -70,14 +85,15 @@ def find_start(rows: list[Row], options: Options) -> tuple[int, bool]:
     counted_off = names == ["0", "1"] or (
         len(names) > 5 and names[:-1] == list(map(str, range(len(names) - 1)))
     )
-    if options.header or (counted_off and not options.numbers):
+    if options.header or (counted_off and not options.numbers) or _names_steps(top[first], labels):
         return first, True
     if numeric:  # The header is the row above the numbers, if it reaches across them.
-        above = top[data - 1][: len(columns)]
-        reaches = data and above[-1].strip() and 2 * len(filled(above)) >= len(columns)
-        return (
-            (data - 1, True) if reaches and (len(numeric) > 2 or _could_be_names(above)) else (first, False)
-        )
+        # Columns that are nearly empty, as after trailing separators, need no name.
+        used = [index for index, cells in enumerate(columns) if len(cells) > len(body) / 10]
+        above = [column_of([top[data - 1]], index)[0] for index in used or numeric]
+        reaches = data and above[-1].strip() and 2 * len(filled(above)) >= len(above)
+        no_prose = len(numeric) > 2 or set(used) <= {*numeric, *labels}
+        return (data - 1, True) if reaches and (no_prose or _could_be_names(above)) else (first, False)
     # Unusual names stand out where the cells below are longer, or are labels that all recur.
     longer = 2 * sum(map(_could_be_names, body)) < len(body)
     recurring = any(min(Counter(cells).values(), default=0) > 1 for cells in columns)
