@@ -68,7 +68,8 @@ def _labelled_rows(samples: Samples, y: Any, kind: str | None, tidy: bool) -> tu
             rows, kind = rows[corpus.positions or np.s_[:]], corpus.target
             pairs = Counter(zip(corpus.labels, y[rows].tolist(), strict=True))
             usual = dict(reversed([pair for pair, _ in pairs.most_common()]))
-            y = [usual[label] for label in corpus.labels]
+            # The reader has taken off an amount's unit, and settled its decimal mark.
+            y = [float(label) if kind == "number" else usual[label] for label in corpus.labels]
     return rows, as_target(y, len(rows), "a Predictor", kind)
 
 

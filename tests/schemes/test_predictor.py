@@ -169,3 +169,9 @@ def test_codes_that_lost_their_leading_zeros_are_the_fitted_ones():
     fitted = pd.DataFrame({"zip": ["02139", "01234", "90210"] * 40, "floor": [1, 2] * 60})
     y = ["a", "b", "c"] * 40
     assert Predictor("tree", 4).fit(fitted, y).predict(fitted.astype(int)).tolist() == y
+
+
+def test_labels_with_a_unit_are_amounts():
+    amounts = NOISY[:, 0].round(3)
+    model = Predictor("scalar", 8).fit(NOISY, [f"{amount} kg" for amount in amounts])
+    assert model.score(NOISY, amounts) > 0.8
