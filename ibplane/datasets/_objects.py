@@ -23,6 +23,7 @@ from ibplane.datasets._corpus import Corpus, concatenate
 from ibplane.datasets._labels import with_target
 from ibplane.datasets._limits import check_lengths
 from ibplane.datasets._options import Options
+from ibplane.datasets._roles import group_column
 from ibplane.datasets._rows import Rows
 from ibplane.datasets._table import Table
 
@@ -79,14 +80,14 @@ def as_corpus(
     (2, 2)
     """
     rows = Rows(Options.of(target=target, columns_as=columns_as, **_named_roles(groups, times)))
-    table = _table(X, rows.options, label=_column(labels, "labels"), split=split, group=groups, time=times)
+    table = _table(X, rows, label=_column(labels, "labels"), split=split, group=groups, time=times)
     return with_target(replace(concatenate(rows.parts([table])), name=name), rows)
 
 
 def read_frame(X: Any, labels: Any = None, groups: Any = None, times: Any = None, **options: Any) -> Corpus:
     """Every row of X, read as `as_corpus` reads it or as a `schema` says. Labels only guide the roles."""
     rows = Rows(Options.of(labelled=False, **options, **_named_roles(groups, times)))
-    table = _table(X, rows.options, label=labels, group=groups, time=times)
+    table = _table(X, rows, label=labels, group=groups, time=times)
     if rows.options.schema.types:  # Categories keep their spellings until they meet the model's own.
         return next(rows.parts([table]))
     return concatenate(rows.parts([table.labelled([""] * len(table)) if labels is None else table]))
@@ -97,8 +98,15 @@ def _named_roles(groups: Any, times: Any) -> dict[str, str]:
     return {argument: name for argument, name in given.items() if isinstance(name, str)}
 
 
-def _table(X: Any, options: Options, **given: Any) -> Table:
+def _people_in_index(X: Any, label: Cells) -> Cells | None:
+    """The named level of a pandas index that would be the groups if it were a column."""
+    names = [name for name in getattr(getattr(X, "index", None), "names", ()) if name is not None]
+    return group_column(frame_cells(X.index.to_frame(index=False)[names]), label) if names else None
+
+
+def _table(X: Any, rows: Rows, **given: Any) -> Table:
     """X beside the columns that are given with it, by role."""
+    options, whole = rows.options, X
     if hasattr(X, "column_names") and not hasattr(X, "schema"):
         raise TypeError("X is a whole dataset; give one of its columns, such as dataset['text']")
     X = list(X) if isinstance(X, Iterator) else X
@@ -117,6 +125,9 @@ def _table(X: Any, options: Options, **given: Any) -> Table:
     for role, values in given.items():
         if values is not None and not isinstance(values, str):
             stated[role] = Cells(f"the given {role}s", _column(values, f"{role}s", count))
+    if given["group"] is None and "label" in stated and (people := _people_in_index(whole, stated["label"])):
+        stated["group"] = people
+        rows.log.notes.append(f"the index {people.title!r} is the groups; `groups='none'` undoes that")
     return Table(
         columns=[*columns, *stated.values()], numbers=range(1, count + 1), samples=samples, stated=stated
     )

@@ -259,6 +259,16 @@ def test_an_index_of_dates_is_the_time():
     assert as_corpus(CLEAN.set_index(HOURS), Y, times="none").times is None
 
 
+def test_people_in_an_index_are_the_groups_and_towns_are_not():
+    people = pd.Index(NAMES[:30] * 10, name="patient")
+    for X in CLEAN.set_index(people), CLEAN.set_index([people, HOURS]), pd.Series(PROSE, people):
+        corpus = as_corpus(X, Y)
+        assert corpus.groups == list(people)
+        assert "the index 'patient' is the groups" in " ".join(corpus.notes)
+    assert as_corpus(CLEAN.set_index(people), Y, groups="none").groups is None
+    assert as_corpus(CLEAN.set_index(people.rename("town")), Y).groups is None
+
+
 def test_authors_beside_a_column_of_yes_and_no_are_the_groups_and_alone_the_label(read):
     frame = pd.DataFrame({"text": PROSE, "author": NAMES[:30] * 10})
     assert read(csv(frame)).labels == NAMES[:30] * 10

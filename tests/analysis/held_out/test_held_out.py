@@ -185,3 +185,14 @@ def test_the_bootstrap_draws_equal_texts_together(texts):
     values = np.random.default_rng(0).normal(size=texts)
     means = Bootstrap(np.arange(4 * texts) % texts, np.random.default_rng(1)).means(np.tile(values, 4))
     assert means.std() == pytest.approx(values.std() / np.sqrt(texts), rel=0.1)
+
+
+def test_a_scheme_within_the_noise_of_the_reference_raises_no_warning():
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(1500, 8))
+    y = (X[:, 0] + X[:, 1] > 0) ^ (rng.random(1500) < 0.1)
+    result = analyze(X, y, "posterior", "held-out", sizes=[8])
+    plane = result.planes["held-out"]
+    assert plane.reference.relevance < plane.schemes["posterior"].relevance[0]
+    assert plane.schemes["posterior"].relevance[0] < plane.reference.relevance_interval[1]
+    assert not any("too weak" in warning for warning in result.warnings)
