@@ -246,7 +246,7 @@ def test_our_own_fault_is_called_ours_and_debugging_gives_any_traceback(
     def broken(path):
         raise error
 
-    monkeypatch.setattr("ibplane.analysis.load_result", broken)
+    monkeypatch.setattr("ibplane.reporting._saved.load_result", broken)
     monkeypatch.setenv("IBPLANE_DEBUG", debug)
     run = cli("plot", "result.json")
     assert (run.status, words in run.err, "Traceback" in run.err) == (status, True, debug == "1")

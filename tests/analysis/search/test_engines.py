@@ -160,8 +160,8 @@ def search_in_faiss(setting, documents, queries):
     return names["index"].search(names["queries"], 10)[1]
 
 
+@pytest.mark.slow
 def test_faiss_rescores_a_number_of_candidates_that_is_no_multiple_of_ten():
-    pytest.importorskip("faiss")
     curve = analyze_search(DOCUMENTS, QUERIES, schemes="faiss:SQ4", rescore=15).schemes["faiss:SQ4"]
     found = search_in_faiss(curve.setting[0], DOCUMENTS, QUERIES)
     assert recall(found, "cosine") == pytest.approx(curve.recall[0], abs=0.002)
