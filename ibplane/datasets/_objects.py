@@ -100,8 +100,11 @@ def _named_roles(groups: Any, times: Any) -> dict[str, str]:
 
 def _people_in_index(X: Any, label: Cells) -> Cells | None:
     """The named level of a pandas index that would be the groups if it were a column."""
-    names = [name for name in getattr(getattr(X, "index", None), "names", ()) if name is not None]
-    return group_column(frame_cells(X.index.to_frame(index=False)[names]), label) if names else None
+    names = getattr(getattr(X, "index", None), "names", ())
+    # Two levels may share a name, so each is taken by its position.
+    levels = [X.index.get_level_values(at) for at, name in enumerate(names) if name is not None]
+    columns = [frame_cells(level.to_frame(index=False))[0] for level in levels]
+    return group_column(columns, label) if columns else None
 
 
 def _table(X: Any, rows: Rows, **given: Any) -> Table:

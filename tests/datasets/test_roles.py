@@ -265,6 +265,7 @@ def test_people_in_an_index_are_the_groups_and_towns_are_not():
         corpus = as_corpus(X, Y)
         assert corpus.groups == list(people)
         assert "the index 'patient' is the groups" in " ".join(corpus.notes)
+    assert as_corpus(CLEAN.set_index([people, people]), Y).groups == list(people)
     assert as_corpus(CLEAN.set_index(people), Y, groups="none").groups is None
     assert as_corpus(CLEAN.set_index(people.rename("town")), Y).groups is None
 
